@@ -1,0 +1,65 @@
+// Builds dist/: the laptop's file and the viewer first, since the Worker embeds both.
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+/** Bundled CommonJS libraries call `require` for Node's own modules. */
+const NODE_BANNER = `#!/usr/bin/env node
+import { createRequire as createBundleRequire } from "node:module";
+const require = createBundleRequire(import.meta.url);`;
+
+/** @type {import("esbuild").BuildOptions} */
+const FOR_NODE = {
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  banner: { js: NODE_BANNER },
+  loader: { ".sh": "text" },
+};
+
+/**
+ * @param {string} entry
+ * @param {import("esbuild").BuildOptions} options
+ * @returns {Promise<string>}
+ */
+async function bundle(entry, options) {
+  const { outputFiles } = await build({ entryPoints: [entry], bundle: true, format: "esm", ...options, write: false });
+  return outputFiles.map((file) => file.text).join("");
+}
+
+/**
+ * Other servers may be starting from the same folder, so a file is replaced whole or not at all.
+ * @param {string} path
+ * @param {string} text
+ * @returns {void}
+ */
+function publish(path, text) {
+  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  renameSync(draft, path);
+}
+
+const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
+  bundle("hook/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),
+  bundle("cli/main.ts", { ...FOR_NODE, external: ["miniflare", "wrangler"] }),
+  bundle("worker/viewer/app/main.tsx", { target: "es2022", minify: true }),
+  bundle("worker/viewer/app/style.css", { minify: true }),
+]);
+publish("dist/turnlog.mjs", laptop);
+publish("dist/cli.mjs", cli);
+publish("dist/embedded/turnlog.mjs.txt", laptop);
+publish("dist/embedded/viewer.js.txt", viewerScript);
+publish("dist/embedded/viewer.css.txt", viewerStyle);
+
+const worker = await bundle("worker/index.ts", {
+  target: "es2024",
+  conditions: ["workerd", "worker", "browser"],
+  external: ["cloudflare:*", "node:*"],
+  loader: { ".html": "text" },
+});
+publish("dist/worker.js", worker);
