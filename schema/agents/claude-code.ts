@@ -1,0 +1,18 @@
+import type { AgentTable } from "./table.ts";
+
+export const claudeCode: AgentTable<"claude-code"> = {
+  name: "claude-code",
+  provider: "anthropic",
+  signature: ["prompt_id"],
+  aliases: {
+    event: ["hook_event_name"],
+    generation: ["prompt_id"],
+    conversation: ["session_id"],
+    prompt: ["prompt"],
+    response: ["last_assistant_message"],
+    model: ["model"],
+    workspace: ["cwd"],
+  },
+  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"] },
+  generationAdvice: "Claude Code sends it from version 2.1.196: update Claude Code.",
+};

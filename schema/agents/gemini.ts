@@ -1,0 +1,18 @@
+import type { AgentTable } from "./table.ts";
+
+export const gemini: AgentTable<"gemini"> = {
+  name: "gemini",
+  provider: "gcp.gemini",
+  signature: ["prompt_response"],
+  aliases: {
+    event: ["hook_event_name"],
+    generation: [],
+    conversation: ["session_id"],
+    prompt: ["prompt"],
+    response: ["prompt_response"],
+    workspace: ["cwd"],
+  },
+  events: { AfterAgent: ["prompt", "response", "stop"] },
+  generationParts: ["session_id", "timestamp"],
+  emptyResponse: "[no response text]",
+};

@@ -1,0 +1,23 @@
+/** What an event tells. One event may tell several things, such as a response and that the turn is over. */
+export type Role = "prompt" | "response" | "stop" | "edit" | "tool" | "tool_failure" | "delegation" | "decision";
+
+/** All that turnlog knows about one agent's payloads. */
+export type AgentTable<Name extends string = string> = {
+  name: Name;
+  /** OpenTelemetry's `gen_ai.provider.name`. */
+  provider: string;
+  /** Fields that show a payload to be this agent's, when the request names no agent. */
+  signature: readonly string[];
+  /** Fields that show it even when the request names another. */
+  proof?: readonly string[];
+  /** Each field's aliases, in order. */
+  aliases: Record<"event" | "generation" | "conversation" | "prompt" | "response" | "workspace", readonly string[]> &
+    Partial<Record<"model" | "version" | "user", readonly string[]>>;
+  events: Record<string, readonly Role[]>;
+  /** For an agent without turn ids: the fields that are joined to make one. */
+  generationParts?: readonly string[];
+  /** What to do when the turn id is missing. */
+  generationAdvice?: string;
+  /** What the agent sends in place of an empty response. */
+  emptyResponse?: string;
+};

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { STOP_STATUSES } from "../event.ts";
+
+export const time = z.iso.datetime();
+export const exchangeId = z.string().regex(/^[0-9a-f]{32}$/, "must be 32 lower-case hex digits");
+export const nextCursor = z.string().nullable().describe("Pass as `cursor` for the next page. Only null ends the list");
+export const count = z.int().min(0);
+
+export const EXCHANGE_STATUSES = ["complete", "prompt_only", "response_only"] as const;
+
+export const WARNINGS = [
+  "damaged_text",
+  "encoding_repaired",
+  "metadata_truncated",
+  "prompt_truncated",
+  "response_truncated",
+] as const;
+export type Warning = (typeof WARNINGS)[number];
+
+/** What surrounds each match in a snippet. The snippet's own text never holds these two. */
+export const SNIPPET_MARKS = { open: "⟦", close: "⟧" } as const;
+
+export const usageSchema = z
+  .object({
+    input_tokens: count.nullable().describe("Includes both cache figures"),
+    output_tokens: count.nullable(),
+    cache_read_tokens: count.nullable(),
+    cache_write_tokens: count.nullable(),
+  })
+  .meta({ id: "Usage" });
+
+export const attachmentSchema = z.object({ type: z.string().nullable(), file_path: z.string().nullable() });
+
+export const toolCallSchema = z.object({
+  name: z.string().nullable(),
+  duration_ms: z.number().min(0).nullable(),
+  failed: z.boolean(),
+});
+
+export const exchangeSchema = z
+  .object({
+    id: exchangeId.describe("Follows from `agent` and `generation_id`, so it is the same on every server"),
+    status: z.enum(EXCHANGE_STATUSES),
+    agent: z.string(),
+    agent_version: z.string().nullable(),
+    user: z.string().nullable().describe("The token's user, else the payload's, else the header's; in lower case"),
+    generation_id: z.string(),
+    conversation_id: z.string().nullable(),
+    model: z.string().nullable(),
+    workspace_roots: z.array(z.string()),
+    project: z.string().nullable().describe("The first root's last part"),
+    prompt: z.string().nullable().describe("Several texts are joined in capture order by a blank line"),
+    response: z.string().nullable(),
+    started_at: time.describe("The earliest capture time of any half. Lists are ordered by it"),
+    prompted_at: time.nullable(),
+    responded_at: time.nullable(),
+    duration_ms: count.nullable().describe("Null unless both halves were captured, the prompt first"),
+    stop_status: z.enum(STOP_STATUSES).nullable(),
+    loop_count: count.nullable(),
+    usage: usageSchema.nullable(),
+    attachments: z.array(attachmentSchema),
+    files_edited: z.array(z.string()),
+    tools: z.array(toolCallSchema),
+    warnings: z.array(z.enum(WARNINGS)),
+    redactions: count.describe("How many secrets were masked"),
+    extra: z.record(z.string(), z.unknown()).describe("The halves' top-level fields that have no other place"),
+  })
+  .meta({ id: "Exchange" });
+export type Exchange = z.infer<typeof exchangeSchema>;
+
+const snippet = z.string().optional().describe("With `q`: the text around the first match, each match between ⟦ and ⟧");
+
+export const exchangeSummarySchema = exchangeSchema
+  .omit({ prompt: true, response: true, attachments: true, files_edited: true, tools: true, extra: true })
+  .extend({
+    prompt_preview: z.string().nullable().describe("The first 200 characters"),
+    response_preview: z.string().nullable(),
+    files_edited_count: count,
+    snippet,
+  })
+  .meta({ id: "ExchangeSummary" });
+export type ExchangeSummary = z.infer<typeof exchangeSummarySchema>;
+
+export const exchangePageSchema = z.object({
+  exchanges: z.array(z.union([exchangeSchema.extend({ snippet }), exchangeSummarySchema])),
+  next_cursor: nextCursor,
+});
+export type ExchangePage<Item = Exchange & { snippet?: string }> = { exchanges: Item[]; next_cursor: string | null };

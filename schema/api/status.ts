@@ -1,0 +1,73 @@
+import * as z from "zod";
+import { count, time } from "./exchange.ts";
+
+const text = z.string().nullable();
+
+const tally = z.object({ agent: z.string(), name: z.string(), count, first_at: time, last_at: time });
+export type Tally = z.infer<typeof tally>;
+
+export const senderSchema = z.object({
+  id: z.string(),
+  version: text,
+  user: text,
+  token_name: z.string(),
+  last_event_at: time.describe("Up to a minute behind"),
+  backlog: count.nullable().describe("Events that were still waiting on the laptop"),
+});
+export type Sender = z.infer<typeof senderSchema>;
+
+export const forwardingSchema = z.object({
+  target: z.string().describe("`webhook` or `otlp`"),
+  configured: z.boolean(),
+  failed_attempts: count,
+  abandoned: count.describe("Deliveries that will not be tried again"),
+  last_error: text,
+  last_error_at: time.nullable(),
+  last_success_at: time.nullable(),
+});
+export type Forwarding = z.infer<typeof forwardingSchema>;
+
+export const statusSchema = z
+  .object({
+    version: z.string(),
+    store: z
+      .object({
+        size_bytes: count,
+        limit_bytes: count,
+        exchanges: count,
+        exchanges_per_day: z.number().describe("The mean of the last seven days"),
+        days_until_full: z
+          .number()
+          .nullable()
+          .describe("Null when nothing arrives, or retention keeps it from filling"),
+        retention_days: z.number().nullable(),
+      })
+      .nullable()
+      .describe("Null while the store does not answer"),
+    senders: z.array(senderSchema).describe("The quietest first"),
+    ignored_events: z.array(tally).describe("Event names that turnlog does not handle"),
+    extra_fields: z
+      .array(tally.omit({ count: true }))
+      .describe("Fields that were kept in `extra`, the newest first. A renamed optional field shows here"),
+    forwarding: z.array(forwardingSchema),
+  })
+  .meta({ id: "Status" });
+export type Status = z.infer<typeof statusSchema>;
+
+export const rejectionSchema = z
+  .object({
+    code: z.string(),
+    detail: z.string(),
+    at: time.describe("The latest time it happened"),
+    count: count.describe("How often this same refusal happened"),
+    agent: text,
+    event: text,
+    fields: z.array(z.string()).describe("The payload's top-level names, never its values"),
+    token_name: text,
+    user: text,
+    sender_id: text,
+  })
+  .meta({ id: "Rejection" });
+export type Rejection = z.infer<typeof rejectionSchema>;
+
+export const rejectionListSchema = z.object({ rejections: z.array(rejectionSchema) });

@@ -1,0 +1,142 @@
+import { identifyAgent } from "./agents/index.ts";
+import type { AgentTable, Role } from "./agents/table.ts";
+import { isJsonObject, type JsonObject } from "./decode.ts";
+import {
+  type Attachment,
+  type Event,
+  type EventContext,
+  STOP_STATUSES,
+  type TurnEvent,
+  USAGE_COUNTERS,
+  type Usage,
+} from "./event.ts";
+import { Fields, plainName } from "./fields.ts";
+import { readConversationId, readGenerationId } from "./ids.ts";
+import { readDecision, readDelegation } from "./normalize-note.ts";
+import { Problem } from "./problem.ts";
+import { normalizePath } from "./workspace.ts";
+
+/** What the request says, for a payload that does not. */
+export type Hints = { agent?: string | undefined; event?: string | undefined };
+
+/** A payload whose agent and event name are known, and of which nothing has been demanded yet. */
+export type Recognized = { payload: JsonObject; fields: Fields; agent: AgentTable; eventName: string | null };
+
+export function recognize(payload: JsonObject, hints: Hints = {}): Recognized {
+  const fields = new Fields(payload);
+  const agent = identifyAgent(fields, hints.agent);
+  const eventName = fields.text(agent.aliases.event)?.trim() || hints.event?.trim() || inferEventName(fields, agent);
+  return { payload, fields, agent, eventName };
+}
+
+/** Maps a payload to the one shape that all agents share. Throws nothing but a `Problem`. */
+export function normalize(recognized: Recognized): Event {
+  const { fields, agent, eventName } = recognized;
+  if (eventName === null) {
+    const detail = `No field names the event. Send ${agent.aliases.event[0]}, or add ?event=NAME to the URL.`;
+    throw new Problem("missing_event_name", detail);
+  }
+  const roles = Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName))?.[1];
+  if (!roles) return { kind: "ignored", cause: "unhandled_event" };
+  const context = readContext(recognized);
+  if (roles.includes("delegation")) return readDelegation(fields, agent, context);
+  if (roles.includes("decision")) return readDecision(fields, agent, context);
+  return readTurnEvent(recognized, roles, context);
+}
+
+export function readWorkspaceRoots({ fields, agent }: Recognized): string[] {
+  return [...new Set(fields.texts(agent.aliases.workspace).map(normalizePath))];
+}
+
+/** Bare `text` could be a thought, so only these two exact fields are trusted. */
+function inferEventName(fields: Fields, agent: AgentTable): string | null {
+  const [half, other] = ["prompt", "response"].filter((name) => fields.has([name]));
+  return half !== undefined && other === undefined && half in agent.events ? half : null;
+}
+
+function readContext(recognized: Recognized): EventContext {
+  const { fields, agent } = recognized;
+  return {
+    agent: agent.name,
+    conversationId: readConversationId(fields, agent),
+    model: fields.text(agent.aliases.model ?? [])?.trim() ?? null,
+    agentVersion: fields.label(agent.aliases.version ?? []),
+    userEmail: fields.text(agent.aliases.user ?? []),
+    workspaceRoots: readWorkspaceRoots(recognized),
+  };
+}
+
+function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: EventContext): Event {
+  const { fields, agent } = recognized;
+  const generationId = readGenerationId(fields, agent);
+  const halves = (["prompt", "response"] as const).filter((half) => roles.includes(half));
+  const prompt = roles.includes("prompt") ? readText(fields, agent, "prompt") : null;
+  const response = roles.includes("response") ? readText(fields, agent, "response") : null;
+  const isHalf = halves[0] !== undefined;
+  if (halves[0] && prompt === null && response === null) return { kind: "ignored", cause: `empty_${halves[0]}` };
+  return {
+    kind: "turn",
+    ...context,
+    generationId,
+    prompt,
+    response,
+    usage: roles.includes("response") || roles.includes("stop") ? readUsage(fields) : null,
+    stop: roles.includes("stop") ? readStop(fields, isHalf) : null,
+    attachments: isHalf ? readAttachments(fields) : [],
+    editedFile: roles.includes("edit") ? readEditedFile(fields) : null,
+    tool: roles.includes("tool") || roles.includes("tool_failure") ? readTool(fields, roles) : null,
+    extra: isHalf ? readExtra(recognized) : {},
+  };
+}
+
+function readText(fields: Fields, agent: AgentTable, half: "prompt" | "response"): string | null {
+  const aliases = agent.aliases[half];
+  if (!fields.all(aliases).some((value) => value === null || typeof value === "string")) {
+    throw new Problem("missing_text", `The ${half} has no text. Send it as a string in one of: ${aliases.join(", ")}.`);
+  }
+  const text = fields.text(aliases);
+  return half === "response" && text === agent.emptyResponse ? null : text;
+}
+
+function readUsage(fields: Fields): Usage | null {
+  const counters = USAGE_COUNTERS.map((name) => [name, fields.count([name])] as const);
+  return counters.some(([, count]) => count !== null) ? (Object.fromEntries(counters) as Usage) : null;
+}
+
+/** An agent that ends a turn with its response sends that event only for a turn that completed. */
+function readStop(fields: Fields, comesWithText: boolean): TurnEvent["stop"] {
+  const named = fields.label(["status"])?.toLowerCase();
+  const status = comesWithText ? "completed" : (STOP_STATUSES.find((known) => known === named) ?? null);
+  return { status, loopCount: fields.count(["loop_count"]) };
+}
+
+function readAttachments(fields: Fields): Attachment[] {
+  return (fields.all(["attachments"]).find(Array.isArray) ?? []).flatMap((entry: unknown) => {
+    const inner = new Fields(isJsonObject(entry) ? entry : { file_path: entry });
+    const attachment = { type: inner.text(["type"]), file_path: inner.text(["file_path", "path"]) };
+    return attachment.type === null && attachment.file_path === null ? [] : [attachment];
+  });
+}
+
+function readEditedFile(fields: Fields): string {
+  const path = fields.text(["file_path"]);
+  if (path === null) throw new Problem("invalid_field", "The edit names no file. Send its path in file_path.");
+  return normalizePath(path);
+}
+
+function readTool(fields: Fields, roles: readonly Role[]): TurnEvent["tool"] {
+  return {
+    name: fields.label(["tool_name"]),
+    duration_ms: fields.amount(["duration", "duration_ms"]),
+    failed: roles.includes("tool_failure"),
+    // The id can be empty, so the input counts too.
+    identity: JSON.stringify(fields.all(["tool_use_id", "tool_input"])),
+  };
+}
+
+function readExtra({ payload, agent }: Recognized): JsonObject {
+  const aliases = [...Object.values(agent.aliases).flat(), ...(agent.generationParts ?? [])];
+  const placed = [...aliases, ...USAGE_COUNTERS, "attachments", "transcript_path"];
+  const placedNames = new Set(placed.map((alias) => plainName(alias.split(".")[0] ?? alias)));
+  return Object.fromEntries(Object.entries(payload).filter(([name]) => !placedNames.has(plainName(name))));
+}

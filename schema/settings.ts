@@ -1,0 +1,84 @@
+import * as z from "zod";
+import { Problem } from "./problem.ts";
+
+const FREE_PLAN_STORE_MB = 500;
+
+/** Header values cannot carry anything else reliably. */
+const VISIBLE_ASCII = /^[\x21-\x7e]*$/;
+
+const numberFrom = (least: number, most: number, rule: string): z.ZodType<number> =>
+  z.coerce.number(rule).min(least, rule).max(most, rule);
+
+const httpUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
+  .refine((url) => !new URL(url).username && !new URL(url).password, "must not hold a user name or password");
+
+const patterns = z.unknown().transform((value, context): RegExp[] => {
+  try {
+    const sources = z.array(z.string().min(1)).parse(typeof value === "string" ? JSON.parse(value) : value);
+    return sources.map((source) => new RegExp(source.replace(/^\(\?i\)/, ""), source.startsWith("(?i)") ? "gi" : "g"));
+  } catch {
+    context.addIssue('must be a JSON array of valid regular expressions, such as ["ACME-[0-9]{6}"]');
+    return z.NEVER;
+  }
+});
+
+/** As in OTEL_EXPORTER_OTLP_HEADERS: values may be percent-encoded, and may hold `=`. */
+const headers = z.string().transform((value, context): Record<string, string> => {
+  try {
+    const pairs = value.split(",").filter((pair) => pair.trim() !== "");
+    const entries = pairs.map((pair): [string, string] => {
+      const [, name = "", encoded = ""] = /^([^=]*)=(.*)$/.exec(pair) ?? [];
+      return [name.trim(), decodeURIComponent(encoded.trim())];
+    });
+    return Object.fromEntries(new Headers(entries));
+  } catch {
+    context.addIssue("must be a list like name=value,name=value");
+    return z.NEVER;
+  }
+});
+
+const settingsSchema = z.object({
+  TURNLOG_ADMIN_TOKEN: z
+    .string("is not set")
+    .trim()
+    .min(24, "must be 24 characters or more")
+    .regex(VISIBLE_ASCII, "must be ASCII without spaces"),
+  TURNLOG_TTL_SECONDS: numberFrom(1, 31_536_000, "must be a number of seconds, from 1 to a year").default(3600),
+  TURNLOG_RETENTION_DAYS: numberFrom(1e-5, 36_500, "must be a number of days above 0; unset it to keep all").optional(),
+  TURNLOG_STORE_LIMIT_MB: numberFrom(1, 1e6, "must be a number of megabytes").default(FREE_PLAN_STORE_MB),
+  TURNLOG_REDACT_PATTERNS: patterns.default([]),
+  TURNLOG_WEBHOOK_URL: httpUrl.optional(),
+  TURNLOG_WEBHOOK_SECRET: z
+    .string()
+    .trim()
+    .refine((secret) => /^whsec_./.test(secret) && z.base64().safeParse(secret.slice(6)).success, {
+      error: "must be whsec_ followed by base64",
+    })
+    .optional(),
+  TURNLOG_OTLP_URL: httpUrl.optional(),
+  TURNLOG_OTLP_HEADERS: headers.default({}),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type SettingName = keyof Settings;
+
+export const SETTING_NAMES = Object.keys(settingsSchema.shape) as SettingName[];
+
+/** The settings that an environment holds. An empty value counts as unset. */
+export function pickSettings<Value>(
+  environment: Partial<Record<SettingName, Value>>,
+): Partial<Record<SettingName, Value>> {
+  const names = SETTING_NAMES.filter((name) => String(environment[name] ?? "").trim() !== "");
+  return Object.fromEntries(names.map((name) => [name, environment[name]]));
+}
+
+/** Throws a `Problem` that names the first bad setting, without its value. */
+export function readSettings(environment: Partial<Record<SettingName, unknown>>): Settings {
+  const { data, error } = settingsSchema.safeParse(pickSettings(environment));
+  if (error) throw new Problem("not_configured", `${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}.`);
+  if (data.TURNLOG_WEBHOOK_URL && !data.TURNLOG_WEBHOOK_SECRET) {
+    throw new Problem("not_configured", "TURNLOG_WEBHOOK_SECRET must be set when TURNLOG_WEBHOOK_URL is.");
+  }
+  return data;
+}
