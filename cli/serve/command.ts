@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import { pickSettings, readSettings } from "../../schema/settings.ts";
+import { fillDemo } from "../demo/fill.ts";
+import { continueOnModernNode, packagePath } from "../package-root.ts";
+import { assertPortFree, readPort } from "./port.ts";
+import { claimStateDir, keptAdminToken, stateDirPath } from "./state-dir.ts";
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description("run the Worker on this machine, with no Cloudflare account")
+    .option("--demo", "use a separate store, filled with synthetic turns")
+    .addHelpText("after", "\nReads PORT (8787), TURNLOG_STATE_DIR and the TURNLOG_ settings from the environment.")
+    .action(serve);
+}
+
+async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
+  await continueOnModernNode();
+  const port = readPort(process.env.PORT);
+  await assertPortFree(port);
+  const stateDir = stateDirPath(demo);
+  await claimStateDir(stateDir, port);
+
+  const given = pickSettings<string | undefined>(process.env);
+  const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
+  // Synthetic turns must not reach a team's real targets, nor be too old to keep.
+  const settings = { ...(demo ? {} : given), TURNLOG_ADMIN_TOKEN: token };
+  readSettings(settings);
+
+  const { startLocalWorker } = await import("./local-worker.ts");
+  const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
+  if (demo) await fillDemo(url, token);
+  console.log(welcome(url, token, stateDir));
+}
+
+function welcome(url: string, token: string, stateDir: string): string {
+  return `
+turnlog is running. Ctrl+C stops it.
+
+  URL    ${url}
+  Token  ${token}
+  Data   ${stateDir}
+
+Next, in another terminal, install the hook:
+  curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token ${shellWord(token)}
+
+Then give your agent a prompt, and open the URL in a browser, or:
+  curl -H ${shellWord(`Authorization: Bearer ${token}`)} ${url}/v1/exchanges
+`;
+}
+
+function shellWord(text: string): string {
+  return /^[\w-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { convertV4MiniflareOptions, Miniflare, type V4MiniflareOptions } from "miniflare";
+import { unstable_getMiniflareWorkerOptions, unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
+import { LOOPBACK } from "./port.ts";
+
+export type LocalWorkerOptions = {
+  configPath: string;
+  port: number;
+  stateDir: string;
+  settings: Record<string, string | undefined>;
+};
+
+/**
+ * Runs a wrangler configuration in workerd, and migrates its database.
+ * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
+ */
+export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; runtime: Miniflare }> {
+  const { configPath, port, stateDir, settings } = options;
+  const config = unstable_readConfig({ config: configPath });
+  const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(config);
+  const worker = {
+    ...workerOptions,
+    name: config.name,
+    modulesRules: undefined,
+    modulesRoot: dirname(main),
+    modules: [{ type: "ESModule", path: main }],
+    bindings: settings,
+  };
+  const shared = { host: LOOPBACK, port, cf: false, resourcePersistencePath: join(stateDir, "data") };
+  const runtime = new Miniflare(convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions));
+  try {
+    const url = (await runtime.ready).origin;
+    for (const { binding, migrations_dir = "migrations" } of config.d1_databases) {
+      await migrate(runtime, binding, join(dirname(configPath), migrations_dir));
+    }
+    // The first request also starts the Worker's housekeeping.
+    await (await runtime.dispatchFetch(`${url}/health`)).arrayBuffer();
+    return { url, runtime };
+  } catch (error) {
+    await runtime.dispose();
+    throw error;
+  }
+}
+
+/** Keeps the same record as `wrangler d1 migrations apply`. Each file is one transaction. */
+async function migrate(runtime: Miniflare, binding: string, folder: string): Promise<void> {
+  const database = await runtime.getD1Database(binding);
+  await database.exec(
+    "CREATE TABLE IF NOT EXISTS d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, " +
+      "applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)",
+  );
+  const applied: unknown[] = (await database.prepare("SELECT name FROM d1_migrations").raw()).flat();
+  const pending = readdirSync(folder).filter((name) => name.endsWith(".sql") && !applied.includes(name));
+  for (const name of pending.sort()) {
+    const statements = unstable_splitSqlQuery(readFileSync(join(folder, name), "utf8"));
+    await database.batch([
+      ...statements.map((sql) => database.prepare(sql)),
+      database.prepare("INSERT INTO d1_migrations (name) VALUES (?)").bind(name),
+    ]);
+  }
+}

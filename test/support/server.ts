@@ -1,0 +1,86 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { Client } from "./client.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(ROOT, "dist/cli.mjs");
+
+export function scratchDir() {
+  return mkdtempSync(join(tmpdir(), "turnlog-test-"));
+}
+
+export function removeDir(path) {
+  rmSync(path, { recursive: true, force: true, maxRetries: 10 });
+}
+
+export async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** A real `turnlog serve` in a process group of its own. Call `stop` when done. */
+export class Server extends Client {
+  static async start(settings = {}, { command = [process.execPath, CLI, "serve"], cwd = ROOT, stateDir } = {}) {
+    const port = await freePort();
+    const server = new Server(`http://127.0.0.1:${port}`, `admin-${randomUUID()}`);
+    return Object.assign(server, { port, settings, command, cwd, stateDir: stateDir ?? scratchDir() }).up();
+  }
+
+  /** Starts it, or starts it again on the same port and data. */
+  async up() {
+    const own = { PORT: String(this.port), TURNLOG_STATE_DIR: this.stateDir, TURNLOG_ADMIN_TOKEN: this.token };
+    const [program, ...args] = this.command;
+    const env = { ...process.env, ...own, ...this.settings };
+    this.child = spawn(program, args, { cwd: this.cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    this.log = "";
+    for (const stream of [this.child.stdout, this.child.stderr]) {
+      stream.on("data", (chunk) => {
+        this.log += chunk;
+      });
+    }
+    this.closed = once(this.child, "close");
+    this.killGroup = () => {
+      try {
+        process.kill(-this.child.pid, "SIGKILL");
+      } catch {}
+    };
+    process.once("exit", this.killGroup);
+    while (!this.log.includes("turnlog is running")) {
+      if (this.child.exitCode !== null) throw new Error(`the server did not start:\n${this.log}`);
+      await sleep(50);
+    }
+    return this;
+  }
+
+  /** Ends it without warning, as a crash would, and keeps its data. */
+  async kill() {
+    if (!this.killGroup) return;
+    this.killGroup();
+    process.off("exit", this.killGroup);
+    this.killGroup = null;
+    await this.closed;
+    while (await isListening(this.port)) await sleep(20);
+  }
+
+  async stop() {
+    await this.kill();
+    removeDir(this.stateDir);
+  }
+}
+
+function isListening(port) {
+  return new Promise((resolve) => {
+    const probe = createServer().on("error", () => resolve(true));
+    probe.listen(port, "127.0.0.1", () => probe.close(() => resolve(false)));
+  });
+}
