@@ -1,0 +1,64 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { useSession } from "../session/session.ts";
+import { type ApiError, withQuery } from "./client.ts";
+
+/** A page may be empty and still have a cursor. This many are followed before the reader is asked. */
+const REQUESTS_PER_STEP = 6;
+
+export type Paged<Page> = {
+  pages: Page[];
+  error: ApiError | null;
+  isLoading: boolean;
+  /** The pages are those of an earlier path, kept on screen until the new ones come. */
+  isStale: boolean;
+  hasMore: boolean;
+  /** Goes on from the last page, or after an error tries again. */
+  loadMore: () => void;
+};
+
+type Progress<Page> = { key: string; pages: Page[]; error: ApiError | null; isLoading: boolean };
+
+/** Follows a list's cursors in steps. A step ends once `isEnough` accepts the pages that it fetched. */
+export function usePages<Page extends { next_cursor: string | null }>(
+  path: string,
+  isEnough: (fetched: Page[]) => boolean,
+): Paged<Page> {
+  const { api, revision } = useSession();
+  const key = `${revision} ${path}`;
+  const [progress, setProgress] = useState<Progress<Page>>({ key: "", pages: [], error: null, isLoading: true });
+  const running = useRef<AbortController | null>(null);
+
+  async function step(earlier: Page[]): Promise<void> {
+    running.current?.abort();
+    running.current = new AbortController();
+    const { signal } = running.current;
+    setProgress((before) => ({ ...before, error: null, isLoading: true }));
+    const fetched: Page[] = [];
+    let cursor = earlier.at(-1)?.next_cursor;
+    let error: ApiError | null = null;
+    try {
+      do {
+        const page = await api.json<Page>(withQuery(path, cursor ? { cursor } : {}), signal);
+        fetched.push(page);
+        cursor = page.next_cursor;
+      } while (cursor && fetched.length < REQUESTS_PER_STEP && !isEnough(fetched));
+    } catch (thrown) {
+      error = thrown as ApiError;
+    }
+    if (!signal.aborted) setProgress({ key, pages: [...earlier, ...fetched], error, isLoading: false });
+  }
+
+  useEffect(() => {
+    void step([]);
+    return () => running.current?.abort();
+  }, [api, key]);
+
+  const isStale = progress.key !== key;
+  const isLoading = isStale || progress.isLoading;
+  const hasMore = Boolean(progress.pages.at(-1)?.next_cursor);
+  const error = isStale ? null : progress.error;
+  const loadMore = (): void => {
+    if (!isLoading && (hasMore || error)) void step(progress.pages);
+  };
+  return { pages: progress.pages, error, isLoading, isStale, hasMore, loadMore };
+}

@@ -1,0 +1,34 @@
+import type { VNode } from "preact";
+import { Icon } from "../ui/icon.tsx";
+
+export type Choice = [value: string, label: string];
+
+type Props = {
+  label: string;
+  /** What is said while nothing is chosen. */
+  unset: [onPill: string, inMenu: string];
+  value: string | undefined;
+  choices: Choice[];
+  onChange: (value: string) => void;
+};
+
+/** A native select under a pill that is only as wide as its present choice. */
+export function Pill({ label, unset, value = "", choices, onChange }: Props): VNode {
+  const chosen = choices.find(([known]) => known === value);
+  // A link may carry a value that the choices lack.
+  const options = chosen || !value ? choices : [[value, value], ...choices];
+  return (
+    <span class={value ? "pill is-set" : "pill"}>
+      <span aria-hidden="true">{value ? (chosen?.[1] ?? value) : unset[0]}</span>
+      <Icon name="down" />
+      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+        <option value="">{unset[1]}</option>
+        {options.map(([optionValue, optionLabel]) => (
+          <option key={optionValue} value={optionValue}>
+            {optionLabel}
+          </option>
+        ))}
+      </select>
+    </span>
+  );
+}

@@ -1,0 +1,37 @@
+import type { ComponentChildren, VNode } from "preact";
+import { counted, tokens } from "../ui/format.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Time } from "../ui/time.tsx";
+import { reveal } from "./reveal.ts";
+import type { Thread } from "./thread.ts";
+
+const TITLE_CHARACTERS = 200;
+
+export function Heading({ thread, children }: { thread: Thread; children?: ComponentChildren }): VNode {
+  const { exchanges, loops, hasMore } = thread;
+  const [first] = exchanges;
+  const title = (first?.prompt ?? first?.response ?? "Conversation").trimStart().slice(0, TITLE_CHARACTERS);
+  const sum = (name: "input_tokens" | "output_tokens"): number =>
+    exchanges.reduce((total, { usage }) => total + (usage?.[name] ?? 0), 0);
+  const stalled = loops.find((loop) => loop.stalled);
+  return (
+    <header class="reader-heading">
+      <h2 dir="auto">{title.split("\n")[0]}</h2>
+      {children}
+      <p class="facts">
+        {stalled && (
+          <button type="button" class="badge warning" onClick={() => reveal(`loop-${stalled.exchange_ids[0]}`)}>
+            <Icon name="warning" /> Stalled loop
+          </button>
+        )}
+        {first && <Time at={first.started_at} as="moment" />}
+        {first?.project && <span>{first.project}</span>}
+        <span>
+          {counted(exchanges.length, "exchange")}
+          {hasMore && " so far"}
+        </span>
+        {exchanges.some(({ usage }) => usage) && <span>{tokens(sum("input_tokens"), sum("output_tokens"))}</span>}
+      </p>
+    </header>
+  );
+}

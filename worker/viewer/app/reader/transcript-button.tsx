@@ -1,0 +1,50 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Api } from "../api/client.ts";
+import { useSession } from "../session/session.ts";
+import { Icon } from "../ui/icon.tsx";
+
+/** Saves the whole conversation as Markdown. A plain link could not carry the token. */
+export function TranscriptButton({ path, name }: { path: string; name: string }): VNode {
+  const { api } = useSession();
+  const [isBusy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<string | null>(null);
+
+  async function save(): Promise<void> {
+    if (isBusy) return;
+    setBusy(true);
+    setProblem(null);
+    try {
+      const href = URL.createObjectURL(new Blob(await transcriptPages(api, path), { type: "text/markdown" }));
+      const download = `conversation-${name.replace(/[^\w-]+/g, "-").slice(0, 60)}.md`;
+      Object.assign(document.createElement("a"), { href, download }).click();
+      URL.revokeObjectURL(href);
+    } catch (error) {
+      setProblem((error as Error).message);
+    }
+    setBusy(false);
+  }
+
+  return (
+    <>
+      <button type="button" class="button" title="Download as Markdown" aria-disabled={isBusy} onClick={save}>
+        <Icon name="download" /> Transcript
+      </button>
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
+    </>
+  );
+}
+
+async function transcriptPages(api: Api, path: string): Promise<string[]> {
+  const pages: string[] = [];
+  for (let next: string | undefined = `${path}?format=markdown&limit=200`; next; ) {
+    const { text, headers } = await api.text(next);
+    pages.push(text);
+    next = /<([^>]+)>; rel="next"/.exec(headers.get("Link") ?? "")?.[1];
+  }
+  return pages;
+}
