@@ -1,0 +1,41 @@
+// The demo's conversations are written as stories, which events.ts turns into what each agent's hooks would send.
+import { createHash } from "node:crypto";
+import type { AgentName } from "../../schema/agents/index.ts";
+import type { LoopDecisionPayload, StopStatus } from "../../schema/event.ts";
+
+export type StoryTurn = {
+  prompt: string;
+  /** Absent in a turn that was interrupted. */
+  response?: string;
+  /** Paths within the project. */
+  edits?: string[];
+  stop?: StopStatus;
+  loopCount?: number;
+  subagent?: { subagent_type: string; description: string; task: string; summary: string };
+  decision?: Pick<LoopDecisionPayload, "rule" | "action" | "reason" | "detail">;
+};
+
+export type Story = {
+  /** Every id follows from it, so sending a story again adds nothing. */
+  name: string;
+  agent: AgentName;
+  model: string;
+  /** The N of demo-N@example.com. */
+  user: number;
+  project: string;
+  minutesAgo: number;
+  turns: StoryTurn[];
+};
+
+export function fenced(language: string, code: string): string {
+  return `\`\`\`${language}\n${code}\n\`\`\``;
+}
+
+export function paragraphs(...texts: string[]): string {
+  return texts.join("\n\n");
+}
+
+/** A number below `limit` that looks random and is the same on every start. */
+export function pick(seed: string, limit: number): number {
+  return createHash("sha256").update(seed).digest().readUInt32BE() % limit;
+}
