@@ -9,7 +9,7 @@ const LONGEST_HOLD_MS = 15 * 60_000;
 /**
  * Runs `work` while no other process holds the lock at `path`, so that several first starts can share one folder.
  * @param {string} path
- * @param {() => void} work
+ * @param {() => void | Promise<void>} work
  * @returns {Promise<void>}
  */
 export async function withLock(path, work) {
@@ -22,7 +22,7 @@ export async function withLock(path, work) {
   }
   rmSync(claim);
   try {
-    work();
+    await work();
   } finally {
     rmSync(path, { force: true });
   }

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { pickSettings, readSettings } from "../../schema/settings.ts";
 import { fillDemo } from "../demo/fill.ts";
+import { installLine, shellWord } from "../install-line.ts";
 import { continueOnModernNode, packagePath } from "../package-root.ts";
+import { startLocalWorker } from "./local-worker.ts";
 import { assertPortFree, readPort } from "./port.ts";
 import { claimStateDir, keptAdminToken, stateDirPath } from "./state-dir.ts";
 
@@ -27,7 +29,6 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const settings = { ...(demo ? {} : given), TURNLOG_ADMIN_TOKEN: token };
   readSettings(settings);
 
-  const { startLocalWorker } = await import("./local-worker.ts");
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
   if (demo) await fillDemo(url, token);
   console.log(welcome(url, token, stateDir));
@@ -42,13 +43,9 @@ turnlog is running. Ctrl+C stops it.
   Data   ${stateDir}
 
 Next, in another terminal, install the hook:
-  curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token ${shellWord(token)}
+  ${installLine(url, token)}
 
 Then give your agent a prompt, and open the URL in a browser, or:
   curl -H ${shellWord(`Authorization: Bearer ${token}`)} ${url}/v1/exchanges
 `;
-}
-
-function shellWord(text: string): string {
-  return /^[\w-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

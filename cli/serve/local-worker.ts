@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { convertV4MiniflareOptions, Miniflare, type V4MiniflareOptions } from "miniflare";
-import { unstable_getMiniflareWorkerOptions, unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
-import { LOOPBACK } from "./port.ts";
+import type { Miniflare, V4MiniflareOptions } from "miniflare";
+import { assertPortFree, LOOPBACK } from "./port.ts";
 
 export type LocalWorkerOptions = {
   configPath: string;
@@ -16,6 +15,9 @@ export type LocalWorkerOptions = {
  * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
  */
 export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; runtime: Miniflare }> {
+  // The bundle would hoist a static import, and every command would then load these, on Node 20 too.
+  const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
+  const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await import("wrangler");
   const { configPath, port, stateDir, settings } = options;
   const config = unstable_readConfig({ config: configPath });
   const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(config);
@@ -28,7 +30,8 @@ export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ u
     bindings: settings,
   };
   const shared = { host: LOOPBACK, port, cf: false, resourcePersistencePath: join(stateDir, "data") };
-  const runtime = new Miniflare(convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions));
+  const runtimeOptions = convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions);
+  const runtime = withTempDir(join(stateDir, "runtime-tmp"), () => new Miniflare(runtimeOptions));
   try {
     const url = (await runtime.ready).origin;
     for (const { binding, migrations_dir = "migrations" } of config.d1_databases) {
@@ -38,13 +41,34 @@ export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ u
     await (await runtime.dispatchFetch(`${url}/health`)).arrayBuffer();
     return { url, runtime };
   } catch (error) {
-    await runtime.dispose();
+    await runtime.dispose().catch(() => {});
+    // Another program may have taken the port since it was found free.
+    await assertPortFree(port);
     throw error;
+  }
+}
+
+/**
+ * Miniflare picks a temporary folder as it is constructed, and a killed process leaves that behind.
+ * Inside the state folder, the next start can clear it away.
+ */
+function withTempDir<Value>(folder: string, construct: () => Value): Value {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  const variable = process.platform === "win32" ? "TEMP" : "TMPDIR";
+  const usual = process.env[variable];
+  process.env[variable] = folder;
+  try {
+    return construct();
+  } finally {
+    if (usual === undefined) delete process.env[variable];
+    else process.env[variable] = usual;
   }
 }
 
 /** Keeps the same record as `wrangler d1 migrations apply`. Each file is one transaction. */
 async function migrate(runtime: Miniflare, binding: string, folder: string): Promise<void> {
+  const { unstable_splitSqlQuery } = await import("wrangler");
   const database = await runtime.getD1Database(binding);
   await database.exec(
     "CREATE TABLE IF NOT EXISTS d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, " +

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 
 export const LOOPBACK = "127.0.0.1";
 const DEFAULT_PORT = 8787;
@@ -20,6 +20,13 @@ export async function listenError(port: number): Promise<string | null> {
   }
   await once(probe.close(), "close");
   return null;
+}
+
+/** Takes a free port, and keeps it for as long as this process lives, and no longer. */
+export async function holdAnyPort(): Promise<number> {
+  const holder = createServer((socket) => socket.destroy()).listen(0, LOOPBACK);
+  await once(holder, "listening");
+  return (holder.unref().address() as AddressInfo).port;
 }
 
 export async function assertPortFree(port: number): Promise<void> {

@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { isRunning } from "../lock.mjs";
+import { newAdminToken } from "../admin-token.ts";
+import { isRunning, withLock } from "../lock.mjs";
 import { isCheckout, packagePath } from "../package-root.ts";
-import { listenError } from "./port.ts";
+import { holdAnyPort, listenError } from "./port.ts";
 
 export function stateDirPath(isDemo: boolean): string {
   const usual = isCheckout()
@@ -15,23 +15,46 @@ export function stateDirPath(isDemo: boolean): string {
 
 /** Makes the folder and marks it as this server's. Two runtimes on one set of objects would each pair on their own. */
 export async function claimStateDir(stateDir: string, port: number): Promise<void> {
-  const claim = join(stateDir, "server");
-  const [otherPid, otherPort] = existsSync(claim) ? readFileSync(claim, "utf8").split(" ").map(Number) : [];
-  // A process id alone proves nothing after a crash: it may be a zombie's, or have been given out again.
-  if (otherPid && otherPort && isRunning(otherPid) && (await listenError(otherPort)) === "EADDRINUSE") {
-    throw new Error(`The server on port ${otherPort} is using ${stateDir}. Set TURNLOG_STATE_DIR to another folder.`);
-  }
+  makeStateDir(stateDir);
+  const beaconPort = await holdAnyPort();
+  await withLock(join(stateDir, "server.lock"), async () => {
+    const other = readClaim(stateDir);
+    // A process id alone proves nothing after a crash: it may be a zombie's, or have been given out again.
+    const isLive = other && isRunning(other.pid) && (await listenError(other.beaconPort)) === "EADDRINUSE";
+    if (isLive && other.beaconPort !== beaconPort) {
+      throw new Error(
+        `The server on port ${other.port} is using ${stateDir}. Set TURNLOG_STATE_DIR to another folder.`,
+      );
+    }
+    writeFileSync(join(stateDir, "server"), `${process.pid} ${port} ${beaconPort}`);
+  });
+}
+
+function makeStateDir(stateDir: string): void {
   try {
     mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-    writeFileSync(claim, `${process.pid} ${port}`);
+    accessSync(stateDir, constants.W_OK);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw new Error(`Cannot write to ${stateDir} (${code}). Set TURNLOG_STATE_DIR to a folder of your own.`);
   }
 }
 
+/** The server that last used this folder. It holds `beaconPort` from before it listens on `port` until it ends. */
+export function readClaim(stateDir: string): { pid: number; port: number; beaconPort: number } | null {
+  const [pid, port, beaconPort] = readIfThere(join(stateDir, "server")).split(" ").map(Number);
+  return pid && port && beaconPort ? { pid, port, beaconPort } : null;
+}
+
+export function readAdminToken(stateDir: string): string {
+  return readIfThere(join(stateDir, "admin-token")).trim();
+}
+
 export function keptAdminToken(stateDir: string): string {
-  const path = join(stateDir, "admin-token");
-  if (!existsSync(path)) writeFileSync(path, `turnlog_${randomBytes(24).toString("hex")}\n`, { mode: 0o600 });
-  return readFileSync(path, "utf8").trim();
+  if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, "admin-token"), `${newAdminToken()}\n`, { mode: 0o600 });
+  return readAdminToken(stateDir);
+}
+
+function readIfThere(path: string): string {
+  return existsSync(path) ? readFileSync(path, "utf8") : "";
 }
