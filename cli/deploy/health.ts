@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { identitySchema } from "../../schema/api/token.ts";
+import { ServerApi } from "../api/server-api.ts";
+
+const PAUSE_MS = 1000;
+const ATTEMPT_TIMEOUT_MS = 15_000;
+
+const healthSchema = z.object({ status: z.literal("ok") });
+
+/**
+ * Waits for `/health` and, if this run set the admin token, for the Worker to accept it.
+ * A new address, version or secret takes a while to reach every data centre, so any failure may pass.
+ */
+export async function waitUntilHealthy(url: string, adminToken: string | null, waitSeconds: number): Promise<void> {
+  const deadline = Date.now() + waitSeconds * 1000;
+  for (;;) {
+    try {
+      await check(new ServerApi({ url, token: "" }), "/health", healthSchema);
+      if (adminToken) await check(new ServerApi({ url, token: adminToken }), "/v1/whoami", identitySchema);
+      return;
+    } catch (error) {
+      if (Date.now() >= deadline) {
+        const advice = "A new workers.dev address can take some minutes: run this again, which keeps the admin token.";
+        throw new Error(`The Worker is deployed, but not healthy yet. ${(error as Error).message} ${advice}`);
+      }
+      await sleep(PAUSE_MS);
+    }
+  }
+}
+
+async function check(api: ServerApi, path: string, schema: z.ZodType): Promise<void> {
+  api.read(await api.sendOnce({ method: "GET", path, timeoutMs: ATTEMPT_TIMEOUT_MS }), schema);
+}

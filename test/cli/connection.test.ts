@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { retryDelayMs } from "../../cli/api/retry-delay.ts";
+import { freePort, ROOT } from "../support/server.ts";
+import { serveHttp } from "./support/http-server.ts";
+import { turnlog } from "./support/run.ts";
+
+const ENV = { TURNLOG_STATE_DIR: join(ROOT, "no-such-folder"), TURNLOG_TOKEN: "made-up" };
+
+function problem(status, code, headers = {}) {
+  return Response.json(
+    { type: "about:blank", title: code, status, code, detail: `It is ${code}.` },
+    { status, headers },
+  );
+}
+
+/** A server that gives these answers in turn. */
+async function answering(...answers) {
+  const seen = [];
+  const server = await serveHttp((request) => {
+    seen.push({ method: request.method, path: request.url.slice(server.url.length), at: performance.now() });
+    return answers.shift();
+  });
+  onTestFinished(() => server.close());
+  const run = (args, env = {}) => turnlog(args, { env: { ...ENV, TURNLOG_URL: server.url, ...env }, input: "{}" });
+  return { url: server.url, seen, run };
+}
+
+test.for([
+  ["http://turnlog.invalid", "Plain http is for loopback only"],
+  ["http://127.0.0.1.invalid", "Plain http is for loopback only"],
+  ["turnlog.invalid", "The URL must start with https://"],
+  ["", "The URL must start with https://"],
+])("the URL '%s' is refused", async ([url, message]) => {
+  const { code, stderr } = await turnlog(["token", "list", "--url", url], { env: ENV });
+  expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
+});
+
+test("a server that is not running is named at once", async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const { code, stderr } = await turnlog(["token", "list", "--url", url], { env: ENV });
+  expect([code, stderr]).toEqual([1, expect.stringMatching(`^turnlog: ${url} did not answer \\(ECONNREFUSED\\).*\n$`)]);
+});
+
+test("the local server's admin token goes to no other server", async () => {
+  const { run, seen } = await answering();
+  const { code, stderr } = await run(["token", "list"], { TURNLOG_TOKEN: "", TURNLOG_ADMIN_TOKEN: "a".repeat(24) });
+  expect([code, stderr, seen]).toEqual([1, expect.stringContaining("Set TURNLOG_TOKEN"), []]);
+});
+
+test.for([[["token", "list"]], [["export"]], [["import"]]])(
+  "%j follows no redirect and believes no portal",
+  async ([args]) => {
+    const elsewhere = await answering();
+    const { run } = await answering(
+      Response.redirect(`${elsewhere.url}/sign-in`, 307),
+      new Response("<h1>Wi-Fi</h1>\n"),
+    );
+    expect(await run(args)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`redirects to ${elsewhere.url}`),
+    });
+    expect(elsewhere.seen).toEqual([]);
+    expect(await run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining("is not turnlog's") });
+  },
+);
+
+test("an export's link to another host is followed on the given one", async () => {
+  const elsewhere = await answering();
+  const page = (text, more) => new Response(text, { headers: { "content-type": "application/x-ndjson", ...more } });
+  const link = `<${elsewhere.url}/v1/export?cursor=a%2Bb>; rel="next"`;
+  const { run, seen } = await answering(page("", { link }), page("{}\n"));
+  expect(await run(["export"])).toMatchObject({ code: 0, stdout: "{}\n" });
+  expect([seen[1].path, elsewhere.seen]).toEqual(["/v1/export?cursor=a%2Bb", []]);
+});
+
+test("it waits as long as Retry-After asks, and tries again after a lost reply", async () => {
+  const { run, seen } = await answering(
+    problem(429, "rate_limited", { "retry-after": "2" }),
+    null,
+    Response.json({ tokens: [] }),
+  );
+  expect(await run(["token", "list", "--json"])).toMatchObject({ code: 0, stdout: '{"tokens":[]}\n' });
+  expect(seen[1].at - seen[0].at).toBeGreaterThan(1900);
+});
+
+test.for([
+  [401, "unauthorized"],
+  [503, "not_configured"],
+])("a %i %s is not tried again", async ([status, code]) => {
+  const { run } = await answering(problem(status, code));
+  expect(await run(["token", "list"])).toMatchObject({ code: 1, stderr: `turnlog: It is ${code}.\n` });
+});
+
+test("a token is never made twice", async () => {
+  const { run, seen } = await answering(Response.json({ tokens: [] }), null);
+  expect(await run(["token", "create", "ci"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("may have been made"),
+  });
+  expect(seen.map(({ method }) => method)).toEqual(["GET", "POST"]);
+});
+
+test("delays double, follow Retry-After in both its forms, and end", () => {
+  const now = Date.parse("2026-12-01T10:00:00Z");
+  expect([1, 2, 7, 8].map((failures) => retryDelayMs(failures, null, now))).toEqual([500, 1000, 32_000, null]);
+  const asked = ["0", "300", "301", "Tue, 01 Dec 2026 10:00:09 GMT", "Tue, 01 Dec 2026 09:00:00 GMT", "soon"];
+  expect(asked.map((header) => retryDelayMs(1, header, now))).toEqual([0, 300_000, null, 9000, 500, 500]);
+});
