@@ -13,6 +13,7 @@ export const claudeCode: AgentTable<"claude-code"> = {
     model: ["model"],
     workspace: ["cwd"],
   },
+  // SubagentStop has the same fields as Stop and its parent's prompt_id, so it must never count as a response.
   events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"] },
   generationAdvice: "Claude Code sends it from version 2.1.196: update Claude Code.",
 };

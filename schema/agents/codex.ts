@@ -13,5 +13,6 @@ export const codex: AgentTable<"codex"> = {
     model: ["model"],
     workspace: ["cwd"],
   },
-  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"] },
+  // A subagent's task arrives as a prompt, with a turn id of its own that only SubagentStop answers.
+  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], SubagentStop: ["response", "stop"] },
 };
