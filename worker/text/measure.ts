@@ -1,0 +1,35 @@
+import { Buffer } from "node:buffer";
+
+export function utf8Bytes(text: string): number {
+  return Buffer.byteLength(text);
+}
+
+export function jsonBytes(value: unknown): number {
+  return utf8Bytes(JSON.stringify(value));
+}
+
+/** The longest head of `text` that fits, cut between characters. */
+export function headBytes(text: string, maxBytes: number): string {
+  if (text.length * 3 <= maxBytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, maxBytes))).read);
+}
+
+/** At most `length` UTF-16 units, never half of a pair. */
+export function headCharacters(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The first items whose sizes fit together. */
+export function headItems<Item>(items: readonly Item[], maxSize: number, sizeOf: (item: Item) => number): Item[] {
+  let total = 0;
+  const end = items.findIndex((item) => {
+    total += sizeOf(item);
+    return total > maxSize;
+  });
+  return items.slice(0, end === -1 ? undefined : end);
+}
+
+/** By code unit, so that every runtime and locale agrees. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
