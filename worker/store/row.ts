@@ -1,0 +1,63 @@
+import type { Exchange } from "../../schema/api/exchange.ts";
+import { USAGE_COUNTERS } from "../../schema/event.ts";
+import { responseShape } from "../../schema/stall.ts";
+import { toExchange } from "../merge/exchange.ts";
+import { fromLedger, toLedger } from "../merge/ledger.ts";
+import type { Turn } from "../merge/turn.ts";
+import { FACETS } from "../search/document.ts";
+import { digest } from "../text/digest.ts";
+import { jsonBytes, utf8Bytes } from "../text/measure.ts";
+
+/** Row numbers for each millisecond. More exchanges than that spill into the next. */
+export const SEQS_PER_MS = 1024;
+
+/** How far spilling can have moved a row: a million exchanges that start at once. */
+export const SPILL_MS = 1000;
+
+export type TurnColumns = { ledger: string; prompt: string | null; response: string | null };
+
+/** What a writer must know of the row that it changes. */
+export type RowState = {
+  /** A digest of the ledger, which pins the texts too. Equal turns have equal revisions. */
+  revision: string;
+  /** Changes when the search index must. */
+  indexKey: string;
+};
+
+export function startOfSeq(seq: number): number {
+  return Math.floor(seq / SEQS_PER_MS);
+}
+
+export function turnOfRow({ ledger, prompt, response }: TurnColumns): Turn {
+  return fromLedger(JSON.parse(ledger), prompt, response);
+}
+
+export function revisionOf(turn: Turn): string {
+  return digest(JSON.stringify(toLedger(turn)));
+}
+
+export function indexKeyOf(turn: Turn, exchange: Exchange = toExchange(turn)): string {
+  const texts = [turn.prompts, turn.responses].map((half) =>
+    half.map((text) => [text.digest, text.bytes, text.text.length]),
+  );
+  return digest(JSON.stringify([texts, turn.started_at, FACETS.map((name) => exchange[name])]));
+}
+
+/** The short columns, which are derived from the ledger so that SQL can group and order by them. */
+export function derivedColumns(exchange: Exchange, ledger: string): Record<string, string | number | null> {
+  const { status, agent, conversation_id, user, model, project, stop_status, loop_count, prompt, response } = exchange;
+  const times = [exchange.started_at, exchange.prompted_at, exchange.responded_at].map(
+    (time) => Date.parse(time ?? "") || 0,
+  );
+  return {
+    revision: digest(ledger),
+    started_at: Date.parse(exchange.started_at),
+    ended_at: Math.max(...times),
+    ...{ status, agent, conversation_id, user, model, project, stop_status, loop_count },
+    ...Object.fromEntries(USAGE_COUNTERS.map((name) => [name, exchange.usage?.[name] ?? 0])),
+    files_edited: exchange.files_edited.length,
+    response_shape: response === null ? null : digest(responseShape(response)),
+    // An exported line holds the metadata twice: to read, and to merge.
+    bytes: jsonBytes(prompt) + jsonBytes(response) + 2 * utf8Bytes(ledger),
+  };
+}
