@@ -1,10 +1,5 @@
-import { DurableObject } from "cloudflare:workers";
-import { Hono } from "hono";
-import { viewerRoutes } from "./viewer/routes.ts";
-
-export class TurnObject extends DurableObject {}
-export class NoteObject extends DurableObject {}
-export class Registry extends DurableObject {}
-export class Housekeeper extends DurableObject {}
-
-export default new Hono().get("/health", (c) => c.json({ status: "ok" })).route("/", viewerRoutes);
+export { Registry } from "./access/registry.ts";
+export { app as default } from "./app.ts";
+export { Housekeeper } from "./retention/housekeeper.ts";
+export { NoteObject } from "./turn/note-object.ts";
+export { TurnObject } from "./turn/turn-object.ts";

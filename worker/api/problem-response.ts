@@ -1,0 +1,25 @@
+import type { ProblemBody } from "../../schema/api/outcomes.ts";
+import { PROBLEM_STATUS, Problem } from "../../schema/problem.ts";
+import { logFailure } from "../log.ts";
+
+/** Anything unforeseen is a 503, so that a sender keeps its event and tries again. */
+export function problemResponse(error: unknown): Response {
+  if (!(error instanceof Problem)) {
+    logFailure("a request", error);
+    const detail = "The server could not finish this. Try again shortly; the Worker's log has the cause.";
+    return problemResponse(new Problem("unavailable", detail, 5));
+  }
+  const { code, message, retryAfterSeconds } = error;
+  const status = PROBLEM_STATUS[code];
+  const body: ProblemBody = {
+    type: `urn:turnlog:${code}`,
+    title: code.replaceAll("_", " "),
+    status,
+    code,
+    detail: message,
+  };
+  const headers = new Headers({ "content-type": "application/problem+json" });
+  if (retryAfterSeconds !== undefined) headers.set("retry-after", String(retryAfterSeconds));
+  if (code === "unauthorized") headers.set("www-authenticate", "Bearer");
+  return new Response(JSON.stringify(body), { status, headers });
+}

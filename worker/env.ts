@@ -1,0 +1,27 @@
+import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
+import type { Registry } from "./access/registry.ts";
+import { Redactor } from "./redact/redactor.ts";
+import type { Housekeeper } from "./retention/housekeeper.ts";
+import type { NoteObject } from "./turn/note-object.ts";
+import type { TurnObject } from "./turn/turn-object.ts";
+
+export type Env = Partial<Record<SettingName, unknown>> & {
+  DB: D1Database;
+  TURNS: DurableObjectNamespace<TurnObject>;
+  NOTES: DurableObjectNamespace<NoteObject>;
+  REGISTRY: DurableObjectNamespace<Registry>;
+  HOUSEKEEPER: DurableObjectNamespace<Housekeeper>;
+};
+
+type Configuration = { given: unknown[]; settings: Settings; redactor: Redactor };
+
+let latest: Configuration | undefined;
+
+/** Throws `not_configured` on a bad setting: without its patterns, the Worker must not take in text. */
+export function configurationOf(env: Env): Configuration {
+  const given = SETTING_NAMES.map((name) => env[name]);
+  if (latest?.given.every((value, index) => value === given[index])) return latest;
+  const settings = readSettings(env);
+  latest = { given, settings, redactor: new Redactor(settings) };
+  return latest;
+}

@@ -1,0 +1,91 @@
+// The one gate before any write, for events and imports alike: secrets are masked, then the limits applied.
+import type { Note } from "../../schema/api/conversation.ts";
+import type { DecisionFields, DelegationFields } from "../../schema/event.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { mergeTurns } from "../merge/merge.ts";
+import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "../merge/turn.ts";
+import type { Redactor } from "../redact/redactor.ts";
+import { digest, exchangeIdOf } from "../text/digest.ts";
+import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../text/measure.ts";
+import { isoTime } from "../text/time.ts";
+
+export function admitTurn(raw: Turn, redactor: Redactor): Turn {
+  const warnings = new Set(raw.warnings);
+  const fact = <Value>(given: Fact<Value> | null, clip: (value: Value) => Value & { length: number }) => {
+    if (!given) return null;
+    const { value, count } = redactor.json(given.value);
+    const clipped = clip(value);
+    if (clipped.length < (value as { length: number }).length) warnings.add("metadata_truncated");
+    return { ...given, value: clipped, redactions: given.redactions + count };
+  };
+  const { conversation_id, user, model, agent_version, workspace_roots } = raw.facts;
+  const facts = {
+    conversation_id: conversation_id && { ...conversation_id, value: redactor.identifier(conversation_id.value) },
+    model: fact(model, clipName),
+    agent_version: fact(agent_version, clipName),
+    user: user && { ...user, value: admitUser(user.value, redactor) },
+    workspace_roots: fact(workspace_roots, (roots) => headItems(roots, LIMITS.workspaceBytes, jsonBytes)),
+  };
+  if ([...raw.prompts, ...raw.responses].some(({ text }) => !text.isWellFormed())) warnings.add("damaged_text");
+  return mergeTurns(emptyTurn(raw.agent, redactor.identifier(raw.generation_id)), {
+    ...raw,
+    owner: raw.owner && admitUser(raw.owner, redactor),
+    prompts: raw.prompts.map((text) => admitText(text, redactor)),
+    responses: raw.responses.map((text) => admitText(text, redactor)),
+    facts,
+    details: raw.details.map((detail) => admitDetail(detail, redactor)),
+    warnings: [...warnings],
+  });
+}
+
+export type RawNote = {
+  agent: string;
+  conversationId: string;
+  user: string | null;
+  at: number;
+  fields: DelegationFields | DecisionFields;
+};
+
+export function admitNote({ agent, conversationId, user, at, fields }: RawNote, redactor: Redactor): Note {
+  const entries = Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
+  const content = Object.fromEntries(entries.map(([name, value]) => [name, admitNoteField(name, value, redactor)]));
+  const conversation_id = redactor.identifier(conversationId);
+  // Of the masked content, so that the id gives nothing away, and an import arrives at the same one.
+  const id = digest(JSON.stringify([agent, conversation_id, content]));
+  const turn = fields.type === "decision" && { exchange_id: exchangeIdOf(agent, String(content.generation_id)) };
+  const who = user && admitUser(user, redactor);
+  return { type: fields.type, id, agent, conversation_id, user: who, at: isoTime(at), ...turn, ...content } as Note;
+}
+
+export function admitUser(user: string, redactor: Redactor): string {
+  return clipName(redactor.user(user));
+}
+
+function clipName(name: string): string {
+  return headCharacters(name, LIMITS.nameCharacters);
+}
+
+function admitText(text: Text, redactor: Redactor): Text {
+  const { value, count } = redactor.text(text.text);
+  // An imported text may be the head of a longer one, whose size it keeps.
+  const missingBytes = Math.max(0, text.bytes - utf8Bytes(text.text));
+  return { ...text, bytes: utf8Bytes(value) + missingBytes, redactions: text.redactions + count, text: value };
+}
+
+function admitDetail([kind, name, value, order, redactions]: Detail, redactor: Redactor): Detail {
+  // A tool call's name here is a digest of turnlog's own making.
+  const maskedName = kind === "extra" ? redactor.text(name) : { value: name, count: 0 };
+  const masked = redactor.json(value, kind === "extra" ? name : "");
+  return [kind, maskedName.value, masked.value, order, redactions + maskedName.count + masked.count] as Detail;
+}
+
+function admitNoteField(name: string, value: unknown, redactor: Redactor): unknown {
+  if (name === "type") return value;
+  if (Array.isArray(value)) return headItems(redactor.json(value).value, LIMITS.noteFieldBytes, jsonBytes);
+  if (typeof value !== "string") return value;
+  if (name === "generation_id") return redactor.identifier(value);
+  const masked = redactor.text(value).value;
+  return ["task", "description", "summary"].includes(name)
+    ? headBytes(masked, LIMITS.noteFieldBytes)
+    : clipName(masked);
+}
