@@ -1,22 +1,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { identitySchema } from "../../schema/api/token.ts";
+import { VERSION } from "../../schema/version.ts";
 import { ServerApi } from "../api/server-api.ts";
 
 const PAUSE_MS = 1000;
 const ATTEMPT_TIMEOUT_MS = 15_000;
 
-const healthSchema = z.object({ status: z.literal("ok") });
+const healthSchema = z.object({ status: z.literal("ok"), version: z.string() });
 
 /**
- * Waits for `/health` and, if this run set the admin token, for the Worker to accept it.
+ * Waits for `/health` to name this version and, if this run set the admin token, for the Worker to accept it.
  * A new address, version or secret takes a while to reach every data centre, so any failure may pass.
  */
 export async function waitUntilHealthy(url: string, adminToken: string | null, waitSeconds: number): Promise<void> {
   const deadline = Date.now() + waitSeconds * 1000;
   for (;;) {
     try {
-      await check(new ServerApi({ url, token: "" }), "/health", healthSchema);
+      const { version } = await check(new ServerApi({ url, token: "" }), "/health", healthSchema);
+      if (version !== VERSION) throw new Error(`${url} still runs version ${version}.`);
       if (adminToken) await check(new ServerApi({ url, token: adminToken }), "/v1/whoami", identitySchema);
       return;
     } catch (error) {
@@ -29,6 +31,6 @@ export async function waitUntilHealthy(url: string, adminToken: string | null, w
   }
 }
 
-async function check(api: ServerApi, path: string, schema: z.ZodType): Promise<void> {
-  api.read(await api.sendOnce({ method: "GET", path, timeoutMs: ATTEMPT_TIMEOUT_MS }), schema);
+async function check<Value>(api: ServerApi, path: string, schema: z.ZodType<Value>): Promise<Value> {
+  return api.read(await api.sendOnce({ method: "GET", path, timeoutMs: ATTEMPT_TIMEOUT_MS }), schema);
 }

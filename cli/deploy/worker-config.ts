@@ -2,6 +2,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { packagePath } from "../package-root.ts";
+import { importWrangler } from "../quiet-wrangler.ts";
 import type { Binding, Database } from "./account.ts";
 
 const configSchema = z.looseObject({
@@ -17,7 +18,7 @@ const KEPT_TYPES = ["plain_text", "json", "secret_text", "secret_key"];
 
 /** turnlog's wrangler.toml, made to work from `folder`, into which the Worker is copied. */
 export async function stageWorker(folder: string, name: string | undefined): Promise<WorkerConfig> {
-  const { experimental_readRawConfig } = await import("wrangler");
+  const { experimental_readRawConfig } = await importWrangler();
   const config = configSchema.parse(experimental_readRawConfig({ config: packagePath("wrangler.toml") }).rawConfig);
   const [store] = config.d1_databases;
   copyFileSync(packagePath(config.main), join(folder, "worker.js"));

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Miniflare, V4MiniflareOptions } from "miniflare";
+import { importWrangler } from "../quiet-wrangler.ts";
 import { assertPortFree, LOOPBACK } from "./port.ts";
 
 export type LocalWorkerOptions = {
@@ -15,9 +16,9 @@ export type LocalWorkerOptions = {
  * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
  */
 export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; runtime: Miniflare }> {
-  // The bundle would hoist a static import, and every command would then load these, on Node 20 too.
+  // Loaded late, for the same reason as wrangler.
   const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
-  const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await import("wrangler");
+  const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await importWrangler();
   const { configPath, port, stateDir, settings } = options;
   const config = unstable_readConfig({ config: configPath });
   const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(config);
@@ -68,7 +69,7 @@ function withTempDir<Value>(folder: string, construct: () => Value): Value {
 
 /** Keeps the same record as `wrangler d1 migrations apply`. Each file is one transaction. */
 async function migrate(runtime: Miniflare, binding: string, folder: string): Promise<void> {
-  const { unstable_splitSqlQuery } = await import("wrangler");
+  const { unstable_splitSqlQuery } = await importWrangler();
   const database = await runtime.getD1Database(binding);
   await database.exec(
     "CREATE TABLE IF NOT EXISTS d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, " +
