@@ -1,0 +1,153 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { LIMITS } from "../../schema/limits.ts";
+import { removeDir, Server, scratchDir } from "../support/server.ts";
+import { turn } from "../support/turn.ts";
+import { relay, serveHttp } from "./support/http-server.ts";
+import { startTurnlog } from "./support/run.ts";
+
+const PLAIN_LINES = 230;
+/** With a pair, an outsize pair, a delegation and the plain lines: more than one page, and more than one batch. */
+const ALL_LINES = PLAIN_LINES + 3;
+
+let source: Server;
+let target: Server;
+let folder: string;
+
+function line(generation_id, more = {}) {
+  const started_at = "2026-12-01T10:00:00.000Z";
+  return JSON.stringify({
+    agent: "cursor",
+    generation_id,
+    prompt: "¿Qué? 漢字 🙂",
+    response: "Sí.",
+    started_at,
+    ...more,
+  });
+}
+
+const lines = (prefix, count) => Array.from({ length: count }, (_, index) => line(`${prefix}-${index}`));
+const begin = ({ url, token }, args, input = "") =>
+  startTurnlog(args, { env: { TURNLOG_URL: url, TURNLOG_TOKEN: token }, cwd: folder, input });
+const run = (...args) => begin(...args).ended;
+
+/** The server behind a relay, which gives `fault` each request's number and a function that passes it on. */
+async function behind(server, fault) {
+  let count = 0;
+  const proxy = await serveHttp((request) =>
+    fault(++count, () => relay(request, request.url.replace(proxy.url, server.url))),
+  );
+  onTestFinished(() => proxy.close());
+  return { url: proxy.url, token: server.token };
+}
+
+beforeAll(async () => {
+  [source, target] = await Promise.all([Server.start(), Server.start()]);
+  const t = turn({ user_email: "ana@example.com", conversation_id: "a & b" });
+  await source.sendAll([...t.pair("Line one\r\n\u2028two", "Done."), t.edit("/a.ts"), t.stop(), t.delegation()]);
+  // JSON spells each of these bytes as six, so the exported line is larger than a usual request may be.
+  const outsize = "\u0001".repeat(LIMITS.halfBytes);
+  await source.sendAll(turn().pair(outsize, outsize));
+  const plain = lines("plain", PLAIN_LINES);
+  while (plain.length > 0) await source.must("POST", "/v1/import", plain.splice(0, 50).join("\n"));
+});
+afterAll(() => Promise.all([source.stop(), target.stop()]));
+beforeEach(() => {
+  folder = scratchDir();
+});
+afterEach(() => removeDir(folder));
+
+test("a round trip loses and doubles nothing, through lost replies and a page that breaks off", async () => {
+  const breakOff = async (response) => {
+    const start = (await response.text()).slice(0, 100);
+    async function* body() {
+      yield Buffer.from(start);
+      throw new Error("the connection breaks");
+    }
+    return new Response(ReadableStream.from(body()), response);
+  };
+  const shaky = await behind(source, async (count, pass) => (count === 2 ? breakOff(await pass()) : pass()));
+  const exported = await run(shaky, ["export", "--output", "my backup.ndjson"]);
+  expect([exported.code, exported.stdout]).toEqual([0, ""]);
+  expect(exported.stderr).toMatch(new RegExp(`Trying again[^]*Exported ${ALL_LINES} lines`));
+  const path = join(folder, "my backup.ndjson");
+  expect([readdirSync(folder), statSync(path).mode & 0o777]).toEqual([["my backup.ndjson"], 0o600]);
+  const backup = readFileSync(path, "utf8");
+  expect(backup === (await source.exportPages()).join("")).toBe(true);
+
+  const deaf = await behind(target, async (count, pass) => (count === 2 ? pass().then(() => null) : pass()));
+  expect(await run(deaf, ["import", "my backup.ndjson"])).toMatchObject({ code: 0 });
+  const sorted = (text) => text.split("\n").sort().join("\n");
+  expect(sorted((await run(target, ["export"])).stdout) === sorted(backup)).toBe(true);
+  const again = await run(target, ["import"], backup);
+  expect(again).toMatchObject({ code: 0, stdout: `0 imported, ${ALL_LINES} unchanged, 0 erased, 0 expired\n` });
+});
+
+test("filters reach the server, and a bad or empty one is named", async () => {
+  const flags = ["--user", "ana@example.com", "--conversation-id", "a & b", "--search", "two", "--since", "24h"];
+  const records = (await run(source, ["export", ...flags])).stdout.trimEnd().split("\n").map(JSON.parse);
+  expect(records.filter(({ type }) => !type)).toMatchObject([{ prompt: "Line one\r\n\u2028two" }]);
+  expect(await run(source, ["export", "--since", "lately"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("since"),
+  });
+  expect(await run(source, ["export", "--user", ""])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--user is empty"),
+  });
+});
+
+test.for([
+  ["a refusal", 1, () => new Response(null, { status: 403 })],
+  ["Ctrl+C", 130, (running) => running.signalGroup("SIGINT").then(() => null)],
+])("an export cut short by %s cannot pass for a whole one", async ([, code, cutShort]) => {
+  const exportWith = async (...args) => {
+    const server = await behind(source, (count, pass) => (count === 2 ? cutShort(running) : pass()));
+    const running = begin(server, ["export", "--until", "2026-12-02", ...args]);
+    return running.ended;
+  };
+  writeFileSync(join(folder, "backup"), "last night's");
+  expect((await exportWith("-o", "backup")).code).toBe(code);
+  expect([readdirSync(folder), readFileSync(join(folder, "backup"), "utf8")]).toEqual([["backup"], "last night's"]);
+
+  const piped = await exportWith();
+  expect(piped.code).toBe(code);
+  const lastLine = piped.stdout.trimEnd().split("\n").length;
+  const imported = await run(source, ["import", "-"], piped.stdout);
+  expect([imported.code, imported.stderr]).toEqual([
+    1,
+    expect.stringContaining(`Line ${lastLine} of the input: The export failed here.`),
+  ]);
+});
+
+test.for([
+  ["broken JSON", '{"agent": "cur'],
+  ["a bad field", line("bad", { started_at: "some day" })],
+])(
+  "a line of %s is named by its number in a file from PowerShell, and the mended file goes in",
+  async ([name, bad]) => {
+    const write = (last) => {
+      const text = `\uFEFF\r\n${[...lines(name, 210), last].join("\r\n\r\n")}\r\n`;
+      writeFileSync(join(folder, "old.ndjson"), text, "utf16le");
+    };
+    write(bad);
+    const { code, stdout, stderr } = await run(target, ["import", "old.ndjson"]);
+    expect([code, stdout]).toEqual([1, ""]);
+    expect(stderr).toMatch(/^turnlog: Line 422 of old\.ndjson: (?!Line).* Lines 1 to 400 are in/m);
+    write(line(`${name}-mended`));
+    expect((await run(target, ["import", "old.ndjson"])).stdout).toBe(
+      "11 imported, 200 unchanged, 0 erased, 0 expired\n",
+    );
+    expect(await target.stored(`${name}-mended`)).toMatchObject({ prompt: "¿Qué? 漢字 🙂" });
+  },
+);
+
+test.for([
+  [["import", "nowhere.ndjson"], "Cannot read nowhere.ndjson (ENOENT)."],
+  [["import", "."], "Cannot read . (EISDIR)."],
+  [["export", "-o", "no/such/folder"], "Cannot write no/such/folder (ENOENT)."],
+  [["export", "-o", "."], ". is not a plain file."],
+])("%j names the file", async ([args, message]) => {
+  expect(await run(source, args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+});
