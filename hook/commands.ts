@@ -1,4 +1,47 @@
-import type { Command } from "commander";
+import fs from "node:fs";
+import { type Command, Option } from "commander";
+import { INSTALLERS } from "./agents/index.ts";
+import { doctor } from "./doctor/doctor.ts";
+import type { Home } from "./home.ts";
+import type { InstallOptions } from "./install/choose-config.ts";
+import { enterHome } from "./install/enter-home.ts";
+import { install } from "./install/install.ts";
+import { uninstall } from "./install/uninstall.ts";
+import { pause, resume } from "./pause.ts";
+import { flush } from "./send/flush.ts";
+
+type HomeOption = { home?: string };
 
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
-export function addLaptopCommands(_program: Command, _bundlePath: string): void {}
+export function addLaptopCommands(program: Command, bundlePath: string): void {
+  const add = (name: string, description: string): Command =>
+    program.command(name).description(description).option("--home <dir>", "the user's home folder, if not your own");
+  const inHome =
+    <Options>(run: (home: Home, options: Options) => Promise<void> | void) =>
+    (options: Options & HomeOption): Promise<void> | void =>
+      run(enterHome(options.home), options);
+  const collect = (value: string, earlier: string[] | false | undefined): string[] => [...(earlier || []), value];
+  const agentNames = INSTALLERS.map(({ name }) => name).join(", ");
+
+  add("install", "Set up this laptop's hooks, or upgrade them. Options that are left out stay as they were")
+    .option("--url <url>", "the server's address")
+    .addOption(new Option("--token <token>", 'a token with scope "ingest"').env("TURNLOG_INGEST_TOKEN"))
+    .option("--agent <name>", `one of ${agentNames}; can be repeated (default: all that are found)`, collect)
+    .option("--user <email>", "who this is, for when neither the token nor the agent says")
+    .option("--tools", "capture tool calls too")
+    .option("--no-tools", "stop capturing tool calls")
+    .option("--exclude <glob>", "never send events from a workspace that matches; can be repeated", collect)
+    .option("--no-exclude", "forget every excluded workspace")
+    .action((options: InstallOptions & HomeOption) => {
+      // Read first: the home's owner may not be able to.
+      const bundle = fs.readFileSync(bundlePath);
+      return install(enterHome(options.home), bundle, options);
+    });
+  add("uninstall", "Remove the hooks and turnlog's files, but for unsent events").action(inHome(uninstall));
+  add("doctor", "Check each link from the hooks to the server; exit 1 if one is broken").action(inHome(doctor));
+  add("flush", "Send what is waiting; exit 1 if it cannot be sent")
+    .option("--refused", "try the refused events again too")
+    .action(inHome(flush));
+  add("pause", "Capture nothing until resume").action(inHome(pause));
+  add("resume", "Capture again").action(inHome(resume));
+}

@@ -1,9 +1,24 @@
+// The laptop's single file. What hooks run comes first, and loads no more than it needs.
 import { fileURLToPath } from "node:url";
-import { Command } from "commander";
-import { VERSION } from "../schema/version.ts";
-import { addLaptopCommands } from "./commands.ts";
-import { runProgram } from "./run-program.ts";
+import { homeAt } from "./home.ts";
 
-const program = new Command("turnlog").version(VERSION);
-addLaptopCommands(program, fileURLToPath(import.meta.url));
-await runProgram(program);
+const [task, agent = "", event = ""] = process.argv.slice(2);
+
+if (task === "send") {
+  const { runSender } = await import("./send/background.ts");
+  await runSender(homeAt());
+  // A proxy that never answered may still hold a socket open.
+  process.exit();
+} else if (task === "capture") {
+  const { captureInNode } = await import("./capture/in-node.ts");
+  const reply = await captureInNode(homeAt(), agent, event);
+  if (reply) process.stdout.on("error", () => {}).write(`${reply}\n`);
+} else {
+  const { Command } = await import("commander");
+  const { VERSION } = await import("../schema/version.ts");
+  const { addLaptopCommands } = await import("./commands.ts");
+  const { runProgram } = await import("./run-program.ts");
+  const program = new Command("turnlog").description("Sends this laptop's prompts and responses to turnlog.");
+  addLaptopCommands(program.version(VERSION), fileURLToPath(import.meta.url));
+  await runProgram(program);
+}

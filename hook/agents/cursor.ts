@@ -1,0 +1,26 @@
+import { type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
+
+export const cursor: InstallerTable = {
+  name: "cursor",
+  title: "Cursor",
+  folder: ".cursor",
+  settingsFile: "hooks.json",
+  requiredSettings: { version: 1 },
+  // Never add a permission hook such as preToolUse: any fault in one blocks the action.
+  events: {
+    beforeSubmitPrompt: { reply: '{"continue":true}' },
+    afterAgentResponse: NO_DECISION,
+    stop: NO_DECISION,
+    afterFileEdit: NO_DECISION,
+    subagentStop: NO_DECISION,
+    postToolUse: { ...NO_DECISION, isToolCall: true },
+    postToolUseFailure: { ...NO_DECISION, isToolCall: true },
+  },
+  // Cursor would end a loop after five follow-ups. Each loop rule has a bound of its own.
+  entry: (command, event) => ({ command, timeout: TIMEOUT_SECONDS, ...(event === "stop" && { loop_limit: null }) }),
+  usesPowerShell: true,
+  findObstacle: (settings) =>
+    JSON.stringify(settings).includes("//")
+      ? 'A string in it holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
+      : null,
+};

@@ -1,0 +1,37 @@
+import type { AgentName } from "../../schema/agents/index.ts";
+import type { JsonObject } from "../../schema/decode.ts";
+
+export type HookedEvent = {
+  /** What the hook prints. It must let the agent carry on and add nothing to its model's context. May be empty. */
+  reply: string;
+  /** Registered only with `--tools`. */
+  isToolCall?: true;
+};
+
+/** All that the installer knows about one agent. */
+export type InstallerTable = {
+  name: AgentName;
+  title: string;
+  /** The agent's own folder in the user's home. Its presence shows that the agent is used. */
+  folder: string;
+  /** A variable that moves that folder. */
+  folderVariable?: string;
+  /** Its settings, within that folder. Each event's entries are a list at `hooks.EVENT`. */
+  settingsFile: string;
+  /** Top-level members that the file must have. */
+  requiredSettings?: JsonObject;
+  events: Record<string, HookedEvent>;
+  /** The entry that makes the agent run `command`. */
+  entry: (command: string, event: string) => JsonObject;
+  /** Set when the agent is known to use PowerShell on Windows. Otherwise the command suits cmd and bash too. */
+  usesPowerShell?: true;
+  /** A step that the user must take after installing. */
+  afterInstall?: string;
+  /** Something else in the settings that can keep the hooks from running, as a sentence with its mend. */
+  findObstacle?: (settings: JsonObject) => string | null;
+};
+
+/** Far above the hook's longest wait, which is for an input that is left open. */
+export const TIMEOUT_SECONDS = 10;
+
+export const NO_DECISION: HookedEvent = { reply: "{}" };

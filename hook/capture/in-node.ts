@@ -1,0 +1,45 @@
+// What hook.sh does, for Windows.
+import fs from "node:fs";
+import { LIMITS } from "../../schema/limits.ts";
+import { installerNamed } from "../agents/index.ts";
+import { requireConfig } from "../config.ts";
+import type { Home } from "../home.ts";
+import { wakeSender } from "../send/wake.ts";
+import { addIncoming } from "../spool/incoming.ts";
+import { spoolFor } from "../spool/layout.ts";
+
+/** Returns the agent's reply, whatever happens. */
+export async function captureInNode(home: Home, agent: string, event: string): Promise<string> {
+  const carryOn = installerNamed(agent)?.events[event]?.reply ?? "{}";
+  try {
+    const bytes = await readInput();
+    if (fs.existsSync(home.paused)) return carryOn;
+    addIncoming(spoolFor(home, requireConfig(home).url), { agent, event }, bytes);
+    await wakeSender(home);
+    return carryOn;
+  } catch {
+    return carryOn;
+  }
+}
+
+/** Some agents never close stdin. Input that looks whole gets one second, and any other three. */
+function readInput(): Promise<Buffer> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let seconds = 0;
+    const finish = (): void => {
+      clearInterval(timer);
+      process.stdin.destroy();
+      resolve(Buffer.concat(chunks));
+    };
+    const timer = setInterval(() => {
+      if (++seconds === 3 || chunks.at(-1)?.subarray(-6).includes("}")) finish();
+    }, 1000);
+    process.stdin.on("end", finish).on("error", finish);
+    process.stdin.on("data", (chunk: Buffer) => {
+      if (size <= LIMITS.bodyBytes) chunks.push(chunk);
+      size += chunk.length;
+    });
+  });
+}

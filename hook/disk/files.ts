@@ -1,0 +1,68 @@
+import fs from "node:fs";
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | null)?.code;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Null when the file is not there, which other processes can bring about at any moment. */
+export function unlessMissing<Result>(work: () => Result): Result | null {
+  try {
+    return work();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return null;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | null {
+  return unlessMissing(() => fs.readFileSync(path, "utf8"));
+}
+
+export function removeFile(path: string): void {
+  unlessMissing(() => fs.unlinkSync(path));
+}
+
+export function makePrivateDir(path: string): void {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** A reader sees the old content or the new, and so does the next boot unless `isDurable` is off. */
+export function replaceFile(path: string, content: string | Uint8Array, { mode = 0o600, isDurable = true } = {}): void {
+  const draft = `${path}.${process.pid}.draft`;
+  try {
+    fs.writeFileSync(draft, content, { mode, flush: isDurable });
+    fs.chmodSync(draft, mode);
+    fs.renameSync(draft, path);
+  } catch (error) {
+    removeFile(draft);
+    throw error;
+  }
+}
+
+export function asJsonFile(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
+
+/** A folder's names one by one, so that a large folder costs no memory. */
+export function* namesIn(path: string): Generator<string> {
+  const folder = unlessMissing(() => fs.opendirSync(path, { bufferSize: 512 }));
+  if (!folder) return;
+  try {
+    for (let entry = folder.readSync(); entry; entry = folder.readSync()) yield entry.name;
+  } finally {
+    folder.closeSync();
+  }
+}
+
+/** The path with its links followed, or as it is when that cannot be done. */
+export function followLinks(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}

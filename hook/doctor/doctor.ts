@@ -1,0 +1,20 @@
+import { VERSION } from "../../schema/version.ts";
+import { requireConfig } from "../config.ts";
+import type { Home } from "../home.ts";
+import { counted } from "../wording.ts";
+import { checkDelivery } from "./delivery.ts";
+import { checkHooks } from "./hooks.ts";
+
+export async function doctor(home: Home): Promise<void> {
+  const config = requireConfig(home);
+  console.log(`turnlog ${VERSION} in ${home.root}, sender ${config.sender_id}`);
+  let faults = 0;
+  for (const check of [checkHooks, checkDelivery]) {
+    for await (const { level, text } of check(home, config)) {
+      console.log(`${(level === "fault" ? "FAULT" : level).padEnd(6)}${text}`);
+      if (level === "fault") faults++;
+    }
+  }
+  if (faults > 0) throw new Error(`${counted(faults, "fault")} found.`);
+  console.log("Every link works.");
+}

@@ -1,0 +1,18 @@
+import type { Identity } from "../../schema/api/token.ts";
+import { Connection, type Destination } from "../send/connection.ts";
+
+export const ADMIN_TOKEN_WARNING =
+  "This is an admin token: whoever gets it can read and erase everything. " +
+  'On a team\'s server, install with a token of scope "ingest" ("turnlog token --help").';
+
+/** Throws, with the cause and the mend, unless the server is turnlog and the token may send. */
+export async function checkServer(destination: Destination): Promise<Identity> {
+  const connection = new Connection(destination);
+  const identity = await connection.identify();
+  connection.close();
+  if ("kind" in identity) throw new Error(identity.cause);
+  if (identity.scope === "read") {
+    throw new Error('This token has scope "read", so it cannot send events. Ask for one with scope "ingest".');
+  }
+  return identity;
+}

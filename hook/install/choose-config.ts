@@ -1,0 +1,39 @@
+import type { Config } from "../config.ts";
+import type { Home } from "../home.ts";
+import { networkFromEnvironment } from "../send/network.ts";
+import { parseServerUrl } from "../send/server-url.ts";
+import { anchorGlob } from "../spool/exclude.ts";
+
+export type InstallOptions = {
+  url?: string;
+  token?: string;
+  agent?: string[];
+  user?: string;
+  tools?: boolean;
+  exclude?: string[] | false;
+};
+
+/** What is not given stays as it was, so that an upgrade never lifts an exclusion by accident. */
+export function chooseConfig(home: Home, options: InstallOptions, previous: Config | null): Config {
+  const typedUrl = options.url ?? previous?.url;
+  if (typedUrl === undefined) throw new Error("--url is missing. Give the address that serve or deploy printed.");
+  const url = parseServerUrl(typedUrl);
+  // One server's token is never offered to another.
+  const typedToken = options.token ?? (previous?.url === url ? previous.token : undefined);
+  if (typedToken === undefined) throw new Error('--token is missing. Give a token with scope "ingest".');
+  const token = typedToken.trim().replace(/^Bearer\s+/i, "");
+  if (!/^[ -~]+$/.test(token))
+    throw new Error("--token is empty, or holds characters that no token has. Copy it again.");
+  const globs = options.exclude === false ? [] : options.exclude?.map((glob) => anchorGlob(glob, home.user));
+  return {
+    format: 1,
+    url,
+    token,
+    sender_id: previous?.sender_id ?? crypto.randomUUID(),
+    user: options.user === undefined ? (previous?.user ?? null) : options.user.trim() || null,
+    exclude: globs ?? previous?.exclude ?? [],
+    tools: options.tools ?? previous?.tools ?? false,
+    network: networkFromEnvironment(),
+    agents: { ...previous?.agents },
+  };
+}

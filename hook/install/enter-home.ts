@@ -1,0 +1,20 @@
+import fs from "node:fs";
+import { unlessMissing } from "../disk/files.ts";
+import { type Home, homeAt } from "../home.ts";
+
+/**
+ * The home that a command works on. Root becomes its owner first, so that what a device-management script writes
+ * belongs to the user, and no link that the user has made can lead root's writes elsewhere.
+ */
+export function enterHome(named: string | undefined): Home {
+  if (named?.trim() === "") throw new Error("--home is empty. Give the user's home folder.");
+  const home = homeAt(named);
+  const folder = unlessMissing(() => fs.statSync(home.user));
+  if (!folder?.isDirectory()) throw new Error(`${home.user} is not a folder. Give the user's home folder with --home.`);
+  if (process.getuid?.() === 0 && folder.uid !== 0) {
+    process.setgroups?.([folder.gid]);
+    process.setgid?.(folder.gid);
+    process.setuid?.(folder.uid);
+  }
+  return home;
+}

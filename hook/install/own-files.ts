@@ -1,0 +1,27 @@
+import fs from "node:fs";
+import { dirname } from "node:path";
+import hookScript from "../capture/hook.sh";
+import { quoteForSh } from "../capture/hook-command.ts";
+import launcherScript from "../capture/launcher.sh";
+import { type Config, writeConfig } from "../config.ts";
+import { makePrivateDir, replaceFile } from "../disk/files.ts";
+import type { Home } from "../home.ts";
+import { createSpool, spoolFor } from "../spool/layout.ts";
+
+/** Writes all of ~/.turnlog that an installation needs. Each file is replaced whole, since hooks may be running. */
+export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): void {
+  const spool = spoolFor(home, config.url);
+  fs.chmodSync(home.root, 0o700);
+  makePrivateDir(dirname(home.bundle));
+  createSpool(spool);
+  replaceFile(home.bundle, bundle);
+  replaceFile(home.nodePath, `${process.execPath}\n`);
+  writeConfig(home, config);
+  if (process.platform === "win32") replaceFile(`${home.launcher}.cmd`, '@node "%~dp0turnlog.mjs" %*\r\n');
+  replaceFile(home.launcher, fill(launcherScript, { HOME: home.user, PATH: process.env.PATH ?? "" }), { mode: 0o700 });
+  replaceFile(home.script, fill(hookScript, { ROOT: home.root, INCOMING: spool.incoming }));
+}
+
+function fill(template: string, values: Record<string, string>): string {
+  return template.replace(/@([A-Z]+)@/g, (_, name: string) => quoteForSh(values[name] ?? ""));
+}

@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { InstallerTable } from "../agents/table.ts";
+import type { Config } from "../config.ts";
+import { errorMessage, followLinks, makePrivateDir, replaceFile, unlessMissing } from "../disk/files.ts";
+import type { Home } from "../home.ts";
+
+const BYTE_ORDER_MARK = "\uFEFF";
+
+export type SettingsFile = { path: string; exists: boolean; mark: string; text: string };
+
+/** The agent's variable speaks only for the home of whoever set it. */
+export function agentFolder(home: Home, agent: InstallerTable): string {
+  const moved = agent.folderVariable && home.user === resolve(homedir()) && process.env[agent.folderVariable];
+  return moved ? resolve(moved) : join(home.user, agent.folder);
+}
+
+export function settingsPath(home: Home, agent: InstallerTable, config: Config | null): string {
+  return config?.agents[agent.name]?.settings_file ?? join(agentFolder(home, agent), agent.settingsFile);
+}
+
+/** A missing or blank file reads as an empty object. */
+export function readSettings(path: string): SettingsFile {
+  const bytes = unlessMissing(() => fs.readFileSync(path));
+  const whole = bytes?.toString() ?? "";
+  if (bytes && !bytes.equals(Buffer.from(whole))) throw new Error("it is not UTF-8");
+  const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  return { path, exists: bytes !== null, mark, text: whole.trim() === "" ? "{}\n" : whole.slice(mark.length) };
+}
+
+/** Keeps the file's mode, and writes through a link, as into a repository of dotfiles. */
+export function writeSettings(file: SettingsFile, text: string): void {
+  if (file.exists && text === file.text) return;
+  const target = followLinks(file.path);
+  makePrivateDir(dirname(target));
+  if (file.exists) fs.accessSync(target, fs.constants.W_OK);
+  replaceFile(target, file.mark + text, { mode: file.exists ? fs.statSync(target).mode & 0o777 : 0o600 });
+}
+
+export function leftAlone(path: string, error: unknown): string {
+  return `${path} was left alone: ${errorMessage(error)}. Mend it, and run the command again.`;
+}

@@ -1,0 +1,60 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { INSTALLERS } from "../agents/index.ts";
+import type { InstallerTable } from "../agents/table.ts";
+import { isHookCommand } from "../capture/hook-command.ts";
+import { type Config, readConfigIfSound } from "../config.ts";
+import { namesIn, readText, removeFile } from "../disk/files.ts";
+import type { Home } from "../home.ts";
+import { withSpoolHeld } from "../send/take-over.ts";
+import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
+import { allSpools } from "../spool/layout.ts";
+import { WHOLE_FILE } from "./install.ts";
+import { unregister } from "./settings.ts";
+import { leftAlone, readSettings, settingsPath, writeSettings } from "./settings-file.ts";
+
+export async function uninstall(home: Home): Promise<void> {
+  const config = readConfigIfSound(home);
+  const faults: string[] = [];
+  let wasInstalled = fs.existsSync(home.root);
+  for (const agent of INSTALLERS) {
+    try {
+      wasInstalled = unregisterAgent(home, agent, config) || wasInstalled;
+    } catch (error) {
+      faults.push(leftAlone(settingsPath(home, agent, config), error));
+    }
+  }
+  if (fs.existsSync(home.root)) await removeOwnFiles(home);
+  for (const line of describeOtherSpools(home, null)) console.log(line);
+  if (faults.length > 0) throw new Error(`Capture has stopped, but ${faults.join("\n")}`);
+  console.log(wasInstalled ? "turnlog is uninstalled." : `turnlog is not installed in ${home.user}.`);
+}
+
+/** It looks in every agent's settings, since the config that lists them may be gone. */
+function unregisterAgent(home: Home, agent: InstallerTable, config: Config | null): boolean {
+  const path = settingsPath(home, agent, config);
+  if (!isHookCommand(readText(path)?.replaceAll('\\"', '"') ?? "")) return false;
+  const file = readSettings(path);
+  const everyList = Object.keys(agent.events).map((event) => `hooks.${event}`);
+  const created = config?.agents[agent.name]?.created ?? everyList;
+  const text = unregister(
+    file.text,
+    created.filter((name) => name !== WHOLE_FILE),
+  );
+  if (created.includes(WHOLE_FILE) && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) removeFile(path);
+  else writeSettings(file, text);
+  console.log(`Removed the hooks of ${agent.title} from ${path}`);
+  return true;
+}
+
+/** Everything goes but the spools that still hold events. */
+async function removeOwnFiles(home: Home): Promise<void> {
+  const removeAll = (path: string): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  await withSpoolHeld(home, () => {
+    for (const path of [home.script, home.config]) removeAll(path);
+  });
+  const kept = allSpools(home).filter((spool) => countUnsent(spool) > 0);
+  const paths = [home.root, home.spools].flatMap((folder) => [...namesIn(folder)].map((name) => join(folder, name)));
+  for (const path of paths) if (path !== home.spools && !kept.some(({ root }) => root === path)) removeAll(path);
+  if (kept.length === 0) removeAll(home.root);
+}

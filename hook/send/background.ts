@@ -1,0 +1,109 @@
+// The detached sender. It runs while anything waits, and a few seconds longer.
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Config, readConfig } from "../config.ts";
+import { errorCode } from "../disk/files.ts";
+import { Lock } from "../disk/lock.ts";
+import type { Home } from "../home.ts";
+import { countWaiting } from "../spool/backlog.ts";
+import { hasArrivals, hasIncoming } from "../spool/incoming.ts";
+import { type Spool, spoolFor } from "../spool/layout.ts";
+import { Queue } from "../spool/queue.ts";
+import { readRecord } from "../spool/record.ts";
+import { Connection } from "./connection.ts";
+import { runPass } from "./pass.ts";
+import { Schedule } from "./schedule.ts";
+import { announceSender } from "./wake.ts";
+import { Watch } from "./watch.ts";
+
+/** A turn's events come in bursts, which one sender should serve. */
+const LINGER_MS = 3000;
+
+export async function runSender(home: Home): Promise<void> {
+  process.on("SIGHUP", () => {});
+  process.chdir(home.user);
+  // A command that holds the spool starts a sender when it is done, if one is needed.
+  while (!Lock.isHeld(home.commandLock)) {
+    const config = readConfig(home);
+    if (!config) return;
+    const spool = spoolFor(home, config.url);
+    const lock = await takeLock(home, config, spool);
+    if (!lock) {
+      // The holder may be about to exit, or be a stale one. Its taking the new events shows that it is neither.
+      if (!hasArrivals(spool)) return;
+      await sleep(100);
+      continue;
+    }
+    try {
+      // Read again: a command may have changed it before the lock was had.
+      if (JSON.stringify(readConfig(home)) !== JSON.stringify(config)) continue;
+      await sendUntilIdle(home, config, spool, lock);
+    } finally {
+      announceSender(home, null);
+      lock.release();
+    }
+    // A hook that saw this process alive had written its event by then, so this look finds it.
+    if (countWaiting(spool) === 0) return;
+  }
+}
+
+/** A lock needs a free block. On a full disk, sending without one makes room, and at worst repeats an event. */
+async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock | null> {
+  try {
+    return Lock.take(home.senderLock);
+  } catch (error) {
+    if (errorCode(error) !== "ENOSPC" && errorCode(error) !== "EDQUOT") throw error;
+    const queue = await Queue.open(spool, config.exclude);
+    queue.admit();
+    await runPass({ queue, connection: new Connection(config), shouldStop: () => false }, queue.nextBatch());
+    return Lock.take(home.senderLock);
+  }
+}
+
+async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Lock): Promise<void> {
+  const queue = await Queue.open(spool, config.exclude);
+  const connection = new Connection(config);
+  const schedule = new Schedule(Date.parse(readRecord(spool).failure?.not_before ?? "") || 0);
+  const shouldStop = (): boolean => !lock.isOwned || Lock.isHeld(home.commandLock) || !fs.existsSync(spool.queue);
+  let hasUntried = true;
+  let busyAt = performance.now();
+  let cutOff: NodeJS.Timeout | undefined;
+
+  // This goes on during a slow request, since a hook whose event stays in `incoming` starts another sender.
+  const watch = new Watch([spool.incoming, home.root], () => {
+    if (shouldStop()) cutOff ??= setTimeout(() => connection.close(), 1500);
+    else if (queue.admit() > 0) {
+      announceSender(home, process.pid);
+      schedule.noteArrival();
+      hasUntried = true;
+      busyAt = performance.now();
+    }
+  });
+
+  try {
+    announceSender(home, process.pid);
+    queue.admit();
+    queue.nextBatch();
+    while (!cutOff && !shouldStop()) {
+      const due = queue.waiting > 0 ? schedule.due(Date.now()) : null;
+      if (due === "all" || (due === "untried" && hasUntried)) {
+        const batch = queue.nextBatch().filter(({ failures }) => due === "all" || failures === 0);
+        hasUntried = batch.length > 0;
+        if (!hasUntried) continue;
+        schedule.noteResult(await runPass({ queue, connection, shouldStop }, batch), Date.now(), Math.random());
+        busyAt = performance.now();
+        continue;
+      }
+      queue.keepWithinBound();
+      if (queue.waiting <= 0) {
+        schedule.noteEmptyQueue();
+        if (performance.now() - busyAt > LINGER_MS && !hasIncoming(spool)) return;
+      }
+      await watch.next(queue.waiting > 0 ? schedule.nextAt - Date.now() : LINGER_MS);
+    }
+  } finally {
+    clearTimeout(cutOff);
+    watch.close();
+    connection.close();
+  }
+}

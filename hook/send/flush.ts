@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Config, requireConfig } from "../config.ts";
+import type { Home } from "../home.ts";
+import { spoolFor } from "../spool/layout.ts";
+import { Queue } from "../spool/queue.ts";
+import { requeueRefused, tallyRefusals } from "../spool/refusals.ts";
+import { counted } from "../wording.ts";
+import { Connection } from "./connection.ts";
+import { runPass } from "./pass.ts";
+import { withSpoolHeld } from "./take-over.ts";
+import type { Failure } from "./verdict.ts";
+
+/** Without progress, it gives up after this many passes or this much time. */
+const FRUITLESS_PASSES = 4;
+const PATIENCE_MS = 8000;
+/** A backlog that meets the rate limit is getting through, so the limit's minute is waited out. */
+const PATIENCE_AFTER_PROGRESS_MS = 65_000;
+
+type Totals = { sent: number; refused: number; waiting: number; failure: Failure | null };
+
+export async function flush(home: Home, options: { refused?: boolean }): Promise<void> {
+  requireConfig(home);
+  const { sent, refused, waiting, failure, spool } = await withSpoolHeld(home, async () => {
+    const config = requireConfig(home);
+    const queue = await Queue.open(spoolFor(home, config.url), config.exclude);
+    if (options.refused) requeueRefused(queue.spool);
+    return { ...(await drain(queue, config)), spool: queue.spool };
+  });
+  if (sent > 0 || !failure) console.log(`Sent ${counted(sent, "event")}.${failure ? "" : " Nothing is waiting."}`);
+  for (const { count, code, detail } of tallyRefusals(spool)) {
+    console.log(`${counted(count, "refused event")} set aside (${code}): ${detail}`);
+  }
+  if (failure) throw new Error(`${counted(waiting, "event")} could not be sent, and will be kept. ${failure.cause}`);
+  if (options.refused && refused > 0)
+    throw new Error(`${counted(refused, "event")} refused again: see ${spool.refused}.`);
+}
+
+async function drain(queue: Queue, config: Config): Promise<Totals> {
+  const connection = new Connection(config);
+  const progress = new Progress(queue);
+  const admitting = setInterval(() => queue.admit(), 250);
+  let refused = 0;
+  let fruitlessPasses = 0;
+  let progressAt = performance.now();
+  try {
+    for (;;) {
+      queue.admit();
+      const batch = queue.nextBatch();
+      if (batch.length === 0 && queue.admit() > 0) continue;
+      const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, () => progress.noteSent());
+      refused += pass.refused;
+      const totals = { sent: progress.sent, refused, waiting: queue.waiting, failure: pass.failure };
+      if (batch.length === 0) return totals;
+      if (pass.sent + pass.refused > 0) [fruitlessPasses, progressAt] = [0, performance.now()];
+      else fruitlessPasses++;
+      if (!pass.failure) continue;
+      const { retryAfterMs } = pass.failure;
+      const delay = retryAfterMs ?? 200 * fruitlessPasses;
+      const patience = retryAfterMs !== null && pass.sent > 0 ? PATIENCE_AFTER_PROGRESS_MS : PATIENCE_MS;
+      if (fruitlessPasses >= FRUITLESS_PASSES || performance.now() + delay - progressAt > patience) return totals;
+      if (retryAfterMs !== null) progress.show(`Waiting ${Math.ceil(delay / 1000)} s, as the server asks`);
+      await sleep(delay);
+    }
+  } finally {
+    clearInterval(admitting);
+    progress.clear();
+    connection.close();
+  }
+}
+
+/** One line that is rewritten on a terminal, and a line now and then in a log. */
+class Progress {
+  sent = 0;
+  readonly #queue: Queue;
+  #shownAt = performance.now();
+
+  constructor(queue: Queue) {
+    this.#queue = queue;
+  }
+
+  noteSent(): void {
+    this.sent++;
+    if (performance.now() - this.#shownAt < (process.stderr.isTTY ? 100 : 2000)) return;
+    this.show(`Sent ${this.sent} of ${this.sent + this.#queue.waiting}`);
+  }
+
+  show(line: string): void {
+    this.#shownAt = performance.now();
+    this.clear();
+    process.stderr.write(process.stderr.isTTY ? line : `${line}\n`);
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+  }
+}

@@ -1,0 +1,58 @@
+import fs from "node:fs";
+import type { Agent, ClientRequest, RequestOptions } from "node:http";
+import { resolve } from "node:path";
+
+const PROXY_VARIABLES = ["https_proxy", "all_proxy", "no_proxy"];
+const CERTIFICATE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+
+export type Network = Record<string, string>;
+export type Transport = {
+  agent: Agent;
+  request: (url: URL, options: RequestOptions) => ClientRequest;
+  proxyHost: string | null;
+};
+
+/** The proxy and certificate variables of this process. */
+export function networkFromEnvironment(): Network {
+  const { env } = process;
+  const proxies = PROXY_VARIABLES.map((name) => [name, env[name] || env[name.toUpperCase()]]);
+  const certificates = CERTIFICATE_VARIABLES.map((name) => [name, env[name] && resolve(env[name])]);
+  return Object.fromEntries([...proxies, ...certificates].filter(([, value]) => value));
+}
+
+/** Node's modules are loaded here, on demand, since a hook that only applies loop rules must not pay for them. */
+export async function openTransport(url: URL, networks: readonly Network[]): Promise<Transport> {
+  if (url.protocol === "http:") {
+    // Loopback only, and never through a proxy, which would see the token.
+    const { default: http } = await import("node:http");
+    return { agent: new http.Agent({ keepAlive: true }), request: http.request, proxyHost: null };
+  }
+  const [https, tls] = await Promise.all([import("node:https"), import("node:tls")]);
+  const extra = readCertificates(networks);
+  const trust = extra.length > 0 && {
+    secureContext: tls.createSecureContext({ ca: [...tls.rootCertificates, ...extra] }),
+  };
+  const send: Transport["request"] = (target, options) => https.request(target, { ...options, ...trust });
+  const proxy = await findProxy(url, Object.assign({}, ...networks));
+  if (!proxy) return { agent: new https.Agent({ keepAlive: true }), request: send, proxyHost: null };
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  return { agent: new HttpsProxyAgent(proxy, { keepAlive: true, ...trust }), request: send, proxyHost: proxy.host };
+}
+
+async function findProxy(url: URL, network: Network): Promise<URL | null> {
+  // The library reads only the environment. A proxy that is named without a scheme speaks plain http, as for curl.
+  for (const name of PROXY_VARIABLES) {
+    const value = network[name] ?? "";
+    process.env[name] = value && name !== "no_proxy" && !value.includes("://") ? `http://${value}` : value;
+  }
+  const { getProxyForUrl } = await import("proxy-from-env");
+  const proxy = getProxyForUrl(url.href);
+  if (proxy === "") return null;
+  if (/^https?:/i.test(proxy) && URL.canParse(proxy)) return new URL(proxy);
+  throw new Error("the proxy is not an http or https URL; set HTTPS_PROXY to one, or name this host in NO_PROXY");
+}
+
+function readCertificates(networks: readonly Network[]): string[] {
+  const paths = networks.flatMap((network) => CERTIFICATE_VARIABLES.flatMap((name) => network[name] ?? []));
+  return [...new Set(paths)].filter((path) => fs.existsSync(path)).map((path) => fs.readFileSync(path, "utf8"));
+}

@@ -1,0 +1,88 @@
+import { LIMITS } from "../../schema/limits.ts";
+import { errorMessage } from "../disk/files.ts";
+import type { Entry } from "../spool/entry.ts";
+import type { Queue } from "../spool/queue.ts";
+import { recordFailure } from "../spool/record.ts";
+import type { Connection } from "./connection.ts";
+import type { Failure, Verdict } from "./verdict.ts";
+
+/** After this many in a row, the fault is hardly the events'. */
+const FAILURES_OF_AN_OUTAGE = 10;
+/** A long backlog is bound by round trips, so it goes several events at a time. */
+const LONG_BACKLOG = 200;
+const LANES = 4;
+
+export type PassResult = {
+  sent: number;
+  refused: number;
+  failure: Failure | null;
+  /** The pass ended early, since nothing gets through. */
+  isOutage: boolean;
+};
+
+export type Courier = { queue: Queue; connection: Connection; shouldStop: () => boolean };
+
+/** Tries each event of a batch once. */
+export async function runPass(courier: Courier, batch: readonly Entry[], onSent = (): void => {}): Promise<PassResult> {
+  const { queue, connection, shouldStop } = courier;
+  const result: PassResult = { sent: 0, refused: 0, failure: null, isOutage: false };
+  const remaining = batch.values();
+  let failuresInARow = 0;
+
+  async function fail(entry: Entry, failure: Failure): Promise<void> {
+    if (!result.isOutage) result.failure = failure;
+    if (!failure.isGeneral) queue.sendToBack(entry);
+    const isPlain = failure.isGeneral || failure.retryAfterMs !== null || ++failuresInARow >= FAILURES_OF_AN_OUTAGE;
+    // One event can fail alone, as when a firewall dislikes its text. A harmless request tells which it is.
+    if (isPlain || (queue.waiting > 1 && !shouldStop() && "kind" in (await connection.identify()))) {
+      result.isOutage = true;
+    }
+  }
+
+  async function lane(isWanted: () => boolean): Promise<void> {
+    while (isWanted() && !result.isOutage && !shouldStop()) {
+      const entry = remaining.next().value;
+      if (!entry) return;
+      const verdict = await deliver(courier, entry);
+      if (verdict?.kind === "failed") await fail(entry, verdict);
+      else failuresInARow = 0;
+      if (verdict?.kind === "refused") {
+        queue.setAside(entry, verdict);
+        result.refused++;
+      } else if (verdict?.kind === "acknowledged") {
+        queue.remove(entry);
+        result.sent++;
+        onSent();
+      }
+    }
+  }
+
+  await lane(() => result.sent === 0);
+  const extraLanes = Array.from({ length: LANES - 1 }, () => lane(() => queue.waiting > LONG_BACKLOG));
+  await Promise.all([lane(() => true), ...extraLanes]);
+  if (!shouldStop()) leaveRecord(queue, result);
+  return result;
+}
+
+/** Null when the event is not to be sent. */
+async function deliver({ queue, connection }: Courier, entry: Entry): Promise<Verdict | null> {
+  let bytes: Buffer | null;
+  try {
+    bytes = queue.read(entry);
+  } catch (error) {
+    return { kind: "refused", code: "unreadable", detail: errorMessage(error) };
+  }
+  if (!bytes) return null;
+  const verdict = await connection.post({ ...entry, bytes, backlog: Math.max(0, queue.waiting - 1) });
+  // A server that refuses a body for its size may hang up before its answer can be read.
+  const isHopeless = bytes.length > LIMITS.bodyBytes && verdict.kind === "failed" && !verdict.isGeneral;
+  if (!isHopeless) return verdict;
+  return { kind: "refused", code: "too_large", detail: `The event is larger than ${LIMITS.bodyBytes / 2 ** 20} MiB.` };
+}
+
+function leaveRecord(queue: Queue, { sent, failure }: PassResult): void {
+  if (failure) {
+    const notBefore = failure.retryAfterMs === null ? null : new Date(Date.now() + failure.retryAfterMs).toISOString();
+    recordFailure(queue.spool, { cause: failure.cause, at: new Date().toISOString(), not_before: notBefore });
+  } else if (queue.waiting === 0 || sent > LONG_BACKLOG) recordFailure(queue.spool, null);
+}

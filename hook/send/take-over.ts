@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { readConfigIfSound } from "../config.ts";
+import { Lock } from "../disk/lock.ts";
+import type { Home } from "../home.ts";
+import { countWaiting } from "../spool/backlog.ts";
+import { spoolFor } from "../spool/layout.ts";
+import { announceSender, wakeSender } from "./wake.ts";
+
+/** Runs a command with the spool to itself. The detached sender gives way, and is started again if events wait. */
+export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Result> | Result): Promise<Result> {
+  const commandLock = await waitFor(home.commandLock, "another turnlog command to finish");
+  const senderLock = await waitFor(home.senderLock, "the sender to stop");
+  try {
+    announceSender(home, process.pid);
+    return await work();
+  } finally {
+    announceSender(home, null);
+    senderLock.release();
+    commandLock.release();
+    const config = readConfigIfSound(home);
+    if (config && countWaiting(spoolFor(home, config.url)) > 0) await wakeSender(home);
+  }
+}
+
+async function waitFor(path: string, what: string): Promise<Lock> {
+  for (let tries = 1; ; tries++) {
+    const lock = Lock.take(path);
+    if (lock) return lock;
+    if (tries === 150) console.error(`Waiting for ${what}`);
+    await sleep(20);
+  }
+}

@@ -1,0 +1,72 @@
+// What an answer means. Anything between the laptop and the server can answer, so only turnlog's own words count.
+import { isJsonObject, type JsonObject } from "../../schema/decode.ts";
+import type { Refusal } from "../spool/refusals.ts";
+import { oneLine } from "../wording.ts";
+
+/** A longer `Retry-After` is more likely a mistake than a plan. */
+const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
+/** The statuses with which turnlog refuses the event itself. */
+const REFUSING_STATUSES = [400, 409, 413, 422];
+
+export type Answer = { status: number; contentType: string; retryAfter?: string; location?: string; body: string };
+
+export type Failure = {
+  kind: "failed";
+  /** A sentence with the cause and the mend. */
+  cause: string;
+  /** Set when no other event could fare better. */
+  isGeneral: boolean;
+  retryAfterMs: number | null;
+};
+
+export type Verdict = { kind: "acknowledged" } | ({ kind: "refused" } & Refusal) | Failure;
+
+export function judge(answer: Answer, now: number): Verdict {
+  const { outcome } = jsonOf(answer);
+  const isOutcome = typeof outcome === "string" && /^[a-z_]+$/.test(outcome);
+  if (answer.status === 202 && isOutcome) return { kind: "acknowledged" };
+  const problem = problemOf(answer);
+  if (problem && REFUSING_STATUSES.includes(answer.status)) return { kind: "refused", ...problem };
+  return failureOf(answer, now);
+}
+
+export function failureOf(answer: Answer, now: number): Failure {
+  const { status } = answer;
+  const problem = problemOf(answer);
+  const isGeneral = status === 429 || status === 407 || status < 400 || (problem !== null && status < 500);
+  return { kind: "failed", cause: describe(answer, problem), isGeneral, retryAfterMs: readRetryAfter(answer, now) };
+}
+
+export function jsonOf({ body }: Answer): JsonObject {
+  try {
+    const value: unknown = JSON.parse(body);
+    return isJsonObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+function problemOf(answer: Answer): Refusal | null {
+  const { code, detail } = jsonOf(answer);
+  if (!/^application\/problem\+json/i.test(answer.contentType) || typeof code !== "string") return null;
+  return { code: oneLine(code, 60), detail: oneLine(typeof detail === "string" ? detail : "") };
+}
+
+function describe({ status, location }: Answer, problem: Refusal | null): string {
+  if (problem && (status === 401 || status === 403)) {
+    const mend = 'Ask for a token with scope "ingest", and run "turnlog install --token TOKEN".';
+    return `The server refused the token (${status} ${problem.code}). ${mend}`;
+  }
+  if (problem && status === 404) return "The server has no such route (404). Check the URL's path.";
+  if (problem) return `The server answered ${status} ${problem.code}: ${problem.detail}`;
+  if (location && status >= 300 && status < 400) {
+    const mend = "Sign in to the network, or install with the server's final URL.";
+    return `The answer was a redirect to ${oneLine(location, 100)}, which the token never follows. ${mend}`;
+  }
+  return `The answer (HTTP ${status}) was not turnlog's. Check the URL, and any proxy or sign-in page on the way.`;
+}
+
+function readRetryAfter({ retryAfter = "" }: Answer, now: number): number | null {
+  const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now;
+  return delay > 0 ? Math.min(delay, LONGEST_RETRY_AFTER_MS) : null;
+}

@@ -1,0 +1,23 @@
+// sender.pid lets a hook skip starting Node when a sender runs. It is only a hint: the lock decides who sends.
+import fs from "node:fs";
+import { readText } from "../disk/files.ts";
+import { Lock } from "../disk/lock.ts";
+import type { Home } from "../home.ts";
+
+export async function wakeSender(home: Home): Promise<void> {
+  if (Lock.isHeld(home.senderLock) || !fs.existsSync(home.bundle)) return;
+  const { spawn } = await import("node:child_process");
+  const options = { detached: true, stdio: "ignore", windowsHide: true, cwd: home.user } as const;
+  const child = spawn(process.execPath, [home.bundle, "send"], options).on("error", () => {});
+  child.unref();
+  if (child.pid) announceSender(home, child.pid);
+}
+
+export function announceSender(home: Home, pid: number | null): void {
+  const line = pid === null ? "" : `${pid}\n`;
+  try {
+    if (readText(home.senderPid) !== line) fs.writeFileSync(home.senderPid, line, { mode: 0o600 });
+  } catch {
+    // Without the hint, hooks start a sender that finds the lock taken.
+  }
+}

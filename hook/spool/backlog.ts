@@ -1,0 +1,23 @@
+import type { Home } from "../home.ts";
+import { counted } from "../wording.ts";
+import { countOf, entriesIn } from "./entry.ts";
+import { arrivalsIn } from "./incoming.ts";
+import { allSpools, type Spool } from "./layout.ts";
+
+/** Events that wait to be sent. While a sender moves them, one may be counted twice, but none is missed. */
+export function countWaiting(spool: Spool): number {
+  return countOf(arrivalsIn(spool)) + countOf(entriesIn(spool.queue));
+}
+
+export function countUnsent(spool: Spool): number {
+  return countWaiting(spool) + countOf(entriesIn(spool.refused));
+}
+
+/** A line for each server but `currentUrl` that events are still kept for. */
+export function describeOtherSpools(home: Home, currentUrl: string | null): string[] {
+  return allSpools(home).flatMap((spool) => {
+    const unsent = spool.url === currentUrl ? 0 : countUnsent(spool);
+    const mend = `Install with that URL to send what is left, or delete ${spool.root}.`;
+    return unsent === 0 ? [] : `${counted(unsent, "event")} for ${spool.url} still unsent. ${mend}`;
+  });
+}

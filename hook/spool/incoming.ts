@@ -1,0 +1,59 @@
+// A hook writes PID-SERIAL.AGENT.EVENT, and then an empty file of that name with ".ready". A shell can make that mark
+// by itself, whereas a rename would start another program.
+import fs from "node:fs";
+import { join } from "node:path";
+import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../disk/files.ts";
+import type { Origin } from "./entry.ts";
+import type { Spool } from "./layout.ts";
+
+const INCOMING_NAME = /^((\d+)-\d+)\.([\w-]+)\.([\w-]+)(\.ready)?$/;
+/** No hook writes for this long, so one that left no mark was killed or found the disk full. */
+const ABANDONED_AFTER_MS = 5000;
+
+export type Arrival = Origin & { path: string; id: string; pid: number; writtenAt: number; size: number };
+
+export function addIncoming(spool: Spool, { agent, event }: Origin, bytes: Uint8Array | string): void {
+  makePrivateDir(spool.incoming);
+  for (let serial = 0; ; serial++) {
+    const path = join(spool.incoming, `${process.pid}-${serial}.${agent}.${event}`);
+    if (fs.existsSync(`${path}.ready`)) continue;
+    try {
+      fs.writeFileSync(path, bytes, { flag: "wx", mode: 0o600 });
+    } catch (error) {
+      if (errorCode(error) === "EEXIST") continue;
+      throw error;
+    }
+    fs.writeFileSync(`${path}.ready`, "", { mode: 0o600 });
+    return;
+  }
+}
+
+/** The events that hooks have finished writing. It also clears marks whose event has gone. */
+export function* arrivalsIn(spool: Spool): Generator<Arrival> {
+  for (const name of namesIn(spool.incoming)) {
+    const [, id, pid, agent = "", event = "", isMark] = INCOMING_NAME.exec(name) ?? [];
+    if (!id) continue;
+    const path = join(spool.incoming, `${id}.${agent}.${event}`);
+    if (isMark) {
+      if (!fs.existsSync(path)) removeFile(`${path}.ready`);
+      continue;
+    }
+    // The mark is looked at first, so that the size and time are those of the finished file.
+    const isReady = fs.existsSync(`${path}.ready`);
+    const file = unlessMissing(() => fs.statSync(path));
+    if (file && (isReady || Math.abs(Date.now() - file.mtimeMs) > ABANDONED_AFTER_MS)) {
+      yield { agent, event, path, id, pid: Number(pid), writtenAt: Math.floor(file.mtimeMs), size: file.size };
+    }
+  }
+}
+
+export function hasArrivals(spool: Spool): boolean {
+  for (const _ of arrivalsIn(spool)) return true;
+  return false;
+}
+
+/** Whether any event is here, even one that is still being written. */
+export function hasIncoming(spool: Spool): boolean {
+  for (const name of namesIn(spool.incoming)) if (INCOMING_NAME.test(name)) return true;
+  return false;
+}

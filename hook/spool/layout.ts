@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { digest } from "../disk/digest.ts";
+import { makePrivateDir, namesIn, readText, replaceFile } from "../disk/files.ts";
+import type { Home } from "../home.ts";
+
+/** The events that were captured for one server. Hooks fill `incoming`; only the sender touches the rest. */
+export type Spool = Record<"url" | "root" | "incoming" | "queue" | "refused" | "record" | "probe", string>;
+
+export function spoolFor(home: Home, url: string): Spool {
+  const root = join(home.spools, digest(url));
+  return {
+    url,
+    root,
+    incoming: join(root, "incoming"),
+    queue: join(root, "queue"),
+    refused: join(root, "refused"),
+    record: join(root, "record.json"),
+    probe: join(root, "probe"),
+  };
+}
+
+export function createSpool(spool: Spool): void {
+  for (const folder of [spool.incoming, spool.queue, spool.refused]) makePrivateDir(folder);
+  const label = join(spool.root, "url");
+  if (readText(label) === null) replaceFile(label, `${spool.url}\n`);
+}
+
+/** The spool of every server that this laptop has been set up for. */
+export function allSpools(home: Home): Spool[] {
+  return [...namesIn(home.spools)]
+    .filter((name) => /^[0-9a-f]{16}$/.test(name))
+    .flatMap((name) => readText(join(home.spools, name, "url"))?.trim() ?? [])
+    .map((url) => spoolFor(home, url));
+}

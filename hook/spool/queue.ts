@@ -1,0 +1,108 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { removeFile, unlessMissing } from "../disk/files.ts";
+import { bytesOnDisk, SPOOL_LIMIT_BYTES, trim } from "./bound.ts";
+import { CaptureClock } from "./capture-clock.ts";
+import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
+import type { Exclusion } from "./exclude.ts";
+import { type Arrival, arrivalsIn } from "./incoming.ts";
+import { createSpool, type Spool } from "./layout.ts";
+import { isProbe } from "./probe.ts";
+import { recordDrop } from "./record.ts";
+import { type Refusal, setAside } from "./refusals.ts";
+
+const BATCH_EVENTS = 1000;
+
+/** The spool as the one process that holds the sender's lock works on it. */
+export class Queue {
+  readonly spool: Spool;
+  /** Events in the queue. It is exact after `nextBatch`, and kept up from there. */
+  waiting = 0;
+  readonly #exclusion: Exclusion | null;
+  readonly #clock = new CaptureClock();
+  /** Never below the spool's true size. */
+  #bytes = Number.POSITIVE_INFINITY;
+
+  static async open(spool: Spool, excludedGlobs: readonly string[]): Promise<Queue> {
+    createSpool(spool);
+    if (excludedGlobs.length === 0) return new Queue(spool, null);
+    const { compileExclusion } = await import("./exclude.ts");
+    return new Queue(spool, compileExclusion(excludedGlobs));
+  }
+
+  private constructor(spool: Spool, exclusion: Exclusion | null) {
+    this.spool = spool;
+    this.#exclusion = exclusion;
+  }
+
+  /** Moves what hooks have written into the queue, a batch at a time. Returns how many events it found. */
+  admit(): number {
+    const { first, total } = firstOf(arrivalsIn(this.spool), BATCH_EVENTS, inOrderOfCapture);
+    for (const arrival of first) {
+      unlessMissing(() => this.#admitOne(arrival));
+      removeFile(`${arrival.path}.ready`);
+    }
+    return total;
+  }
+
+  /** The oldest of the events that have failed least. */
+  nextBatch(): Entry[] {
+    const byTurn = (a: Entry, b: Entry): number => a.failures - b.failures || a.capturedAt - b.capturedAt;
+    const { first, total } = firstOf(entriesIn(this.spool.queue), BATCH_EVENTS, byTurn);
+    this.waiting = total;
+    return first;
+  }
+
+  /** An event's bytes, or null when it has gone or is excluded by a glob that is newer than it. */
+  read(entry: Entry): Buffer | null {
+    const bytes = unlessMissing(() => fs.readFileSync(this.#pathOf(entry)));
+    if (bytes && !this.#isExcluded(bytes, entry.agent)) return bytes;
+    this.remove(entry);
+    return null;
+  }
+
+  remove(entry: Entry): void {
+    removeFile(this.#pathOf(entry));
+    this.waiting--;
+  }
+
+  setAside(entry: Entry, refusal: Refusal): void {
+    setAside(this.spool, entry, refusal);
+    this.waiting--;
+  }
+
+  sendToBack(entry: Entry): void {
+    unlessMissing(() => fs.renameSync(this.#pathOf(entry), this.#pathOf({ ...entry, failures: entry.failures + 1 })));
+  }
+
+  keepWithinBound(): void {
+    if (this.#bytes > SPOOL_LIMIT_BYTES) this.#bytes = trim(this.spool);
+  }
+
+  #admitOne(arrival: Arrival): void {
+    if (isProbe(arrival)) fs.renameSync(arrival.path, this.spool.probe);
+    else if (this.#exclusion && this.#isExcluded(fs.readFileSync(arrival.path), arrival.agent))
+      removeFile(arrival.path);
+    else {
+      const capturedAt = this.#clock.timeOf(arrival.writtenAt);
+      fs.renameSync(arrival.path, this.#pathOf({ ...arrival, capturedAt, failures: 0 }));
+      this.#bytes += bytesOnDisk(arrival.size);
+      this.waiting++;
+    }
+  }
+
+  #isExcluded(bytes: Uint8Array, agent: string): boolean {
+    const cause = this.#exclusion?.(bytes, agent);
+    if (cause) recordDrop(this.spool, cause);
+    return Boolean(cause);
+  }
+
+  #pathOf(entry: Entry): string {
+    return join(this.spool.queue, nameOf(entry));
+  }
+}
+
+/** Among files of the same time, the hook that started later has the higher process id. */
+function inOrderOfCapture(a: Arrival, b: Arrival): number {
+  return a.writtenAt - b.writtenAt || a.pid - b.pid;
+}

@@ -1,0 +1,40 @@
+import { asJsonFile, readText, replaceFile } from "../disk/files.ts";
+import type { Spool } from "./layout.ts";
+
+/** Why an event left the spool unsent: the first three for its bound, the others for `--exclude`. */
+export type DropCause = "activity" | "refused" | "turn" | "excluded" | "unknown_workspace";
+
+/** `record.json`: what the sender leaves for `doctor` and for the next sender. */
+export type SpoolRecord = {
+  /** The latest failure, until the queue has emptied. `not_before` is the server's `Retry-After`. */
+  failure: { cause: string; at: string; not_before: string | null } | null;
+  dropped: Partial<Record<DropCause, { count: number; last_at: string }>>;
+};
+
+export function readRecord(spool: Spool): SpoolRecord {
+  try {
+    const { failure = null, dropped } = JSON.parse(readText(spool.record) ?? "{}");
+    return { failure, dropped: dropped ?? {} };
+  } catch {
+    return { failure: null, dropped: {} };
+  }
+}
+
+export function recordFailure(spool: Spool, failure: SpoolRecord["failure"]): void {
+  const record = readRecord(spool);
+  if (failure || record.failure) write(spool, { ...record, failure });
+}
+
+export function recordDrop(spool: Spool, cause: DropCause, count = 1): void {
+  const record = readRecord(spool);
+  record.dropped[cause] = { count: (record.dropped[cause]?.count ?? 0) + count, last_at: new Date().toISOString() };
+  write(spool, record);
+}
+
+function write(spool: Spool, record: SpoolRecord): void {
+  try {
+    replaceFile(spool.record, asJsonFile(record), { isDurable: false });
+  } catch {
+    // On a full disk, sending is what frees space, so it must go on without the record.
+  }
+}

@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { asJsonFile, readText, removeFile, unlessMissing } from "../disk/files.ts";
+import { type Entry, entriesIn, nameOf } from "./entry.ts";
+import type { Spool } from "./layout.ts";
+
+export type Refusal = { code: string; detail: string };
+
+export function setAside(spool: Spool, entry: Entry, { code, detail }: Refusal): void {
+  const path = join(spool.refused, nameOf(entry));
+  unlessMissing(() => fs.renameSync(join(spool.queue, nameOf(entry)), path));
+  fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 });
+}
+
+export function removeRefused(spool: Spool, entry: Entry): void {
+  const path = join(spool.refused, nameOf(entry));
+  removeFile(path);
+  removeFile(`${path}.cause`);
+}
+
+export function requeueRefused(spool: Spool): void {
+  for (const entry of entriesIn(spool.refused)) {
+    unlessMissing(() => fs.renameSync(join(spool.refused, nameOf(entry)), join(spool.queue, nameOf(entry))));
+    removeRefused(spool, entry);
+  }
+}
+
+/** The refused events by code, each with one of its details. */
+export function tallyRefusals(spool: Spool): (Refusal & { count: number })[] {
+  const tallies = new Map<string, Refusal & { count: number }>();
+  for (const entry of entriesIn(spool.refused)) {
+    const refusal = readCause(join(spool.refused, `${nameOf(entry)}.cause`));
+    tallies.set(refusal.code, { ...refusal, count: (tallies.get(refusal.code)?.count ?? 0) + 1 });
+  }
+  return [...tallies.values()];
+}
+
+function readCause(path: string): Refusal {
+  try {
+    const { code, detail } = JSON.parse(readText(path) ?? "");
+    return { code, detail };
+  } catch {
+    return { code: "unknown", detail: "The cause was not kept." };
+  }
+}
