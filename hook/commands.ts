@@ -2,24 +2,17 @@ import fs from "node:fs";
 import { type Command, Option } from "commander";
 import { INSTALLERS } from "./agents/index.ts";
 import { doctor } from "./doctor/doctor.ts";
-import type { Home } from "./home.ts";
+import { addHomeCommand, enterHome, type HomeOption, inHome } from "./home-command.ts";
 import type { InstallOptions } from "./install/choose-config.ts";
-import { enterHome } from "./install/enter-home.ts";
 import { install } from "./install/install.ts";
 import { uninstall } from "./install/uninstall.ts";
+import { addLoopCommands } from "./loops/commands.ts";
 import { pause, resume } from "./pause.ts";
 import { flush } from "./send/flush.ts";
 
-type HomeOption = { home?: string };
-
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
-  const add = (name: string, description: string): Command =>
-    program.command(name).description(description).option("--home <dir>", "the user's home folder, if not your own");
-  const inHome =
-    <Options>(run: (home: Home, options: Options) => Promise<void> | void) =>
-    (options: Options & HomeOption): Promise<void> | void =>
-      run(enterHome(options.home), options);
+  const add = (name: string, description: string): Command => addHomeCommand(program, name, description);
   const collect = (value: string, earlier: string[] | false | undefined): string[] => [...(earlier || []), value];
   const agentNames = INSTALLERS.map(({ name }) => name).join(", ");
 
@@ -44,4 +37,5 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     .action(inHome(flush));
   add("pause", "Capture nothing until resume").action(inHome(pause));
   add("resume", "Capture again").action(inHome(resume));
+  addLoopCommands(program);
 }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { LIMITS } from "../../schema/limits.ts";
 import { installerNamed } from "../agents/index.ts";
 import { requireConfig } from "../config.ts";
+import { namesIn } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { wakeSender } from "../send/wake.ts";
 import { addIncoming } from "../spool/incoming.ts";
@@ -16,7 +17,10 @@ export async function captureInNode(home: Home, agent: string, event: string): P
     if (fs.existsSync(home.paused)) return carryOn;
     addIncoming(spoolFor(home, requireConfig(home).url), { agent, event }, bytes);
     await wakeSender(home);
-    return carryOn;
+    const hasRules = agent === "cursor" && [...namesIn(home.loops)].some((name) => name.endsWith(".json"));
+    if (!hasRules) return carryOn;
+    const { applyRules } = await import("../loops/apply.ts");
+    return (await applyRules(home, bytes)) ?? carryOn;
   } catch {
     return carryOn;
   }

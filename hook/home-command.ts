@@ -1,6 +1,23 @@
 import fs from "node:fs";
-import { unlessMissing } from "../disk/files.ts";
-import { type Home, homeAt } from "../home.ts";
+import type { Command } from "commander";
+import { unlessMissing } from "./disk/files.ts";
+import { type Home, homeAt } from "./home.ts";
+
+export type HomeOption = { home?: string };
+
+export function addHomeCommand(parent: Command, name: string, description: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .option("--home <dir>", "the user's home folder, if not your own");
+}
+
+/** The action of such a command. */
+export function inHome<Options>(
+  run: (home: Home, options: Options) => Promise<void> | void,
+): (options: Options & HomeOption) => Promise<void> | void {
+  return (options) => run(enterHome(options.home), options);
+}
 
 /**
  * The home that a command works on. Root becomes its owner first, so that what a device-management script writes

@@ -1,0 +1,70 @@
+import { Argument, type Command, InvalidArgumentError } from "commander";
+import { addHomeCommand, inHome } from "../home-command.ts";
+import { RULE_NAMES, type RuleName } from "./engine.ts";
+import { startLearn } from "./learn.ts";
+import { cancelRules, setRule, showStatus } from "./manage.ts";
+import { startReview } from "./review.ts";
+import { startUntil } from "./until.ts";
+
+const MOST_TURNS = 10_000;
+const MINUTES_OF_A_YEAR = 365 * 24 * 60;
+
+export function addLoopCommands(program: Command): void {
+  const loop = program
+    .command("loop")
+    .description("Set rules that give Cursor's agent follow-up turns in this workspace");
+
+  addHomeCommand(loop, "until", "Repeat the next prompt until the agent makes a promise, stalls, or reaches the limit")
+    .requiredOption(
+      "--promise <text>",
+      "what the agent writes, as <promise>TEXT</promise>, when it is done",
+      readPromise,
+    )
+    .requiredOption("--max <turns>", "the most turns, the first included", wholeNumber(1, MOST_TURNS))
+    .action(
+      inHome((home, { promise, max }: { promise: string; max: number }) =>
+        setRule(home, { until: startUntil(promise, max) }),
+      ),
+    );
+
+  addHomeCommand(loop, "learn", "Now and then, ask the agent to bring its notes in AGENTS.md up to date")
+    .option("--turns <turns>", "completed turns between two requests", wholeNumber(1, MOST_TURNS), 10)
+    .option("--minutes <minutes>", "minutes between two requests", wholeNumber(0, MINUTES_OF_A_YEAR), 120)
+    .option("--trial", "use 3 turns and 15 minutes for the first day")
+    .action(
+      inHome((home, { turns, minutes, trial }: { turns: number; minutes: number; trial?: true }) =>
+        setRule(home, { learn: startLearn({ turns, minutes }, trial === true, Date.now()) }),
+      ),
+    );
+
+  addHomeCommand(loop, "review", "Ask for a subagent's review of edits that have had none")
+    .requiredOption("--subagent <name>", "the subagent that reviews", readName)
+    .action(inHome((home, { subagent }: { subagent: string }) => setRule(home, { review: startReview(subagent) })));
+
+  addHomeCommand(loop, "status", "Show where each rule stands, and what would end it").action(inHome(showStatus));
+
+  addHomeCommand(loop, "cancel", "Remove this workspace's rules, or one of them")
+    .addArgument(new Argument("[rule]").choices(RULE_NAMES))
+    .action((rule: RuleName | undefined, options) => inHome((home) => cancelRules(home, rule))(options));
+}
+
+function wholeNumber(least: number, most: number): (typed: string) => number {
+  return (typed) => {
+    const value = /^\d+$/.test(typed.trim()) ? Number(typed) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** People paste the tags along with the text. */
+function readPromise(typed: string): string {
+  return readName(typed.replace(/<\/?promise>/g, ""));
+}
+
+function readName(typed: string): string {
+  const name = typed.replace(/\s+/g, " ").trim();
+  if (name === "") throw new InvalidArgumentError("It must not be empty.");
+  // Left without its value, a flag would take the next flag as one.
+  if (name.startsWith("--")) throw new InvalidArgumentError("Its value is missing.");
+  return name;
+}

@@ -1,0 +1,100 @@
+// Runs a workspace's rules over one event. Pure: apply.ts reads, writes and waits.
+import { digest } from "../disk/digest.ts";
+import { type LearnState, learn } from "./learn.ts";
+import { type ReviewState, review } from "./review.ts";
+import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";
+import { type UntilState, until } from "./until.ts";
+
+/** A repeat comes within moments of its original; this covers days. */
+const REMEMBERED_EVENTS = 500;
+const REMEMBERED_FOLLOW_UPS = 20;
+
+type States = { until: UntilState; review: ReviewState; learn: LearnState };
+export type RuleName = keyof States;
+
+/** In order of precedence: the first that wants a stop's follow-up gets it. */
+const RULES: { [Name in RuleName]: Rule<States[Name]> } = { until, review, learn };
+export const RULE_NAMES = Object.keys(RULES) as RuleName[];
+
+export type RuleSet = {
+  /** The folder that the rules were set in. */
+  folder: string;
+  rules: Partial<States>;
+  /** Digests of the latest prompts and stops. */
+  seen: string[];
+  /** Digests of the latest follow-ups, which are not typed prompts even if the agent reports them as prompts. */
+  follow_ups: string[];
+};
+
+export type RuleDecision = Decision & { rule: RuleName };
+
+export function emptyRuleSet(folder: string): RuleSet {
+  return { folder, rules: {}, seen: [], follow_ups: [] };
+}
+
+export function advance(set: RuleSet, event: LoopEvent, moment: Moment): { set: RuleSet; decisions: RuleDecision[] } {
+  if (isRepeat(set, event)) return { set, decisions: [] };
+  const rules = { ...set.rules };
+  const decisions: RuleDecision[] = [];
+  const stepRule = <Name extends RuleName>(name: Name): void => {
+    const before = rules[name] as States[Name] | undefined;
+    if (!before) return;
+    const isAnswered = moment.isAnswered || followUpOf(decisions) !== null;
+    const { state, decision } = RULES[name].step(before, event, { ...moment, isAnswered });
+    rules[name] = state;
+    if (decision) decisions.push({ ...decision, rule: name });
+  };
+  RULE_NAMES.forEach(stepRule);
+  const followUp = followUpOf(decisions);
+  const seen = remember(set.seen, identityOf(event), REMEMBERED_EVENTS);
+  const follow_ups = remember(set.follow_ups, followUp && echoOf(event, followUp), REMEMBERED_FOLLOW_UPS);
+  return { set: { ...set, rules, seen, follow_ups }, decisions };
+}
+
+export function awaitsResponse(set: RuleSet, event: LoopEvent): boolean {
+  if (event.kind !== "stop" || event.status !== "completed" || isRepeat(set, event)) return false;
+  return eachRule(set, (rule, state) => rule.awaitsResponse(state, event)).some(({ result }) => result);
+}
+
+export function describeRules(set: RuleSet, now: number): { name: RuleName; result: string[] }[] {
+  return eachRule(set, (rule, state) => rule.describe(state, now));
+}
+
+/** Whether any rule can still act. */
+export function isLive({ rules }: RuleSet): boolean {
+  return Boolean(rules.learn || rules.review || (rules.until && rules.until.phase !== "over"));
+}
+
+export function followUpOf(decisions: readonly Decision[]): string | null {
+  return decisions.find((decision) => decision.action === "follow_up")?.message ?? null;
+}
+
+function eachRule<Result>(
+  set: RuleSet,
+  ask: <State>(rule: Rule<State>, state: State) => Result,
+): { name: RuleName; result: Result }[] {
+  return RULE_NAMES.flatMap(<Name extends RuleName>(name: Name) => {
+    const state: States[Name] | undefined = set.rules[name];
+    return state ? [{ name, result: ask<States[Name]>(RULES[name], state) }] : [];
+  });
+}
+
+function isRepeat(set: RuleSet, event: LoopEvent): boolean {
+  const isEcho = event.kind === "prompt" && set.follow_ups.includes(echoOf(event, event.text));
+  return isEcho || set.seen.includes(identityOf(event) ?? "");
+}
+
+/** A stop can carry the next turn's id, so its count is part of what it is. Other events are harmless to repeat. */
+function identityOf(event: LoopEvent): string | null {
+  const ids = [event.conversation, event.generation];
+  if (event.kind === "prompt") return digest(JSON.stringify([...ids, event.text]));
+  return event.kind === "stop" ? digest(JSON.stringify([...ids, event.status, event.loopCount])) : null;
+}
+
+function echoOf(event: LoopEvent, text: string): string {
+  return digest(JSON.stringify([event.conversation, text.trim()]));
+}
+
+function remember(digests: string[], latest: string | null, limit: number): string[] {
+  return latest ? [...digests, latest].slice(-limit) : digests;
+}

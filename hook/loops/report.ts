@@ -1,0 +1,29 @@
+import { LOOP_DECISION_EVENT, type LoopDecisionPayload } from "../../schema/event.ts";
+import { requireConfig } from "../config.ts";
+import type { Home } from "../home.ts";
+import { wakeSender } from "../send/wake.ts";
+import { addIncoming } from "../spool/incoming.ts";
+import { spoolFor } from "../spool/layout.ts";
+import type { RuleDecision } from "./engine.ts";
+import type { Surroundings } from "./read-event.ts";
+
+/** Spools each decision for the server. A follow-up's text stays on the laptop. */
+export async function reportDecisions(home: Home, decisions: RuleDecision[], about: Surroundings): Promise<void> {
+  if (decisions.length === 0) return;
+  const spool = spoolFor(home, requireConfig(home).url);
+  for (const { rule, action, reason, detail, generation } of decisions) {
+    const payload: LoopDecisionPayload = {
+      hook_event_name: LOOP_DECISION_EVENT,
+      conversation_id: about.conversation,
+      generation_id: generation ?? about.generation,
+      workspace_roots: about.roots,
+      user_email: about.userEmail,
+      rule,
+      action,
+      reason,
+      detail,
+    };
+    addIncoming(spool, { agent: "cursor", event: LOOP_DECISION_EVENT }, JSON.stringify(payload));
+  }
+  await wakeSender(home);
+}

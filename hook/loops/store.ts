@@ -1,0 +1,71 @@
+// One file for each folder with rules. Hooks start Node only while some file ends in ".json", so one whose rules are
+// all over is renamed.
+import fs from "node:fs";
+import { join } from "node:path";
+import { digest } from "../disk/digest.ts";
+import { errorMessage, makePrivateDir, namesIn, readText, removeFile, replaceFile } from "../disk/files.ts";
+import { Lock } from "../disk/lock.ts";
+import type { Home } from "../home.ts";
+import { isLive, type RuleSet } from "./engine.ts";
+
+const LOCK_WAIT_MS = 4000;
+
+export type Damage = { path: string; cause: string };
+
+export function readRuleSets(home: Home): { sets: RuleSet[]; damaged: Damage[] } {
+  const sets: RuleSet[] = [];
+  const damaged: Damage[] = [];
+  const names = [...namesIn(home.loops)];
+  for (const name of names) {
+    const isCurrent =
+      name.endsWith(".json") || (name.endsWith(".over") && !names.includes(name.replace(/over$/, "json")));
+    if (!isCurrent) continue;
+    const path = join(home.loops, name);
+    try {
+      const text = readText(path);
+      if (text !== null) sets.push(parse(text));
+    } catch (error) {
+      damaged.push({ path, cause: error instanceof SyntaxError ? "it is not JSON" : errorMessage(error) });
+    }
+  }
+  return { sets, damaged };
+}
+
+export function writeRuleSet(home: Home, set: RuleSet): void {
+  const stem = join(home.loops, digest(set.folder));
+  if (Object.keys(set.rules).length === 0) {
+    for (const path of [`${stem}.over`, `${stem}.json`]) removeFile(path);
+    return;
+  }
+  const file = { format: 1, checksum: digest(JSON.stringify(set)), set };
+  replaceFile(`${stem}.json`, `${JSON.stringify(file)}\n`, { isDurable: false });
+  if (isLive(set)) removeFile(`${stem}.over`);
+  else fs.renameSync(`${stem}.json`, `${stem}.over`);
+}
+
+/** Hooks run at once, so each reads and writes under one lock. */
+export async function withRulesLocked<Result>(home: Home, work: () => Result): Promise<Result> {
+  makePrivateDir(home.loops);
+  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await rest(5)) {
+    const lock = Lock.take(join(home.loops, "lock"));
+    if (!lock) continue;
+    try {
+      return work();
+    } finally {
+      lock.release();
+    }
+  }
+  throw new Error("Another process is holding the loop rules. Try again.");
+}
+
+export function rest(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+/** The checksum catches any damage, even of the kind that leaves plausible JSON with a wrong count. */
+function parse(text: string): RuleSet {
+  const { format, checksum, set } = JSON.parse(text) ?? {};
+  if (format > 1) throw new Error("a later turnlog wrote it");
+  if (!set || checksum !== digest(JSON.stringify(set))) throw new Error("its content does not match its checksum");
+  return set;
+}

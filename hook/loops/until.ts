@@ -1,0 +1,140 @@
+import { isStalled, responseShape, STALL_TURNS } from "../../schema/stall.ts";
+import { digest } from "../disk/digest.ts";
+import { counted } from "../wording.ts";
+import { type Decision, type LoopEvent, type Moment, type Rule, type Step, type Stop, YIELDED } from "./rule.ts";
+
+/** Enough for the stall rule, and for events that come late or early. */
+const REMEMBERED_TURNS = 20;
+
+type Turn = { generation: string; shapes: string[]; has_edits: boolean; stop_number: number | null };
+
+type Running = {
+  phase: "running";
+  conversation: string;
+  task: string;
+  turns_run: number;
+  is_promise_made: boolean;
+  recent_turns: Turn[];
+  earlier_turns: string[];
+};
+
+export type UntilState = { promise: string; max: number } & (
+  | { phase: "waiting"; earlier_turns: string[] }
+  | Running
+  | { phase: "over"; reason: string; detail: string; ended_at: number }
+);
+
+type RunningState = UntilState & Running;
+
+export function startUntil(promise: string, max: number): UntilState {
+  return { promise, max, phase: "waiting", earlier_turns: [] };
+}
+
+export const until: Rule<UntilState> = {
+  step(state, event, moment) {
+    if (state.phase === "waiting") return { state: awaitTask(state, event) };
+    if (state.phase === "over" || !isOwn(state, event)) return { state };
+    switch (event.kind) {
+      case "prompt":
+        return endUntil(state, "prompt_typed", "Another prompt was typed.", moment.now);
+      case "response": {
+        const tag = withoutSpacing(promiseTag(state));
+        const is_promise_made = state.is_promise_made || withoutSpacing(event.text).includes(tag);
+        const shapes = [...new Set([...turnOf(state, event).shapes, digest(responseShape(event.text))])];
+        return { state: withTurn({ ...state, is_promise_made }, event, { shapes: shapes.slice(-REMEMBERED_TURNS) }) };
+      }
+      case "edit":
+        return { state: withTurn(state, event, { has_edits: true }) };
+      case "delegation":
+        return { state };
+      case "stop":
+        return decide(state, event, moment);
+    }
+  },
+
+  awaitsResponse: (state, stop) =>
+    state.phase === "running" && isOwn(state, stop) && !state.is_promise_made && !turnOf(state, stop).shapes[0],
+
+  describe(state) {
+    if (state.phase === "over") return [`over since ${new Date(state.ended_at).toISOString()}. ${state.detail}`];
+    const standing =
+      state.phase === "waiting"
+        ? "waiting for the workspace's next prompt, which will be its task."
+        : `on turn ${state.turns_run + 1} of at most ${state.max}, in conversation ${state.conversation}.`;
+    if (state.phase === "running" && state.is_promise_made)
+      return [standing, "The promise is made: the next stop ends it."];
+    const limits = `after ${counted(state.max, "turn")}, after ${STALL_TURNS} like responses without an edit`;
+    return [standing, `It ends at ${promiseTag(state)}, ${limits}, or on an interrupt, an error or another prompt.`];
+  },
+};
+
+/** The task is forgotten with it. */
+export function endUntil(state: RunningState, reason: string, detail: string, now: number): Step<UntilState> {
+  const generation = state.recent_turns.at(-1)?.generation;
+  return {
+    state: { promise: state.promise, max: state.max, phase: "over", reason, detail, ended_at: now },
+    decision: { action: "end", reason, detail, generation },
+  };
+}
+
+function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent): UntilState {
+  const others = state.earlier_turns.filter((generation) => generation !== event.generation);
+  if (event.kind !== "prompt" || event.text === "") {
+    // A turn that was under way may still send events once the task has been given, such as its second stop.
+    const isTurn = event.generation !== event.conversation;
+    return isTurn ? { ...state, earlier_turns: [...others, event.generation].slice(-REMEMBERED_TURNS) } : state;
+  }
+  const task = { conversation: event.conversation, task: event.text, turns_run: 0, is_promise_made: false };
+  return withTurn({ ...state, ...task, phase: "running", recent_turns: [], earlier_turns: others }, event, {});
+}
+
+function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): Step<UntilState> {
+  const turns_run = before.turns_run + 1;
+  const state = withTurn({ ...before, turns_run }, stop, { stop_number: turns_run });
+  const end = (reason: string, detail: string): Step<UntilState> => endUntil(state, reason, detail, now);
+  if (state.is_promise_made) return end("promise_made", `The promise was made, after ${counted(turns_run, "turn")}.`);
+  if (stop.status === "aborted") return end("interrupted", `Turn ${turns_run} was interrupted.`);
+  if (stop.status !== "completed") return end("failed", `Turn ${turns_run} failed.`);
+  if (hasStalled(state))
+    return end("stalled", `It stalled: ${STALL_TURNS} turns gave one response and edited nothing.`);
+  if (turns_run >= state.max) return end("limit_reached", `It reached its limit of ${counted(state.max, "turn")}.`);
+  if (isAnswered) return { state, decision: YIELDED };
+  const howToEnd = `When the task is wholly done, and only then, end your response with ${promiseTag(state)}`;
+  const decision: Decision = {
+    action: "follow_up",
+    reason: "promise_not_made",
+    detail: `No promise after turn ${turns_run} of at most ${state.max}.`,
+    message: `${state.task}\n\n(Turn ${turns_run + 1} of at most ${state.max}. ${howToEnd})`,
+  };
+  return { state, decision };
+}
+
+function hasStalled({ recent_turns }: RunningState): boolean {
+  const stopped = recent_turns.filter((turn) => turn.stop_number !== null);
+  stopped.sort((a, b) => (a.stop_number ?? 0) - (b.stop_number ?? 0));
+  return isStalled(stopped.map(({ shapes, has_edits }) => ({ shape: shapes.join() || null, hasEdits: has_edits })));
+}
+
+function isOwn(state: Running, event: LoopEvent): boolean {
+  const isEarlier = event.kind !== "prompt" && state.earlier_turns.includes(event.generation);
+  return event.conversation === state.conversation && !isEarlier;
+}
+
+function turnOf(state: Running, { generation }: LoopEvent): Turn {
+  const known = state.recent_turns.find((turn) => turn.generation === generation);
+  return known ?? { generation, shapes: [], has_edits: false, stop_number: null };
+}
+
+/** The turn that was heard of last stands last. */
+function withTurn(state: RunningState, event: LoopEvent, change: Partial<Turn>): RunningState {
+  const others = state.recent_turns.filter(({ generation }) => generation !== event.generation);
+  return { ...state, recent_turns: [...others, { ...turnOf(state, event), ...change }].slice(-REMEMBERED_TURNS) };
+}
+
+function promiseTag({ promise }: UntilState): string {
+  return `<promise>${promise}</promise>`;
+}
+
+function withoutSpacing(text: string): string {
+  return text.replace(/\s+/g, "").normalize("NFC");
+}
