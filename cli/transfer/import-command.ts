@@ -38,7 +38,8 @@ async function importFile(file: string | undefined, options: ConnectionOptions):
       done.lastNumber > 0 ? ` Lines 1 to ${done.lastNumber} are in; importing them again does no harm.` : "";
     throw new Error(`${place}${(error as Error).message}${state}`);
   }
-  progress.log(`Read ${describeAmount(done.lines, done.bytes)}.`);
+  const amount = done.lines > 0 ? describeAmount(done.lines, done.bytes) : `nothing: ${path ?? "the input"} is empty`;
+  progress.log(`Read ${amount}.`);
   console.log(
     Object.entries(totals)
       .map(([outcome, count]) => `${count} ${outcome}`)
@@ -58,6 +59,11 @@ async function importBatch(api: ServerApi, batch: Line[], body: string): Promise
   const cutShort = batch.find(({ text }) => text.endsWith(CUT_SHORT_LINE));
   if (cutShort) {
     throw new BadLine(cutShort.number, "The export failed here. Export again, or delete this line to import the part.");
+  }
+  const [first] = batch;
+  if (first && /^(\[|\{$)/.test(first.text)) {
+    const mend = first.text === "{" ? "jq -c ." : "jq -c '.[]'";
+    throw new BadLine(first.number, `This is JSON, but not one exchange a line. Pass the file through ${mend}`);
   }
   try {
     const answer = await api.send({ method: "POST", path: "/v1/import", body, contentType: "application/x-ndjson" });

@@ -144,6 +144,18 @@ test.for([
 );
 
 test.for([
+  [
+    `[${line("listed")}]`,
+    1,
+    "Line 1 of the input: This is JSON, but not one exchange a line. Pass the file through jq -c '.[]'",
+  ],
+  [JSON.stringify(JSON.parse(line("indented")), null, 2), 1, "Pass the file through jq -c .\n"],
+  ["\uFEFF\r\n", 0, "Read nothing: the input is empty."],
+])("an array, indented JSON and an empty file are each called what they are (%#)", async ([input, code, message]) => {
+  expect(await run(target, ["import"], input)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+});
+
+test.for([
   [["import", "nowhere.ndjson"], "Cannot read nowhere.ndjson (ENOENT)."],
   [["import", "."], "Cannot read . (EISDIR)."],
   [["export", "-o", "no/such/folder"], "Cannot write no/such/folder (ENOENT)."],
