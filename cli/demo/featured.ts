@@ -126,7 +126,7 @@ export const FEATURED: Story[] = [
     model: "demo-fast",
     user: 3,
     project: "shop",
-    minutesAgo: 260,
+    minutesAgo: 23 * 60,
     turns: [
       { prompt: "Rewrite the whole café menu page with", stop: "aborted" },
       {

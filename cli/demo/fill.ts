@@ -25,7 +25,7 @@ const LAST: Story = {
       prompt: "What am I looking at?",
       response:
         "A demo of turnlog. Every turn in it is synthetic, and it is kept apart from your own store.\n\n" +
-        "- Search for `retry`, `cartTotal`, `cafe` or `订单`.\n- Search for `flaky` to see a loop that stalled.\n- Press `?` for the keys.",
+        "- Search for `cartTotal`, `cafe` or `订单`.\n- Search for `flaky` to see a loop that stalled.\n- Press `?` for the keys.",
     },
   ],
 };

@@ -73,7 +73,7 @@ export const LOOPS: Story[] = [
     model: "demo-reasoner",
     user: 2,
     project: "billing",
-    minutesAgo: 180,
+    minutesAgo: 2 * 24 * 60 - 30,
     turns: until("Turn on TypeScript's strict mode and mend every error.", "NO ERRORS", 10, PROGRESS, {
       reason: "promise_made",
       detail: "The response holds the promise.",

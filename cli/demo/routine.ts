@@ -19,6 +19,24 @@ const SUBJECTS: Subject[] = [
   { project: "mobile-app", name: "refreshSession", path: "app/session.ts" },
 ];
 
+function retryQuestion(name: string): StoryTurn {
+  const variants: StoryTurn[] = [
+    {
+      prompt: `Is it safe to retry ${name} after a timeout?`,
+      response: "Not yet: a second call would do the work twice. Give each call a key, and store it with the result.",
+    },
+    {
+      prompt: `Why does ${name} hammer the API during an outage?`,
+      response: "Each retry comes at once, from every client. Wait twice as long each time, and add jitter.",
+    },
+    {
+      prompt: `Which errors should ${name} retry?`,
+      response: "Timeouts, 429 and 503. Any other 4xx will fail the same way again, so report it at once.",
+    },
+  ];
+  return variants[name.length % variants.length] as StoryTurn;
+}
+
 const QUESTIONS: ((subject: Subject) => StoryTurn)[] = [
   ({ name, path }) => ({
     prompt: `Explain what ${name} does, briefly.`,
@@ -31,10 +49,7 @@ const QUESTIONS: ((subject: Subject) => StoryTurn)[] = [
       fenced("ts", `test("${name} accepts nothing", async () => {\n  expect(await ${name}([])).toEqual([]);\n});`),
     ),
   }),
-  ({ name }) => ({
-    prompt: `Is it safe to retry ${name} after a timeout?`,
-    response: `Only if it is idempotent, and it is not yet. Give each call a key, store it with the result, and then a retry of \`${name}\` returns what the first call did.`,
-  }),
+  ({ name }) => retryQuestion(name),
   ({ name, path }) => ({
     prompt: `The profiler blames ${path}. What is slow?`,
     response: paragraphs(

@@ -5,6 +5,7 @@ import { usePages } from "../api/use-pages.ts";
 import { FilterBar, hasFilters } from "../filters/filter-bar.tsx";
 import { ConversationReader } from "../reader/conversation-reader.tsx";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
+import { excerptOf } from "../text/excerpt.tsx";
 import { counted } from "../ui/format.ts";
 import { NoMatch, NothingYet } from "./nothing.tsx";
 import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
@@ -25,7 +26,7 @@ export function ConversationsPage({ route }: { route: CurrentRoute }): VNode {
       <Rows rows={rows} paged={paged} noun="conversation" empty={<NoMatch route={route} noun="conversation" />} />
     </>
   );
-  return <Split route={route} list={list} reader={route.id && <ConversationReader key={route.id} id={route.id} />} />;
+  return <Split route={route} list={list} reader={route.id && <ConversationReader id={route.id} />} />;
 }
 
 function rowOf(conversation: ConversationSummary, route: CurrentRoute): Row {
@@ -34,7 +35,7 @@ function rowOf(conversation: ConversationSummary, route: CurrentRoute): Row {
     href: hrefOf({ ...route, id }),
     isOpen: id === route.id,
     at: conversation.last_started_at,
-    title,
+    title: excerptOf(title),
     facts: [counted(exchanges, "exchange"), user, project, agent],
   };
 }

@@ -3,10 +3,10 @@ import type { ExchangePage, ExchangeSummary } from "../../../../schema/api/excha
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
 import { FACET_NAMES, FilterBar, hasFilters } from "../filters/filter-bar.tsx";
+import { OutcomeBadge } from "../reader/badges.tsx";
 import { ExchangeReader } from "../reader/exchange-reader.tsx";
-import { OutcomeBadge } from "../reader/outcome-badge.tsx";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, pickParams } from "../route.ts";
-import { excerptOf, Snippet } from "./excerpt.tsx";
+import { linesOf } from "../text/excerpt.tsx";
 import { NoMatch, NothingYet } from "./nothing.tsx";
 import { asYouType } from "./query.ts";
 import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
@@ -34,14 +34,12 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
 }
 
 function rowOf(exchange: ExchangeSummary, route: CurrentRoute): Row {
-  const { id, prompt_preview, response_preview, snippet } = exchange;
-  const response = response_preview && excerptOf(response_preview);
+  const { id } = exchange;
   return {
     href: hrefOf({ ...route, id }),
     isOpen: id === route.id,
     at: exchange.started_at,
-    title: prompt_preview ?? response,
-    excerpt: snippet ? <Snippet text={snippet} /> : prompt_preview !== null && response,
+    ...linesOf(exchange),
     facts: [exchange.user, exchange.project, exchange.agent],
     badge: <OutcomeBadge exchange={exchange} />,
   };

@@ -6,6 +6,7 @@ import { hasFilters, withoutFilters } from "../filters/filter-bar.tsx";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
+import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 
 export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }): VNode {
@@ -28,7 +29,7 @@ export function NothingYet(): VNode {
   const url = location.origin;
   const install = `curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token TOKEN`;
   return (
-    <div class="page">
+    <Page>
       <div class="welcome">
         <h2>Nothing here yet</h2>
         <p class="muted">
@@ -68,6 +69,6 @@ export function NothingYet(): VNode {
           </li>
         </ol>
       </div>
-    </div>
+    </Page>
   );
 }

@@ -28,6 +28,8 @@ export function Rows({ rows, paged, noun, empty }: Props): VNode {
   const end = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => scroller.current?.scrollTo(0, 0), [paged.pages[0]]);
   useOnScreen(end, () => rows.length > 0 && !error && loadMore(), `${isStale} ${rows.length}`);
+  // Tab passes the list in one step, since a list that grows as one moves down it would have no end.
+  const tabStop = rows.find((row) => row.isOpen) ?? rows[0];
   const days = Map.groupBy(rows, (row) => dayName(row.at));
 
   function ending(): ComponentChildren {
@@ -55,7 +57,7 @@ export function Rows({ rows, paged, noun, empty }: Props): VNode {
           <h2 class="day">{day}</h2>
           <ul>
             {ofDay.map((row) => (
-              <RowLink key={row.href.split("?")[0]} row={row} />
+              <RowLink key={row.href.split("?")[0]} row={row} isTabStop={row === tabStop} />
             ))}
           </ul>
         </div>
@@ -68,10 +70,10 @@ export function Rows({ rows, paged, noun, empty }: Props): VNode {
   );
 }
 
-function RowLink({ row }: { row: Row }): VNode {
+function RowLink({ row, isTabStop }: { row: Row; isTabStop: boolean }): VNode {
   return (
     <li>
-      <a class="row" href={row.href} aria-current={row.isOpen ? "true" : undefined}>
+      <a class="row" href={row.href} tabIndex={isTabStop ? 0 : -1} aria-current={row.isOpen ? "true" : undefined}>
         <span class="row-title" dir="auto">
           {row.title}
         </span>

@@ -51,9 +51,10 @@ export function Split({ route, list, reader }: Props): VNode {
 
   useKeys({ j: () => move(1), k: () => move(-1), Escape: backToList });
 
-  // When one pane takes the other's place, the focus must not stay behind in the hidden one.
+  // The focus must not stay behind in a pane that has been hidden, nor nowhere after following a link.
   useLayoutEffect(() => {
-    if (!isShown(listPane.current)) readerPane.current?.focus();
+    const isArrival = isOpen && document.activeElement === document.body;
+    if (isArrival || !isShown(listPane.current)) readerPane.current?.focus();
     else if (!isOpen && !document.activeElement?.matches("input, select")) lastRow.current?.focus();
     lastRow.current = openRow() ?? null;
   }, [route.id]);

@@ -1,16 +1,15 @@
 import type { VNode } from "preact";
-import type { Totals } from "../../../../schema/api/totals.ts";
-import { useRequest } from "../api/use-request.ts";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
 import { Period, type Periods } from "./period.tsx";
 import { type Choice, Pill } from "./pill.tsx";
+import { useChoices } from "./use-choices.ts";
 
 export const FACETS = { user: "User", project: "Project", model: "Model", agent: "Agent" };
 export type Facet = keyof typeof FACETS;
 export const FACET_NAMES = Object.keys(FACETS) as Facet[];
 
 const LIST_PERIODS: Periods = {
-  unset: "Any time",
+  unset: ["Time", "Any time"],
   choices: [
     ["24h", "Last 24 hours"],
     ["7d", "Last 7 days"],
@@ -66,14 +65,13 @@ export function FilterBar({ route, facets, periods = LIST_PERIODS, hasStatus = f
 type FacetProps = { facet: Facet; value: string | undefined; onChange: (value: string) => void };
 
 function FacetPill({ facet, value, onChange }: FacetProps): VNode {
-  const { data, error } = useRequest<Totals>(`/v1/stats?group_by=${facet}`);
-  const keys = data?.groups.flatMap(({ key }) => key ?? []).sort((a, b) => a.localeCompare(b)) ?? [];
+  const keys = useChoices(facet);
   return (
     <Pill
       label={FACETS[facet]}
-      unset={[FACETS[facet], error ? `Any ${facet} (the choices did not load)` : `Any ${facet}`]}
+      unset={[FACETS[facet], keys ? `Any ${facet}` : `Any ${facet} (the choices did not load)`]}
       value={value}
-      choices={keys.map((key) => [key, key])}
+      choices={keys?.map((key) => [key, key]) ?? []}
       onChange={onChange}
     />
   );

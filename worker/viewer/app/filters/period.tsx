@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { Params } from "../route.ts";
 import { DAY_MS } from "../ui/format.ts";
-import { type Choice, Pill } from "./pill.tsx";
+import { type Choice, Pill, type Unset } from "./pill.tsx";
 
-export type Periods = { unset: string; choices: Choice[] };
+export type Periods = { unset: Unset; choices: Choice[] };
 
 const CUSTOM = "custom";
 
@@ -38,8 +38,8 @@ export function Period({ params: { since, until }, periods, onChange }: Props): 
   return (
     <>
       <Pill
-        label="Period"
-        unset={[periods.unset, periods.unset]}
+        label="Time"
+        unset={periods.unset}
         value={isCustom ? CUSTOM : since}
         choices={[...periods.choices, [CUSTOM, "Between dates"]]}
         onChange={choose}

@@ -3,10 +3,12 @@ import { Icon } from "../ui/icon.tsx";
 
 export type Choice = [value: string, label: string];
 
+/** What is said while nothing is chosen. */
+export type Unset = [onPill: string, inMenu: string];
+
 type Props = {
   label: string;
-  /** What is said while nothing is chosen. */
-  unset: [onPill: string, inMenu: string];
+  unset: Unset;
   value: string | undefined;
   choices: Choice[];
   onChange: (value: string) => void;

@@ -5,9 +5,9 @@ import { dayName } from "../ui/format.ts";
 import { useKeys } from "../ui/use-keys.ts";
 import { ExchangeView } from "./exchange-view.tsx";
 import { LoopTimeline } from "./loop-timeline.tsx";
-import { findMatches, useMarkedMatches } from "./matches.ts";
+import { useMarkedMatches } from "./matches.ts";
 import { DelegationView } from "./notes.tsx";
-import { revealNeighbour } from "./reveal.ts";
+import { revealNeighbour, scrollToTarget } from "./scrolling.ts";
 import { entriesOf, type Thread } from "./thread.ts";
 
 /** `gap` stands where the loaded exchanges end. */
@@ -30,16 +30,15 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
   const isSearch = q !== "";
   return (
     <div ref={chat} class={entries.length > 1 ? "chat has-many" : "chat"}>
-      {entries.map(({ exchange, loops, ...notes }, index) => {
+      {entries.map((entry, index) => {
+        const { exchange, loop } = entry;
+        const before = entries[index - 1];
         const day = dayName(exchange.started_at);
-        const isNewDay = day !== dayName((entries[index - 1]?.exchange ?? exchange).started_at);
         return (
           <Fragment key={exchange.id}>
-            {isNewDay && <p class="gap">{day}</p>}
-            {loops.map((loop) => (
-              <LoopTimeline key={loop.exchange_ids[0]} loop={loop} />
-            ))}
-            <ExchangeView exchange={exchange} {...notes} isTarget={exchange.id === target?.id} isSearch={isSearch} />
+            {before && day !== dayName(before.exchange.started_at) && <p class="gap">{day}</p>}
+            {loop && entries.find((each) => each.loop === loop) === entry && <LoopTimeline loop={loop} />}
+            <ExchangeView {...entry} isTarget={exchange.id === target?.id} isSearch={isSearch} />
           </Fragment>
         );
       })}
@@ -48,20 +47,16 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
       ))}
       {gap}
       {isBeyond && (
-        <ExchangeView key={target.id} exchange={target} delegations={[]} decisions={[]} isTarget isSearch={isSearch} />
+        <ExchangeView
+          key={target.id}
+          exchange={target}
+          loop={undefined}
+          delegations={[]}
+          decisions={[]}
+          isTarget
+          isSearch={isSearch}
+        />
       )}
     </div>
   );
-}
-
-/** Brings the target into view, and its first match if that lies further down. The focus stays in the list. */
-function scrollToTarget(chat: Element, q: string): void {
-  const pane = chat.closest(".reader-pane");
-  const target = chat.querySelector(".is-target");
-  pane?.scrollTo(0, 0);
-  if (!pane || !target) return;
-  if (target !== chat.querySelector(".exchange")) target.scrollIntoView({ block: "start" });
-  const match = findMatches(target, q)[0]?.getBoundingClientRect();
-  const { top, bottom, height } = pane.getBoundingClientRect();
-  if (match && match.bottom > bottom) pane.scrollBy(0, match.top - top - height / 3);
 }

@@ -16,12 +16,12 @@ export function ExchangeReader({ id, q }: { id: string; q: string }): VNode {
   return (
     <div aria-busy={isLoading}>
       {conversation_id === null ? (
-        <div class="reader">
+        <div key={exchange.id} class="reader">
           <Heading thread={thread} />
           <Chat thread={thread} target={exchange} q={q} />
         </div>
       ) : (
-        <ConversationReader key={conversation_id} id={conversation_id} target={exchange} q={q} />
+        <ConversationReader id={conversation_id} target={exchange} q={q} />
       )}
     </div>
   );

@@ -5,14 +5,14 @@ import { CapturedText } from "../text/captured-text.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { IconButton } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
+import { LoopBadge, OutcomeBadge } from "./badges.tsx";
 import { Details } from "./details.tsx";
 import { DecisionView, DelegationView } from "./notes.tsx";
-import { OutcomeBadge } from "./outcome-badge.tsx";
 import type { Entry } from "./thread.ts";
 
-type Props = Omit<Entry, "loops"> & { isTarget: boolean; isSearch: boolean };
+type Props = Entry & { isTarget: boolean; isSearch: boolean };
 
-export function ExchangeView({ exchange, delegations, decisions, isTarget, isSearch }: Props): VNode {
+export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, isSearch }: Props): VNode {
   const { id, prompt, response, loop_count } = exchange;
   const [isSource, setSource] = useState(false);
   const href = hrefOf({ page: "exchanges", id });
@@ -25,7 +25,12 @@ export function ExchangeView({ exchange, delegations, decisions, isTarget, isSea
         <a href={href}>
           <Time at={exchange.started_at} as="clock" />
         </a>
-        <OutcomeBadge exchange={exchange} />
+        {loop && (
+          <LoopBadge loop={loop}>
+            Turn {loop.exchange_ids.indexOf(id) + 1} of {loop.iterations}
+          </LoopBadge>
+        )}
+        <OutcomeBadge exchange={exchange} hasLoopBadge={loop !== undefined} />
         <span class="actions">
           {prompt !== null && <CopyButton text={prompt} label="Copy the prompt" />}
           <IconButton icon="source" label="Show the source" isPressed={isSource} onClick={() => setSource(!isSource)} />

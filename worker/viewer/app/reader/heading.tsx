@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
+import { excerptOf } from "../text/excerpt.tsx";
 import { counted, tokens } from "../ui/format.ts";
-import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
-import { reveal } from "./reveal.ts";
+import { LoopBadge } from "./badges.tsx";
 import type { Thread } from "./thread.ts";
 
 const TITLE_CHARACTERS = 200;
@@ -16,14 +16,10 @@ export function Heading({ thread, children }: { thread: Thread; children?: Compo
   const stalled = loops.find((loop) => loop.stalled);
   return (
     <header class="reader-heading">
-      <h2 dir="auto">{title.split("\n")[0]}</h2>
+      <h2 dir="auto">{excerptOf(title.split("\n")[0] ?? "") || excerptOf(title)}</h2>
       {children}
       <p class="facts">
-        {stalled && (
-          <button type="button" class="badge warning" onClick={() => reveal(`loop-${stalled.exchange_ids[0]}`)}>
-            <Icon name="warning" /> Stalled loop
-          </button>
-        )}
+        {stalled && <LoopBadge loop={stalled}>Stalled loop</LoopBadge>}
         {first && <Time at={first.started_at} as="moment" />}
         {first?.project && <span>{first.project}</span>}
         <span>

@@ -5,9 +5,10 @@ import { hrefOf } from "../route.ts";
 import { Badge, Bar, type Tone } from "../ui/badge.tsx";
 import { compact, counted, duration, tokens, words } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
+import { reveal } from "../ui/reveal.ts";
 import { Time } from "../ui/time.tsx";
 import { DecisionView } from "./notes.tsx";
-import { reveal } from "./reveal.ts";
+import { timelineId } from "./thread.ts";
 
 /** A long loop shows how it began and how it ended, until the reader asks for the middle. */
 const FIRST_TURNS = 3;
@@ -36,7 +37,7 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
     </li>
   );
   return (
-    <div id={`loop-${loop.exchange_ids[0]}`} class={stalled ? "loop is-stalled" : "loop"} tabIndex={-1}>
+    <div id={timelineId(loop)} class={stalled ? "loop is-stalled" : "loop"} tabIndex={-1}>
       <div class="loop-heading">
         <h3>
           <Icon name={stalled ? "warning" : "loop"} />
@@ -47,7 +48,7 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
           <span>{duration(Date.parse(loop.ended_at) - Date.parse(loop.started_at))}</span>
           {most > 0 && <span>{tokens(loop.input_tokens, loop.output_tokens)}</span>}
           <span>{counted(loop.files_edited.length, "file")} edited</span>
-          <span>{counted(loop.delegations, "subagent")}</span>
+          {loop.delegations > 0 && <span>{counted(loop.delegations, "subagent")}</span>}
         </p>
         {stalled && <p class="loop-verdict">Its last three turns edited no file and gave the same response.</p>}
       </div>

@@ -4,9 +4,16 @@ import { useLayoutEffect } from "preact/hooks";
 
 const MAX_MATCHES = 500;
 
+/** Letter for letter, so that positions stay the same. */
+function withoutAccents(text: string): string {
+  return text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD").charAt(0));
+}
+
 /** A guide for the eye, looser than the server's search: any of the words, anywhere. */
 function patternOf(q: string): RegExp | null {
-  const words = q.match(/[\p{L}\p{N}]+/gu)?.filter((word) => !/^[a-z\d]$/i.test(word));
+  const words = withoutAccents(q.normalize())
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.filter((word) => !/^[a-z\d]$/i.test(word));
   // Two letters are inside too many other words.
   const bounded = words?.map((word) => (/^[a-z\d]{2}$/i.test(word) ? `\\b${word}\\b` : word));
   return bounded?.length ? new RegExp(bounded.join("|"), "giu") : null;
@@ -19,7 +26,7 @@ export function findMatches(root: Element, q: string): Range[] {
   for (const text of root.querySelectorAll(".captured")) {
     const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
     for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      for (const { index, 0: word } of (node.nodeValue ?? "").matchAll(pattern)) {
+      for (const { index, 0: word } of withoutAccents(node.nodeValue ?? "").matchAll(pattern)) {
         const range = new Range();
         range.setStart(node, index);
         range.setEnd(node, index + word.length);

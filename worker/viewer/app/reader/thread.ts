@@ -7,12 +7,15 @@ export type Thread = Pick<Conversation, "exchanges" | "delegations" | "decisions
 /** An exchange with all that is shown around it. */
 export type Entry = {
   exchange: Exchange;
-  /** The loops whose timeline comes before it. */
-  loops: Loop[];
+  loop: Loop | undefined;
   /** Subagents that ended before its response, and after the exchange before it. */
   delegations: Delegation[];
   decisions: Decision[];
 };
+
+export function timelineId(loop: Loop): string {
+  return `loop-${loop.exchange_ids[0]}`;
+}
 
 export function threadOf(pages: Conversation[]): Thread {
   const last = pages.at(-1);
@@ -30,8 +33,7 @@ export function threadOf(pages: Conversation[]): Thread {
 /** Places loops, subagents and decisions among the exchanges. `trailing` are the subagents that ended after them all. */
 export function entriesOf(thread: Thread): { entries: Entry[]; trailing: Delegation[] } {
   const { exchanges } = thread;
-  const loaded = new Set(exchanges.map(({ id }) => id));
-  const loops = Map.groupBy(thread.loops, (loop) => loop.exchange_ids.find((id) => loaded.has(id)));
+  const loops = new Map(thread.loops.flatMap((loop) => loop.exchange_ids.map((id) => [id, loop])));
   const decisions = Map.groupBy(thread.decisions, (decision) => decision.exchange_id);
   const endOf = (index: number): string | undefined =>
     exchanges[index]?.responded_at ?? exchanges[index + 1]?.started_at;
@@ -41,7 +43,7 @@ export function entriesOf(thread: Thread): { entries: Entry[]; trailing: Delegat
   );
   const entries = exchanges.map((exchange) => ({
     exchange,
-    loops: loops.get(exchange.id) ?? [],
+    loop: loops.get(exchange.id),
     delegations: delegations.get(exchange.id) ?? [],
     decisions: decisions.get(exchange.id) ?? [],
   }));

@@ -27,8 +27,14 @@ export function TranscriptButton({ path, name }: { path: string; name: string })
 
   return (
     <>
-      <button type="button" class="button" title="Download as Markdown" aria-disabled={isBusy} onClick={save}>
-        <Icon name="download" /> Transcript
+      <button
+        type="button"
+        class="button"
+        title="Download the transcript as Markdown"
+        aria-disabled={isBusy}
+        onClick={save}
+      >
+        <Icon name="download" /> <span>Transcript</span>
       </button>
       {problem && (
         <p class="problem" role="alert">
@@ -43,7 +49,7 @@ async function transcriptPages(api: Api, path: string): Promise<string[]> {
   const pages: string[] = [];
   for (let next: string | undefined = `${path}?format=markdown&limit=200`; next; ) {
     const { text, headers } = await api.text(next);
-    pages.push(text);
+    pages.push(pages.length > 0 ? `\n${text}` : text);
     next = /<([^>]+)>; rel="next"/.exec(headers.get("Link") ?? "")?.[1];
   }
   return pages;

@@ -54,7 +54,7 @@ export function SearchBox({ route }: { route: CurrentRoute }): VNode {
         ref={field}
         type="search"
         aria-label="Search prompts and responses"
-        placeholder="Search prompts and responses"
+        placeholder="Search"
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}

@@ -4,6 +4,8 @@ import { counted, DAY_MS, whole } from "../ui/format.ts";
 
 /** Longer than a weekend. */
 const QUIET_DAYS = 3;
+/** By then a laptop has been replaced or its owner has left, and it would ask for attention for ever. */
+const RETIRED_DAYS = 30;
 /** A response and its stop are always spooled together, so a few waiting events are no backlog. */
 const BACKLOG_EVENTS = 10;
 const FULL_WITHIN_DAYS = 30;
@@ -17,6 +19,10 @@ export function isRecent(time: string | null, now: number): boolean {
 
 export function isQuiet(sender: Sender, now: number): boolean {
   return now - Date.parse(sender.last_event_at) > QUIET_DAYS * DAY_MS;
+}
+
+export function isRetired(sender: Sender, now: number): boolean {
+  return now - Date.parse(sender.last_event_at) > RETIRED_DAYS * DAY_MS;
 }
 
 export function hasBacklog(sender: Sender): boolean {
@@ -33,7 +39,8 @@ export function isFailing({ configured, last_error_at, last_success_at }: Forwar
 
 export function findingsOf(status: Status, rejections: Rejection[], now: number): Finding[] {
   const findings: Finding[] = [];
-  const { store, senders } = status;
+  const { store } = status;
+  const senders = status.senders.filter((sender) => !isRetired(sender, now));
   if (!store) {
     findings.push({ tone: "danger", section: "store", text: "The store does not answer" });
   } else if (isFilling(store)) {

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import type { Rejection, Status } from "../../../../schema/api/status.ts";
 import { useRequest } from "../api/use-request.ts";
-import { reveal } from "../reader/reveal.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/icon.tsx";
+import { Page } from "../ui/page.tsx";
+import { reveal } from "../ui/reveal.ts";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { type Finding, findingsOf } from "./findings.ts";
 import { Section } from "./section.tsx";
@@ -13,7 +14,7 @@ import { Laptops, RejectionTable, Targets, Unknowns } from "./tables.tsx";
 export function StatusPage(): VNode {
   const { identity } = useSession();
   return (
-    <div class="page">
+    <Page>
       {identity.scope === "admin" ? (
         <Report />
       ) : (
@@ -21,7 +22,7 @@ export function StatusPage(): VNode {
           <p>Your token can read exchanges. Sign out, and sign in with an admin token.</p>
         </Empty>
       )}
-    </div>
+    </Page>
   );
 }
 

@@ -16,11 +16,12 @@ export function Store({ store }: { store: Status["store"] }): VNode {
     );
   }
   const figures = [
-    ["Size", `${bytes(store.size_bytes)} of ${bytes(store.limit_bytes)}`],
-    ["Exchanges", whole(store.exchanges)],
-    ["A day, this week", whole(Math.ceil(store.exchanges_per_day))],
-    ["Kept for", store.retention_days === null ? "Ever" : counted(store.retention_days, "day")],
+    ["Used", bytes(store.size_bytes)],
+    ["Limit", bytes(store.limit_bytes)],
     ["Full in", fullIn(store)],
+    ["Exchanges", whole(store.exchanges)],
+    ["A day, lately", whole(Math.ceil(store.exchanges_per_day))],
+    ["Retention", store.retention_days === null ? "Unlimited" : counted(store.retention_days, "day")],
   ];
   return (
     <Section id="store" title="Store">

@@ -3,7 +3,7 @@ import type { Forwarding, Rejection, Sender, Status } from "../../../../schema/a
 import { Badge } from "../ui/badge.tsx";
 import { whole } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
-import { hasBacklog, isFailing, isQuiet, isRecent } from "./findings.ts";
+import { hasBacklog, isFailing, isQuiet, isRecent, isRetired } from "./findings.ts";
 import { Section, Table } from "./section.tsx";
 
 function ago(at: string | null): VNode | null {
@@ -20,16 +20,17 @@ function stacked(first: VNode | string, ...below: (string | null | false)[]): VN
 }
 
 export function Laptops({ senders, now }: { senders: Sender[]; now: number }): VNode {
-  const needsCare = (sender: Sender): number => Number(hasBacklog(sender) || isQuiet(sender, now));
+  const urgency = (sender: Sender): number =>
+    isRetired(sender, now) ? -1 : Number(hasBacklog(sender) || isQuiet(sender, now));
   const state = (sender: Sender): VNode => (
     <>
-      {isQuiet(sender, now) && <Badge tone="warning">Quiet</Badge>}{" "}
+      {isQuiet(sender, now) && <Badge tone={urgency(sender) > 0 ? "warning" : "plain"}>Quiet</Badge>}{" "}
       {hasBacklog(sender) && <Badge tone="warning">Backlog</Badge>}
-      {!needsCare(sender) && <Badge tone="good">Sending</Badge>}
+      {urgency(sender) === 0 && <Badge tone="good">Active</Badge>}
     </>
   );
   const rows = senders
-    .toSorted((a, b) => needsCare(b) - needsCare(a))
+    .toSorted((a, b) => urgency(b) - urgency(a))
     .map((sender) => [
       stacked(sender.user ?? "Unknown user", sender.id, `token ${sender.token_name}`),
       state(sender),
@@ -38,7 +39,7 @@ export function Laptops({ senders, now }: { senders: Sender[]; now: number }): V
       sender.version,
     ]);
   return (
-    <Section id="laptops" title="Laptops" about="As each last reported. On the laptop, turnlog doctor tells more.">
+    <Section id="laptops" title="Laptops" about="As each last reported. “turnlog doctor” on the laptop tells more.">
       <Table
         columns={["Laptop", "State", "Last event", "Waiting", "Version"]}
         rows={rows}

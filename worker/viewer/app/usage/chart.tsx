@@ -51,7 +51,9 @@ export function Chart({ buckets, measureName, hrefOf }: Props): VNode {
               onFocus={() => setPointed(index)}
               onKeyDown={(event) => onKeyDown(event, index)}
             >
-              {bucket.value > 0 && <span style={{ height: `${(bucket.value / top) * 100}%` }} />}
+              {bucket.value > 0 && (
+                <span data-value={compact(bucket.value)} style={{ height: `${(bucket.value / top) * 100}%` }} />
+              )}
             </a>
             {(last - index) % labelEvery === Math.floor(labelEvery / 2) && (
               <span class="tick" aria-hidden="true">

@@ -6,13 +6,14 @@ import { FACET_NAMES, FilterBar } from "../filters/filter-bar.tsx";
 import type { Periods } from "../filters/period.tsx";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
 import { compact, whole } from "../ui/format.ts";
+import { Page } from "../ui/page.tsx";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { Breakdown } from "./breakdown.tsx";
 import { Chart } from "./chart.tsx";
 import { bucketsOf, MEASURES, type Measure, type Range, rangeOf } from "./days.ts";
 
 const PERIODS: Periods = {
-  unset: "Last 30 days",
+  unset: ["Last 30 days", "Last 30 days"],
   choices: [
     ["7d", "Last 7 days"],
     ["90d", "Last 90 days"],
@@ -61,12 +62,12 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
   }
 
   return (
-    <div class="page">
+    <Page>
       <div class="sheet">
         <FilterBar route={route} facets={FACET_NAMES} periods={PERIODS} />
         {content()}
       </div>
-    </div>
+    </Page>
   );
 }
 
