@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { Server } from "../support/server.ts";
+
+const CHROMIUM = (process.env.PATH ?? "")
+  .split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
+  .find(existsSync);
+
+const PATIENCE_MS = 30_000;
+
+export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
+
+/** `expect` for a value that the page will reach. */
+export function eventually(read) {
+  return expect.poll(read, { timeout: PATIENCE_MS });
+}
+
+export function textsOf(page, selector) {
+  return eventually(() => page.locator(selector).allTextContents());
+}
+
+/** A suite with a real server and a real browser of its own. `define` gets an object that has both once it runs. */
+export function inBrowser(title, define, serverOptions = {}) {
+  describe.skipIf(!CHROMIUM && !process.env.TURNLOG_TEST_ALL_TOOLS)(title, () => {
+    const rig = { open: (hash, options) => open(rig, hash, options) };
+    beforeAll(async () => {
+      if (!CHROMIUM) throw new Error("chromium is not on PATH");
+      rig.browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+      rig.server = await Server.start({}, serverOptions);
+    });
+    afterAll(() => Promise.all([rig.browser?.close(), rig.server?.stop()]));
+    define(rig);
+  });
+}
+
+/**
+ * Opens the viewer in a new profile and signs in, unless `token` is null. Whatever the test does then, it fails if
+ * the page asks another origin for anything, puts the token into a URL, breaks its policy, opens a dialog or throws.
+ */
+async function open({ browser, server }, hash = "", { token = server.token, prepare, ...options } = {}) {
+  const defaults = { viewport: { width: 1280, height: 800 }, locale: "en-GB", timezoneId: "UTC" };
+  const context = await browser.newContext({
+    ...defaults,
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = Object.assign(await context.newPage(), { faults: [], requested: [] });
+  const check = (url) => {
+    if (!url.replace(/^blob:/, "").startsWith(`${server.url}/`)) page.faults.push(`another origin: ${url}`);
+    if (url.includes(token ?? server.token)) page.faults.push(`token in a URL: ${url}`);
+  };
+  await context.route(
+    (url) => url.origin !== server.url,
+    (route) => route.abort(),
+  );
+  await context.exposeFunction("reportFault", (fault) => page.faults.push(fault));
+  await context.addInitScript(() =>
+    addEventListener("securitypolicyviolation", (event) => reportFault(`policy: ${event.effectiveDirective}`)),
+  );
+  context.on("request", (request) => {
+    page.requested.push(request.url());
+    check(request.url());
+  });
+  page.on("framenavigated", (frame) => frame.url() === "about:blank" || check(frame.url()));
+  page.on("pageerror", (error) => page.faults.push(`thrown: ${error.message}`));
+  page.on("dialog", (dialog) => page.faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+  onTestFinished(async () => {
+    await context.close();
+    expect(page.faults).toEqual([]);
+  });
+  await prepare?.(page);
+  await page.goto(`${server.url}/${hash}`);
+  if (token !== null) await signIn(page, token).then(() => page.locator(".shell").waitFor());
+  return page;
+}
+
+export async function signIn(page, token) {
+  await page.getByLabel("Token").fill(token);
+  await page.keyboard.press("Enter");
+}
+
+export function settled(page) {
+  return eventually(() => page.locator('.skeleton, [aria-busy="true"]').count()).toBe(0);
+}
+
+/** What axe-core finds wrong with the page as it stands. */
+export async function accessibilityFaults(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+  return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 120)}`));
+}
+
+/** The panes that one would have to scroll sideways. */
+export function overflowing(page) {
+  return page
+    .locator("html, .top, .page, .rows, .reader-pane")
+    .evaluateAll((all) => all.filter((pane) => pane.scrollWidth > pane.clientWidth).map((pane) => pane.className));
+}
+
+export function problem(status, code, detail) {
+  return { status, contentType: "application/problem+json", body: JSON.stringify({ status, code, detail }) };
+}

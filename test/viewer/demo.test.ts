@@ -1,0 +1,120 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { fillDemo } from "../../cli/demo/fill.ts";
+import { CLI } from "../support/server.ts";
+import { accessibilityFaults, eventually, inBrowser, overflowing, PHONE, settled, textsOf } from "./browser.ts";
+
+const DAY_MS = 86_400_000;
+
+const TOUR = [
+  ["#/exchanges?q=retry&since=2026-01-01", ".row mark"],
+  ["#/conversations/demo-retry-bug", ".delegation"],
+  ["#/conversations/demo-stalled-loop", ".loop"],
+  ["#/usage", ".breakdown"],
+  ["#/status", ".records"],
+];
+
+function suite(rig) {
+  test("it has every agent, and nobody who could be taken for a real person", async () => {
+    const exchanges = await rig.server.list();
+    expect(new Set(exchanges.map(({ agent }) => agent)).size).toBe(5);
+    expect(exchanges.filter(({ user }) => !/^demo-\d@example\.com$/.test(user))).toEqual([]);
+    expect(exchanges.filter(({ responded_at }) => Date.parse(responded_at) > Date.now())).toEqual([]);
+    const typed = exchanges.filter(({ loop_count }) => !loop_count).map(({ prompt }) => prompt);
+    expect(new Set(typed).size).toBe(typed.length);
+    for (const q of ["retry", "cartTotal", "cafe", "订单", "flaky"])
+      expect(await rig.server.list({ q }), q).not.toEqual([]);
+  });
+
+  test("a stalled loop stands out, with each decision and its reason", async () => {
+    const page = await rig.open("#/conversations/demo-stalled-loop");
+    await textsOf(page, ".loop.is-stalled :is(h3, .badge)").toEqual(["Stalled loop of 5 turns", "Ended: stalled"]);
+    const same = "Same response, no edits";
+    await textsOf(page, ".step-work").toEqual(["Edited upload.test.ts", "Edited bucket.ts", "No edits", same, same]);
+    const decisions = await page.locator(".step .decision").allTextContents();
+    expect(decisions).toHaveLength(5);
+    expect(decisions[0]).toMatch(/^until followed up: .*\. .*1 of 20/);
+    expect(decisions[4]).toMatch(/^until ended: stalled\. \w+/);
+
+    await page.goto(`${rig.server.url}/#/conversations/demo-healthy-loop`);
+    await textsOf(page, ".loop:not(.is-stalled) :is(h3, .badge)").toEqual(["Loop of 4 turns", "Ended: promise made"]);
+    await textsOf(page, ".step-work").toContain("Edited export-pdf.ts · 1 subagent");
+    await page.locator(".exchange").nth(2).getByText("Subagent reviewer").click();
+    await page.getByText("One finding:").waitFor();
+  });
+
+  test("the chart agrees with the API, and a bar leads to that day's exchanges", async () => {
+    const user = "demo-2@example.com";
+    const { groups } = await rig.server.get(`/v1/stats?group_by=day&user=${user}`);
+    const page = await rig.open("#/usage?since=90d");
+    await page.getByRole("link", { name: user }).click();
+    const total = groups.reduce((sum, { exchanges }) => sum + exchanges, 0);
+    await textsOf(page, ".tiles [aria-current] strong").toEqual([String(total)]);
+    const labels = await page.locator(".bars a").evaluateAll((all) => all.map((bar) => bar.ariaLabel));
+    expect(labels).toHaveLength(90);
+    expect(labels.map((label) => Number(label.split(": ")[1])).filter(Boolean)).toEqual(
+      groups.map((day) => day.exchanges),
+    );
+
+    await page.locator(".bars a[tabindex='0']").focus();
+    const busy = labels.findLastIndex((label, index) => index < 88 && !label.endsWith(": 0"));
+    for (let at = 89; at > busy; at--) await page.keyboard.press("ArrowLeft");
+    await textsOf(page, "figcaption span").toEqual([labels[busy]]);
+    await page.keyboard.press("Enter");
+    await eventually(() => page.locator(".row").count()).toBe(Number(labels[busy].split(": ")[1]));
+  });
+
+  test("the status shows the refusal, the backlog and the unknown event", async () => {
+    await eventually(async () => (await rig.server.get("/v1/rejections")).rejections.length).toBe(1);
+    const page = await rig.open("#/status");
+    await textsOf(page, ".findings li").toEqual([
+      " 1 kind of refusal in the last 24 hours",
+      " 1 laptop has a backlog",
+      " 1 unknown event name first seen in the last 24 hours",
+    ]);
+    await textsOf(page, "#rejections tbody tr").toEqual([
+      expect.stringMatching(/missing_generation_id.*demo_turn_key/),
+    ]);
+    expect(await page.locator("#laptops tbody tr").first().textContent()).toMatch(/demo-5.*Backlog.*240/);
+    await textsOf(page, "#events code").toEqual(["afterDemoEvent"]);
+  });
+
+  test.for([
+    ["light", {}],
+    ["dark", { colorScheme: "dark" }],
+    ["a phone", PHONE],
+  ])("every page passes axe and fits the screen: %s", async ([, options]) => {
+    const page = await rig.open("", options);
+    for (const [hash, ready] of TOUR) {
+      await page.goto(`${rig.server.url}/${hash}`);
+      await page.locator(ready).first().waitFor();
+      await settled(page);
+      expect(await accessibilityFaults(page), hash).toEqual([]);
+      expect(await overflowing(page), hash).toEqual([]);
+    }
+  });
+
+  test("a start on a later day adds nothing, even after a first start that was cut short", async () => {
+    const { server } = rig;
+    const contents = async () => {
+      const notes = await Promise.all(
+        ["retry-bug", "healthy-loop"].map((name) => server.get(`/v1/conversations/demo-${name}`)),
+      );
+      return [await server.list(), notes.map(({ delegations, decisions }) => [delegations, decisions])];
+    };
+    const before = await contents();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 40 * DAY_MS });
+    const fetches = vi.spyOn(globalThis, "fetch");
+    onTestFinished(() => vi.useRealTimers().restoreAllMocks());
+
+    await fillDemo(server.url, server.token);
+    expect(fetches).toHaveBeenCalledTimes(1);
+
+    // As if the first start had not got to its last turn: all is sent again.
+    fetches.mockResolvedValueOnce(Response.json({ exchanges: [], next_cursor: null }));
+    await fillDemo(server.url, server.token);
+    expect(fetches.mock.calls.length).toBeGreaterThan(100);
+    expect(await contents()).toEqual(before);
+  });
+}
+
+inBrowser("the demo", suite, { command: [process.execPath, CLI, "serve", "--demo"] });

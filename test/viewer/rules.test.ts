@@ -1,0 +1,72 @@
+// The viewer's pure parts, at the edges that a browser test would reach only with contrived data.
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { asYouType } from "../../worker/viewer/app/browse/query.ts";
+import { findingsOf } from "../../worker/viewer/app/status/findings.ts";
+import { axisTop, bucketsOf, rangeOf } from "../../worker/viewer/app/usage/days.ts";
+
+const NOW = Date.parse("2026-03-31T23:30:00Z");
+const daysAgo = (days) => new Date(NOW - days * 86_400_000).toISOString();
+
+test.for([
+  ["retr", "retr*"],
+  ["retry ", "retry"],
+  ["re", "re"],
+  ["src/cart", "src/cart*"],
+  ["cart.ts", "cart.ts"],
+  ['"flaky test', '"flaky test'],
+  ["“flaky test", "“flaky test"],
+  ['"flaky test"', '"flaky test"'],
+  ["retr*", "retr*"],
+  ["订单记录", "订单记录"],
+  ["  ", ""],
+])("typing %j searches for %j", ([typed, q]) => {
+  expect(asYouType(typed)).toBe(q);
+});
+
+test("a period is whole UTC days, today included", () => {
+  expect(rangeOf({}, NOW).since).toBe("2026-03-02");
+  expect(rangeOf({ since: "7d" }, NOW).since).toBe("2026-03-25");
+  expect(rangeOf({ since: "all" }, NOW).since).toBeUndefined();
+  expect(rangeOf({ until: "2026-01-01" }, NOW)).toEqual({ until: "2026-01-01" });
+});
+
+test("over any span the bars are few, leave no gap, lose nothing and fit the axis", () => {
+  const days = fc.uniqueArray(fc.oneof(fc.nat(120), fc.nat(20_000)), { minLength: 1, maxLength: 30 });
+  const holds = (ages) => {
+    const groups = ages.sort((a, b) => b - a).map((age) => ({ key: daysAgo(age).slice(0, 10), exchanges: age + 1 }));
+    const buckets = bucketsOf(groups, "exchanges", {}, NOW);
+    expect(buckets.length).toBeLessThanOrEqual(92);
+    expect([buckets[0].since, buckets.at(-1).until]).toEqual([groups[0].key, "2026-03-31"]);
+    for (const [index, { since, until, value }] of buckets.entries()) {
+      const inside = groups.filter(({ key }) => key >= since && key <= until);
+      expect(value).toBe(inside.reduce((sum, { exchanges }) => sum + exchanges, 0));
+      expect(axisTop(value)).toBeGreaterThanOrEqual(value);
+      if (index > 0) expect(Date.parse(since) - Date.parse(buckets[index - 1].until)).toBe(86_400_000);
+    }
+  };
+  fc.assert(fc.property(days, holds), { seed: 1, numRuns: 50 });
+});
+
+const STORE = { size_bytes: 100, limit_bytes: 1000, days_until_full: 31 };
+const HEALTHY = {
+  store: STORE,
+  senders: [{ last_event_at: daysAgo(2.9), backlog: 2 }],
+  ignored_events: [{ first_at: daysAgo(9), last_at: daysAgo(0) }],
+  extra_fields: [{ first_at: daysAgo(1.1) }],
+  forwarding: [{ target: "otlp", configured: true, last_error_at: daysAgo(2), last_success_at: daysAgo(1) }],
+};
+
+test.for([
+  [{}, []],
+  [{ store: null }, ["The store does not answer"]],
+  [{ store: { ...STORE, days_until_full: 12.7 } }, ["The store is 10% full, with 12 days left"]],
+  [{ store: { ...STORE, size_bytes: 900, days_until_full: null } }, ["The store is 90% full"]],
+  [{ senders: [{ last_event_at: daysAgo(3.1), backlog: null }] }, ["1 laptop has been quiet for over 3 days"]],
+  [{ senders: [{ last_event_at: daysAgo(31), backlog: 50 }] }, []],
+  [{ extra_fields: [{ first_at: daysAgo(0.5) }] }, ["1 unmapped field first seen in the last 24 hours"]],
+  [{ forwarding: [{ ...HEALTHY.forwarding[0], last_success_at: null }] }, ["Forwarding to otlp is failing"]],
+])("a status with %j gives %j", ([change, expected]) => {
+  const findings = findingsOf({ ...HEALTHY, ...change }, [{ code: "too_large", at: daysAgo(2) }], NOW);
+  expect(findings.map(({ text }) => text)).toEqual(expected);
+});
