@@ -1,5 +1,6 @@
 import { Problem } from "../schema/problem.ts";
 import { VERSION } from "../schema/version.ts";
+import { discardBody } from "./api/body.ts";
 import { problemResponse } from "./api/problem-response.ts";
 import { routes } from "./api/route.ts";
 import { conversationRoutes } from "./api/routes/conversations.ts";
@@ -48,7 +49,10 @@ app.doc31("/openapi.json", {
   },
 });
 
-app.onError(problemResponse);
+app.onError(async (error, c) => {
+  await discardBody(c.req.raw);
+  return problemResponse(error);
+});
 app.notFound(() =>
   problemResponse(new Problem("not_found", "No route has this method and path. /openapi.json lists them.")),
 );

@@ -1,5 +1,9 @@
 import { Buffer } from "node:buffer";
 import { Problem } from "../../schema/problem.ts";
+import { withDeadline } from "../timing.ts";
+
+const DISCARD_BYTES = 64 * 1024 * 1024;
+const DISCARD_MS = 500;
 
 export function tooLarge(maxBytes: number): Problem {
   return new Problem("too_large", `The body is larger than ${maxBytes / 1024 / 1024} MiB. Send less at a time.`);
@@ -17,4 +21,23 @@ export async function readBody(request: Request, maxBytes: number): Promise<Uint
     chunks.push(chunk);
   }
   return chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks);
+}
+
+/**
+ * Reads past what is left of a refused body, for a moment. Answering sooner closes the connection under a client that
+ * is still writing, which then sees a broken pipe and not the refusal.
+ */
+export async function discardBody({ body, headers }: Request): Promise<void> {
+  if (!body || body.locked || Number(headers.get("content-length")) > DISCARD_BYTES) return;
+  const reader = body.getReader({ mode: "byob" });
+  const drain = async (): Promise<void> => {
+    let buffer = new ArrayBuffer(256 * 1024);
+    for (let size = 0; size <= DISCARD_BYTES; ) {
+      const { done, value } = await reader.read(new Uint8Array(buffer));
+      if (done) return;
+      size += value.length;
+      buffer = value.buffer;
+    }
+  };
+  await withDeadline(drain(), DISCARD_MS).catch(() => reader.cancel().catch(() => {}));
 }
