@@ -28,8 +28,9 @@ const headers = z.string().transform((value, context): Record<string, string> =>
   try {
     const pairs = value.split(",").filter((pair) => pair.trim() !== "");
     const entries = pairs.map((pair): [string, string] => {
-      const [, name = "", encoded = ""] = /^([^=]*)=(.*)$/.exec(pair) ?? [];
-      return [name.trim(), decodeURIComponent(encoded.trim())];
+      const [, name, encoded = ""] = /^\s*([\w.-]+)\s*=(.*)$/.exec(pair) ?? [];
+      if (!name) throw new SyntaxError("No header name");
+      return [name, decodeURIComponent(encoded.trim())];
     });
     return Object.fromEntries(new Headers(entries));
   } catch {

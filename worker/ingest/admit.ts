@@ -9,6 +9,8 @@ import { digest, exchangeIdOf } from "../text/digest.ts";
 import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../text/measure.ts";
 import { isoTime } from "../text/time.ts";
 
+const MARGIN_CHARACTERS = 64 * 1024;
+
 export function admitTurn(raw: Turn, redactor: Redactor): Turn {
   const warnings = new Set(raw.warnings);
   const fact = <Value>(given: Fact<Value> | null, clip: (value: Value) => Value & { length: number }) => {
@@ -66,10 +68,14 @@ function clipName(name: string): string {
 }
 
 function admitText(text: Text, redactor: Redactor): Text {
-  const { value, count } = redactor.text(text.text);
-  // An imported text may be the head of a longer one, whose size it keeps.
-  const missingBytes = Math.max(0, text.bytes - utf8Bytes(text.text));
-  return { ...text, bytes: utf8Bytes(value) + missingBytes, redactions: text.redactions + count, text: value };
+  // Only the head can be kept, so only the head is read, with a margin that no secret on its edge outruns.
+  const head = headCharacters(text.text, LIMITS.halfBytes + 2 * MARGIN_CHARACTERS);
+  const maskedHead = redactor.text(head);
+  const isEnough = head === text.text || maskedHead.value.length >= LIMITS.halfBytes + MARGIN_CHARACTERS;
+  const { value, count } = isEnough ? maskedHead : redactor.text(text.text);
+  // An imported text may itself be the head of a longer one, whose size it keeps.
+  const unreadBytes = Math.max(text.bytes, utf8Bytes(text.text)) - utf8Bytes(isEnough ? head : text.text);
+  return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
 }
 
 function admitDetail([kind, name, value, order, redactions]: Detail, redactor: Redactor): Detail {
