@@ -1,0 +1,220 @@
+import { env } from "cloudflare:workers";
+import { describe, expect, it, vi } from "vitest";
+import { LIMITS } from "../../../schema/limits.ts";
+import { registryOf } from "../../../worker/access/registry.ts";
+import { app } from "../../../worker/app.ts";
+import { turn } from "../../support/turn.ts";
+import {
+  admin,
+  advance,
+  breakStore,
+  idOf,
+  mendStore,
+  objectOf,
+  runNextAlarm,
+  SECOND,
+  settle,
+  stateOf,
+} from "../harness.ts";
+
+const ANYONE = ["none", "wrong", "ingest", "read", "admin"];
+
+/** Who may call each route. A route that is not here fails the first test. */
+const ACCESS = {
+  "GET /": ANYONE,
+  "GET /health": ANYONE,
+  "GET /openapi.json": ANYONE,
+  "GET /turnlog.mjs": ANYONE,
+  "GET /v1/whoami": ["ingest", "read", "admin"],
+  "POST /v1/events": ["ingest", "admin"],
+  "GET /v1/exchanges": ["read", "admin"],
+  "GET /v1/exchanges/:id": ["read", "admin"],
+  "GET /v1/conversations": ["read", "admin"],
+  "GET /v1/conversations/:id": ["read", "admin"],
+  "GET /v1/stats": ["read", "admin"],
+  "GET /v1/export": ["read", "admin"],
+  "ALL /mcp": ["read", "admin"],
+  "POST /v1/import": ["admin"],
+  "GET /v1/status": ["admin"],
+  "GET /v1/rejections": ["admin"],
+  "DELETE /v1/exchanges": ["admin"],
+  "DELETE /v1/exchanges/:id": ["admin"],
+  "GET /v1/tokens": ["admin"],
+  "POST /v1/tokens": ["admin"],
+  "DELETE /v1/tokens/:id": ["admin"],
+};
+
+const UNKNOWN_TOKEN = `turnlog_${"0".repeat(48)}`;
+
+function mcp(client, name, args) {
+  const body = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
+  return client.call("POST", "/mcp", body, {
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+  });
+}
+
+describe("every route", () => {
+  it("is in the table", () => {
+    const isMiddleware = ({ method, path }) => method === "ALL" && (path.endsWith("*") || path === "/");
+    const routes = app.routes.filter((route) => !isMiddleware(route) && !route.path.startsWith("/viewer/"));
+    expect(new Set(routes.map(({ method, path }) => `${method} ${path}`))).toEqual(new Set(Object.keys(ACCESS)));
+  });
+
+  it("lets in those that the table names, and no others", async () => {
+    const callers = { none: admin.as(null), wrong: admin.as(`${admin.token}x`) };
+    for (const scope of ["ingest", "read", "admin"]) callers[scope] = await admin.mint(scope);
+    for (const [route, allowed] of Object.entries(ACCESS)) {
+      const [method, path] = route.replace("ALL", "POST").replace(":id", "0".repeat(32)).split(" ");
+      for (const [name, caller] of Object.entries(callers)) {
+        const { status } = await caller.call(method, path);
+        if (allowed.includes(name)) expect([401, 403, 503], `${name}: ${route}`).not.toContain(status);
+        else expect(status, `${name}: ${route}`).toBe(["none", "wrong"].includes(name) ? 401 : 403);
+      }
+    }
+  });
+
+  it("shows a personal token nothing of another user", async () => {
+    const t = turn({ user_email: "secretive@example.com", model: "secretive", workspace_roots: ["/secretive"] });
+    await admin.sendAll([...t.pair("secretive"), t.delegation({ task: "secretive" })]);
+    const readable = Object.keys(ACCESS).filter((route) => route.startsWith("GET /v1") && ACCESS[route].length === 2);
+    const paths = readable.map((route) =>
+      route.slice(4).replace(":id", route.includes("exchanges") ? idOf(t) : t.conversation),
+    );
+    const asking = [
+      ...paths.flatMap((path) =>
+        path === "/v1/stats" ? ["user", "model", "project"].map((by) => `${path}?group_by=${by}`) : path,
+      ),
+      ...["exchanges?", "export?", "conversations?", "stats?group_by=user&"].map(
+        (path) => `/v1/${path}user=secretive@example.com`,
+      ),
+      ...["/v1/exchanges?q=s*", `/v1/conversations/${t.conversation}?format=markdown`],
+    ].map((path) => (client) => client.call("GET", path));
+    asking.push((client) => mcp(client, "search_exchanges", { query: "secretive" }));
+    asking.push((client) => mcp(client, "get_exchange", { id: idOf(t) }));
+    asking.push((client) => mcp(client, "get_conversation", { id: t.conversation }));
+    const [owner, other] = [
+      await admin.mint("read", "Secretive@Example.com"),
+      await admin.mint("read", "other@example.com"),
+    ];
+    for (const ask of asking) {
+      expect((await ask(owner)).text).toContain("secretive");
+      expect((await ask(other)).text).not.toContain("secretive");
+    }
+    expect((await other.get("/v1/stats")).groups).toEqual([]);
+  });
+});
+
+describe("a token", () => {
+  it("is kept hashed, listed without its secret, and refused once revoked", async () => {
+    const laptop = await admin.mint("ingest", "a@example.com");
+    expect(await laptop.get("/v1/whoami")).toMatchObject({
+      id: laptop.tokenId,
+      scope: "ingest",
+      user: "a@example.com",
+    });
+    const kept = JSON.stringify([await stateOf(registryOf(env)), await admin.get("/v1/tokens")]);
+    expect([kept.includes(laptop.tokenId), kept.includes(laptop.token.slice(8))]).toEqual([true, false]);
+    expect((await admin.call("DELETE", `/v1/tokens/${laptop.tokenId}`)).status).toBe(204);
+    expect((await laptop.send(turn().prompt())).status).toBe(401);
+    expect((await admin.call("DELETE", `/v1/tokens/${laptop.tokenId}`)).status).toBe(404);
+  });
+
+  it("that another isolate revoked stops working within 10 s", async () => {
+    const laptop = await admin.mint("ingest");
+    await registryOf(env).revokeToken(laptop.tokenId);
+    advance(10 * SECOND);
+    expect((await laptop.call("GET", "/v1/whoami")).status).toBe(401);
+  });
+
+  it("that another isolate made works at once", async () => {
+    const { token, tokenId } = await admin.mint("read");
+    const kept = (await stateOf(registryOf(env))).values;
+    const [key, record] = Object.entries(kept).find(([, value]) => value.id === tokenId);
+    await admin.must("DELETE", `/v1/tokens/${tokenId}`);
+    await registryOf(env).addToken(key.slice("token:".length), record);
+    expect((await admin.as(token).call("GET", "/v1/whoami")).status).toBe(200);
+  });
+
+  it.each([
+    [{ scope: "read" }, "name"],
+    [{ name: "n", scope: "root" }, "scope"],
+    [{ name: "n", scope: "read", user: " " }, "user"],
+    [{ name: "n", scope: "read", usr: "a" }, "usr"],
+  ])("is not made from %j", async (body, named) => {
+    expect((await admin.call("POST", "/v1/tokens", body)).json).toMatchObject({
+      status: 400,
+      detail: expect.stringMatching(`^${named}: `),
+    });
+  });
+
+  it("is limited for a minute once it passes its rate, here or in other isolates", async () => {
+    const [busy, elsewhere, calm] = [
+      await admin.mint("ingest"),
+      await admin.mint("ingest"),
+      await admin.mint("ingest"),
+    ];
+    const event = { hook_event_name: "sessionStart" };
+    const usual = LIMITS.requestsPerMinute;
+    LIMITS.requestsPerMinute = 3;
+    try {
+      await busy.sendAll([event, event, event]);
+      const refusal = await busy.send(event);
+      expect([refusal.json.code, Number(refusal.headers.get("retry-after")) > 30]).toEqual(["rate_limited", true]);
+      await registryOf(env).tokenTable({ [`${elsewhere.tokenId} events`]: 4 });
+      advance(10 * SECOND);
+      expect([(await elsewhere.send(event)).status, (await calm.send(event)).status]).toEqual([429, 202]);
+      advance(50 * SECOND);
+      expect([(await elsewhere.send(event)).status, (await busy.send(event)).status]).toEqual([202, 202]);
+    } finally {
+      LIMITS.requestsPerMinute = usual;
+    }
+  });
+});
+
+it("does not pass a flood of bad tokens and bad events on to the registry", async () => {
+  const calls = vi.spyOn(env.REGISTRY, "getByName");
+  const start = Date.now();
+  const flood = Array.from({ length: 100 }, (_, index) => [
+    admin.as(UNKNOWN_TOKEN.replace("000", String(100 + index))).send({}),
+    admin.send({ [`f${index}`]: 1 }),
+  ]);
+  expect(new Set((await Promise.all(flood.flat())).map(({ status }) => status))).toEqual(new Set([401, 422]));
+  // One refresh a second, and one hand-over of reports every two.
+  expect(calls.mock.calls.length).toBeLessThanOrEqual(4 + (1.5 * (Date.now() - start)) / SECOND);
+});
+
+describe("a turn", () => {
+  it("is its first user's, also after it settles", async () => {
+    const [a, b, shared] = [
+      await admin.mint("ingest", "a"),
+      await admin.mint("ingest", "b"),
+      await admin.mint("ingest"),
+    ];
+    const t = turn();
+    await a.sendAll([t.prompt()]);
+    await settle(t);
+    expect((await b.send(t.response("forged"))).json).toMatchObject({ status: 409, code: "foreign_turn" });
+    await shared.sendAll([t.response("real")]);
+    expect(await admin.stored(t.id)).toMatchObject({ user: "a", response: "real" });
+  });
+
+  it("cannot be taken over while the store is down, and loses nothing else by the attempt", async () => {
+    const [a, b, shared] = [
+      await admin.mint("ingest", "a"),
+      await admin.mint("ingest", "b"),
+      await admin.mint("ingest"),
+    ];
+    const t = turn();
+    await a.sendAll([t.prompt()]);
+    await settle(t);
+    breakStore();
+    await shared.sendAll([t.edit("/before")]);
+    await b.sendAll([t.response("forged")]);
+    await shared.sendAll([t.response("real")]);
+    mendStore();
+    await runNextAlarm(objectOf(t));
+    expect(await admin.stored(t.id)).toMatchObject({ user: "a", response: "real", files_edited: ["/before"] });
+    expect((await admin.get("/v1/rejections")).rejections[0]).toMatchObject({ code: "foreign_turn", user: "b" });
+  });
+});

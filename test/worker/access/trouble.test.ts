@@ -1,0 +1,132 @@
+import { env } from "cloudflare:workers";
+import { describe, expect, it } from "vitest";
+import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
+import { registryOf } from "../../../worker/access/registry.ts";
+import { turn } from "../../support/turn.ts";
+import {
+  admin,
+  advance,
+  ago,
+  breakStore,
+  configure,
+  DAY,
+  db,
+  HOUR,
+  importLines,
+  logged,
+  objectOf,
+  stateOf,
+} from "../harness.ts";
+
+const status = async () => statusSchema.parse(await admin.get("/v1/status"));
+
+describe("the operator sees", () => {
+  it("what was refused, by whom and with which fields, even while the store is down", async () => {
+    const laptop = await admin.mint("ingest", "a@example.com");
+    breakStore();
+    const renamed = { hook_event_name: "beforeSubmitPrompt", generation_id: "g", utterance: "private" };
+    await admin.as("wrong").send(renamed, { headers: { "turnlog-user": "claimed" } });
+    advance(5);
+    for (let times = 0; times < 3; times++)
+      await laptop.send(renamed, { headers: { "turnlog-sender": "id=laptop-1" } });
+    expect(rejectionListSchema.parse(await admin.get("/v1/rejections")).rejections).toMatchObject([
+      {
+        code: "missing_text",
+        count: 3,
+        event: "beforeSubmitPrompt",
+        fields: Object.keys(renamed),
+        user: "a@example.com",
+        sender_id: "laptop-1",
+      },
+      { code: "unauthorized", user: null, fields: [] },
+    ]);
+    expect((await status()).store).toBeNull();
+  });
+
+  it("each laptop's last report, the quietest first, and forgets an erased user's", async () => {
+    const report = (id, backlog) => ({ headers: { "turnlog-sender": `id=${id}; version=1.2.3; backlog=${backlog}` } });
+    await admin.sendAll([turn({ user_email: "quiet" }).stop()], report("quiet", 0));
+    advance(HOUR);
+    for (const backlog of [9, 8]) await admin.sendAll([turn().stop()], report("busy", backlog));
+    expect((await status()).senders.slice(-2)).toMatchObject([
+      { id: "quiet", user: "quiet" },
+      { id: "busy", version: "1.2.3", backlog: 8 },
+    ]);
+    await admin.must("DELETE", "/v1/exchanges?user=quiet");
+    expect((await status()).senders.map(({ id }) => id)).not.toContain("quiet");
+  });
+
+  it("unknown event names and new fields, a bounded number of them", async () => {
+    const t = turn();
+    await admin.sendAll([t.event("afterAgentReply"), t.event("afterAgentReply"), t.prompt("q", { llm: "renamed" })]);
+    expect(await status()).toMatchObject({
+      ignored_events: [{ agent: "cursor", name: "afterAgentReply", count: 2 }],
+      extra_fields: [{ name: "llm" }],
+    });
+    for (const round of [1, 2]) {
+      await admin.sendAll(Array.from({ length: 80 }, (_, index) => t.event(`event-${round}-${index}`)));
+      await status();
+    }
+    expect((await status()).ignored_events).toHaveLength(100);
+  });
+
+  it("when the store will be full, unless the retention prevents it", async () => {
+    const lines = Array.from({ length: 140 }, (_, index) => ({
+      generation_id: `${index}`,
+      prompt: "x".repeat(20_000),
+      started_at: ago((index * DAY) / 10),
+    }));
+    await importLines(lines);
+    const { store } = await status();
+    expect(store).toMatchObject({ exchanges: 140, limit_bytes: 500_000_000, exchanges_per_day: expect.closeTo(10, 0) });
+    expect(store.days_until_full / (500_000_000 / (10 * (store.size_bytes / 140)))).toBeCloseTo(1, 0.7);
+    configure({ TURNLOG_RETENTION_DAYS: "90" });
+    expect((await status()).store).toMatchObject({ days_until_full: null, retention_days: 90 });
+  });
+});
+
+it("lets no secret reach a row, the index, an object, a report or a log, whichever field holds it", async () => {
+  configure({ TURNLOG_REDACT_PATTERNS: '["ACME-[0-9]{6}"]' });
+  const key = `ghp_${"leak".repeat(9)}`;
+  const both = `${key} ACME-123456`;
+  const t = turn({
+    model: both,
+    cursor_version: both,
+    workspace_roots: [`/${both}`],
+    user_email: key,
+    conversation_id: key,
+    [both]: { [both]: [both] },
+  });
+  const headers = { "turnlog-user": key, "turnlog-sender": `id=${both}; version=${both}` };
+  const events = [
+    t.prompt(both, { attachments: [{ type: both, file_path: both }] }),
+    t.response(both),
+    t.edit(both),
+    t.event("postToolUse", { tool_name: both, tool_use_id: both }),
+    t.delegation({
+      subagent_type: both,
+      status: both,
+      task: both,
+      description: both,
+      summary: both,
+      modified_files: [both],
+      subagent_id: both,
+    }),
+    t.event("turnlogLoopDecision", { rule: both, action: both, reason: both, detail: both }),
+    t.event(both),
+    ...turn({ generation_id: key }).pair(),
+  ];
+  await admin.sendAll(events, { headers });
+  for (const refused of [t.prompt(5), `{"a": ${both}}`]) await admin.send(refused, { headers });
+
+  const tables = await db.batch(
+    ["exchanges", "notes", "totals", "conversations"].map((table) => db.prepare(`SELECT * FROM ${table}`)),
+  );
+  const kept = [await status(), tables, await stateOf(objectOf(t)), await stateOf(registryOf(env)), logged];
+  expect(JSON.stringify(kept)).not.toMatch(/leak|123456/);
+  expect([await admin.list({ q: "123456" }), await admin.list({ q: key })]).toEqual([[], []]);
+  expect([(await admin.list({ conversation_id: key })).length, (await admin.stored(key)).status]).toEqual([
+    1,
+    "complete",
+  ]);
+});

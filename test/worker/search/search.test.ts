@@ -1,0 +1,102 @@
+import * as fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { turn } from "../../support/turn.ts";
+import { admin, ago, HOUR, importLines } from "../harness.ts";
+
+const store = (response, prompt = "Look.") =>
+  importLines([{ generation_id: "g", prompt, response, started_at: ago(HOUR) }]);
+const words = (count) => Array.from({ length: count }, (_, index) => `w${index}`);
+
+describe("finding", () => {
+  it.each([
+    [
+      "Retry the Résumé upload",
+      ["upload RETRY", '"resume upload"', "“résumé upload”", "uplo*", '"the res"*', "look retry"],
+      ['"upload retry"', "uplo", '"look retry"'],
+    ],
+    [
+      "fetchInvoiceTotal(parseHTTPHeader, URLs)",
+      ["fetchinvoicetotal", "invoice", "InvoiceTotal", "fetch_invoice_total", "fetchInv*", "invo*", "http", "urls"],
+      ["voice", '"total parse"', "ur"],
+    ],
+    [
+      "MAX_RETRY_COUNT in src/billing/sum.ts",
+      ["max_retry_count", "retry", "maxRetry", "billing/sum.ts", "src\\billing"],
+      ["sum/billing"],
+    ],
+    [
+      "数据库连接超时。設定ファイルを確認",
+      ["连接", "库", "数据库 確認", "ファイル", "ﾌｧｲﾙ", "连接*"],
+      ["接连", "时設", "フアイル"],
+    ],
+    ["用React写ガイド", ["react", "用React写", "カ\u3099イト\u3099"], ["カイト"]],
+    ["데이터베이스를 ฐานข้อมูล", ["데이터베이스", "ข้อมูล"], ["베이터"]],
+    [
+      "Ошибка ЁЛКА Ελληνικός Straße Łódź İstanbul",
+      ["ошибка", "елка", "ελληνικοσ", "STRASSE", "lodz", "istanbul", "оши*"],
+      ["ошиб"],
+    ],
+    ["cafe\u0301 ﬁle Ｗｉｄｅ Brand™ a—b हिन्दी", ["café", "file", "wide", "brand", "b", "हिन्दी"], ["हि"]],
+    [
+      "alpha AND beta NOT gamma: c++ (NEAR)",
+      ["alpha AND beta", "NOT", "gamma:", "c++", "NEAR()", '"alpha', "-beta"],
+      ["alpha OR delta", "prompt:alpha"],
+    ],
+    ["one two three", ["o*", '"one t"*', "on* tw* th*"], ["x*", '"two o"*', "on* tw* zz*"]],
+    [
+      words(30).join(" "),
+      [words(30).join(" "), `"${words(30).join(" ")}"`],
+      [`${words(30).join(" ")} absent`, `"${words(29).join(" ")} w0"`],
+    ],
+  ])("in %s", async (text, hits, misses) => {
+    await store(text);
+    for (const q of hits) expect(await admin.list({ q }), q).toMatchObject([{ snippet: expect.stringContaining("⟦") }]);
+    for (const q of misses) expect(await admin.list({ q }), q).toEqual([]);
+  });
+
+  it("finds nothing without words, and is never an error", async () => {
+    await store("a ¦ § 🙂 *");
+    for (const q of ["", " ", "*", '""', "¦", "§", "🙂", "\0"]) expect(await admin.list({ q }), q).toEqual([]);
+    const piece = fc.oneof(
+      fc.constantFrom('"', "*", " ", "(", "^", "{", ":", "AND", "a", "中", "\\"),
+      fc.string({ unit: "binary", maxLength: 3 }),
+    );
+    await fc.assert(
+      fc.asyncProperty(fc.array(piece, { maxLength: 12 }), async (pieces) => {
+        expect((await admin.call("GET", `/v1/exchanges?${new URLSearchParams({ q: pieces.join("") })}`)).status).toBe(
+          200,
+        );
+      }),
+      { seed: 6, numRuns: 200 },
+    );
+  });
+
+  it("follows a turn as its text, user and start change", async () => {
+    const t = turn();
+    await admin.sendAll([t.prompt("apple"), t.response("banana")]);
+    await admin.sendAll([t.response("cherry", { model: "other" })], { at: ago(HOUR) });
+    await (await admin.mint("ingest", "new@example.com")).sendAll([t.stop()]);
+    expect(await admin.list({ q: "apple banana cherry", user: "new@example.com", model: "other" })).toHaveLength(1);
+    expect(await admin.list({ q: "apple" })).toHaveLength(1);
+    expect([await admin.list({ user: "dev@example.com" }), await admin.list({ model: "gpt-5.5" })]).toEqual([[], []]);
+  });
+});
+
+describe("snippets", () => {
+  it.each([
+    ["Retry the Résumé upload", "resume retr*", "⟦Retry⟧ the ⟦Résumé⟧ upload"],
+    ["call fetchInvoiceTotal now", "invoice", "call fetch⟦Invoice⟧Total now"],
+    ["concat the cat", "cat", "concat the ⟦cat⟧"],
+    ["Straße 🙂 e\u0301te\u0301 and src/a.ts", "ete src/a.ts", "Straße 🙂 ⟦e\u0301te\u0301⟧ and ⟦src/a.ts⟧"],
+    ["数据库连接超时", "连接", "数据库⟦连接⟧超时"],
+    ["a ⟦fake⟧\n\nmark", "mark", "a [fake] ⟦mark⟧"],
+  ])("of %s for %s", async (text, q, snippet) => {
+    await store(text);
+    expect(await admin.list({ q, view: "summary" })).toMatchObject([{ snippet }]);
+  });
+
+  it("shows the place of the match in a long text", async () => {
+    await store(`${"filler ".repeat(5000)}needle ${"filler ".repeat(5000)}`);
+    expect((await admin.list({ q: "needle" }))[0].snippet).toMatch(/^…(filler ){7,9}⟦needle⟧ .{100,200}…$/);
+  });
+});

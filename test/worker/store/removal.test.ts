@@ -1,0 +1,180 @@
+import { runDurableObjectAlarm } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { describe, expect, it, vi } from "vitest";
+import { turn } from "../../support/turn.ts";
+import {
+  admin,
+  advance,
+  ago,
+  breakStore,
+  configure,
+  DAY,
+  db,
+  HOUR,
+  holdNextWrite,
+  idOf,
+  importLines,
+  mendStore,
+  NO_STATE,
+  objectOf,
+  runNextAlarm,
+  SECOND,
+  settle,
+  stateOf,
+} from "../harness.ts";
+
+const erase = (query) => admin.must("DELETE", `/v1/exchanges${query}`);
+const many = (count, more) =>
+  Array.from({ length: count }, (_, index) => ({ generation_id: `${more.user}${index}`, prompt: "q", ...more }));
+
+async function expectEmpty() {
+  const tables = ["exchanges", "search", "notes", "totals", "conversations"];
+  const counts = await db.batch(tables.map((table) => db.prepare(`SELECT count(*) AS n FROM ${table}`)));
+  expect(counts.map(({ results }) => results[0].n)).toEqual([0, 0, 0, 0, 0]);
+}
+
+const WAYS = [
+  ["id", (t) => `/${idOf(t)}`],
+  ["user", () => "?user=Dev@Example.com"],
+  ["conversation", (t) => `?conversation_id=${t.conversation}`],
+];
+
+describe.each(WAYS)("erasing by %s", (_, queryOf) => {
+  it("removes rows, search, totals and notes, and no replay or import brings them back", async () => {
+    const t = turn();
+    const events = [t.prompt(), t.delegation(), t.response(), t.event("turnlogLoopDecision", { rule: "until" })];
+    await admin.sendAll(events);
+    const [page] = await admin.exportPages();
+    expect(await erase(queryOf(t))).toEqual({ erased: 1, done: true });
+    await expectEmpty();
+    advance(SECOND);
+    expect(new Set(await admin.sendAll([...events, t.response("more"), t.stop()]))).toEqual(new Set(["erased"]));
+    expect(await admin.must("POST", "/v1/import", page)).toMatchObject({ erased: 3, imported: 0 });
+    await expectEmpty();
+    expect(await stateOf(objectOf(t))).toEqual(NO_STATE);
+  });
+
+  it.each([
+    ["settles", settle],
+    [
+      "is completed under another name",
+      (t) => admin.sendAll([t.response("a", { user_email: "other", conversation_id: "other" })]),
+    ],
+  ])("covers a pending turn that then %s", async (_, goOn) => {
+    const t = turn();
+    await admin.sendAll([t.prompt()]);
+    await erase(queryOf(t));
+    advance(SECOND);
+    await goOn(t);
+    expect(await admin.sendAll(t.pair())).toEqual(["erased", "erased"]);
+    await expectEmpty();
+    expect(await stateOf(objectOf(t))).toEqual(NO_STATE);
+  });
+
+  it("covers a turn that was still spooled, even if it arrives while the store is down", async () => {
+    const t = turn();
+    await erase(queryOf(t));
+    breakStore();
+    await admin.sendAll(t.pair(), { at: ago(HOUR) });
+    mendStore();
+    await settle(t);
+    advance(SECOND);
+    expect(await admin.sendAll(t.pair())).toEqual(["erased", "erased"]);
+    await expectEmpty();
+  });
+
+  it("wins over a write that is on its way", async () => {
+    const t = turn();
+    await admin.sendAll([t.prompt()]);
+    const gate = holdNextWrite();
+    const sending = admin.sendAll([t.response()]);
+    await vi.waitUntil(() => gate.isReached, 10_000);
+    await erase(queryOf(t));
+    gate.release();
+    await sending;
+    await settle(t);
+    await expectEmpty();
+  });
+});
+
+describe("erasing a user", () => {
+  it("goes in steps, keeps others and later turns, and leaves no name behind", async () => {
+    for (const user of ["leaver", "stayer"])
+      await importLines(many(200, { user, started_at: ago(DAY), conversation_id: user }));
+    await importLines([
+      { generation_id: "last", prompt: "q", user: "leaver", started_at: ago(HOUR) },
+      { type: "delegation", conversation_id: "leaver", at: ago(HOUR) },
+    ]);
+    expect([await erase("?user=leaver"), await erase("?user=leaver")]).toEqual([
+      { erased: 200, done: false },
+      { erased: 1, done: true },
+    ]);
+    expect(
+      (await admin.exportPages()).join() + JSON.stringify(await db.prepare("SELECT * FROM erasures").all()),
+    ).not.toContain("leaver");
+    advance(SECOND);
+    await admin.sendAll(turn({ user_email: "leaver" }).pair());
+    expect((await admin.get("/v1/stats?group_by=user")).groups).toMatchObject([
+      { key: "stayer", exchanges: 200 },
+      { key: "leaver", exchanges: 1 },
+    ]);
+  });
+
+  it("cannot be used by a laptop to delete someone else's exchange", async () => {
+    const t = turn({ user_email: null });
+    await admin.sendAll(t.pair(), { at: ago(HOUR) });
+    await erase("?user=leaver");
+    await (await admin.mint("ingest")).sendAll([t.prompt("x", { user_email: "leaver" })]);
+    expect((await admin.stored(t.id)).prompt).toBe("Why is the build red?");
+  });
+
+  it.each(["", "?user=", "?user=%20", "?project=shop", "?user=a&conversation_id=b"])(
+    "is not what %j asks for",
+    async (query) => {
+      expect((await admin.call("DELETE", `/v1/exchanges${query}`)).json).toMatchObject({
+        status: 400,
+        code: "invalid_parameter",
+      });
+    },
+  );
+});
+
+describe("retention", () => {
+  const housekeeper = () => env.HOUSEKEEPER.getByName("housekeeper");
+
+  it("removes what is old in bounded steps, through a failure, and stops when it is unset", async () => {
+    for (const user of ["a", "b"]) await importLines(many(150, { user, started_at: ago(31 * DAY) }));
+    await importLines([
+      ...many(1, { user: "c", started_at: ago(29 * DAY) }),
+      { type: "delegation", conversation_id: "c", at: ago(31 * DAY) },
+    ]);
+    const left = async () => (await admin.exportPages()).join("").split("\n").length - 1;
+    configure({ TURNLOG_RETENTION_DAYS: "30" });
+    await admin.get("/health");
+    await vi.waitUntil(async () => (await stateOf(housekeeper())).alarm !== null, 10_000);
+    breakStore();
+    await runNextAlarm(housekeeper());
+    mendStore();
+    await runNextAlarm(housekeeper());
+    expect(await left()).toBe(101);
+    expect(await runNextAlarm(housekeeper())).toBeLessThan(SECOND);
+    expect(await left()).toBe(1);
+    configure({ TURNLOG_RETENTION_DAYS: undefined });
+    await runDurableObjectAlarm(housekeeper());
+    expect(await stateOf(housekeeper())).toEqual(NO_STATE);
+  });
+
+  it("ignores old events and lines, and a turn that grew old while it waited", async () => {
+    configure({ TURNLOG_RETENTION_DAYS: "1" });
+    const [old, waiting] = [turn(), turn()];
+    expect(await admin.sendAll([...old.pair(), old.delegation()], { at: ago(2 * DAY) })).toEqual([
+      "expired",
+      "expired",
+      "expired",
+    ]);
+    expect(await importLines(many(1, { user: "a", started_at: ago(2 * DAY) }))).toMatchObject({ expired: 1 });
+    await admin.sendAll([waiting.prompt()], { at: ago(DAY - HOUR / 2) });
+    await settle(waiting);
+    await expectEmpty();
+  });
+});
