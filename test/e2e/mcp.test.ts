@@ -1,0 +1,79 @@
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { Server } from "../support/server.ts";
+import { turn } from "../support/turn.ts";
+
+const LONG = `${"A long answer. ".repeat(1500)}The end.`;
+const turns = Array.from({ length: 12 }, () => turn({ conversation_id: "chat" }));
+let server = null;
+
+beforeAll(async () => {
+  server = await Server.start();
+  for (const [index, t] of turns.entries()) await server.sendAll(t.pair(`Question ${index} on retryBudget`, LONG));
+});
+afterAll(() => server?.stop());
+
+async function connect(token, options) {
+  const client = new Client({ name: "test", version: "1" }, options);
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url), { requestInit }));
+  return client;
+}
+
+describe.each([
+  ["the 2025 protocol", {}],
+  ["the 2026 protocol", { versionNegotiation: { mode: { pin: "2026-07-28" } } }],
+])("the official client, on %s", (_, options) => {
+  let client = null;
+  beforeAll(async () => {
+    client = await connect((await server.mint("read")).token, options);
+  });
+  afterAll(() => client.close());
+
+  async function call(name, args) {
+    const { content, isError } = await client.callTool({ name, arguments: args });
+    expect([isError, content[0].text.length < 25_000]).toEqual([undefined, true]);
+    return JSON.parse(content[0].text);
+  }
+
+  it("is offered three tools, all read-only", async () => {
+    const { tools } = await client.listTools();
+    expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
+      ["search_exchanges", true],
+      ["get_exchange", true],
+      ["get_conversation", true],
+    ]);
+  });
+
+  it("searches, then reads a long exchange to its end in parts", async () => {
+    const { results } = await call("search_exchanges", { query: "budget 3", since: "7d" });
+    expect(results).toMatchObject([{ conversation_id: "chat", snippet: "Question ⟦3⟧ on retry⟦Budget⟧" }]);
+    let response = "";
+    for (let offset = 0; offset !== null; ) {
+      const part = await call("get_exchange", { id: results[0].id, offset });
+      response += part.response;
+      offset = part.next_offset;
+    }
+    expect(response).toBe(LONG);
+  });
+
+  it("reads a conversation in pages, each text shortened", async () => {
+    const first = await call("get_conversation", { id: "chat" });
+    const second = await call("get_conversation", { id: "chat", cursor: first.next_cursor });
+    expect([first.exchanges.length, second.exchanges.length, second.next_cursor]).toEqual([10, 2, null]);
+    expect(first.exchanges[0]).toMatchObject({
+      prompt: "Question 0 on retryBudget",
+      response: expect.stringMatching(/more characters\]$/),
+    });
+  });
+
+  it.each([
+    ["get_exchange", { id: "nothing" }, "No exchange"],
+    ["search_exchanges", { since: "last week" }, "since"],
+  ])("is told what is wrong with %s %j", async (name, args, named) => {
+    expect(await client.callTool({ name, arguments: args })).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining(named) }],
+    });
+  });
+});
