@@ -1,0 +1,1 @@
+CREATE TABLE exchanges (id TEXT PRIMARY KEY, prompt TEXT, response TEXT);

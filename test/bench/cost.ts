@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { turn, usage } from "../support/turn.ts";
+import { inParallel } from "./support/figures.ts";
+import { proseWriter } from "./support/prose.ts";
+import { startMetered } from "./support/workers.ts";
+
+const TURNS = 600;
+const TTL_SECONDS = 3;
+
+/** What Cloudflare would bill for a turn, from its first event until its object has deleted its state. */
+async function measureTurns(name, edits) {
+  const server = await startMetered({ TURNLOG_TTL_SECONDS: String(TTL_SECONDS) });
+  try {
+    const prose = proseWriter(5);
+    const size = async () => (await server.get("/v1/status")).store.size_bytes;
+    const emptySize = await size();
+    await server.get("/meter");
+    await inParallel(
+      Array.from({ length: TURNS }, (_, index) => index),
+      4,
+      (index) => {
+        const t = turn({
+          conversation_id: `00000000-0000-4000-8000-${String(Math.floor(index / 6)).padStart(12, "0")}`,
+        });
+        const edited = Array.from({ length: edits }, (_, file) =>
+          t.edit(`/home/dev/shop/src/checkout/part-${file}.ts`),
+        );
+        const counters = usage(9000, 900);
+        return server.sendAll([
+          t.prompt(prose(80)),
+          ...edited,
+          t.response(prose(700), counters),
+          t.stop("completed", counters),
+        ]);
+      },
+    );
+    await sleep((TTL_SECONDS + 3) * 1000);
+    const meter = await server.get("/meter");
+    const each = (total) => (total / TURNS).toFixed(1);
+    const bytes = ((await size()) - emptySize) / 1000;
+    return [
+      {
+        name: `Cost, ${name}: requests`,
+        value: `${each(meter.requests)} to the Worker, ${each(meter.objectRequests)} to objects`,
+      },
+      {
+        name: `Cost, ${name}: rows written`,
+        value: `${each(meter.rowsWritten)} in D1, ${each(meter.objectRowsWritten)} in objects`,
+      },
+      {
+        name: `Cost, ${name}: D1`,
+        value: `${each(meter.queries)} queries, ${each(meter.rowsRead)} rows read, ${each(bytes)} KB`,
+      },
+    ];
+  } finally {
+    await server.stop();
+  }
+}
+
+export async function measure() {
+  return [...(await measureTurns("a plain turn", 0)), ...(await measureTurns("a turn with ten edits", 10))];
+}
