@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 
 const PROXY_VARIABLES = ["https_proxy", "all_proxy", "no_proxy"];
 const CERTIFICATE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+const TUNNEL_TIMEOUT_MS = 10_000;
 
 export type Network = Record<string, string>;
 export type Transport = {
@@ -29,14 +30,19 @@ export async function openTransport(url: URL, networks: readonly Network[]): Pro
   }
   const [https, tls] = await Promise.all([import("node:https"), import("node:tls")]);
   const extra = readCertificates(networks);
-  const trust = extra.length > 0 && {
-    secureContext: tls.createSecureContext({ ca: [...tls.rootCertificates, ...extra] }),
-  };
+  const ca = extra.length > 0 ? [...tls.rootCertificates, ...extra] : undefined;
+  const trust = ca && { secureContext: tls.createSecureContext({ ca }) };
   const send: Transport["request"] = (target, options) => https.request(target, { ...options, ...trust });
   const proxy = await findProxy(url, Object.assign({}, ...networks));
   if (!proxy) return { agent: new https.Agent({ keepAlive: true }), request: send, proxyHost: null };
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return { agent: new HttpsProxyAgent(proxy, { keepAlive: true, ...trust }), request: send, proxyHost: proxy.host };
+  const { HttpsProxyAgent } = await import("hpagent");
+  const agent = new HttpsProxyAgent({
+    proxy,
+    proxyRequestOptions: { ca },
+    keepAlive: true,
+    timeout: TUNNEL_TIMEOUT_MS,
+  });
+  return { agent, request: send, proxyHost: proxy.host };
 }
 
 async function findProxy(url: URL, network: Network): Promise<URL | null> {
