@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
-import { build } from "esbuild";
+import { readdirSync, readFileSync } from "node:fs";
 import { startLocalWorker } from "../../../cli/serve/local-worker.ts";
 import { Client } from "../../support/client.ts";
-import { freePort, ROOT, removeDir, scratchDir } from "../../support/server.ts";
+import { freePort, removeDir, scratchDir } from "../../support/server.ts";
+import { wrapWorker } from "../../support/wrap-worker.ts";
 
 const ADMIN_TOKEN = "admin-token-of-the-benchmarks";
 
@@ -26,18 +25,7 @@ export async function startWorker(configPath, settings = {}, stateDir = scratchD
 /** turnlog inside the wrapper of metered-worker.js. */
 export async function startMetered(settings = {}) {
   const dir = scratchDir();
-  const entryPoints = [join(ROOT, "test/bench/support/metered-worker.js")];
-  await build({
-    entryPoints,
-    outfile: join(dir, "dist/worker.js"),
-    bundle: true,
-    format: "esm",
-    external: ["cloudflare:*", "node:*"],
-  });
-  const config = readFileSync(join(ROOT, "wrangler.toml"), "utf8");
-  const migrations = `migrations_dir = ${JSON.stringify(relative(dir, join(ROOT, "worker/store/migrations")))}`;
-  writeFileSync(join(dir, "wrangler.toml"), config.replace(/^migrations_dir.*/m, migrations));
-  return startWorker(join(dir, "wrangler.toml"), settings, dir);
+  return startWorker(await wrapWorker("test/bench/support/metered-worker.js", dir), settings, dir);
 }
 
 /** Linux only. Elsewhere the figures that need workerd's process are left out. */

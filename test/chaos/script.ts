@@ -1,0 +1,104 @@
+// The turns that a run fires, each with the exchange that it should become. No product code works that out.
+import { turn, usage } from "../support/turn.ts";
+
+const FLAVOURS = ["plain", "naïve 🙂\r\n\tindented ", "数据库连接", "'; DROP TABLE exchanges; --", "$(touch x) `y` \\"];
+const SECRET = `ghp_${"c4".repeat(18)}`;
+const KINDS = [
+  ...Array(6).fill("whole"),
+  "two responses",
+  "interrupted",
+  "abandoned",
+  "follow-up",
+  "stop only",
+  "claude-code",
+];
+
+/** How far an event may stray from its place, counted in events. */
+const SHUFFLE_REACH = 25;
+
+function scriptTurn(random, { index, laptop, user }) {
+  const kind = random.pick(KINDS);
+  const [id, conversation] = [`turn-${index}`, `laptop-${laptop}-chat-${Math.floor(index / 40)}`];
+  const hasSecret = random.chance(0.1);
+  const prompt = `Question ${id}: ${random.pick(FLAVOURS)} ${hasSecret ? SECRET : ""}`;
+  const answer = (part) => `Answer ${id}: ${part} ${random.pick(FLAVOURS)} ${"word ".repeat(random.below(600))}`;
+  const expected = {
+    ...{ generation_id: id, conversation_id: conversation, user, agent: "cursor", model: "gpt-5.5", project: "shop" },
+    ...{
+      stop_status: null,
+      loop_count: null,
+      usage: null,
+      files_edited: [],
+      tools: [],
+      attachments: [],
+      warnings: [],
+      extra: {},
+    },
+  };
+  const shown = { prompt: prompt.replace(SECRET, "[REDACTED:key]"), redactions: Number(hasSecret) };
+
+  if (kind === "claude-code") {
+    const shared = { session_id: conversation, prompt_id: id, cwd: "/srv/shop" };
+    const response = answer(1);
+    const events = [
+      { half: "prompt", payload: { ...shared, hook_event_name: "UserPromptSubmit", prompt } },
+      {
+        half: "response",
+        text: response,
+        payload: { ...shared, hook_event_name: "Stop", last_assistant_message: response },
+      },
+    ];
+    return {
+      agent: kind,
+      events,
+      expected: { ...expected, ...shown, agent: kind, model: null, stop_status: "completed" },
+    };
+  }
+
+  const t = turn({ generation_id: id, conversation_id: conversation, user_email: "not-believed@example.com" });
+  if (kind === "stop only") return { events: [{ payload: t.stop() }], expected: null, id };
+  const counters = usage(1000 + index, 10 + index);
+  const responses = Array.from({ length: { "two responses": 2, interrupted: 0, abandoned: 0 }[kind] ?? 1 }, (_, part) =>
+    answer(part),
+  );
+  const stops = { interrupted: ["error", "aborted"], abandoned: [] }[kind] ?? ["completed"];
+  const loop_count = kind === "follow-up" ? 1 : 0;
+  const files = Array.from({ length: random.chance(0.3) ? 2 : 0 }, (_, file) => `/home/dev/shop/${id}-${file}.ts`);
+  const task = random.chance(0.1) ? `Task of ${id}` : null;
+  return {
+    task,
+    events: [
+      ...(kind === "follow-up" ? [] : [{ half: "prompt", payload: t.prompt(prompt) }]),
+      ...files.map((path) => ({ payload: t.edit(path) })),
+      ...(task ? [{ payload: t.delegation({ task }) }] : []),
+      ...responses.map((text) => ({ half: "response", text, payload: t.response(text, counters) })),
+      ...stops.map((status) => ({ payload: t.stop(status, { loop_count, ...usage(1, 1) }) })),
+    ],
+    expected: {
+      ...expected,
+      ...(kind === "follow-up" ? { prompt: null, redactions: 0 } : shown),
+      ...(stops.length > 0 && { stop_status: stops.at(-1), loop_count }),
+      usage: responses.length > 0 ? counters : null,
+      files_edited: files,
+    },
+  };
+}
+
+/** `firings` has each laptop's events in the order to fire them: shuffled, and some of them twice. */
+export function writeScript(random, turnCount, users) {
+  const turns = [];
+  const placed = users.map(() => []);
+  for (let index = 0; index < turnCount; index++) {
+    const laptop = index % users.length;
+    const scripted = scriptTurn(random, { index, laptop, user: users[laptop] });
+    turns.push(scripted);
+    for (const event of scripted.events) {
+      event.agent = scripted.agent ?? "cursor";
+      for (let copies = random.chance(0.1) ? 2 : 1; copies > 0; copies--) {
+        placed[laptop].push({ event, place: placed[laptop].length + random.next() ** 3 * SHUFFLE_REACH });
+      }
+    }
+  }
+  const firings = placed.map((list) => list.sort((a, b) => a.place - b.place).map(({ event }) => event));
+  return { turns, firings };
+}
