@@ -51,15 +51,15 @@ export const FEATURED: Story[] = [
         response: paragraphs(
           "The old test failed the call before it reached the gateway. This one loses only the reply:",
           fenced("diff", RETRY_TEST),
-          "It fails on the old code and passes now.",
+          "It fails on the old code and passes now. Shall I cover renewals too?",
         ),
         edits: ["test/payments/charge.test.ts", "test/fake-gateway.ts"],
         stop: "completed",
         decision: {
           rule: "review",
           action: "hold",
-          reason: "already_reviewed",
-          detail: "The reviewer subagent has seen these edits.",
+          reason: "question_asked",
+          detail: "The response ends with a question for the user.",
         },
       },
     ],

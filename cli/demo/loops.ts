@@ -17,7 +17,12 @@ function until(task: string, promise: string, max: number, steps: Step[], ending
     decision:
       index === steps.length - 1
         ? { rule: "until", action: "end", ...ending }
-        : { rule: "until", action: "follow_up", reason: "no_promise", detail: `That was turn ${index + 1} of ${max}.` },
+        : {
+            rule: "until",
+            action: "follow_up",
+            reason: "promise_not_made",
+            detail: `No promise after turn ${index + 1} of at most ${max}.`,
+          },
   }));
 }
 
@@ -64,7 +69,7 @@ export const LOOPS: Story[] = [
     minutesAgo: 95,
     turns: until("Make the flaky upload test pass.", "ALL GREEN", 20, SPINNING, {
       reason: "stalled",
-      detail: "Three turns in a row changed nothing, so 15 more were not run.",
+      detail: "It stalled: 3 turns gave one response and edited nothing.",
     }),
   },
   {
@@ -76,7 +81,7 @@ export const LOOPS: Story[] = [
     minutesAgo: 2 * 24 * 60 - 30,
     turns: until("Turn on TypeScript's strict mode and mend every error.", "NO ERRORS", 10, PROGRESS, {
       reason: "promise_made",
-      detail: "The response holds the promise.",
+      detail: "The promise was made, after 4 turns.",
     }),
   },
 ];

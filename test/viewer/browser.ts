@@ -1,14 +1,10 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { programsNamed } from "../cli/support/run.ts";
 import { Server } from "../support/server.ts";
 
-const CHROMIUM = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find(existsSync);
+const [CHROMIUM] = ["chromium", "chromium-browser", "google-chrome"].flatMap(programsNamed);
 
 const PATIENCE_MS = 30_000;
 

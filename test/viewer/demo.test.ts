@@ -32,8 +32,10 @@ function suite(rig) {
     await textsOf(page, ".step-work").toEqual(["Edited upload.test.ts", "Edited bucket.ts", "No edits", same, same]);
     const decisions = await page.locator(".step .decision").allTextContents();
     expect(decisions).toHaveLength(5);
-    expect(decisions[0]).toMatch(/^until followed up: .*\. .*1 of 20/);
-    expect(decisions[4]).toMatch(/^until ended: stalled\. \w+/);
+    expect(decisions[0]).toBe("until followed up. No promise after turn 1 of at most 20.");
+    expect(decisions[4]).toMatch(/^until ended\. It stalled/);
+
+    await textsOf(page, ".byline .warning").toEqual([3, 4, 5].map((turn) => ` Turn ${turn} of 5, stalled`));
 
     await page.goto(`${rig.server.url}/#/conversations/demo-healthy-loop`);
     await textsOf(page, ".loop:not(.is-stalled) :is(h3, .badge)").toEqual(["Loop of 4 turns", "Ended: promise made"]);
@@ -76,6 +78,35 @@ function suite(rig) {
     ]);
     expect(await page.locator("#laptops tbody tr").first().textContent()).toMatch(/demo-5.*Backlog.*240/);
     await textsOf(page, "#events code").toEqual(["afterDemoEvent"]);
+  });
+
+  test("the status shows a store that is down, a quiet laptop and a failing target", async () => {
+    const real = await rig.server.get("/v1/status");
+    const ago = (days) => new Date(Date.now() - days * DAY_MS).toISOString();
+    const lane = { ...real.forwarding[0], target: "otlp", configured: true, failed_attempts: 7, abandoned: 1 };
+    const json = {
+      ...real,
+      store: null,
+      senders: [45, 4].map((days) => ({
+        ...real.senders[0],
+        id: `days-${days}`,
+        backlog: 0,
+        last_event_at: ago(days),
+      })),
+      forwarding: [{ ...lane, last_error: "It answered 503", last_error_at: ago(0), last_success_at: ago(2) }],
+    };
+    const page = await rig.open("#/status", {
+      prepare: (page) => page.route("**/v1/status", (route) => route.fulfill({ json })),
+    });
+    await page.getByRole("button", { name: "The store does not answer" }).click();
+    await textsOf(page, "#store:focus p").toEqual([expect.stringContaining("Events are still accepted")]);
+    await textsOf(page, "#laptops tbody tr").toEqual([
+      expect.stringMatching(/Quiet.*4 days ago/),
+      expect.stringMatching(/Quiet.*45 days ago/),
+    ]);
+    await textsOf(page, "#forwarding tbody tr").toEqual([
+      expect.stringMatching(/^otlpFailing2 days ago71It answered 503/),
+    ]);
   });
 
   test.for([

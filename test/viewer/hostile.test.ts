@@ -39,7 +39,7 @@ const PATHOLOGICAL = {
   references: `[a]: https://example.com/${"a".repeat(5000)}\n\n${"[a] ".repeat(20_000)}`,
   "code for the highlighter": `\`\`\`html\n${"<".repeat(90_000)}`,
   "one word": "W".repeat(768 * 1024),
-  "combining marks": `Z${"\u0301\u0489".repeat(300)}`,
+  "combining marks": `Z${"\u0301\u0489".repeat(190_000)}`,
 };
 
 inBrowser("hostile text", (rig) => {
@@ -122,6 +122,18 @@ inBrowser("hostile text", (rig) => {
       expect(await page.locator("main :is(img, b)").count(), hash).toBe(0);
       expect(await overflowing(page), hash).toEqual([]);
     }
+  });
+
+  test("a conversation of many heavy texts formats only those near the view, and still holds them all", async () => {
+    const turns = Array.from({ length: 20 }, () => turn({ conversation_id: "heavy" }));
+    await Promise.all(turns.map((t) => rig.server.sendAll(t.pair("Look", "*a* ".repeat(2500)))));
+    const page = await rig.open("#/conversations/heavy");
+    await eventually(() => page.locator(".response").count()).toBe(20);
+    expect(await page.locator(".response .prose").count()).toBeLessThan(5);
+    const last = page.locator(".response").last();
+    expect(await last.textContent()).toBe("*a* ".repeat(2500));
+    await last.evaluate((element) => element.scrollIntoView());
+    await eventually(() => last.locator("em").count()).toBe(2500);
   });
 
   test("pathological Markdown stays small and shows its text, folded or not", async () => {

@@ -68,10 +68,18 @@ inBrowser("reading a conversation", (rig) => {
   test("a link leads into a long conversation with an awkward id, which can be read on and saved", async () => {
     const conversation_id = "a/b?c#d %e 会話";
     const turns = Array.from({ length: 105 }, () => turn({ conversation_id }));
-    await Promise.all(turns.map((t, n) => rig.server.sendAll(t.pair(`Question ${n}.`), { at: minute(n) })));
+    await Promise.all(
+      turns.map((t, n) =>
+        rig.server.sendAll(t.pair(`Question ${n}.`, `## Part\n\n- ${"Filler. ".repeat(40)}\n- More`), {
+          at: minute(n),
+        }),
+      ),
+    );
     const page = await rig.open(await linkTo(turns[70]));
     await textsOf(page, ".is-target .prompt").toEqual(["Question 70."]);
-    await isInView(page.locator(".is-target")).toBe(true);
+    // The exchanges above it are formatted a moment later, and must not push it away.
+    await page.locator(".exchange").nth(68).locator(".response .prose").waitFor();
+    expect((await page.locator(".is-target").boundingBox()).y).toBeCloseTo(76, -1);
     await page.keyboard.press("n");
     await textsOf(page, ".exchange:focus .prompt").toEqual(["Question 71."]);
     await page.keyboard.press("p");
@@ -98,14 +106,21 @@ inBrowser("reading a conversation", (rig) => {
     expect(asked).toEqual(turns.map((_, n) => `Question ${n}.`));
   });
 
-  test("a match deep in a long response is unfolded and scrolled to", async () => {
-    const t = turn();
-    await rig.server.sendAll(t.pair("Long", `${"A paragraph of filler.\n\n".repeat(900)}Here is the xylophone.`));
-    const page = await rig.open("#/exchanges?q=xylophone");
+  test.for([
+    ["xylophone", 900],
+    ["zeppelin", 9000],
+  ])("a match deep in a long response is unfolded and scrolled to: %s", async ([word, paragraphs]) => {
+    const filler = (count) => "A paragraph of filler.\n\n".repeat(count);
+    await rig.server.sendAll(turn().pair("Long", `${filler(paragraphs)}Here is the ${word}.\n\n${filler(100)}`));
+    const page = await rig.open(`#/exchanges?q=${word}`);
     await page.locator(".row").click();
-    await isInView(page.locator(".response p").last()).toBe(true);
+    const matchesInView = () =>
+      [...(CSS.highlights.get("match") ?? [])]
+        .map((range) => range.getBoundingClientRect())
+        .filter(({ top }) => top > 0 && top < innerHeight).length;
+    await eventually(() => page.evaluate(matchesInView)).toBe(1);
     await page.getByRole("button", { name: "Show less" }).click();
-    await textsOf(page, ".response").toEqual([expect.not.stringContaining("xylophone")]);
+    await textsOf(page, ".response").toEqual([expect.not.stringContaining(word)]);
   });
 
   test("a long loop folds its middle, and each step leads to its turn", async () => {

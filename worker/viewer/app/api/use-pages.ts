@@ -12,11 +12,13 @@ export type Paged<Page> = {
   /** The pages are those of an earlier path, kept on screen until the new ones come. */
   isStale: boolean;
   hasMore: boolean;
+  /** This path's pages came, all of them. It stays true during a refresh. */
+  isWhole: boolean;
   /** Goes on from the last page, or after an error tries again. */
   loadMore: () => void;
 };
 
-type Progress<Page> = { key: string; pages: Page[]; error: ApiError | null; isLoading: boolean };
+type Progress<Page> = { path: string; revision: number; pages: Page[]; error: ApiError | null; isLoading: boolean };
 
 /** Follows a list's cursors in steps. A step ends once `isEnough` accepts the pages that it fetched. */
 export function usePages<Page extends { next_cursor: string | null }>(
@@ -24,8 +26,13 @@ export function usePages<Page extends { next_cursor: string | null }>(
   isEnough: (fetched: Page[]) => boolean,
 ): Paged<Page> {
   const { api, revision } = useSession();
-  const key = `${revision} ${path}`;
-  const [progress, setProgress] = useState<Progress<Page>>({ key: "", pages: [], error: null, isLoading: true });
+  const [progress, setProgress] = useState<Progress<Page>>({
+    path: "",
+    revision,
+    pages: [],
+    error: null,
+    isLoading: true,
+  });
   const running = useRef<AbortController | null>(null);
 
   async function step(earlier: Page[]): Promise<void> {
@@ -45,20 +52,21 @@ export function usePages<Page extends { next_cursor: string | null }>(
     } catch (thrown) {
       error = thrown as ApiError;
     }
-    if (!signal.aborted) setProgress({ key, pages: [...earlier, ...fetched], error, isLoading: false });
+    if (!signal.aborted) setProgress({ path, revision, pages: [...earlier, ...fetched], error, isLoading: false });
   }
 
   useEffect(() => {
     void step([]);
     return () => running.current?.abort();
-  }, [api, key]);
+  }, [api, path, revision]);
 
-  const isStale = progress.key !== key;
+  const isStale = progress.path !== path || progress.revision !== revision;
   const isLoading = isStale || progress.isLoading;
   const hasMore = Boolean(progress.pages.at(-1)?.next_cursor);
+  const isWhole = progress.path === path && progress.pages.at(-1)?.next_cursor === null;
   const error = isStale ? null : progress.error;
   const loadMore = (): void => {
     if (!isLoading && (hasMore || error)) void step(progress.pages);
   };
-  return { pages: progress.pages, error, isLoading, isStale, hasMore, loadMore };
+  return { pages: progress.pages, error, isLoading, isStale, hasMore, isWhole, loadMore };
 }

@@ -17,7 +17,7 @@ export function ConversationsPage({ route }: { route: CurrentRoute }): VNode {
     (fetched) => fetched.flatMap((page) => page.conversations).length >= ROWS_PER_STEP,
   );
   const rows = paged.pages.flatMap((page) => page.conversations).map((conversation) => rowOf(conversation, route));
-  const isEmpty = rows.length === 0 && !paged.isLoading && !paged.error && !paged.hasMore;
+  const isEmpty = rows.length === 0 && paged.isWhole;
   if (isEmpty && !hasFilters(route.params) && route.id === undefined) return <NothingYet />;
 
   const list = (

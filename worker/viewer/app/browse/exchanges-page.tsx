@@ -21,7 +21,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
     (fetched) => fetched.flatMap((page) => page.exchanges).length >= ROWS_PER_STEP,
   );
   const rows = paged.pages.flatMap((page) => page.exchanges).map((exchange) => rowOf(exchange, route));
-  const isEmpty = rows.length === 0 && !paged.isLoading && !paged.error && !paged.hasMore;
+  const isEmpty = rows.length === 0 && paged.isWhole;
   if (isEmpty && !q && !hasFilters(params) && route.id === undefined) return <NothingYet />;
 
   const list = (

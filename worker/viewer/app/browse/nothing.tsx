@@ -46,12 +46,16 @@ export function NothingYet(): VNode {
           <li>
             <h3>Install the hook</h3>
             <div class="command">
-              <code>{install}</code>
+              <code>
+                {install.split(/(?<= )/).map((word, index) => (
+                  <span key={index}>{word}</span>
+                ))}
+              </code>
               <CopyButton text={install} label="Copy the install command" />
             </div>
             <p class="muted">
-              In place of <code>TOKEN</code> put a token with the scope <code>ingest</code>, which can only write. For a
-              trial on your own machine, the one that the server printed will do.
+              As <code>TOKEN</code> use one that can only write: <code>turnlog token create NAME</code> makes it. For a
+              trial on your own machine, the token that the server printed will do.
             </p>
           </li>
           <li>
@@ -63,7 +67,7 @@ export function NothingYet(): VNode {
             <p class="muted">
               If it does not come, <code>~/.turnlog/bin/turnlog doctor</code> says why.
             </p>
-            <button type="button" class="button primary" onClick={refresh}>
+            <button type="button" class="button primary" aria-disabled={unlisted.isLoading} onClick={refresh}>
               Check again
             </button>
           </li>

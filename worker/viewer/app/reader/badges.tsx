@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Loop } from "../../../../schema/api/conversation.ts";
 import type { Exchange } from "../../../../schema/api/exchange.ts";
+import { STALL_TURNS } from "../../../../schema/stall.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { reveal } from "../ui/reveal.ts";
@@ -17,16 +18,29 @@ export function OutcomeBadge({ exchange: { status, stop_status, loop_count }, ha
   return <Badge>{status === "prompt_only" ? "Prompt only" : "Response only"}</Badge>;
 }
 
+type LoopBadgeProps = { loop: Loop; isStalled: boolean; children: ComponentChildren };
+
 /** Leads to a loop's timeline, which can be far above. */
-export function LoopBadge({ loop, children }: { loop: Loop; children: ComponentChildren }): VNode {
+export function LoopBadge({ loop, isStalled, children }: LoopBadgeProps): VNode {
   return (
     <button
       type="button"
-      class={loop.stalled ? "badge warning" : "badge"}
-      title={`Show the timeline of this ${loop.stalled ? "stalled loop" : "loop"}`}
+      class={isStalled ? "badge warning" : "badge"}
+      title="Show the loop's timeline"
       onClick={() => reveal(timelineId(loop))}
     >
-      <Icon name={loop.stalled ? "warning" : "loop"} /> {children}
+      <Icon name={isStalled ? "warning" : "loop"} /> {children}
     </button>
+  );
+}
+
+export function TurnBadge({ loop, exchangeId }: { loop: Loop; exchangeId: string }): VNode {
+  const number = loop.exchange_ids.indexOf(exchangeId) + 1;
+  const isStalled = loop.stalled && number > loop.iterations - STALL_TURNS;
+  return (
+    <LoopBadge loop={loop} isStalled={isStalled}>
+      Turn {number} of {loop.iterations}
+      {isStalled && ", stalled"}
+    </LoopBadge>
   );
 }

@@ -26,7 +26,7 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
   }, [target?.id]);
 
   // Far into a long conversation, the exchange that was asked for is shown without waiting for all before it.
-  const isBeyond = target !== undefined && !entries.some(({ exchange }) => exchange.id === target.id);
+  const start = target ? entries.findIndex(({ exchange }) => exchange.id === target.id) : 0;
   const isSearch = q !== "";
   return (
     <div ref={chat} class={entries.length > 1 ? "chat has-many" : "chat"}>
@@ -38,7 +38,12 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
           <Fragment key={exchange.id}>
             {before && day !== dayName(before.exchange.started_at) && <p class="gap">{day}</p>}
             {loop && entries.find((each) => each.loop === loop) === entry && <LoopTimeline loop={loop} />}
-            <ExchangeView {...entry} isTarget={exchange.id === target?.id} isSearch={isSearch} />
+            <ExchangeView
+              {...entry}
+              isTarget={exchange.id === target?.id}
+              isSearch={isSearch}
+              isDistant={Math.abs(index - start) > 1}
+            />
           </Fragment>
         );
       })}
@@ -46,7 +51,7 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
         <DelegationView key={delegation.id} delegation={delegation} />
       ))}
       {gap}
-      {isBeyond && (
+      {target && start === -1 && (
         <ExchangeView
           key={target.id}
           exchange={target}

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Exchange, Warning } from "../../../../schema/api/exchange.ts";
+import { Verbatim } from "../text/verbatim.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { counted, duration, tokens, whole, words } from "../ui/format.ts";
@@ -43,13 +44,17 @@ export function Details({ exchange }: { exchange: Exchange }): VNode {
 type Field = [name: string, lines: (string | null | undefined)[]];
 
 export function Fields({ fields }: { fields: Field[] }): VNode {
-  const known = fields.map(([name, lines]) => [name, lines.filter(Boolean).join("\n")]).filter(([, text]) => text);
+  const known = fields
+    .map(([name, lines]) => ({ name, text: lines.filter(Boolean).join("\n") }))
+    .filter(({ text }) => text);
   return (
     <dl class="fields">
-      {known.map(([name, text]) => (
+      {known.map(({ name, text }) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd>{text}</dd>
+          <dd>
+            <Verbatim text={text} />
+          </dd>
         </div>
       ))}
     </dl>
@@ -68,6 +73,7 @@ function fieldsOf(exchange: Exchange): Field[] {
     ["Attachments", exchange.attachments.map(({ file_path, type }) => file_path ?? type)],
     ["Tool calls", calls],
     ["Tokens", [counters.filter(Boolean).join(" · ")]],
+    ["User", [exchange.user]],
     ["Workspace", exchange.workspace_roots],
     ["Agent", [`${exchange.agent} ${exchange.agent_version ?? ""}`]],
     ["Stop", [exchange.stop_status]],

@@ -5,19 +5,19 @@ import { CapturedText } from "../text/captured-text.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { IconButton } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
-import { LoopBadge, OutcomeBadge } from "./badges.tsx";
+import { OutcomeBadge, TurnBadge } from "./badges.tsx";
 import { Details } from "./details.tsx";
 import { DecisionView, DelegationView } from "./notes.tsx";
 import type { Entry } from "./thread.ts";
 
-type Props = Entry & { isTarget: boolean; isSearch: boolean };
+type Props = Entry & { isTarget: boolean; isSearch: boolean; isDistant?: boolean };
 
-export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, isSearch }: Props): VNode {
+export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, isSearch, isDistant }: Props): VNode {
   const { id, prompt, response, loop_count } = exchange;
   const [isSource, setSource] = useState(false);
   const href = hrefOf({ page: "exchanges", id });
-  // The match may lie in the part that is folded away.
-  const startsUnfolded = isTarget && isSearch;
+  // A match may lie in the part that would be folded away.
+  const showing = { startsUnfolded: isTarget && isSearch, isDistant };
   return (
     <article id={`exchange-${id}`} class={isTarget ? "exchange is-target" : "exchange"} tabIndex={-1}>
       <div class="byline">
@@ -25,11 +25,7 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         <a href={href}>
           <Time at={exchange.started_at} as="clock" />
         </a>
-        {loop && (
-          <LoopBadge loop={loop}>
-            Turn {loop.exchange_ids.indexOf(id) + 1} of {loop.iterations}
-          </LoopBadge>
-        )}
+        {loop && <TurnBadge loop={loop} exchangeId={id} />}
         <OutcomeBadge exchange={exchange} hasLoopBadge={loop !== undefined} />
         <span class="actions">
           {prompt !== null && <CopyButton text={prompt} label="Copy the prompt" />}
@@ -41,7 +37,7 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         !loop_count && <p class="absent">No prompt was captured for this turn.</p>
       ) : (
         <div class="prompt">
-          <CapturedText text={prompt} form={isSource ? "source" : "typed"} startsUnfolded={startsUnfolded} />
+          <CapturedText text={prompt} form={isSource ? "source" : "typed"} {...showing} />
         </div>
       )}
       {delegations.map((delegation) => (
@@ -56,7 +52,7 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         <p class="absent">No response was captured for this turn.</p>
       ) : (
         <div class="response">
-          <CapturedText text={response} form={isSource ? "source" : "markdown"} startsUnfolded={startsUnfolded} />
+          <CapturedText text={response} form={isSource ? "source" : "markdown"} {...showing} />
         </div>
       )}
       <Details exchange={exchange} />

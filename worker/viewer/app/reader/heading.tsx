@@ -19,7 +19,11 @@ export function Heading({ thread, children }: { thread: Thread; children?: Compo
       <h2 dir="auto">{excerptOf(title.split("\n")[0] ?? "") || excerptOf(title)}</h2>
       {children}
       <p class="facts">
-        {stalled && <LoopBadge loop={stalled}>Stalled loop</LoopBadge>}
+        {stalled && (
+          <LoopBadge loop={stalled} isStalled>
+            Stalled loop
+          </LoopBadge>
+        )}
         {first && <Time at={first.started_at} as="moment" />}
         {first?.project && <span>{first.project}</span>}
         <span>

@@ -16,7 +16,7 @@ const LAST_TURNS = 5;
 const NAMED_FILES = 3;
 
 const ENDINGS: Record<Loop["ending"], [label: string, tone: Tone]> = {
-  completed: ["Completed", "plain"],
+  completed: ["Last turn completed", "plain"],
   aborted: ["Interrupted", "warning"],
   error: ["Failed", "danger"],
   open: ["Waiting for the next turn", "plain"],

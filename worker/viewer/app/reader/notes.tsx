@@ -40,14 +40,13 @@ export function DelegationView({ delegation }: { delegation: Delegation }): VNod
 
 export function DecisionView({ decision: { rule, action, reason, detail } }: { decision: Decision }): VNode {
   return (
-    <p class="decision">
+    <p class="decision" title={reason ?? undefined}>
       <Icon name="rule" />
       <span>
         <strong>
-          {rule ? <code>{rule}</code> : "A rule"} {ACTIONS.get(action ?? "") ?? words(action ?? "decided")}
-          {reason && `: ${words(reason)}`}.
+          {rule ? <code>{rule}</code> : "A rule"} {ACTIONS.get(action ?? "") ?? words(action ?? "decided")}.
         </strong>{" "}
-        {detail}
+        {detail ?? words(reason ?? "")}
       </span>
     </p>
   );

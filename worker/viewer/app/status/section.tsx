@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import { whole } from "../ui/format.ts";
+import { useFirstRows } from "../ui/use-first-rows.tsx";
 
 const FIRST_ROWS = 10;
 
@@ -20,7 +19,7 @@ type TableProps = { columns: string[]; rows: ComponentChildren[][]; none: string
 
 /** Each cell carries its column's name, under which a phone shows it. */
 export function Table({ columns, rows, none }: TableProps): VNode {
-  const [isUnfolded, setUnfolded] = useState(false);
+  const [shown, toggle] = useFirstRows(rows, FIRST_ROWS);
   if (rows.length === 0) return <p class="none">{none}</p>;
   return (
     <>
@@ -35,7 +34,7 @@ export function Table({ columns, rows, none }: TableProps): VNode {
           </tr>
         </thead>
         <tbody>
-          {rows.slice(0, isUnfolded ? undefined : FIRST_ROWS).map((cells, row) => (
+          {shown.map((cells, row) => (
             <tr key={row}>
               {columns.map((column, index) => (
                 <td key={column} data-column={column}>
@@ -46,11 +45,7 @@ export function Table({ columns, rows, none }: TableProps): VNode {
           ))}
         </tbody>
       </table>
-      {rows.length > FIRST_ROWS && (
-        <button type="button" class="button" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
-          {isUnfolded ? "Show fewer" : `Show all ${whole(rows.length)}`}
-        </button>
-      )}
+      {toggle}
     </>
   );
 }

@@ -20,7 +20,7 @@ export function Store({ store }: { store: Status["store"] }): VNode {
     ["Limit", bytes(store.limit_bytes)],
     ["Full in", fullIn(store)],
     ["Exchanges", whole(store.exchanges)],
-    ["A day, lately", whole(Math.ceil(store.exchanges_per_day))],
+    ["Daily average", whole(Math.ceil(store.exchanges_per_day))],
     ["Retention", store.retention_days === null ? "Unlimited" : counted(store.retention_days, "day")],
   ];
   return (

@@ -1,32 +1,52 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { counted } from "../ui/format.ts";
-import { AsTyped, Markdown, Verbatim } from "./markdown.tsx";
+import { useOnScreen } from "../ui/use-on-screen.ts";
+import { AsTyped, Markdown } from "./markdown.tsx";
+import { PIECE_CHARACTERS, pieceEnd, Verbatim } from "./verbatim.tsx";
 
-/** A half can be 768 KiB, and a conversation has many. Each shows this much until the reader asks for the rest. */
-const FOLDED_CHARACTERS = 12_000;
 /** A longer text is shown without formatting, which would hold up the page. */
 const FORMATTED_CHARACTERS = 100_000;
+/** A shorter text costs less to format than to put off. */
+const CHEAP_CHARACTERS = 300;
 
 const FORMS = { markdown: Markdown, typed: AsTyped, source: Verbatim };
 
-type Props = { text: string; form: keyof typeof FORMS; startsUnfolded?: boolean };
+type Props = {
+  text: string;
+  form: keyof typeof FORMS;
+  startsUnfolded?: boolean;
+  /** It starts far from the view, so it stays plain until the reader comes near. */
+  isDistant?: boolean;
+};
 
-export function CapturedText({ text, form, startsUnfolded = false }: Props): VNode {
+/** A half can be 768 KiB, and a conversation has many. Each shows its first piece until the reader asks for the rest. */
+export function CapturedText({ text, form, startsUnfolded = false, isDistant = false }: Props): VNode {
   const [choice, setChoice] = useState<boolean | null>(null);
-  const isLong = text.length > FOLDED_CHARACTERS;
+  const [isNear, setNear] = useState(false);
+  const box = useRef<HTMLDivElement>(null);
+  useOnScreen(box, () => setNear(true));
+  const isLong = text.length > PIECE_CHARACTERS;
   const isFolded = isLong && !(choice ?? startsUnfolded);
+  const isDue = isNear || !isDistant || text.length < CHEAP_CHARACTERS;
   const content = useMemo(() => {
-    const shown = isFolded ? headOf(text) : text;
-    const Form = shown.length > FORMATTED_CHARACTERS ? Verbatim : FORMS[form];
+    const shown = isFolded ? text.slice(0, pieceEnd(text, 0)) : text;
+    const Form = isDue && canFormat(shown) ? FORMS[form] : Verbatim;
     return <Form text={shown} />;
-  }, [text, form, isFolded]);
+  }, [text, form, isFolded, isDue]);
+
+  function toggle(): void {
+    if (!isFolded) box.current?.scrollIntoView({ block: "start" });
+    setChoice(isFolded);
+  }
 
   return (
     <>
-      <div class={isFolded ? "captured is-folded" : "captured"}>{content}</div>
+      <div ref={box} class={isFolded ? "captured is-folded" : "captured"}>
+        {content}
+      </div>
       {isLong && (
-        <button type="button" class="button unfold" aria-expanded={!isFolded} onClick={() => setChoice(isFolded)}>
+        <button type="button" class="button unfold" aria-expanded={!isFolded} onClick={toggle}>
           {isFolded ? `Show all ${counted(text.length, "character")}` : "Show less"}
         </button>
       )}
@@ -34,7 +54,6 @@ export function CapturedText({ text, form, startsUnfolded = false }: Props): VNo
   );
 }
 
-function headOf(text: string): string {
-  const lineEnd = text.lastIndexOf("\n", FOLDED_CHARACTERS);
-  return text.slice(0, lineEnd > FOLDED_CHARACTERS / 2 ? lineEnd : FOLDED_CHARACTERS);
+function canFormat(text: string): boolean {
+  return text.length <= FORMATTED_CHARACTERS && text.split("\n").every((line) => line.length <= PIECE_CHARACTERS);
 }

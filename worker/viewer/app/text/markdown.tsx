@@ -3,14 +3,11 @@ import { type ComponentChildren, h, type VNode } from "preact";
 import { Icon } from "../ui/icon.tsx";
 import { CodeBlock } from "./code-block.tsx";
 import { parseMarkdown, splitAtFences, type Tree } from "./parse.ts";
+import { Verbatim } from "./verbatim.tsx";
 
 const PLAIN_TAGS = new Set(["p", "blockquote", "ul", "li", "hr", "br", "em", "strong", "s", "thead", "tbody", "tr"]);
 const FOLLOWABLE = /^(https?:\/\/|mailto:)/i;
 const MAX_URL_CHARACTERS = 2000;
-
-export function Verbatim({ text }: { text: string }): VNode {
-  return <pre class="verbatim">{text}</pre>;
-}
 
 export function Markdown({ text }: { text: string }): VNode {
   const trees = parseMarkdown(text);
@@ -72,7 +69,8 @@ function draw({ token, children }: Tree): ComponentChildren {
       // Loading it would tell its host who read the exchange, and its URL can carry the exchange's secrets.
       return (
         <Link url={attribute("src")}>
-          <Icon name="image" /> {token.content || "Image"} (not loaded)
+          <Icon name="image" />
+          {token.content || "Image"} (not loaded)
         </Link>
       );
     default:

@@ -1,6 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
 
-/** Markdown can ask for far more nodes than it has characters: a wide table fills in each row's missing cells. */
 const MAX_TOKENS = 30_000;
 const MAX_DEPTH = 40;
 
@@ -11,9 +10,10 @@ const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true });
 // `main.py` and `README.md` end like domain names.
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
+// Markdown can ask for far more nodes than it has characters: a wide table fills in each row's missing cells.
 markdown.block.State = class extends markdown.block.State {
   override push(type: string, tag: string, nesting: Token["nesting"]): Token {
-    if (this.tokens.length > MAX_TOKENS) throw new RangeError("too many blocks");
+    if (this.tokens.length > Math.min(MAX_TOKENS, 50 + 3 * this.src.length)) throw new RangeError("too many blocks");
     return super.push(type, tag, nesting);
   }
 };

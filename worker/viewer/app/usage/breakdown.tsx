@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Totals } from "../../../../schema/api/totals.ts";
 import { withQuery } from "../api/client.ts";
 import { useRequest } from "../api/use-request.ts";
@@ -8,6 +7,7 @@ import { type CurrentRoute, hrefOf } from "../route.ts";
 import { Bar } from "../ui/badge.tsx";
 import { compact, whole } from "../ui/format.ts";
 import { Failure, Loading } from "../ui/states.tsx";
+import { useFirstRows } from "../ui/use-first-rows.tsx";
 import type { Measure } from "./days.ts";
 
 const FIRST_ROWS = 8;
@@ -17,10 +17,10 @@ type Props = { facet: Facet; measure: Measure; query: Record<string, string>; ro
 /** Totals by user, project, model or agent. Choosing one narrows the whole page to it. */
 export function Breakdown({ facet, measure, query, route }: Props): VNode {
   const { data, error, isLoading, retry } = useRequest<Totals>(withQuery(`/v1/stats?group_by=${facet}`, query));
-  const [isUnfolded, setUnfolded] = useState(false);
+  const groups = data?.groups.toSorted((a, b) => b[measure] - a[measure]) ?? [];
+  const [shown, toggle] = useFirstRows(groups, FIRST_ROWS);
   if (error) return <Failure error={error} retry={retry} />;
   if (!data) return <Loading what={`the totals by ${facet}`} rows={2} />;
-  const groups = data.groups.toSorted((a, b) => b[measure] - a[measure]);
   const most = groups[0]?.[measure] || 1;
   return (
     <div class="card breakdown" aria-busy={isLoading}>
@@ -34,7 +34,7 @@ export function Breakdown({ facet, measure, query, route }: Props): VNode {
           </tr>
         </thead>
         <tbody>
-          {groups.slice(0, isUnfolded ? undefined : FIRST_ROWS).map((group) => (
+          {shown.map((group) => (
             <tr key={group.key}>
               <th scope="row">
                 {group.key === null ? (
@@ -51,11 +51,7 @@ export function Breakdown({ facet, measure, query, route }: Props): VNode {
           ))}
         </tbody>
       </table>
-      {groups.length > FIRST_ROWS && (
-        <button type="button" class="button" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
-          {isUnfolded ? "Show fewer" : `Show all ${whole(groups.length)}`}
-        </button>
-      )}
+      {toggle}
     </div>
   );
 }
