@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { parseServerUrl } from "../../hook/send/server-url.ts";
 import { LOOPBACK, readPort } from "../serve/port.ts";
 import { readAdminToken, readClaim, stateDirPath } from "../serve/state-dir.ts";
 import { ServerApi } from "./server-api.ts";
@@ -15,7 +16,7 @@ export function addConnectionOptions(command: Command): Command {
 export function connect(options: ConnectionOptions): ServerApi {
   const stateDir = stateDirPath(false);
   const localPort = (): number => readClaim(stateDir)?.port ?? readPort(process.env.PORT);
-  const url = readServerUrl(options.url ?? (process.env.TURNLOG_URL?.trim() || `http://${LOOPBACK}:${localPort()}`));
+  const url = parseServerUrl(options.url ?? (process.env.TURNLOG_URL?.trim() || `http://${LOOPBACK}:${localPort()}`));
   const { hostname, port } = new URL(url);
   const localToken = (): string | undefined =>
     [LOOPBACK, "localhost"].includes(hostname) && Number(port) === localPort()
@@ -25,13 +26,4 @@ export function connect(options: ConnectionOptions): ServerApi {
   if (!token) throw new Error(`There is no token for ${url}. Set TURNLOG_TOKEN, and TURNLOG_URL for another server.`);
   if (!/^[\x21-\x7e]+$/.test(token)) throw new Error("The token holds a space or an odd character. Copy it again.");
   return new ServerApi({ url, token });
-}
-
-function readServerUrl(text: string): string {
-  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : null;
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error("The URL must start with https://.");
-  if (url.protocol === "http:" && !/^(localhost|\[::1\]|127(\.\d+){3})$/.test(url.hostname)) {
-    throw new Error("Plain http is for loopback only. Use https://.");
-  }
-  return `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
 }

@@ -1,7 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
+import { networkFromEnvironment, openTransport, type Transport } from "../../hook/send/network.ts";
+import { oneLine } from "../../hook/wording.ts";
 import { problemSchema } from "../../schema/api/outcomes.ts";
 import type { ProblemCode } from "../../schema/problem.ts";
+import { VERSION } from "../../schema/version.ts";
+import { type Answer, roundTrip } from "./http.ts";
 import { retryDelayMs } from "./retry-delay.ts";
 
 /** Long enough for the largest import on a slow uplink. */
@@ -9,7 +13,6 @@ const REQUEST_TIMEOUT_MS = 5 * 60_000;
 
 export type Connection = { url: string; token: string };
 export type ApiRequest = { method: string; path: string; body?: string; contentType?: string; timeoutMs?: number };
-export type Answer = { headers: Headers; text: string };
 
 /** A request that did not succeed. `status` is null without an answer, and `code` unless turnlog itself refused. */
 export class ApiFailure extends Error {
@@ -17,11 +20,11 @@ export class ApiFailure extends Error {
   readonly code: ProblemCode | null;
   readonly retryAfter: string | null;
 
-  constructor(message: string, response?: Response, code?: ProblemCode) {
+  constructor(message: string, answer?: Answer, code?: ProblemCode) {
     super(message);
-    this.status = response?.status ?? null;
+    this.status = answer?.status ?? null;
     this.code = code ?? null;
-    this.retryAfter = response?.headers.get("retry-after") ?? null;
+    this.retryAfter = answer?.headers["retry-after"] ?? null;
   }
 }
 
@@ -29,6 +32,7 @@ export class ApiFailure extends Error {
 export class ServerApi {
   readonly url: string;
   readonly #token: string;
+  #transport: Transport | undefined;
   #hasAnswered = false;
 
   constructor({ url, token }: Connection) {
@@ -52,27 +56,19 @@ export class ServerApi {
   }
 
   async sendOnce({ method, path, body, contentType, timeoutMs = REQUEST_TIMEOUT_MS }: ApiRequest): Promise<Answer> {
-    let response: Response;
-    let text: string;
-    try {
-      response = await fetch(`${this.url}${path}`, {
-        method,
-        body,
-        headers: {
-          ...(this.#token && { authorization: `Bearer ${this.#token}` }),
-          ...(contentType && { "content-type": contentType }),
-        },
-        redirect: "manual",
-        signal: AbortSignal.timeout(timeoutMs),
-      });
-      this.#hasAnswered = true;
-      text = await response.text();
-    } catch (error) {
-      const advice = this.#hasAnswered ? "" : " Check the URL, and that the server is running.";
-      throw new ApiFailure(`${this.url} did not answer (${networkCause(error as Error)}).${advice}`);
-    }
-    if (!response.ok) throw this.#refusal(response, text);
-    return { headers: response.headers, text };
+    const url = new URL(`${this.url}${path}`);
+    const headers = {
+      "user-agent": `turnlog/${VERSION}`,
+      ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+      ...(contentType && { "content-type": contentType }),
+    };
+    this.#transport ??= await openTransport(url, [networkFromEnvironment()]);
+    const answer = await roundTrip(this.#transport, { url, method, headers, body, timeoutMs }).catch((error) => {
+      throw this.#silence(error);
+    });
+    this.#hasAnswered = true;
+    if (answer.status >= 300) throw this.#refusal(answer);
+    return answer;
   }
 
   /** An answer's JSON. A captive portal answers 200 too. */
@@ -86,14 +82,20 @@ export class ServerApi {
     return new Error(`The answer from ${this.url} is not turnlog's. Check the URL, and any proxy or sign-in page.`);
   }
 
-  #refusal(response: Response, text: string): ApiFailure {
-    const problem = problemSchema.safeParse(parseJson(text)).data;
-    if (problem) return new ApiFailure(problem.detail, response, problem.code);
-    const location = response.headers.get("location")?.split("?")[0];
+  #silence({ code, message }: NodeJS.ErrnoException): ApiFailure {
+    const route = this.#transport?.proxyHost ? ` through the proxy ${this.#transport.proxyHost}` : "";
+    const advice = this.#hasAnswered ? "" : " Check the URL, and that the server is running.";
+    return new ApiFailure(`${this.url} did not answer${route} (${code ?? message}).${advice}`);
+  }
+
+  #refusal(answer: Answer): ApiFailure {
+    const problem = problemSchema.safeParse(parseJson(answer.text)).data;
+    if (problem) return new ApiFailure(oneLine(problem.detail, 1000), answer, problem.code);
+    const location = answer.headers.location?.split("?")[0];
     const message = location
       ? `${this.url} redirects to ${location}, and the token never follows a redirect. Give the server's own URL.`
-      : `${this.url} answered ${response.status}, in words that are not turnlog's.`;
-    return new ApiFailure(message, response);
+      : `${this.url} answered ${answer.status}, in words that are not turnlog's.`;
+    return new ApiFailure(message, answer);
   }
 
   /** Silence at the very first request is far more often a wrong URL than an outage. */
@@ -109,9 +111,4 @@ function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function networkCause(error: Error): string {
-  const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
-  return typeof code === "string" ? code : message;
 }

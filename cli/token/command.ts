@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { oneLine } from "../../hook/wording.ts";
 import { SCOPES, type Scope, type Token } from "../../schema/api/token.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
 import { installLine } from "../install-line.ts";
@@ -46,7 +47,7 @@ async function list(options: OutputOptions): Promise<void> {
 
 async function revoke(id: string, options: ConnectionOptions): Promise<void> {
   const token = await revokeToken(connect(options), id.trim());
-  console.error(`Revoked ${token.id} (${printable(token.name)}). It stops working within 10 seconds.`);
+  console.error(`Revoked ${token.id} (${oneLine(token.name)}). It stops working within 10 seconds.`);
 }
 
 function tokenTable(tokens: Token[]): string {
@@ -58,13 +59,8 @@ function tokenTable(tokens: Token[]): string {
     token.created_at.slice(0, 10),
     token.name,
   ]);
-  const rows = [header, ...cells.map((row) => row.map(printable))];
+  const rows = [header, ...cells.map((row) => row.map((cell) => oneLine(cell)))];
   const widths = header.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
-}
-
-/** A name must not break its line or steer the terminal. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, " ");
 }

@@ -61,10 +61,10 @@ function readFilters(options: ExportOptions): URLSearchParams {
 async function* exportPages(api: ServerApi, filters: URLSearchParams): AsyncGenerator<string> {
   for (let query: string | null = `?${filters}`; query !== null; ) {
     const { headers, text } = await api.send({ method: "GET", path: `/v1/export${query}` });
-    const isWholePage = headers.get("content-type")?.includes("ndjson") && (text === "" || text.endsWith("\n"));
+    const isWholePage = headers["content-type"]?.includes("ndjson") && (text === "" || text.endsWith("\n"));
     if (!isWholePage) throw api.strangeAnswer();
     yield text;
-    const next = /<([^>]*)>\s*;\s*rel="?next\b/.exec(headers.get("link") ?? "")?.[1];
+    const next = /<([^>]*)>\s*;\s*rel="?next\b/.exec(String(headers.link))?.[1];
     // Only the link's query is used, so the token goes to no other host, and a proxy's own address keeps working.
     query = next === undefined ? null : new URL(next, api.url).search;
   }

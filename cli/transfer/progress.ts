@@ -1,3 +1,5 @@
+import { counted } from "../../hook/wording.ts";
+
 /** A log gets a line now and then; a terminal's one line is rewritten in place. */
 const LOG_INTERVAL_MS = 5000;
 
@@ -18,5 +20,5 @@ export class Progress {
 }
 
 export function describeAmount(lines: number, bytes: number): string {
-  return `${lines} ${lines === 1 ? "line" : "lines"} (${(bytes / 1e6).toFixed(1)} MB)`;
+  return `${counted(lines, "line")} (${(bytes / 1e6).toFixed(1)} MB)`;
 }

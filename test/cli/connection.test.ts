@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { retryDelayMs } from "../../cli/api/retry-delay.ts";
@@ -27,10 +29,9 @@ async function answering(...answers) {
 }
 
 test.for([
-  ["http://turnlog.invalid", "Plain http is for loopback only"],
-  ["http://127.0.0.1.invalid", "Plain http is for loopback only"],
-  ["turnlog.invalid", "The URL must start with https://"],
-  ["", "The URL must start with https://"],
+  ["http://turnlog.invalid", "for loopback only"],
+  ["http://127.0.0.1.invalid", "for loopback only"],
+  ["", "--url must be the server's address"],
 ])("the URL '%s' is refused", async ([url, message]) => {
   const { code, stderr } = await turnlog(["token", "list", "--url", url], { env: ENV });
   expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
@@ -40,6 +41,21 @@ test("a server that is not running is named at once", async () => {
   const url = `http://127.0.0.1:${await freePort()}`;
   const { code, stderr } = await turnlog(["token", "list", "--url", url], { env: ENV });
   expect([code, stderr]).toEqual([1, expect.stringMatching(`^turnlog: ${url} did not answer \\(ECONNREFUSED\\).*\n$`)]);
+});
+
+test("https goes through the proxy, which is not shown the token", async () => {
+  const seen = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    seen.push([request.url, request.headers.authorization]);
+    socket.destroy();
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close());
+  const [proxyHost, serverHost] = [`127.0.0.1:${proxy.address().port}`, `127.0.0.1:${await freePort()}`];
+  const env = { ...ENV, TURNLOG_URL: `https://${serverHost}`, HTTPS_PROXY: `http://${proxyHost}` };
+  const { code, stderr } = await turnlog(["token", "list"], { env });
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`through the proxy ${proxyHost}`)]);
+  expect(seen).toEqual([[serverHost, undefined]]);
 });
 
 test("the local server's admin token goes to no other server", async () => {

@@ -1,6 +1,9 @@
 // Preloaded into turnlog and wrangler under test. It notes each command line, sends workers.dev to the stand-in,
 // and stops, and notes, any connection that is not to loopback.
 import { appendFileSync } from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
 
 const { STAND_IN_URL, STAND_IN_JOURNAL } = process.env;
@@ -17,8 +20,10 @@ Socket.prototype.connect = function (...args) {
   throw new Error(`a test may not connect to ${host}`);
 };
 
-const { fetch } = globalThis;
-globalThis.fetch = (url, options) => {
+const { request } = https;
+https.request = (url, options, ...more) => {
   const [, worker, path] = /^https:\/\/([^.]+)\.acme\.workers\.dev(.*)$/.exec(String(url)) ?? [];
-  return fetch(worker ? `${STAND_IN_URL}/workers.dev/${worker}${path}` : url, options);
+  if (!worker) return request(url, options, ...more);
+  return http.request(`${STAND_IN_URL}/workers.dev/${worker}${path}`, { ...options, agent: false });
 };
+syncBuiltinESMExports();
