@@ -6,6 +6,7 @@ export const codex: InstallerTable = {
   folder: ".codex",
   folderVariable: "CODEX_HOME",
   settingsFile: "hooks.json",
-  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION },
+  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, SubagentStop: NO_DECISION },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
+  afterInstall: "Codex skips new or changed hooks until you trust them: do so when it next starts, or under /hooks.",
 };
