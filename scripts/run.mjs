@@ -16,7 +16,7 @@ const TASKS = {
   start: [["dist/cli.mjs", "serve"]],
   deploy: [["dist/cli.mjs", "deploy"]],
   test: [[VITEST, "run"]],
-  "test:agents": [[VITEST, "run", "--config", "test/agents/vitest.config.ts"]],
+  "test:agents": [["test/agents/main.ts"]],
   check: [
     [BIOME, "check", "--error-on-warnings"],
     [TSC, "-p", "."],

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../support/server.ts";
+import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+
+const SETTINGS = ".claude/settings.json";
+
+async function openDesk(script) {
+  const desk = await Desk.open(script);
+  Object.assign(desk.env, {
+    ANTHROPIC_BASE_URL: desk.model.url,
+    ANTHROPIC_API_KEY: "made-up",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  });
+  return desk;
+}
+
+test("turns arrive in their conversation, and the model sees nothing of the hook", async () => {
+  const desk = await openDesk({ ...ONE_TURN, "And now?": [{ text: "Green." }] });
+  await desk.install("claude-code");
+  expect(await desk.run("claude", "-p", QUESTION)).toBe(`${ANSWER}\n`);
+  await desk.run("claude", "--continue", "-p", "And now?");
+  const [first, second, ...more] = await desk.exchanges();
+  expect(first).toMatchObject({ agent: "claude-code", prompt: QUESTION, response: ANSWER, user: "ana@example.com" });
+  expect(first).toMatchObject({ project: "shop", model: desk.model.requests[0].model, stop_status: "completed" });
+  expect(second).toMatchObject({ prompt: "And now?", response: "Green.", conversation_id: first.conversation_id });
+  expect(more).toEqual([]);
+  expect(desk.modelContext()).not.toMatch(/UserPromptSubmit|\.turnlog/);
+});
+
+test("a stop that another hook blocks adds to the same exchange", async () => {
+  const desk = await openDesk(SENT_BACK);
+  desk.write(SETTINGS, { hooks: { Stop: sendBackHook("block") } });
+  await desk.install("claude-code");
+  await desk.run("claude", "-p", QUESTION);
+  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: `${ANSWER}\n\nThey pass.` }]);
+});
+
+test("a subagent's answer is not taken for its parent's", async () => {
+  const input = { description: "Map", prompt: "Map the module", subagent_type: "general-purpose" };
+  const script = {
+    [QUESTION]: [{ tool: "Agent", input }, { text: ANSWER }],
+    [input.prompt]: [{ text: "Three files." }],
+  };
+  const desk = await openDesk(script);
+  await desk.install("claude-code");
+  await desk.run("claude", "-p", QUESTION);
+  expect(desk.modelContext()).toContain("Three files.");
+  const exchanges = await desk.exchanges();
+  expect(exchanges[0].prompt).toContain(QUESTION);
+  expect(exchanges[0].response).toContain(ANSWER);
+  expect(exchanges.map(({ response }) => response).join()).not.toContain("Three files.");
+});
+
+test("the HTTP hooks in the docs work with nothing installed, and an outage loses the turn but does not block it", async () => {
+  const desk = await openDesk({ ...ONE_TURN, "Anyone there?": [{ text: "Only me." }] });
+  const [, documented] = /```json\n([^`]*"type": "http"[^`]*)```/.exec(
+    readFileSync(join(ROOT, "docs/agents.md"), "utf8"),
+  );
+  desk.write(SETTINGS, documented.replaceAll("https://turnlog.acme.workers.dev", desk.server.url));
+  desk.env.TURNLOG_TOKEN = desk.laptop.token;
+  await desk.run("claude", "-p", QUESTION);
+  expect(desk.modelContext()).not.toMatch(/UserPromptSubmit|exchange_id/);
+
+  await desk.server.kill();
+  expect(await desk.run("claude", "-p", "Anyone there?")).toBe("Only me.\n");
+  await desk.server.up();
+  expect(await desk.exchanges()).toMatchObject([{ agent: "claude-code", prompt: QUESTION, response: ANSWER }]);
+});

@@ -1,0 +1,76 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { onTestFinished } from "vitest";
+import { must } from "../cli/support/run.ts";
+import { CLI, removeDir, Server, scratchDir } from "../support/server.ts";
+import { startMockModel } from "./mock-model.ts";
+
+export const QUESTION = "Why is the build red? 为什么";
+export const ANSWER = 'A "snapshot" is stale.\n\nUpdate it. ✔';
+export const ONE_TURN = { [QUESTION]: [{ text: ANSWER }] };
+export const SENT_BACK = { ...ONE_TURN, "Run the tests.": [{ text: "They pass." }] };
+
+/** Another tool's hook, which sends the agent back to work once. */
+export function sendBackHook(decision) {
+  const reply = JSON.stringify({ decision, reason: "Run the tests." });
+  return [{ hooks: [{ type: "command", command: `if grep -q '"stop_hook_active":false'; then echo '${reply}'; fi` }] }];
+}
+
+/** A developer's scratch home and project, with a turnlog server and a mock model. It lasts for one test. */
+export class Desk {
+  root = scratchDir();
+  home = join(this.root, "Ana's home");
+  project = join(this.home, "shop");
+  env = { HOME: this.home, TMPDIR: join(this.root, "tmp") };
+
+  static async open(script) {
+    const desk = new Desk();
+    for (const folder of [desk.project, desk.env.TMPDIR]) mkdirSync(folder, { recursive: true });
+    desk.model = await startMockModel(script);
+    // A lone half is stored after this long, so that one that should not be there gets seen.
+    desk.server = await Server.start({ TURNLOG_TTL_SECONDS: "1" });
+    desk.laptop = await desk.server.mint("ingest", "ana@example.com");
+    onTestFinished(async () => {
+      if (desk.#isInstalled()) await desk.turnlog("uninstall");
+      await Promise.all([desk.model.close(), desk.server.stop()]);
+      removeDir(desk.root);
+    });
+    return desk;
+  }
+
+  write(path, content) {
+    mkdirSync(dirname(join(this.home, path)), { recursive: true });
+    writeFileSync(join(this.home, path), typeof content === "string" ? content : JSON.stringify(content, null, 2));
+  }
+
+  run(...command) {
+    return must(["timeout", "90", ...command], { env: this.env, cwd: this.project });
+  }
+
+  turnlog(...args) {
+    return this.run(process.execPath, CLI, ...args);
+  }
+
+  install(agent) {
+    return this.turnlog("install", "--url", this.server.url, "--token", this.laptop.token, "--agent", agent);
+  }
+
+  /** All that is stored once everything has been sent, oldest first. Nothing may have been refused. */
+  async exchanges() {
+    if (this.#isInstalled()) await this.turnlog("flush");
+    await sleep(2000);
+    const { rejections } = await this.server.get("/v1/rejections");
+    if (rejections.length > 0) throw new Error(`events were refused: ${JSON.stringify(rejections)}`);
+    return this.server.list({ status: "all", order: "asc" });
+  }
+
+  /** Everything that the model was told in the conversation. */
+  modelContext() {
+    return JSON.stringify(this.model.requests.map((body) => body.messages ?? body.input ?? body.contents));
+  }
+
+  #isInstalled() {
+    return existsSync(join(this.home, ".turnlog"));
+  }
+}

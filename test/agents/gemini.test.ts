@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { ANSWER, Desk, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+
+async function askGemini(script, hooks = undefined) {
+  const desk = await Desk.open(script);
+  const settings = { security: { auth: { selectedType: "gemini-api-key" } }, hooks };
+  desk.write(".gemini/settings.json", `// Gemini CLI allows comments\n${JSON.stringify(settings, null, 2)}`);
+  desk.write(".gemini/trustedFolders.json", { [desk.project]: "TRUST_FOLDER" });
+  Object.assign(desk.env, { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: desk.model.url });
+  await desk.install("gemini");
+  await desk.run("gemini", "--model", "gemini-2.5-flash", "--prompt", QUESTION);
+  return desk;
+}
+
+test("a turn with a tool call arrives as one exchange", async () => {
+  const looking = { text: "Looking.", tool: "list_directory", input: { dir_path: "." } };
+  const desk = await askGemini({ [QUESTION]: [looking, { text: ANSWER }] });
+  expect(await desk.exchanges()).toMatchObject([
+    {
+      agent: "gemini",
+      prompt: QUESTION,
+      response: `Looking.\n${ANSWER}`,
+      project: "shop",
+      duration_ms: 0,
+      stop_status: "completed",
+    },
+  ]);
+  expect(desk.modelContext()).not.toMatch(/<hook_context>|\.turnlog/);
+});
+
+test("a retry that another hook demands is a second exchange, with the same prompt", async () => {
+  const desk = await askGemini(SENT_BACK, { AfterAgent: sendBackHook("deny") });
+  expect(await desk.exchanges()).toMatchObject([
+    { prompt: QUESTION, response: ANSWER, extra: { stop_hook_active: false } },
+    { prompt: QUESTION, response: `${ANSWER}\nThey pass.`, extra: { stop_hook_active: true } },
+  ]);
+});

@@ -1,0 +1,84 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { serveHttp } from "../cli/support/http-server.ts";
+
+function eventStream(events) {
+  const frames = events.map(
+    (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+  );
+  return new Response(frames.join(""), { headers: { "content-type": "text/event-stream" } });
+}
+
+function anthropicMessages({ text, tool, input }, { model }) {
+  const blocks = [
+    text && [
+      { type: "text", text: "" },
+      { type: "text_delta", text },
+    ],
+    tool && [
+      { type: "tool_use", id: `toolu_${randomUUID()}`, name: tool, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(input) },
+    ],
+  ].filter(Boolean);
+  const usage = { input_tokens: 9, output_tokens: 4 };
+  const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
+  return eventStream([
+    { type: "message_start", message },
+    ...blocks.flatMap(([content_block, delta], index) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
+    { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage },
+    { type: "message_stop" },
+  ]);
+}
+
+function openAiResponses({ text, tool, namespace, input }) {
+  const id = randomUUID();
+  const items = [
+    text && { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] },
+    tool && { type: "function_call", call_id: `call_${id}`, name: tool, namespace, arguments: JSON.stringify(input) },
+  ].filter(Boolean);
+  const usage = { input_tokens: 9, output_tokens: 4, total_tokens: 13 };
+  return eventStream([
+    { type: "response.created", response: { id } },
+    ...items.map((item) => ({ type: "response.output_item.done", item })),
+    { type: "response.completed", response: { id, usage } },
+  ]);
+}
+
+function geminiContent({ text, tool, input }) {
+  const parts = [text && { text }, tool && { functionCall: { name: tool, args: input } }].filter(Boolean);
+  const usageMetadata = { promptTokenCount: 9, candidatesTokenCount: 4, totalTokenCount: 13 };
+  return eventStream([{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }]);
+}
+
+const PROTOCOLS = [
+  { path: /\/v1\/messages$/, history: "messages", answer: anthropicMessages },
+  { path: /\/v1\/responses$/, history: "input", answer: openAiResponses },
+  { path: /:streamGenerateContent$/, history: "contents", answer: geminiContent },
+];
+
+/**
+ * A model that speaks the three makers' streaming APIs. `script` maps a cue to its replies, which are given in turn;
+ * the cue that comes last in a request's history chooses. A reply is `{ text }`, `{ tool, input }`, both or neither.
+ */
+export async function startMockModel(script) {
+  const requests = [];
+  const remaining = structuredClone(script);
+  const server = await serveHttp(async (request) => {
+    const protocol = PROTOCOLS.find(({ path }) => path.test(new URL(request.url).pathname));
+    if (!protocol || request.method !== "POST") return new Response(null, { status: 404 });
+    const body = await request.json();
+    requests.push(body);
+    // A tool call's own arguments may hold the cue of the subagent that it starts.
+    const said = JSON.stringify(body[protocol.history].filter(({ role }) => role === "user"));
+    const cues = Object.keys(script).filter((cue) => said.includes(cue));
+    const replies = remaining[cues.sort((a, b) => said.lastIndexOf(a) - said.lastIndexOf(b)).at(-1)];
+    const reply = replies?.shift() ?? { text: "Nothing to add." };
+    await sleep(reply.afterMs ?? 0);
+    return protocol.answer(reply, body);
+  });
+  return { ...server, requests };
+}
