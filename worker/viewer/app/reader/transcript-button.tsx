@@ -18,7 +18,8 @@ export function TranscriptButton({ path, name }: { path: string; name: string })
       const href = URL.createObjectURL(new Blob(await transcriptPages(api, path), { type: "text/markdown" }));
       const download = `conversation-${name.replace(/[^\w-]+/g, "-").slice(0, 60)}.md`;
       Object.assign(document.createElement("a"), { href, download }).click();
-      URL.revokeObjectURL(href);
+      // The browser may read the blob only after it has asked where to save it.
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } catch (error) {
       setProblem((error as Error).message);
     }
