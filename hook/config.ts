@@ -3,8 +3,8 @@ import { isJsonObject } from "../schema/decode.ts";
 import { asJsonFile, readText, replaceFile } from "./disk/files.ts";
 import type { Home } from "./home.ts";
 
-/** Where an agent's hooks were registered. `created` lists what was not there before, so that it can go again. */
-export type Registration = { settings_file: string; created: string[] };
+/** Where an agent's hooks were registered. What was not there before is noted, so that it can go again. */
+export type Registration = { settings_file: string; created_file: boolean; created: string[] };
 
 /** `config.json`. A later release must read what this one wrote. */
 export type Config = {

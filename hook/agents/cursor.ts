@@ -19,8 +19,8 @@ export const cursor: InstallerTable = {
   // Cursor would end a loop after five follow-ups. Each loop rule has a bound of its own.
   entry: (command, event) => ({ command, timeout: TIMEOUT_SECONDS, ...(event === "stop" && { loop_limit: null }) }),
   usesPowerShell: true,
-  findObstacle: (settings) =>
+  findRisk: (settings) =>
     JSON.stringify(settings).includes("//")
-      ? 'A string in it holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
+      ? 'A string in hooks.json holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
       : null,
 };

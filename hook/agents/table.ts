@@ -27,8 +27,10 @@ export type InstallerTable = {
   usesPowerShell?: true;
   /** A step that the user must take after installing. */
   afterInstall?: string;
-  /** Something else in the settings that can keep the hooks from running, as a sentence with its mend. */
+  /** Something else in the settings that keeps the hooks from running, as a sentence with its mend. */
   findObstacle?: (settings: JsonObject) => string | null;
+  /** The same, for something that only may. */
+  findRisk?: (settings: JsonObject) => string | null;
 };
 
 /** Far above the hook's longest wait, which is for an input that is left open. */

@@ -13,24 +13,32 @@ read_sender() {
   read -r sender <"$root/sender.pid"
 }
 
-# The sender must hold none of the agent's pipes, and must outlive the hook's process group.
+# The sender must outlive the hook's process group. macOS has no setsid.
+detach() {
+  command -v setsid >/dev/null && exec setsid "$@"
+  command -v perl >/dev/null && exec perl -e 'setpgrp; exec @ARGV' "$@"
+  exec "$@"
+}
+
+# This returns once the launcher has closed its output, by when it has left the group.
 start_sender() {
-  if command -v setsid >/dev/null; then detach=setsid; else detach= && set -m; fi
-  $detach /bin/sh "$root/bin/turnlog" send </dev/null >/dev/null 3<&- 4<&- &
-  echo $! >"$root/sender.pid"
+  sender=$(detach /bin/sh "$root/bin/turnlog" send </dev/null 3<&- 4<&- & echo $!)
+  echo "$sender" >"$root/sender.pid"
 }
 
 # Runs beside the reader, and on after the reply.
 watch_over() {
   exec >/dev/null 3<&- 4<&-
-  # Some agents never close stdin. Input that looks whole gets one second, and any other three.
-  for second in 1 2 3; do
-    sleep 1
-    kill -0 "$reader" || break
-    if [ $second = 3 ] || tail -c 4 "$1" | grep -q '}'; then kill "$reader" && sleep 1 && break; fi
+  # Some agents never close stdin. Input that has stopped is given up on soon if it looks whole, and else in 3 s.
+  ticks=0 quiet=0 size=
+  while { sleep 0.5 || sleep 1; } && kill -0 "$reader"; do
+    ticks=$((ticks + 1)) quiet=$((quiet + 1)) last_size=$size size=$(wc -c <"$1")
+    [ "$size" = "$last_size" ] || quiet=0
+    [ $quiet != 0 ] && tail -c 4 "$1" | grep -q '}' && quiet=5
+    [ $quiet = 5 ] || [ $ticks = 16 ] && kill "$reader" && break
   done
-  # A sender takes an event at once. If this one is still here, sender.pid was stale or the hook was killed.
-  [ -f "$1" ] || exit
+  # A sender takes an event at once. If this one stays, sender.pid was stale or the hook was killed.
+  [ -f "$1" ] && sleep 1 && [ -f "$1" ] || exit
   true >"$1.ready"
   trusted=$sender
   read_sender
@@ -41,6 +49,7 @@ read_into() {
   cat <&3 >>"$1" &
   reader=$!
   watch_over "$1" &
+  [ "$1" = /dev/null ] || kill -0 "$sender" || start_sender
   wait $reader
 }
 
@@ -67,6 +76,7 @@ case $1.$2 in
   cursor.*) for rules in "$root"/loops/*.json; do [ -f "$rules" ] && has_rules=1 && exec 4<"$event" && break; done ;;
 esac
 
+# A sender withdraws its id before its last look at the spool, so asking again after the mark misses no exit.
 true >"$event.ready"
 read_sender
 kill -0 "$sender" || start_sender

@@ -26,24 +26,26 @@ export async function captureInNode(home: Home, agent: string, event: string): P
   }
 }
 
-/** Some agents never close stdin. Input that looks whole gets one second, and any other three. */
+/** Some agents never close stdin. Input that has stopped is given up on soon if it looks whole, and else in 3 s. */
 function readInput(): Promise<Buffer> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    let seconds = 0;
+    let [ticks, quietTicks] = [0, 0];
     const finish = (): void => {
       clearInterval(timer);
       process.stdin.destroy();
       resolve(Buffer.concat(chunks));
     };
     const timer = setInterval(() => {
-      if (++seconds === 3 || chunks.at(-1)?.subarray(-6).includes("}")) finish();
-    }, 1000);
+      const patience = chunks.at(-1)?.subarray(-4).includes("}") ? 2 : 6;
+      if (++quietTicks >= patience || ++ticks === 16) finish();
+    }, 500);
     process.stdin.on("end", finish).on("error", finish);
     process.stdin.on("data", (chunk: Buffer) => {
       if (size <= LIMITS.bodyBytes) chunks.push(chunk);
       size += chunk.length;
+      quietTicks = 0;
     });
   });
 }

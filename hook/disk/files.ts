@@ -22,6 +22,14 @@ export function readText(path: string): string | null {
   return unlessMissing(() => fs.readFileSync(path, "utf8"));
 }
 
+export function readIfPossible(path: string): Buffer | null {
+  try {
+    return fs.readFileSync(path);
+  } catch {
+    return null;
+  }
+}
+
 export function removeFile(path: string): void {
   unlessMissing(() => fs.unlinkSync(path));
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import type { Identity } from "../../schema/api/token.ts";
 import { INSTALLERS, installerNamed } from "../agents/index.ts";
 import type { InstallerTable } from "../agents/table.ts";
-import { hookCommand, thisPlatform } from "../capture/hook-command.ts";
+import { thisPlatform } from "../capture/hook-command.ts";
 import { type Config, readConfig, writeConfig } from "../config.ts";
 import { makePrivateDir } from "../disk/files.ts";
 import type { Home } from "../home.ts";
@@ -12,6 +12,7 @@ import { spoolFor } from "../spool/layout.ts";
 import { recordFailure } from "../spool/record.ts";
 import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
+import { entriesFor } from "./entries.ts";
 import { writeOwnFiles } from "./own-files.ts";
 import { type Edited, register, settingsValue } from "./settings.ts";
 import {
@@ -22,9 +23,6 @@ import {
   settingsPath,
   writeSettings,
 } from "./settings-file.ts";
-
-/** What `Registration.created` calls the settings file itself. */
-export const WHOLE_FILE = "";
 
 export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
   const previous = readPrevious(home, options);
@@ -51,10 +49,6 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
   });
   report(home, config, identity);
   if (faults.length > 0) throw new Error(faults.join("\n"));
-}
-
-export function hookedEvents(agent: InstallerTable, config: Config): string[] {
-  return Object.keys(agent.events).filter((event) => config.tools || !agent.events[event]?.isToolCall);
 }
 
 /** A damaged config is replaced, but only by a command that gives the server again. */
@@ -96,23 +90,21 @@ async function checkOverEitherNetwork(config: Config, previous: Config | null): 
 
 function plan(home: Home, agent: InstallerTable, config: Config): Edited & { file: SettingsFile } {
   const file = readSettings(settingsPath(home, agent, config));
-  const entries = hookedEvents(agent, config).map((event) => [
-    event,
-    agent.entry(hookCommand(home, agent, event, thisPlatform()), event),
-  ]);
-  return { file, ...register(file.text, Object.fromEntries(entries), agent.requiredSettings) };
+  const entries = entriesFor(home, agent, config, thisPlatform());
+  return { file, ...register(file.text, entries, agent.requiredSettings, config.agents[agent.name]?.created) };
 }
 
 /** It plans afresh, since the agent may have written its settings while the server was being checked. */
 function registerAgent(home: Home, agent: InstallerTable, config: Config): void {
   const { file, text, created } = plan(home, agent, config);
   writeSettings(file, text);
-  const all = [...(config.agents[agent.name]?.created ?? []), ...(file.exists ? [] : [WHOLE_FILE]), ...created];
-  config.agents[agent.name] = { settings_file: file.path, created: [...new Set(all)] };
+  const created_file = config.agents[agent.name]?.created_file || !file.exists;
+  config.agents[agent.name] = { settings_file: file.path, created_file, created: [...new Set(created)] };
   writeConfig(home, config);
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
-  for (const note of [agent.afterInstall, agent.findObstacle?.(settingsValue(text))])
-    if (note) console.log(`  ${note}`);
+  const settings = settingsValue(text);
+  const notes = [agent.afterInstall, agent.findObstacle?.(settings), agent.findRisk?.(settings)];
+  for (const note of notes) if (note) console.log(`  ${note}`);
 }
 
 function report(home: Home, config: Config, identity: Identity): void {

@@ -4,13 +4,24 @@ import type { JsonObject } from "../../schema/decode.ts";
 import { isHookCommand } from "../capture/hook-command.ts";
 import { append, remove, replace } from "./json-edit.ts";
 
-/** `created` names the members that `register` had to add, as `version`, `hooks` or `hooks.stop`. */
+/** `created` names the members that `register` has had to add, now or before, as `version`, `hooks` or `hooks.stop`. */
 export type Edited = { text: string; created: string[] };
 
 /** Makes `entries` turnlog's only entries, one for each event. Throws if the text is not settings. */
-export function register(original: string, entries: Record<string, JsonObject>, required: JsonObject = {}): Edited {
-  let text = removeHooks(original, (event) => !(event in entries));
-  const created: string[] = [];
+export function register(
+  original: string,
+  entries: Record<string, JsonObject>,
+  required: JsonObject = {},
+  createdBefore: readonly string[] = [],
+): Edited {
+  const unneeded = createdBefore.filter(
+    (name) => name.startsWith("hooks.") && !(name.slice("hooks.".length) in entries),
+  );
+  let text = removeIfBare(
+    removeHooks(original, (event) => !(event in entries)),
+    unneeded,
+  );
+  const created = createdBefore.filter((name) => !unneeded.includes(name));
   const ensure = (path: string[], value: unknown): Node => {
     if (!find(text, path)) {
       text = append(text, find(text, path.slice(0, -1)) as Node, path.at(-1) as string, value);
@@ -36,18 +47,15 @@ export function register(original: string, entries: Record<string, JsonObject>, 
 
 /** Takes turnlog's entries out, and with them whatever `register` created that nothing else needs. */
 export function unregister(original: string, created: readonly string[]): string {
-  let text = removeHooks(original, () => true);
-  const deepestFirst = [...created].sort((a, b) => b.length - a.length).map((path) => path.split("."));
-  const isHooks = (path: string[]): boolean => path[0] === "hooks";
-  for (const path of deepestFirst.filter(isHooks)) {
-    const node = find(text, path);
-    const isBare = node && /^(\{\s*\}|\[\s*\])$/.test(text.slice(node.offset, node.offset + node.length));
-    if (isBare) text = remove(text, node.parent as Node);
-  }
-  // Other hooks need a member such as `version` as much as turnlog's did.
+  const lists = created.filter((name) => name.startsWith("hooks."));
+  let text = removeIfBare(
+    removeHooks(original, () => true),
+    [...lists, ...created.filter((name) => name === "hooks")],
+  );
+  // Hooks that came since need a member such as `version` as much as turnlog's did.
   if (created.includes("hooks") && find(text, ["hooks"])) return text;
-  for (const path of deepestFirst.filter((path) => !isHooks(path))) {
-    const property = find(text, path)?.parent;
+  for (const name of created.filter((name) => name !== "hooks" && !lists.includes(name))) {
+    const property = find(text, [name])?.parent;
     if (property) text = remove(text, property);
   }
   return text;
@@ -61,6 +69,14 @@ export function registeredCommands(text: string, event: string): string[] {
 
 export function settingsValue(text: string): JsonObject {
   return getNodeValue(parse(text));
+}
+
+function removeIfBare(original: string, names: readonly string[]): string {
+  return names.reduce((text, name) => {
+    const node = find(text, name.split("."));
+    const isBare = node && /^(\{\s*\}|\[\s*\])$/.test(text.slice(node.offset, node.offset + node.length));
+    return isBare ? remove(text, node.parent as Node) : text;
+  }, original);
 }
 
 function removeHooks(original: string, isUnwanted: (event: string) => boolean): string {

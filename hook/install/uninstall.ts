@@ -8,8 +8,7 @@ import { namesIn, readText, removeFile } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
-import { allSpools } from "../spool/layout.ts";
-import { WHOLE_FILE } from "./install.ts";
+import { allSpools, createSpool, spoolFor } from "../spool/layout.ts";
 import { unregister } from "./settings.ts";
 import { leftAlone, readSettings, settingsPath, writeSettings } from "./settings-file.ts";
 
@@ -24,7 +23,7 @@ export async function uninstall(home: Home): Promise<void> {
       faults.push(leftAlone(settingsPath(home, agent, config), error));
     }
   }
-  if (fs.existsSync(home.root)) await removeOwnFiles(home);
+  if (fs.existsSync(home.root)) await removeOwnFiles(home, config);
   for (const line of describeOtherSpools(home, null)) console.log(line);
   if (faults.length > 0) throw new Error(`Capture has stopped, but ${faults.join("\n")}`);
   console.log(wasInstalled ? "turnlog is uninstalled." : `turnlog is not installed in ${home.user}.`);
@@ -36,23 +35,22 @@ function unregisterAgent(home: Home, agent: InstallerTable, config: Config | nul
   if (!isHookCommand(readText(path)?.replaceAll('\\"', '"') ?? "")) return false;
   const file = readSettings(path);
   const everyList = Object.keys(agent.events).map((event) => `hooks.${event}`);
-  const created = config?.agents[agent.name]?.created ?? everyList;
-  const text = unregister(
-    file.text,
-    created.filter((name) => name !== WHOLE_FILE),
-  );
-  if (created.includes(WHOLE_FILE) && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) removeFile(path);
+  const { created = everyList, created_file = false } = config?.agents[agent.name] ?? {};
+  const text = unregister(file.text, created);
+  if (created_file && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) removeFile(path);
   else writeSettings(file, text);
   console.log(`Removed the hooks of ${agent.title} from ${path}`);
   return true;
 }
 
 /** Everything goes but the spools that still hold events. */
-async function removeOwnFiles(home: Home): Promise<void> {
+async function removeOwnFiles(home: Home, config: Config | null): Promise<void> {
   const removeAll = (path: string): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   await withSpoolHeld(home, () => {
     for (const path of [home.script, home.config]) removeAll(path);
   });
+  // A spool that a hook had to make again lacks the label by which it is found.
+  if (config) createSpool(spoolFor(home, config.url));
   const kept = allSpools(home).filter((spool) => countUnsent(spool) > 0);
   const paths = [home.root, home.spools].flatMap((folder) => [...namesIn(folder)].map((name) => join(folder, name)));
   for (const path of paths) if (path !== home.spools && !kept.some(({ root }) => root === path)) removeAll(path);

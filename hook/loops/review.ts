@@ -4,7 +4,7 @@ import { type Decision, type LoopEvent, type Rule, type Stop, YIELDED } from "./
 const REMEMBERED_CONVERSATIONS = 100;
 const REMEMBERED_RESPONSES = 3;
 /** A question mark, in any script, behind which only Markdown, quotes, brackets or emoji follow. */
-const QUESTION_END = /[?？؟][\s*_`~!"'\p{Pe}\p{Pf}\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
+const QUESTION_END = /[?？؟][\s*_~!"'\p{Pe}\p{Pf}\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
 
 type Conversation = {
   id: string;

@@ -49,7 +49,7 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
       if (batch.length === 0 && queue.admit() > 0) continue;
       const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, () => progress.noteSent());
       refused += pass.refused;
-      const totals = { sent: progress.sent, refused, waiting: queue.waiting, failure: pass.failure };
+      const totals = { sent: progress.sent, refused, waiting: queue.backlog, failure: pass.failure };
       if (batch.length === 0) return totals;
       if (pass.sent + pass.refused > 0) [fruitlessPasses, progressAt] = [0, performance.now()];
       else fruitlessPasses++;
@@ -81,7 +81,7 @@ class Progress {
   noteSent(): void {
     this.sent++;
     if (performance.now() - this.#shownAt < (process.stderr.isTTY ? 100 : 2000)) return;
-    this.show(`Sent ${this.sent} of ${this.sent + this.#queue.waiting}`);
+    this.show(`Sent ${this.sent} of ${this.sent + this.#queue.backlog}`);
   }
 
   show(line: string): void {

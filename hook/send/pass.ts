@@ -73,7 +73,7 @@ async function deliver({ queue, connection }: Courier, entry: Entry): Promise<Ve
     return { kind: "refused", code: "unreadable", detail: errorMessage(error) };
   }
   if (!bytes) return null;
-  const verdict = await connection.post({ ...entry, bytes, backlog: Math.max(0, queue.waiting - 1) });
+  const verdict = await connection.post({ ...entry, bytes, backlog: Math.max(0, queue.backlog - 1) });
   // A server that refuses a body for its size may hang up before its answer can be read.
   const isHopeless = bytes.length > LIMITS.bodyBytes && verdict.kind === "failed" && !verdict.isGeneral;
   if (!isHopeless) return verdict;

@@ -18,7 +18,11 @@ export async function wakeSender(home: Home): Promise<void> {
 
 function isStarting(home: Home): boolean {
   const announcedAt = unlessMissing(() => fs.statSync(home.senderPid).mtimeMs) ?? 0;
-  return Math.abs(Date.now() - announcedAt) < START_MS && isRunning(Number(readText(home.senderPid)));
+  return Math.abs(Date.now() - announcedAt) < START_MS && isSenderAnnounced(home);
+}
+
+export function isSenderAnnounced(home: Home): boolean {
+  return isRunning(Number(readText(home.senderPid)));
 }
 
 export function announceSender(home: Home, pid: number | null): void {

@@ -19,17 +19,20 @@ export function anchorGlob(typed: string, userHome: string): string {
 
 /** Every doubt is settled for privacy: case is ignored, links are followed, and one excluded root is enough. */
 export function compileExclusion(globs: readonly string[]): Exclusion {
-  const anchored = globs.flatMap((glob) => (isAbsolute(glob) || /^\w:/.test(glob) ? spellings(glob) : `**/${glob}`));
-  const matchesGlob = picomatch(anchored, { dot: true, nocase: true, nonegate: true, windows: false });
-  // A folder's own name may hold a glob's special characters, as in "Acme (secret)".
-  const literals = anchored.map((glob) => glob.replace(/\/\*\*?$/, "").toLowerCase());
-  const matchesLiterally = (path: string): boolean =>
-    literals.some((name) => (name.startsWith("**/") ? path.endsWith(name.slice(2)) : path === name));
+  const anchored = globs.flatMap((glob) =>
+    isAbsolute(glob) || /^\w:/.test(glob) ? spellings(glob) : `**/${glob.normalize("NFC")}`,
+  );
+  // A folder's own name may hold special characters, as in "Acme (secret)". One that holds only excluded folders
+  // is excluded too.
+  const readings = anchored
+    .flatMap((glob) => [glob, glob.replace(/(?<=[^*])\/\*\*?$/, "")])
+    .flatMap((glob) => [glob, glob.replace(/[()[\]{}|+]/g, "\\$&")]);
+  const matches = picomatch(readings, { dot: true, nocase: true, nonegate: true, windows: false });
   return (bytes, agent) => {
     const roots = readRoots(bytes, agent);
     if (roots.length === 0) return "unknown_workspace";
     const folders = roots.flatMap(spellings).flatMap(withParents);
-    return folders.some((path) => matchesGlob(path) || matchesLiterally(path.toLowerCase())) ? "excluded" : null;
+    return folders.some((path) => matches(path)) ? "excluded" : null;
   };
 }
 

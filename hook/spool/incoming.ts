@@ -7,7 +7,7 @@ import type { Origin } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const INCOMING_NAME = /^((\d+)-\d+)\.([\w-]+)\.([\w-]+)(\.ready)?$/;
-/** No hook writes for this long, so one that left no mark was killed or found the disk full. */
+/** No hook waits this long for more input, so one that left no mark was killed or found the disk full. */
 const ABANDONED_AFTER_MS = 5000;
 
 export type Arrival = Origin & { path: string; id: string; pid: number; writtenAt: number; size: number };

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { removeFile, unlessMissing } from "../disk/files.ts";
+import { readIfPossible, removeFile, unlessMissing } from "../disk/files.ts";
 import { bytesOnDisk, SPOOL_LIMIT_BYTES, trim } from "./bound.ts";
 import { CaptureClock } from "./capture-clock.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
@@ -12,12 +12,14 @@ import { recordDrop } from "./record.ts";
 import { type Refusal, setAside } from "./refusals.ts";
 
 const BATCH_EVENTS = 1000;
+const ADMITTED_AT_ONCE = 5000;
 
 /** The spool as the one process that holds the sender's lock works on it. */
 export class Queue {
   readonly spool: Spool;
   /** Events in the queue. It is exact after `nextBatch`, and kept up from there. */
   waiting = 0;
+  #unadmitted = 0;
   readonly #exclusion: Exclusion | null;
   readonly #clock = new CaptureClock();
   /** Never below the spool's true size. */
@@ -37,12 +39,18 @@ export class Queue {
 
   /** Moves what hooks have written into the queue, a batch at a time. Returns how many events it found. */
   admit(): number {
-    const { first, total } = firstOf(arrivalsIn(this.spool), BATCH_EVENTS, inOrderOfCapture);
+    const { first, total } = firstOf(arrivalsIn(this.spool), ADMITTED_AT_ONCE, inOrderOfCapture);
     for (const arrival of first) {
       unlessMissing(() => this.#admitOne(arrival));
       removeFile(`${arrival.path}.ready`);
     }
+    this.#unadmitted = total - first.length;
     return total;
+  }
+
+  /** Every event that waits, in the queue or before it. */
+  get backlog(): number {
+    return this.waiting + this.#unadmitted;
   }
 
   /** The oldest of the events that have failed least. */
@@ -80,9 +88,10 @@ export class Queue {
   }
 
   #admitOne(arrival: Arrival): void {
+    // A file that cannot be read is queued like any other, and set aside when its turn comes.
+    const bytes = this.#exclusion && readIfPossible(arrival.path);
     if (isProbe(arrival)) fs.renameSync(arrival.path, this.spool.probe);
-    else if (this.#exclusion && this.#isExcluded(fs.readFileSync(arrival.path), arrival.agent))
-      removeFile(arrival.path);
+    else if (bytes && this.#isExcluded(bytes, arrival.agent)) removeFile(arrival.path);
     else {
       const capturedAt = this.#clock.timeOf(arrival.writtenAt);
       fs.renameSync(arrival.path, this.#pathOf({ ...arrival, capturedAt, failures: 0 }));

@@ -9,7 +9,11 @@ export type Refusal = { code: string; detail: string };
 export function setAside(spool: Spool, entry: Entry, { code, detail }: Refusal): void {
   const path = join(spool.refused, nameOf(entry));
   unlessMissing(() => fs.renameSync(join(spool.queue, nameOf(entry)), path));
-  fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 });
+  try {
+    fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 });
+  } catch {
+    // A full disk must not stop the sending that frees it. The server has the cause too.
+  }
 }
 
 export function removeRefused(spool: Spool, entry: Entry): void {

@@ -1,0 +1,197 @@
+import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { INSTALLERS } from "../../hook/agents/index.ts";
+import { AGENTS } from "../../schema/agents/index.ts";
+import { eventually, run } from "../support/laptop.ts";
+import { turn } from "../support/turn.ts";
+import { isRoot, NOBODY, test } from "./setting.ts";
+import { page } from "./stand-in.ts";
+
+const HOOKS = ".cursor/hooks.json";
+const USUAL = ["beforeSubmitPrompt", "afterAgentResponse", "stop", "afterFileEdit", "subagentStop"];
+const hooksOf = (laptop) => JSON.parse(laptop.read(HOOKS)).hooks;
+const everythingIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+
+describe.concurrent("install", () => {
+  test("sets up Cursor when it finds no agent, privately, and lifts its limit on follow-ups", async ({ laptop }) => {
+    expect(Object.keys(hooksOf(laptop))).toEqual(USUAL);
+    expect(hooksOf(laptop).stop).toMatchObject([{ loop_limit: null }]);
+    expect(JSON.parse(laptop.read(HOOKS)).version).toBe(1);
+    expect(everythingIn(laptop.files.root).filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+  });
+
+  test("adds tool calls with --tools, keeps them, and drops them with --no-tools", async ({ laptop }) => {
+    const before = laptop.read(HOOKS);
+    await laptop.must("install", "--tools");
+    await laptop.must("install");
+    expect(Object.keys(hooksOf(laptop))).toEqual([...USUAL, "postToolUse", "postToolUseFailure"]);
+    await laptop.must("install", "--no-tools");
+    expect(laptop.read(HOOKS)).toBe(before);
+  });
+
+  test("upgrades in place, through the installed launcher under another HOME", async ({ laptop, server }) => {
+    const before = laptop.read(".turnlog/config.json");
+    laptop.write(".turnlog/bin/hook.sh", "# an older script");
+    expect((await run(laptop.files.launcher, ["install"], { env: { HOME: laptop.scratch } })).code).toBe(0);
+    expect(laptop.read(".turnlog/config.json")).toBe(before);
+    await laptop.fire(turn().prompt());
+    await eventually(() => expect(server.taken).toHaveLength(1));
+  });
+
+  test("gives a waiting sender the new token", async ({ laptop, server }) => {
+    server.token = "the-token-after-rotation";
+    await laptop.fire(turn().prompt());
+    await eventually(() => expect(server.posts).not.toEqual([]));
+    expect((await laptop.turnlogWith({ env: { TURNLOG_INGEST_TOKEN: ` ${server.token}\r\n` } }, "install")).code).toBe(
+      0,
+    );
+    await eventually(() => expect(server.taken).toHaveLength(1));
+  });
+
+  test("keeps a byte order mark, a mode and a link", async ({ bare, server }) => {
+    const original = '\uFEFF{\r\n    "version": 1\r\n}\r\n';
+    bare.write("dotfiles/hooks.json", original);
+    chmodSync(join(bare.home, "dotfiles/hooks.json"), 0o664);
+    mkdirSync(join(bare.home, ".cursor"));
+    symlinkSync("../dotfiles/hooks.json", join(bare.home, HOOKS));
+    await bare.install(server);
+    expect(bare.read("dotfiles/hooks.json")).toMatch(/^\uFEFF\{\r\n {4}"version": 1,\r\n {4}"hooks"/);
+    await bare.must("uninstall");
+    expect(lstatSync(join(bare.home, HOOKS)).isSymbolicLink()).toBe(true);
+    expect([bare.read(HOOKS), statSync(join(bare.home, HOOKS)).mode & 0o777]).toEqual([original, 0o664]);
+  });
+
+  test.for([
+    ['{\n"hooks": {', /not valid JSON .* line 2/],
+    ["[]", /not hold a JSON object/],
+    ['{"hooks": []}', /"hooks" is not an object/],
+    ['{"hooks": {"stop": {}}}', /"hooks.stop" is not a list/],
+    [Buffer.from("\uFEFF{}", "utf16le"), /not UTF-8/],
+  ])("leaves broken settings alone, and names them: %#", async ([content, cause], { bare, server }) => {
+    bare.write(HOOKS, content);
+    const { code, stderr } = await bare.turnlog("install", "--url", server.url, "--token", server.token);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(cause)]);
+    expect(stderr).toContain(join(bare.home, HOOKS));
+    expect([bare.read(HOOKS), existsSync(bare.files.root)]).toEqual([`${content}`, false]);
+  });
+
+  test.for([
+    ["a wrong token", (server) => ["--url", server.url, "--token", "wrong"], /refused the token/],
+    ["no token", (server) => ["--url", server.url], /--token is missing/],
+    ["no URL", () => ["--token", "x"], /--url is missing/],
+    ["an unknown agent", (server) => ["--url", server.url, "--token", "x", "--agent", "vim"], /--agent takes cursor, /],
+    ["a missing home", (server) => ["--url", server.url, "--token", "x", "--home", "nowhere"], /not a folder/],
+  ])("writes nothing for %s", async ([_, flags, cause], { bare, server }) => {
+    expect(await bare.turnlog("install", ...flags(server))).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(cause),
+    });
+    expect(readdirSync(bare.home)).toEqual(["shop"]);
+  });
+
+  test("refuses a read token and a server that is not turnlog, and warns of an admin token", async ({
+    bare,
+    server,
+  }) => {
+    const attempt = () => bare.turnlog("install", "--url", server.url, "--token", server.token);
+    server.scope = "read";
+    expect(await attempt()).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot send/) });
+    server.scope = "admin";
+    expect(await attempt()).toMatchObject({ code: 0, stderr: expect.stringMatching(/admin token/) });
+    server.answer = () => page(200);
+    expect(await attempt()).toMatchObject({ code: 1, stderr: expect.stringMatching(/not turnlog's/) });
+  });
+
+  test("never offers one server's token to another", async ({ laptop, server }) => {
+    expect((await laptop.turnlog("install", "--url", `${server.url}/other`)).stderr).toMatch(/--token is missing/);
+  });
+
+  test.runIf(isRoot)("run by root with --home, leaves every file the user's", async ({ bare, server }) => {
+    chmodSync(bare.scratch, 0o755);
+    chownSync(bare.home, NOBODY.uid, NOBODY.gid);
+    const flags = ["--url", server.url, "--token", server.token, "--home", bare.home];
+    expect((await bare.turnlogWith({ env: { HOME: bare.scratch } }, "install", ...flags)).code).toBe(0);
+    expect(everythingIn(bare.home).filter((path) => statSync(path).uid !== NOBODY.uid)).toEqual([bare.workspace]);
+    expect(existsSync(join(bare.scratch, ".turnlog"))).toBe(false);
+  });
+});
+
+describe.concurrent("every agent", () => {
+  test("has an installer table whose events the server knows", () => {
+    expect(INSTALLERS.map(({ name }) => name)).toEqual(AGENTS.map(({ name }) => name));
+    for (const [index, { events }] of INSTALLERS.entries()) {
+      expect(Object.keys(AGENTS[index].events)).toEqual(expect.arrayContaining(Object.keys(events)));
+    }
+  });
+
+  test("that is found is set up, named, checked and removed, with its comments kept", async ({ bare, server }) => {
+    const original = '{\n  // mine\n  "theme": "dark" /* too */\n}\n';
+    for (const { name } of INSTALLERS) bare.write(bare.settingsPath(name), original);
+    const { stdout } = await bare.must("install", "--url", server.url, "--token", server.token);
+    const checked = await bare.must("doctor");
+    for (const { name, title, events } of INSTALLERS) {
+      expect(stdout).toContain(`Set up ${title}`);
+      expect(checked.stdout).toContain(`${title}: the hook answers`);
+      expect(bare.read(bare.settingsPath(name))).toMatch(/\/\/ mine\n {2}"theme": "dark", \/\* too \*\//);
+      const reply = await bare.fire(
+        {},
+        { agent: name, event: Object.keys(events).find((event) => !/prompt$/i.test(event)) },
+      );
+      expect(reply).toMatchObject({ code: 0, stdout: expect.stringMatching(/^(\{\}\n)?$/), stderr: "" });
+      await eventually(() => expect(server.taken.at(-1).url).toBe(`/v1/events?agent=${name}`));
+    }
+    await bare.must("uninstall");
+    for (const { name } of INSTALLERS) expect(bare.read(bare.settingsPath(name))).toBe(original);
+  });
+
+  test("is set up though another's settings are broken", async ({ bare, server }) => {
+    bare.write(".claude/settings.json", "{");
+    mkdirSync(join(bare.home, ".gemini"));
+    const result = await bare.turnlog("install", "--url", server.url, "--token", server.token);
+    expect(result).toMatchObject({ code: 1, stdout: expect.stringMatching(/Set up Gemini/) });
+    expect(result.stderr).toMatch(/settings\.json was left alone/);
+    expect(existsSync(join(bare.home, ".cursor"))).toBe(false);
+  });
+});
+
+describe.concurrent("uninstall", () => {
+  test("leaves no file, and can be repeated", async ({ laptop }) => {
+    await laptop.must("uninstall");
+    expect(everythingIn(laptop.home).filter((path) => statSync(path).isFile())).toEqual([]);
+    expect((await laptop.must("uninstall")).stdout).toMatch(/not installed/);
+  });
+
+  test("stops the sender, forgets the token, and keeps what is unsent for a later install", async ({
+    laptop,
+    server,
+  }) => {
+    await server.down();
+    await laptop.fireAll(turn().pair());
+    await eventually(() => expect(laptop.senderPid()).not.toBeNull());
+    expect((await laptop.must("uninstall")).stdout).toMatch(/2 events for .* still unsent/);
+    expect(readdirSync(laptop.files.root)).toEqual(["spool"]);
+    await server.up();
+    await laptop.install(server);
+    await eventually(() => expect(server.taken).toHaveLength(2));
+  });
+
+  test("removes the hooks when turnlog's own files are gone", async ({ laptop }) => {
+    await run("rm", ["-r", laptop.files.root]);
+    await laptop.must("uninstall");
+    expect(hooksOf(laptop)).toEqual({});
+  });
+});
+
+test("every command has help, and most refuse to run before install", async ({ bare }) => {
+  const commands = ["doctor", "flush", "pause", "resume", "loop status", "loop cancel", "loop learn"];
+  for (const command of [...commands, "install", "uninstall", "loop until", "loop review"]) {
+    expect((await bare.must(...command.split(" "), "--help")).stdout).toContain(`Usage: turnlog ${command}`);
+  }
+  for (const command of commands) {
+    expect(await bare.turnlog(...command.split(" "))).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/not installed/),
+    });
+  }
+});

@@ -1,0 +1,148 @@
+// Any events in any order, repeats included, against bounds that are worked out from the events alone.
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { advance, emptyRuleSet } from "../../../hook/loops/engine.ts";
+import { startLearn } from "../../../hook/loops/learn.ts";
+import { startReview } from "../../../hook/loops/review.ts";
+import { startUntil } from "../../../hook/loops/until.ts";
+
+const MINUTE = 60_000;
+const often = (usual, ...rare) => fc.oneof({ weight: 8, arbitrary: fc.constant(usual) }, fc.constantFrom(...rare));
+const event = (kind, fields = {}) =>
+  fc.record({ kind: fc.constant(kind), conversation: often("a", "b"), generation: fc.nat(9).map(String), ...fields });
+
+const anyEvent = fc.oneof(
+  event("prompt", { text: fc.constantFrom("Fix it", "Go on") }),
+  {
+    weight: 3,
+    arbitrary: event("response", { text: often("Working.", "Other.", "Shall I?", "<promise>DONE</promise>") }),
+  },
+  { weight: 2, arbitrary: event("edit") },
+  event("delegation", { subagent: fc.constantFrom("reviewer", "explore"), isCompleted: often(true, false) }),
+  {
+    weight: 6,
+    arbitrary: event("stop", { status: often("completed", "aborted", "error", null), loopCount: often(0, 1, 2, null) }),
+  },
+);
+
+const steps = fc.array(fc.record({ event: anyEvent, minutes: fc.nat(3), growth: fc.nat(1) }), {
+  minLength: 10,
+  maxLength: 80,
+  size: "max",
+});
+const settings = fc.record({
+  max: fc.integer({ min: 1, max: 5 }),
+  turns: fc.integer({ min: 1, max: 3 }),
+  minutes: fc.nat(10),
+});
+
+/** Each step with its time, its transcript's size, whether it was seen before, and what the three rules decided. */
+function play(sequence, { max, turns, minutes }) {
+  const rules = {
+    until: startUntil("DONE", max),
+    learn: startLearn({ turns, minutes }, false, 0),
+    review: startReview("reviewer"),
+  };
+  let [set, now, size] = [{ ...emptyRuleSet("/shop"), rules }, 0, 0];
+  const seen = new Set();
+  return sequence.map(({ event, minutes, growth }) => {
+    now += minutes * MINUTE;
+    size += growth;
+    const isRepeat = seen.size === seen.add(JSON.stringify(event)).size;
+    const frozen = JSON.stringify(set);
+    const result = advance(
+      set,
+      { ...event, transcript: { path: "t", size, changedAt: now } },
+      { now, isAnswered: false },
+    );
+    if (JSON.stringify(set) !== frozen) throw new Error("a rule changed its input");
+    set = JSON.parse(JSON.stringify(result.set));
+    const asking = result.decisions.filter(({ action }) => action === "follow_up").map(({ rule }) => rule);
+    return { ...event, now, size, isRepeat, asking };
+  });
+}
+
+/** `check` returns how many follow-ups it examined, so that a run which meets none cannot pass. */
+function holds(check) {
+  let examined = 0;
+  const property = fc.property(steps, settings, (sequence, chosen) => {
+    examined += check(play(sequence, chosen), chosen, sequence);
+  });
+  fc.assert(property, { seed: 6, numRuns: 400 });
+  expect(examined).toBeGreaterThan(100);
+}
+
+const askedBy = (played, rule) => played.flatMap((step, index) => (step.asking.includes(rule) ? index : []));
+
+test("only a new, completed stop is followed up, and once", () =>
+  holds((played) => {
+    const answered = played.filter(({ asking }) => asking.length > 0);
+    for (const step of answered) {
+      expect([step.kind, step.status, step.isRepeat, step.asking.length]).toEqual(["stop", "completed", false, 1]);
+    }
+    return answered.length;
+  }));
+
+test("repeating prompts and stops changes no follow-up", () =>
+  holds((played, chosen, sequence) => {
+    const again = (step) => (["prompt", "stop"].includes(step?.event.kind) ? { ...step, minutes: 0, growth: 0 } : []);
+    const repeated = sequence.flatMap((step, index) => [step, again(step), again(sequence[index - 3])].flat());
+    const followUps = (all) => all.filter(({ asking }) => asking.length > 0);
+    expect(followUps(play(repeated, chosen))).toEqual(followUps(played));
+    return followUps(played).length;
+  }));
+
+test("until stays within its limit and its conversation, and stays over", () =>
+  holds((played, { max }) => {
+    const asked = askedBy(played, "until");
+    const start = played.findIndex(({ kind }) => kind === "prompt");
+    const earlier = played.slice(0, start).map(({ generation }) => generation);
+    const isOwn = (step) => step.conversation === played[start].conversation;
+    const isEnding = (step) =>
+      step.kind === "prompt"
+        ? !step.isRepeat
+        : !earlier.includes(step.generation) &&
+          (step.text?.includes("DONE") || (step.kind === "stop" && step.status !== "completed"));
+    expect(asked.length).toBeLessThan(max);
+    for (const index of asked) {
+      expect(start >= 0 && index > start && isOwn(played[index])).toBe(true);
+      expect(
+        played
+          .slice(start + 1, index)
+          .filter(isOwn)
+          .filter(isEnding),
+      ).toEqual([]);
+    }
+    return asked.length;
+  }));
+
+test("learn asks only when turns, time and the transcript all agree", () =>
+  holds((played, { turns, minutes }) => {
+    const asked = askedBy(played, "learn");
+    for (const [count, index] of asked.entries()) {
+      const last = asked[count - 1] ?? -1;
+      const counted = played
+        .slice(last + 1, index + 1)
+        .filter((step) => step.status === "completed" && step.loopCount === 0 && !step.isRepeat);
+      expect(counted.length).toBeGreaterThanOrEqual(turns);
+      if (last < 0) continue;
+      expect(played[index].now - played[last].now).toBeGreaterThanOrEqual(minutes * MINUTE);
+      expect(played[index].size).toBeGreaterThan(played[last].size);
+    }
+    return asked.length;
+  }));
+
+test("review asks only about an unreviewed edit, and once between two prompts", () =>
+  holds((played) => {
+    const asked = askedBy(played, "review");
+    for (const index of asked) {
+      const before = played.slice(0, index).filter(({ conversation }) => conversation === played[index].conversation);
+      const isReview = ({ subagent, isCompleted }) => subagent === "reviewer" && isCompleted;
+      expect(before.findLast((step) => step.kind === "edit" || isReview(step))?.kind).toBe("edit");
+      const latest = before.findLast(
+        (step) => step.asking.includes("review") || (step.kind === "prompt" && !step.isRepeat),
+      );
+      expect(latest?.kind).not.toBe("stop");
+    }
+    return asked.length;
+  }));

@@ -1,0 +1,126 @@
+import { mkdirSync, readdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { digest } from "../../hook/disk/digest.ts";
+import { anchorGlob, compileExclusion } from "../../hook/spool/exclude.ts";
+import { eventually } from "../support/laptop.ts";
+import { turn } from "../support/turn.ts";
+import { test } from "./setting.ts";
+import { StandIn } from "./stand-in.ts";
+
+const from = (...workspace_roots) => turn({ workspace_roots }).prompt();
+
+describe.concurrent("the spool", () => {
+  /** Sparse files of 8 MiB, which take no room. */
+  function plant(folder, event, count, firstTime) {
+    for (let index = 0; index < count; index++) {
+      const path = join(folder, `${firstTime + index}-1-0.cursor.${event}.0`);
+      writeFileSync(path, "");
+      truncateSync(path, 8 * 2 ** 20);
+    }
+  }
+  const timesOf = (laptop, event) =>
+    readdirSync(laptop.spool.queue)
+      .filter((name) => name.includes(event))
+      .map((name) => Number.parseInt(name, 10));
+
+  test("past its bound drops the oldest activity first, and doctor says so", async ({ laptop, server }) => {
+    await server.down();
+    plant(laptop.spool.queue, "afterAgentResponse", 200, 1000);
+    plant(laptop.spool.queue, "afterFileEdit", 60, 2000);
+    await laptop.fire(turn().stop());
+    await eventually(() => expect(timesOf(laptop, "afterFileEdit")).toHaveLength(43));
+    expect(Math.min(...timesOf(laptop, "afterFileEdit"))).toBe(2017);
+    expect(timesOf(laptop, "afterAgentResponse")).toHaveLength(200);
+    expect((await laptop.turnlog("doctor")).stdout).toMatch(/17 events of activity .* passed 2 GiB/);
+  });
+
+  test("drops prompts and responses only when nothing else is left", async ({ laptop, server }) => {
+    await server.down();
+    plant(laptop.spool.queue, "afterAgentResponse", 260, 1000);
+    plant(laptop.spool.queue, "postToolUse", 2, 2000);
+    plant(laptop.spool.refused, "beforeSubmitPrompt", 3, 3000);
+    await laptop.fire(turn().stop());
+    await eventually(() => expect(timesOf(laptop, "afterAgentResponse")).toHaveLength(243));
+    expect([timesOf(laptop, "postToolUse"), laptop.refused()]).toEqual([[], []]);
+    expect((await laptop.turnlog("doctor")).stdout).toMatch(/17 events of prompts, responses and stops/);
+  });
+
+  test("belongs to its URL", async ({ laptop, server, onTestFinished }) => {
+    const other = await StandIn.start();
+    onTestFinished(() => other.down());
+    const [old, fresh] = [turn().prompt("for the first team"), turn().prompt("for the second")];
+    await server.down();
+    await laptop.fire(old);
+    const { stdout } = await laptop.must("install", "--url", other.url, "--token", other.token);
+    expect(stdout).toContain(`1 event for ${server.url} still unsent`);
+    await laptop.fire(fresh);
+    await laptop.must("flush");
+    expect(other.payloads).toEqual([fresh]);
+
+    await server.up();
+    await laptop.install({ url: `${server.url}/`, token: server.token });
+    await eventually(() => expect(server.payloads).toEqual([old]));
+  });
+
+  test("is named by FNV-1a, for ever", () => {
+    expect(["", "a", "foobar"].map(digest)).toEqual(["cbf29ce484222325", "af63dc4c8601ec8c", "85944171f73967e8"]);
+  });
+});
+
+describe.concurrent("--exclude", () => {
+  test("keeps back what matches or cannot be read, also after an upgrade", async ({ bare, server }) => {
+    await bare.install(server, "--exclude", "~/secret/**", "--exclude", "client-*");
+    await bare.must("install");
+    const open = from("/srv/shop");
+    await bare.fireAll([from(join(bare.home, "secret")), from("/srv/shop", "/srv/client-a/api"), from(), open]);
+    await bare.fire(open, { input: "not json" });
+    await bare.must("flush", "--refused");
+    expect(server.payloads).toEqual([open]);
+    expect([...bare.waiting(), ...bare.refused()]).toEqual([]);
+    expect((await bare.must("doctor")).stdout).toMatch(
+      /2 events not sent, from excluded.*\n.*2 events not sent, since/,
+    );
+  });
+
+  test("covers events that were waiting when it was set", async ({ laptop, server }) => {
+    writeFileSync(join(laptop.spool.queue, "1-1-0.cursor.stop.0"), JSON.stringify(from("/srv/secret")));
+    await laptop.must("install", "--exclude", "/srv/secret");
+    await laptop.must("flush");
+    expect(server.posts).toEqual([]);
+  });
+
+  test("follows links on both sides", ({ bare }) => {
+    const [real, link] = [join(bare.scratch, "real"), join(bare.scratch, "link")];
+    mkdirSync(join(real, "app"), { recursive: true });
+    symlinkSync(real, link);
+    expect(verdict(`${real}/**`, join(link, "app"))).toBe("excluded");
+    expect(verdict(`${link}/*`, join(real, "app"))).toBe("excluded");
+  });
+
+  const verdict = (glob, root) =>
+    compileExclusion([anchorGlob(glob, "/home/dev")])(Buffer.from(JSON.stringify(from(root))), "cursor");
+
+  test.for([
+    ["/srv/secret", "/srv/secret", true],
+    ["/srv/secret/", "/srv/secret/deep/er", true],
+    ["/srv/secret/**", "/srv/secret", true],
+    ["/srv/secret", "/srv/secrets", false],
+    ["/srv/secret", "/srv", false],
+    ["~/clients/*", "/home/dev/clients/.acme/api", true],
+    ["**/secret-*", "/home/dev/.hidden/secret-x", true],
+    ["*secret*", "/home/dev/my-secret-app/src", true],
+    ["clients/acme", "/work/clients/acme", true],
+    ["acme", "/work/not-acme", false],
+    ["/srv/clients/*", "/srv/clients", true],
+    ["**/secret/**", "/srv/secret", true],
+    ["/srv/{a,b}", "/srv/b", true],
+    ["/srv/Acme (secret) [x]", "/srv/acme (secret) [x]/api", true],
+    ["/srv/Acme (secret)/*-api", "/srv/Acme (secret)/pay-api", true],
+    ["c:\\Work\\Secret\\**", "/c:/work/secret/app", true],
+    ["C:/work/*", "c:\\work\\app\\", true],
+    ["/srv/caf\u00e9", "/srv/cafe\u0301", true],
+  ])("%s against %s: %s", ([glob, root, isExcluded]) => {
+    expect(verdict(glob, root)).toBe(isExcluded ? "excluded" : null);
+  });
+});
