@@ -84,7 +84,7 @@ describe.concurrent("the hook", () => {
 
   test("keeps only the head of a huge input", async ({ laptop }) => {
     rmSync(laptop.files.launcher);
-    const result = await laptop.fire(turn().prompt(), { input: Buffer.alloc(40 * 2 ** 20, "x") });
+    const result = await laptop.fire(turn().prompt(), { input: Buffer.alloc(33 * 2 ** 20, "x") });
     expect(result).toMatchObject({ ...CARRIES_ON, inputError: null });
     expect(statSync(laptop.waiting()[0]).size).toBeLessThanOrEqual(32 * 2 ** 20);
   });

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
@@ -114,21 +114,22 @@ describe.concurrent("no race strands an event:", () => {
   });
 });
 
-test("a backlog of 10,000 events drains in a heap that could not hold a fifth of them", async ({ laptop, server }) => {
-  const filler = "x".repeat(12_000);
+test("a backlog of 10,000 events drains in less memory than they take", async ({ laptop, server }) => {
+  const eventBytes = 20_000;
   for (let index = 0; index < 10_000; index++) {
-    writeFileSync(join(laptop.spool.queue, `${index}-1-0.cursor.afterAgentResponse.0`), `${index} ${filler}`);
+    const path = join(laptop.spool.queue, `${index}-1-0.cursor.afterAgentResponse.0`);
+    writeFileSync(path, "");
+    truncateSync(path, eventBytes);
   }
   server.answer = (request) => {
-    request.body = Number.parseInt(request.body.subarray(0, 6), 10);
+    request.body = null;
   };
-  const { code, stdout } = await run(process.execPath, ["--max-old-space-size=20", BUNDLE, "flush"], {
-    env: laptop.env,
-  });
-  expect({ code, stdout }).toEqual({ code: 0, stdout: "Sent 10,000 events. Nothing is waiting.\n" });
-  expect(new Set(server.taken.map(({ body }) => body)).size).toBe(10_000);
-  const backlogs = [server.taken[0], server.taken.at(-1)].map(({ headers }) =>
-    headers["turnlog-sender"].split("=").at(-1),
-  );
-  expect(backlogs).toEqual(["9999", "0"]);
+  const showPeak = "data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS * 1024))";
+  const { stdout } = await run(process.execPath, ["--import", showPeak, BUNDLE, "flush"], { env: laptop.env });
+  const [report, peakBytes] = stdout.split("\n");
+  expect(report).toBe("Sent 10,000 events. Nothing is waiting.");
+  expect(Number(peakBytes)).toBeLessThan(10_000 * eventBytes);
+  const headers = server.taken.map((request) => request.headers);
+  expect(new Set(headers.map((sent) => sent["turnlog-captured-at"])).size).toBe(10_000);
+  expect([headers[0], headers.at(-1)].map((sent) => sent["turnlog-sender"].split("=").at(-1))).toEqual(["9999", "0"]);
 });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { buffer } from "node:stream/consumers";
 
 export const json =
   (status, value, headers = {}) =>
@@ -57,7 +56,7 @@ export class StandIn {
 
   async #serve(incoming, response) {
     const { method, url, headers } = incoming;
-    const request = { method, url, headers, body: await buffer(incoming), at: Date.now() };
+    const request = { method, url, headers, body: Buffer.concat(await incoming.toArray()), at: Date.now() };
     this.requests.push(request);
     const answer = (await this.answer(request)) ?? this.#usualAnswer(request);
     if (answer === acknowledge) this.taken.push(request);
