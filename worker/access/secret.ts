@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 
 /** The prefix lets redaction, and secret scanners, know one on sight. */
 export function newSecret(): string {
@@ -11,5 +11,5 @@ export function looksLikeSecret(text: string): boolean {
 
 /** 192 random bits need no salt and no slow hash. */
 export function hashSecret(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
+  return hash("sha256", secret);
 }

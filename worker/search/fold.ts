@@ -16,9 +16,9 @@ export const BREAK = "¦";
 
 /** Drops accents and, beyond ASCII, case and all but letters and digits. ASCII keeps its case, for camelCase. */
 export function foldLetters(text: string): string {
-  return text.replace(/[^\0-\x7f]+/g, (run) =>
+  // Symbols go first, or ™ would become letters of the word before it. Most texts have nothing else beyond ASCII.
+  return text.replace(NOT_A_LETTER, " ").replace(/[^\0-\x7f]+/g, (run) =>
     run
-      .replace(NOT_A_LETTER, " ")
       .normalize("NFKD")
       .replace(ACCENTS, "")
       .normalize("NFC")
@@ -30,8 +30,9 @@ export function foldLetters(text: string): string {
 
 /** A text as it is indexed. */
 export function fold(text: string): string {
-  if (!/[^\0-\x7f]/.test(text)) return text;
-  return foldLetters(text).replace(UNSPACED_RUN, (run) => ` ${[...run].join(" ")} ${BREAK} `);
+  const isAscii = (part: string): boolean => !/[^\0-\x7f]/.test(part);
+  const letters = isAscii(text) ? text : foldLetters(text);
+  return isAscii(letters) ? letters : letters.replace(UNSPACED_RUN, (run) => ` ${[...run].join(" ")} ${BREAK} `);
 }
 
 /** What the tokenizer makes of folded text. */

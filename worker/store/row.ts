@@ -20,7 +20,7 @@ export type TurnColumns = { ledger: string; prompt: string | null; response: str
 export type RowState = {
   /** A digest of the ledger, which pins the texts too. Equal turns have equal revisions. */
   revision: string;
-  /** Changes when the search index must. */
+  /** Changes when the search index or the totals must. */
   indexKey: string;
 };
 
@@ -32,15 +32,20 @@ export function turnOfRow({ ledger, prompt, response }: TurnColumns): Turn {
   return fromLedger(JSON.parse(ledger), prompt, response);
 }
 
+/** A turn is never changed in place, and its object asks for this several times an event. */
+const revisions = new WeakMap<Turn, string>();
+
 export function revisionOf(turn: Turn): string {
-  return digest(JSON.stringify(toLedger(turn)));
+  const revision = revisions.get(turn) ?? digest(JSON.stringify(toLedger(turn)));
+  revisions.set(turn, revision);
+  return revision;
 }
 
 export function indexKeyOf(turn: Turn, exchange: Exchange = toExchange(turn)): string {
   const texts = [turn.prompts, turn.responses].map((half) =>
     half.map((text) => [text.digest, text.bytes, text.text.length]),
   );
-  return digest(JSON.stringify([texts, turn.started_at, FACETS.map((name) => exchange[name])]));
+  return digest(JSON.stringify([texts, turn.started_at, exchange.usage, FACETS.map((name) => exchange[name])]));
 }
 
 /** The short columns, which are derived from the ledger so that SQL can group and order by them. */
@@ -50,7 +55,6 @@ export function derivedColumns(exchange: Exchange, ledger: string): Record<strin
     (time) => Date.parse(time ?? "") || 0,
   );
   return {
-    revision: digest(ledger),
     started_at: Date.parse(exchange.started_at),
     ended_at: Math.max(...times),
     ...{ status, agent, conversation_id, user, model, project, stop_status, loop_count },

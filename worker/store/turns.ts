@@ -5,7 +5,15 @@ import { toLedger } from "../merge/ledger.ts";
 import type { Turn } from "../merge/turn.ts";
 import { facetTerms, indexedTexts } from "../search/document.ts";
 import { type Erasures, erasedSql } from "./erasures.ts";
-import { derivedColumns, indexKeyOf, type RowState, SEQS_PER_MS, type TurnColumns, turnOfRow } from "./row.ts";
+import {
+  derivedColumns,
+  indexKeyOf,
+  type RowState,
+  revisionOf,
+  SEQS_PER_MS,
+  type TurnColumns,
+  turnOfRow,
+} from "./row.ts";
 import { forRows, rowsOf } from "./sql.ts";
 
 export type StoredTurn = { turn: Turn; row: RowState };
@@ -18,7 +26,7 @@ export type TurnWrite = {
   subjects: readonly string[];
 };
 
-type Prepared = { exchange: Exchange; columns: string[]; head: string; ledger: string; row: RowState };
+type Prepared = { exchange: Exchange; columns: string[]; head: string; ledger: string; row: RowState; isNew: boolean };
 type RevisionColumns = TurnColumns & { revision: string };
 
 /** Rows of one statement pick their numbers before any is inserted, so each adds its place among them. */
@@ -71,8 +79,8 @@ export async function readTurns(db: D1Database, ids: string[]): Promise<Map<stri
 /** Returns the row as it now is, or null if it had changed since it was read, or is erased. */
 export async function writeTurn(db: D1Database, write: TurnWrite): Promise<RowState | null> {
   const prepared = prepare(write, 0);
-  const isTextUnchanged = prepared.row.indexKey === write.over?.indexKey;
-  const written = isTextUnchanged ? await updateMetadata(db, prepared) : await upsert(db, [prepared]);
+  const isIndexUnchanged = prepared.row.indexKey === write.over?.indexKey;
+  const written = isIndexUnchanged ? await updateMetadata(db, prepared) : await upsert(db, [prepared]);
   return written.size > 0 ? prepared.row : null;
 }
 
@@ -89,17 +97,19 @@ function storedTurnOf(columns: RevisionColumns): StoredTurn {
 function prepare({ turn, over, subjects }: TurnWrite, index: number): Prepared {
   const exchange = toExchange(turn);
   const ledger = JSON.stringify(toLedger(turn));
-  const derived = derivedColumns(exchange, ledger);
+  const row = { revision: revisionOf(turn), indexKey: indexKeyOf(turn, exchange) };
+  const derived = { revision: row.revision, ...derivedColumns(exchange, ledger) };
   const conditions = { expected: over?.revision, subjects, place: index % ROWS_PER_STATEMENT };
   // The short values travel as one parameter, so that a statement has room for many rows.
   const head = JSON.stringify({ id: exchange.id, ...derived, ...conditions });
-  const row = { revision: String(derived.revision), indexKey: indexKeyOf(turn, exchange) };
-  return { exchange, columns: Object.keys(derived), head, ledger, row };
+  return { exchange, columns: Object.keys(derived), head, ledger, row, isNew: over === null };
 }
 
 async function upsert(db: D1Database, writes: readonly Prepared[]): Promise<Set<string>> {
   const derived = writes[0]?.columns ?? [];
   const columns = [...derived, "ledger", "prompt", "response"];
+  // Left out where it cannot apply, since compiling its triggers costs more than running the insert.
+  const updates = ["seq", ...columns].map((name) => `${name} = excluded.${name}`);
   const rows = forRows(
     db,
     writes.map(({ head, ledger, exchange }) => [head, ledger, exchange.prompt, exchange.response]),
@@ -111,7 +121,7 @@ async function upsert(db: D1Database, writes: readonly Prepared[]): Promise<Set<
         head ->> 'id', ${derived.map((name) => `head ->> '${name}'`).join(", ")}, ledger, prompt, response
       FROM incoming
       WHERE (SELECT revision FROM exchanges WHERE id = head ->> 'id') IS head ->> 'expected' AND NOT ${IS_ERASED}
-      ON CONFLICT (id) DO UPDATE SET ${["seq", ...columns].map((name) => `${name} = excluded.${name}`).join(", ")}
+      ${writes.every(({ isNew }) => isNew) ? "" : `ON CONFLICT (id) DO UPDATE SET ${updates.join(", ")}`}
       RETURNING id`,
   );
   const index = forRows(
@@ -130,13 +140,12 @@ async function upsert(db: D1Database, writes: readonly Prepared[]): Promise<Set<
   return new Set(results.flatMap((result) => result.results.map(({ id }) => id)));
 }
 
-/** For a stop or an edit: the texts are neither sent nor indexed again. */
-async function updateMetadata(db: D1Database, { columns, head, ledger }: Prepared): Promise<Set<string>> {
-  // Naming an indexed column would rewrite its index even though the value is the same.
-  const changeable = columns.filter((name) => name !== "conversation_id");
+/** For a stop or an edit. It names no column that an index or a trigger watches, and sends no text. */
+async function updateMetadata(db: D1Database, { head, ledger }: Prepared): Promise<Set<string>> {
+  const columns = ["revision", "ended_at", "stop_status", "loop_count", "files_edited", "bytes"];
   const rows = await rowsOf<{ id: string }>(
     db,
-    `UPDATE exchanges SET ${changeable.map((name) => `${name} = ?1 ->> '${name}'`).join(", ")}, ledger = ?2
+    `UPDATE exchanges SET ${columns.map((name) => `${name} = ?1 ->> '${name}'`).join(", ")}, ledger = ?2
      WHERE id = ?1 ->> 'id' AND revision = ?1 ->> 'expected' AND NOT ${erasedSql("?1 -> 'subjects'", "started_at")}
      RETURNING id`,
     head,

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** The first 128 bits of SHA-256, in hex. Stored ids depend on this, so it can never change. */
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+  return hash("sha256", text).slice(0, 32);
 }
 
 export function exchangeIdOf(agent: string, generationId: string): string {

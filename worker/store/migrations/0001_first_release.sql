@@ -151,7 +151,9 @@ BEGIN
     NEW.input_tokens, NEW.output_tokens, NEW.cache_read_tokens, NEW.cache_write_tokens);
 END;
 
-CREATE TRIGGER exchange_changed AFTER UPDATE ON exchanges
+CREATE TRIGGER exchange_changed
+AFTER UPDATE OF seq, conversation_id, user, model, project,
+  input_tokens, output_tokens, cache_read_tokens, cache_write_tokens ON exchanges
 WHEN (OLD.seq, OLD.conversation_id, OLD.user, OLD.model, OLD.project,
     OLD.input_tokens, OLD.output_tokens, OLD.cache_read_tokens, OLD.cache_write_tokens)
   IS NOT (NEW.seq, NEW.conversation_id, NEW.user, NEW.model, NEW.project,
