@@ -1,0 +1,53 @@
+// What each release stored must open whole. A failure here is mended in the product or by a migration, never in a fixture.
+import { cpSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { Server, scratchDir } from "../support/server.ts";
+import { turn } from "../support/turn.ts";
+import { RELEASES } from "./releases.ts";
+
+describe.each(RELEASES)("from $name", ({ path, read }) => {
+  const { token, events, exchange } = JSON.parse(read("expected.json"));
+  let server = null;
+  beforeAll(async () => {
+    const stateDir = scratchDir();
+    cpSync(path("state"), stateDir, { recursive: true });
+    server = await Server.start({}, { stateDir });
+  });
+  afterAll(() => server?.stop());
+
+  it("the database keeps its exchanges, index, totals and erasures", async () => {
+    for (const q of ["invoice", "连接", "resume"])
+      expect(await server.list({ q, user: exchange.user }), q).toMatchObject([exchange]);
+    expect((await server.get("/v1/stats?until=2026-01-01")).groups).toMatchObject([
+      { exchanges: 1, input_tokens: 900 },
+    ]);
+    expect(new Set(await server.sendAll(events))).toEqual(new Set(["duplicate"]));
+    expect(await server.sendAll([turn({ generation_id: "erased" }).prompt()])).toEqual(["erased"]);
+  });
+
+  it("a token works, a pending turn pairs, and a held delegation is stored", async () => {
+    expect(
+      await server.as(token).sendAll([turn({ generation_id: "pending", conversation_id: "chat" }).response()]),
+    ).toEqual(["paired"]);
+    expect(await server.stored("pending")).toMatchObject({
+      prompt: "Still waiting.",
+      files_edited: ["/c.ts"],
+      started_at: "2026-01-02T10:00:00.000Z",
+    });
+    await vi.waitFor(
+      async () => expect((await server.get("/v1/conversations/chat")).delegations).toHaveLength(2),
+      60_000,
+    );
+  });
+
+  it("an export imports with its merging data", async () => {
+    const empty = await Server.start();
+    try {
+      expect(await empty.must("POST", "/v1/import", read("export.ndjson"))).toMatchObject({ imported: 3 });
+      expect(new Set(await empty.sendAll(events))).toEqual(new Set(["duplicate"]));
+      expect(await empty.list()).toMatchObject([exchange]);
+    } finally {
+      await empty.stop();
+    }
+  });
+});
