@@ -4,7 +4,13 @@ import { asJsonFile, readText, replaceFile } from "./disk/files.ts";
 import type { Home } from "./home.ts";
 
 /** Where an agent's hooks were registered. What was not there before is noted, so that it can go again. */
-export type Registration = { settings_file: string; created_file: boolean; created: string[] };
+export type Registration = {
+  settings_file: string;
+  /** The file, and the folders above it. */
+  created_paths: string[];
+  /** Members of the settings, as `version`, `hooks` or `hooks.stop`. */
+  created_members: string[];
+};
 
 /** `config.json`. A later release must read what this one wrote. */
 export type Config = {

@@ -1,6 +1,7 @@
 # turnlog's hook, written by `turnlog install`. The registered command sources it with the agent and the event as
 # $1 and $2, and prints the reply however it ends. Each program that it waits for costs a millisecond: use builtins.
-[ -z "${ZSH_VERSION-}" ] || emulate sh
+# zsh would forget the command's trap if it began to treat traps as sh does.
+[ -z "${ZSH_VERSION-}" ] || { emulate sh && unsetopt posix_traps; }
 set +eufC
 root=@ROOT@
 incoming=@INCOMING@

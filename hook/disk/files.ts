@@ -34,6 +34,14 @@ export function removeFile(path: string): void {
   unlessMissing(() => fs.unlinkSync(path));
 }
 
+export function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // It is gone, or in use.
+  }
+}
+
 export function makePrivateDir(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }

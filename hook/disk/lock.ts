@@ -2,7 +2,7 @@
 // into place, and broken by deleting that one name, so two processes that find it stale cannot both take it.
 import fs from "node:fs";
 import { join } from "node:path";
-import { errorCode, namesIn, readText, removeFile, unlessMissing } from "./files.ts";
+import { errorCode, namesIn, readText, removeFile, removeIfEmpty, unlessMissing } from "./files.ts";
 
 const HEARTBEAT_MS = 1000;
 /** A holder that is silent for this long is frozen, or its id has passed to another process. */
@@ -67,13 +67,5 @@ export function isRunning(pid: number): boolean {
     return pid > 0 && process.kill(pid, 0) && !/\) Z /.test(readText(`/proc/${pid}/stat`) ?? "");
   } catch {
     return false;
-  }
-}
-
-function removeIfEmpty(path: string): void {
-  try {
-    fs.rmdirSync(path);
-  } catch {
-    // It is gone, or has a holder.
   }
 }

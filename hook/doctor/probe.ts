@@ -25,7 +25,7 @@ export async function probe(home: Home, agent: InstallerTable, config: Config): 
   const [event = ""] = hookedEvents(agent, config);
   const [command = ""] = registeredCommands(readSettings(settingsPath(home, agent, config)).text, event);
   const { spawnSync } = await import("node:child_process");
-  removeFile(spool.probe);
+  if (fs.existsSync(spool.probe)) removeFile(spool.probe);
   const options = { input: PROBE, encoding: "utf8", cwd: home.user, timeout: TIMEOUT_SECONDS * 1000 } as const;
   const { status, stdout } = thisPlatform().isWindows
     ? spawnSync("powershell", ["-NoProfile", "-Command", `$input | ${command}`], options)

@@ -18,6 +18,7 @@ import { type Edited, register, settingsValue } from "./settings.ts";
 import {
   agentFolder,
   leftAlone,
+  missingPaths,
   readSettings,
   type SettingsFile,
   settingsPath,
@@ -91,15 +92,19 @@ async function checkOverEitherNetwork(config: Config, previous: Config | null): 
 function plan(home: Home, agent: InstallerTable, config: Config): Edited & { file: SettingsFile } {
   const file = readSettings(settingsPath(home, agent, config));
   const entries = entriesFor(home, agent, config, thisPlatform());
-  return { file, ...register(file.text, entries, agent.requiredSettings, config.agents[agent.name]?.created) };
+  return { file, ...register(file.text, entries, agent.requiredSettings, config.agents[agent.name]?.created_members) };
 }
 
 /** It plans afresh, since the agent may have written its settings while the server was being checked. */
 function registerAgent(home: Home, agent: InstallerTable, config: Config): void {
   const { file, text, created } = plan(home, agent, config);
+  const missing = missingPaths(file.path);
   writeSettings(file, text);
-  const created_file = config.agents[agent.name]?.created_file || !file.exists;
-  config.agents[agent.name] = { settings_file: file.path, created_file, created: [...new Set(created)] };
+  config.agents[agent.name] = {
+    settings_file: file.path,
+    created_paths: [...new Set([...missing, ...(config.agents[agent.name]?.created_paths ?? [])])],
+    created_members: [...new Set(created)],
+  };
   writeConfig(home, config);
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const settings = settingsValue(text);

@@ -38,6 +38,11 @@ export function writeSettings(file: SettingsFile, text: string): void {
   replaceFile(target, file.mark + text, { mode: file.exists ? fs.statSync(target).mode & 0o777 : 0o600 });
 }
 
+/** A path and the folders above it, as far as they do not exist yet. */
+export function missingPaths(path: string): string[] {
+  return fs.existsSync(path) || dirname(path) === path ? [] : [path, ...missingPaths(dirname(path))];
+}
+
 export function leftAlone(path: string, error: unknown): string {
   return `${path} was left alone: ${errorMessage(error)}. Mend it, and run the command again.`;
 }

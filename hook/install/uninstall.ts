@@ -4,7 +4,7 @@ import { INSTALLERS } from "../agents/index.ts";
 import type { InstallerTable } from "../agents/table.ts";
 import { isHookCommand } from "../capture/hook-command.ts";
 import { type Config, readConfigIfSound } from "../config.ts";
-import { namesIn, readText, removeFile } from "../disk/files.ts";
+import { namesIn, readText, removeFile, removeIfEmpty } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
@@ -35,10 +35,13 @@ function unregisterAgent(home: Home, agent: InstallerTable, config: Config | nul
   if (!isHookCommand(readText(path)?.replaceAll('\\"', '"') ?? "")) return false;
   const file = readSettings(path);
   const everyList = Object.keys(agent.events).map((event) => `hooks.${event}`);
-  const { created = everyList, created_file = false } = config?.agents[agent.name] ?? {};
-  const text = unregister(file.text, created);
-  if (created_file && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) removeFile(path);
-  else writeSettings(file, text);
+  const { created_members = everyList, created_paths = [] } = config?.agents[agent.name] ?? {};
+  const text = unregister(file.text, created_members);
+  if (created_paths.includes(path) && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) {
+    removeFile(path);
+    // An empty folder that was left would make the next install think that the agent is used.
+    for (const folder of created_paths.filter((created) => created !== path)) removeIfEmpty(folder);
+  } else writeSettings(file, text);
   console.log(`Removed the hooks of ${agent.title} from ${path}`);
   return true;
 }

@@ -63,8 +63,8 @@ export const until: Rule<UntilState> = {
         : `on turn ${state.turns_run + 1} of at most ${state.max}, in conversation ${state.conversation}.`;
     if (state.phase === "running" && state.is_promise_made)
       return [standing, "The promise is made: the next stop ends it."];
-    const limits = `after ${counted(state.max, "turn")}, after ${STALL_TURNS} like responses without an edit`;
-    return [standing, `It ends at ${promiseTag(state)}, ${limits}, or on an interrupt, an error or another prompt.`];
+    const limits = `${promiseTag(state)}, after ${counted(state.max, "turn")}`;
+    return [standing, `It ends at ${limits}, on a stall, an interrupt or an error, or at another prompt.`];
   },
 };
 

@@ -9,7 +9,7 @@ import { countWaiting } from "../spool/backlog.ts";
 import { hasArrivals, hasIncoming } from "../spool/incoming.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
-import { readRecord } from "../spool/record.ts";
+import { readNotBefore } from "../spool/record.ts";
 import { Connection } from "./connection.ts";
 import { runPass } from "./pass.ts";
 import { Schedule } from "./schedule.ts";
@@ -63,7 +63,7 @@ async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock 
 async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Lock): Promise<void> {
   const queue = await Queue.open(spool, config.exclude);
   const connection = new Connection(config);
-  const schedule = new Schedule(Date.parse(readRecord(spool).failure?.not_before ?? "") || 0);
+  const schedule = new Schedule(readNotBefore(spool));
   const shouldStop = (): boolean => !lock.isOwned || Lock.isHeld(home.commandLock) || !fs.existsSync(spool.queue);
   let hasUntried = true;
   let busyAt = performance.now();

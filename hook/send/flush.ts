@@ -3,6 +3,7 @@ import { type Config, requireConfig } from "../config.ts";
 import type { Home } from "../home.ts";
 import { spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
+import { readNotBefore } from "../spool/record.ts";
 import { requeueRefused, tallyRefusals } from "../spool/refusals.ts";
 import { counted } from "../wording.ts";
 import { Connection } from "./connection.ts";
@@ -36,6 +37,9 @@ export async function flush(home: Home, options: { refused?: boolean }): Promise
 }
 
 async function drain(queue: Queue, config: Config): Promise<Totals> {
+  // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is mended.
+  const askedMs = readNotBefore(queue.spool) - Date.now();
+  if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
   const connection = new Connection(config);
   const progress = new Progress(queue);
   const admitting = setInterval(() => queue.admit(), 250);

@@ -1,10 +1,14 @@
 import fs from "node:fs";
 import type { Agent, ClientRequest, RequestOptions } from "node:http";
+import { createRequire } from "node:module";
 import { resolve } from "node:path";
 
 const PROXY_VARIABLES = ["https_proxy", "all_proxy", "no_proxy"];
 const CERTIFICATE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
 const TUNNEL_TIMEOUT_MS = 10_000;
+
+/** An `import` of these would run at every start of the bundle, and load all that they export, such as WebSocket. */
+const load = createRequire(import.meta.url);
 
 export type Network = Record<string, string>;
 export type Transport = {
@@ -21,14 +25,14 @@ export function networkFromEnvironment(): Network {
   return Object.fromEntries([...proxies, ...certificates].filter(([, value]) => value));
 }
 
-/** Node's modules are loaded here, on demand, since a hook that only applies loop rules must not pay for them. */
 export async function openTransport(url: URL, networks: readonly Network[]): Promise<Transport> {
   if (url.protocol === "http:") {
     // Loopback only, and never through a proxy, which would see the token.
-    const { default: http } = await import("node:http");
+    const http = load("node:http") as typeof import("node:http");
     return { agent: new http.Agent({ keepAlive: true }), request: http.request, proxyHost: null };
   }
-  const [https, tls] = await Promise.all([import("node:https"), import("node:tls")]);
+  const https = load("node:https") as typeof import("node:https");
+  const tls = load("node:tls") as typeof import("node:tls");
   const extra = readCertificates(networks);
   const ca = extra.length > 0 ? [...tls.rootCertificates, ...extra] : undefined;
   const trust = ca && { secureContext: tls.createSecureContext({ ca }) };

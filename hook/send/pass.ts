@@ -42,7 +42,8 @@ export async function runPass(courier: Courier, batch: readonly Entry[], onSent 
   async function lane(isWanted: () => boolean): Promise<void> {
     while (isWanted() && !result.isOutage && !shouldStop()) {
       const entry = remaining.next().value;
-      if (!entry) return;
+      // Events that keep failing can each take a timeout, so they make way for new ones.
+      if (!entry || (entry.failures > 0 && result.failure && queue.hasNewcomers)) return;
       const verdict = await deliver(courier, entry);
       if (verdict?.kind === "failed") await fail(entry, verdict);
       else failuresInARow = 0;
@@ -74,6 +75,9 @@ async function deliver({ queue, connection }: Courier, entry: Entry): Promise<Ve
   }
   if (!bytes) return null;
   const verdict = await connection.post({ ...entry, bytes, backlog: Math.max(0, queue.backlog - 1) });
+  if (verdict.kind === "refused" && bytes.length === 0) {
+    return { ...verdict, detail: "The event is empty: the disk was full, or the agent gave its hook no input." };
+  }
   // A server that refuses a body for its size may hang up before its answer can be read.
   const isHopeless = bytes.length > LIMITS.bodyBytes && verdict.kind === "failed" && !verdict.isGeneral;
   if (!isHopeless) return verdict;

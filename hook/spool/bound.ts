@@ -7,7 +7,7 @@ import type { Spool } from "./layout.ts";
 import { recordDrop } from "./record.ts";
 import { removeRefused } from "./refusals.ts";
 
-/** A heavy month, of 3,000 turns with ten edits each, takes about a tenth of this. */
+/** A heavy month, of 3,000 turns with ten edits each, takes about an eighth of this. */
 export const SPOOL_LIMIT_BYTES = 2 * 1024 ** 3;
 /** Trimming leaves some room, or each new event would cost a scan of the whole spool. */
 const TRIMMED_BYTES = 0.95 * SPOOL_LIMIT_BYTES;

@@ -19,6 +19,8 @@ export class Queue {
   readonly spool: Spool;
   /** Events in the queue. It is exact after `nextBatch`, and kept up from there. */
   waiting = 0;
+  /** Whether any event has joined since `nextBatch`. */
+  hasNewcomers = false;
   #unadmitted = 0;
   readonly #exclusion: Exclusion | null;
   readonly #clock = new CaptureClock();
@@ -58,6 +60,7 @@ export class Queue {
     const byTurn = (a: Entry, b: Entry): number => a.failures - b.failures || a.capturedAt - b.capturedAt;
     const { first, total } = firstOf(entriesIn(this.spool.queue), BATCH_EVENTS, byTurn);
     this.waiting = total;
+    this.hasNewcomers = false;
     return first;
   }
 
@@ -97,6 +100,7 @@ export class Queue {
       fs.renameSync(arrival.path, this.#pathOf({ ...arrival, capturedAt, failures: 0 }));
       this.#bytes += bytesOnDisk(arrival.size);
       this.waiting++;
+      this.hasNewcomers = true;
     }
   }
 

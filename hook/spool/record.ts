@@ -20,6 +20,11 @@ export function readRecord(spool: Spool): SpoolRecord {
   }
 }
 
+/** The time before which the server asked not to be tried, or 0. */
+export function readNotBefore(spool: Spool): number {
+  return Date.parse(readRecord(spool).failure?.not_before ?? "") || 0;
+}
+
 export function recordFailure(spool: Spool, failure: SpoolRecord["failure"]): void {
   const record = readRecord(spool);
   if (failure || record.failure) write(spool, { ...record, failure });

@@ -40,6 +40,20 @@ function compareWithCat(laptop, condition) {
   });
 }
 
+/** The first hook after a quiet spell also starts the sender. */
+function compareFromIdle(laptop) {
+  const whenIdle = (command) => async () => {
+    await laptop.killSender();
+    return run("/bin/sh", ["-c", command], { input: JSON.stringify(turn().response(RESPONSE)), env: laptop.env });
+  };
+  return compare("Hook against `sh -c 'cat >/dev/null'`, starting the sender", {
+    hook: whenIdle(laptop.command("afterAgentResponse")),
+    yardstick: whenIdle("cat >/dev/null"),
+    rounds: 25,
+    pauseMs: 300,
+  });
+}
+
 async function compareWithNode(laptop) {
   await laptop.must("loop", "until", "--promise", "DONE", "--max", "1000");
   await laptop.must("loop", "review", "--subagent", "reviewer");
@@ -92,7 +106,7 @@ export async function measure() {
   try {
     await laptop.install(await server.mint("ingest"));
     await stranded.install(faulty);
-    const rows = [await compareWithCat(laptop, "healthy")];
+    const rows = [await compareWithCat(laptop, "healthy"), await compareFromIdle(laptop)];
     faulty.answer = () => hang;
     rows.push(await compareWithCat(stranded, "hanging"));
     await faulty.down();

@@ -10,7 +10,12 @@ import { findProgram, isRoot, NOBODY, test } from "./setting.ts";
 import { hang } from "./stand-in.ts";
 
 const CARRIES_ON = { code: 0, stdout: '{"continue":true}\n', stderr: "" };
-const SHELLS = { dash: [findProgram("dash")], bash: [findProgram("bash")], busybox: [findProgram("busybox"), "sh"] };
+const SHELLS = {
+  dash: [findProgram("dash")],
+  bash: [findProgram("bash")],
+  busybox: [findProgram("busybox"), "sh"],
+  zsh: [findProgram("zsh", { isOptional: true })],
+};
 
 for (const [name, shell] of Object.entries(SHELLS)) {
   describe.skipIf(!shell[0]).concurrent(`the hook under ${name}`, () => {

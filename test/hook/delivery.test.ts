@@ -1,5 +1,6 @@
-import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { VERSION } from "../../schema/version.ts";
 import { eventually } from "../support/laptop.ts";
@@ -49,14 +50,16 @@ describe.concurrent("an event is kept, and sent later,", () => {
     expect(laptop.waiting()).toHaveLength(1);
   });
 
-  test("no sooner than Retry-After, even for a new event or a new sender", async ({ laptop, server }) => {
+  test("no sooner than Retry-After, even for a new event, a new sender or a flush", async ({ laptop, server }) => {
     server.answer = () =>
       server.posts.length === 1 ? problem(429, "rate_limited", { "retry-after": "4" }) : undefined;
     await laptop.fire(turn().prompt());
     await eventually(() => expect(readFileSync(laptop.spool.record, "utf8")).toMatch(/rate_limited/));
     await laptop.killSender();
     await laptop.fire(turn().prompt());
-    await eventually(() => expect(server.taken).toHaveLength(2));
+    await sleep(1000);
+    await laptop.must("flush");
+    expect(server.taken).toHaveLength(2);
     expect(server.posts[1].at - server.posts[0].at).toBeGreaterThanOrEqual(3990);
   });
 });
@@ -128,6 +131,20 @@ describe.concurrent("the sender", () => {
       expect(laptop.refused()).toEqual([]);
     });
   }
+
+  test("puts a new event before the retries of failing ones", async ({ laptop, server }) => {
+    for (const time of [1, 2, 3]) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.1`), "poison");
+    server.answer = async (request) => {
+      if (!isPoison(request)) return undefined;
+      if (server.posts.length > 2) return page(500);
+      await laptop.fire(turn().prompt());
+      await eventually(() => expect(readdirSync(laptop.spool.queue)).toHaveLength(4));
+      return page(500);
+    };
+    await laptop.fire(turn().prompt());
+    await eventually(() => expect(server.taken).toHaveLength(2));
+    expect(server.posts.slice(0, 3).map(isPoison)).toEqual([false, true, false]);
+  });
 
   test("sets aside an event that is too large, when the server hangs up on it", async ({ laptop, server }) => {
     server.answer = ({ body }) => (body.length > 1000 ? hangUp : undefined);

@@ -156,9 +156,9 @@ describe.concurrent("every agent", () => {
 });
 
 describe.concurrent("uninstall", () => {
-  test("leaves no file, and can be repeated", async ({ laptop }) => {
+  test("leaves nothing, and can be repeated", async ({ laptop }) => {
     await laptop.must("uninstall");
-    expect(everythingIn(laptop.home).filter((path) => statSync(path).isFile())).toEqual([]);
+    expect(everythingIn(laptop.home)).toEqual([laptop.workspace]);
     expect((await laptop.must("uninstall")).stdout).toMatch(/not installed/);
   });
 
