@@ -10,6 +10,7 @@ import { retryDelayMs } from "./retry-delay.ts";
 
 /** Long enough for the largest import on a slow uplink. */
 const REQUEST_TIMEOUT_MS = 5 * 60_000;
+const BROKEN_CONNECTION_CODES = ["ECONNRESET", "EPIPE"];
 
 export type Connection = { url: string; token: string };
 export type ApiRequest = { method: string; path: string; body?: string; contentType?: string; timeoutMs?: number };
@@ -33,7 +34,7 @@ export class ServerApi {
   readonly url: string;
   readonly #token: string;
   #transport: Transport | undefined;
-  #hasAnswered = false;
+  #wasReached = false;
 
   constructor({ url, token }: Connection) {
     this.url = url;
@@ -64,9 +65,10 @@ export class ServerApi {
     };
     this.#transport ??= await openTransport(url, [networkFromEnvironment()]);
     const answer = await roundTrip(this.#transport, { url, method, headers, body, timeoutMs }).catch((error) => {
+      this.#wasReached ||= BROKEN_CONNECTION_CODES.includes(error.code);
       throw this.#silence(error);
     });
-    this.#hasAnswered = true;
+    this.#wasReached = true;
     if (answer.status >= 300) throw this.#refusal(answer);
     return answer;
   }
@@ -83,9 +85,8 @@ export class ServerApi {
   }
 
   #silence({ code, message }: NodeJS.ErrnoException): ApiFailure {
-    const route = this.#transport?.proxyHost ? ` through the proxy ${this.#transport.proxyHost}` : "";
-    const advice = this.#hasAnswered ? "" : " Check the URL, and that the server is running.";
-    return new ApiFailure(`${this.url} did not answer${route} (${code ?? message}).${advice}`);
+    const advice = this.#wasReached ? "" : " Check the URL, and that the server is running.";
+    return new ApiFailure(`${this.url} did not answer${this.#route()} (${code ?? message}).${advice}`);
   }
 
   #refusal(answer: Answer): ApiFailure {
@@ -94,13 +95,17 @@ export class ServerApi {
     const location = answer.headers.location?.split("?")[0];
     const message = location
       ? `${this.url} redirects to ${location}, and the token never follows a redirect. Give the server's own URL.`
-      : `${this.url} answered ${answer.status}, in words that are not turnlog's.`;
+      : `${this.url} answered ${answer.status}${this.#route()}, in words that are not turnlog's.`;
     return new ApiFailure(message, answer);
   }
 
-  /** Silence at the very first request is far more often a wrong URL than an outage. */
+  #route(): string {
+    return this.#transport?.proxyHost ? ` through the proxy ${this.#transport.proxyHost}` : "";
+  }
+
+  /** A server that has never been reached is far more often a wrong URL than an outage. */
   #mayPass({ status, code }: ApiFailure): boolean {
-    if (status === null) return this.#hasAnswered;
+    if (status === null) return this.#wasReached;
     return code !== "not_configured" && (status === 408 || status === 429 || status >= 500);
   }
 }

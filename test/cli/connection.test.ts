@@ -47,7 +47,7 @@ test("https goes through the proxy, which is not shown the token", async () => {
   const seen = [];
   const proxy = createServer().on("connect", (request, socket) => {
     seen.push([request.url, request.headers.authorization]);
-    socket.destroy();
+    socket.end("HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n");
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => proxy.close());
@@ -92,12 +92,12 @@ test("an export's link to another host is followed on the given one", async () =
 
 test("it waits as long as Retry-After asks, and tries again after a lost reply", async () => {
   const { run, seen } = await answering(
-    problem(429, "rate_limited", { "retry-after": "2" }),
     null,
+    problem(429, "rate_limited", { "retry-after": "2" }),
     Response.json({ tokens: [] }),
   );
   expect(await run(["token", "list", "--json"])).toMatchObject({ code: 0, stdout: '{"tokens":[]}\n' });
-  expect(seen[1].at - seen[0].at).toBeGreaterThan(1900);
+  expect(seen[2].at - seen[1].at).toBeGreaterThan(1900);
 });
 
 test.for([
