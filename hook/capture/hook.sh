@@ -23,6 +23,7 @@ detach() {
 
 # This returns once the launcher has closed its output, by when it has left the group.
 start_sender() {
+  [ -f "$root/bin/turnlog" ] || return
   sender=$(detach /bin/sh "$root/bin/turnlog" send </dev/null 3<&- 4<&- & echo $!)
   echo "$sender" >"$root/sender.pid"
 }

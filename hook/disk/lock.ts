@@ -22,6 +22,8 @@ export class Lock {
     if (!fs.existsSync(claim)) fs.mkdirSync(claim, { mode: 0o700 });
     try {
       fs.writeFileSync(join(claim, String(process.pid)), "", { mode: 0o600 });
+      // A network drive would give it the time of another clock.
+      fs.utimesSync(join(claim, String(process.pid)), new Date(), new Date());
       removeIfEmpty(path);
       fs.renameSync(claim, path);
       return new Lock(path);

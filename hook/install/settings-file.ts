@@ -23,6 +23,7 @@ export function settingsPath(home: Home, agent: InstallerTable, config: Config |
 /** A missing or blank file reads as an empty object. */
 export function readSettings(path: string): SettingsFile {
   const bytes = unlessMissing(() => fs.readFileSync(path));
+  if (!bytes && unlessMissing(() => fs.lstatSync(path))) throw new Error("it is a link to a file that is missing");
   const whole = bytes?.toString() ?? "";
   if (bytes && !bytes.equals(Buffer.from(whole))) throw new Error("it is not UTF-8");
   const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";

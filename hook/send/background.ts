@@ -6,7 +6,7 @@ import { errorCode } from "../disk/files.ts";
 import { Lock } from "../disk/lock.ts";
 import type { Home } from "../home.ts";
 import { countWaiting } from "../spool/backlog.ts";
-import { hasArrivals, hasIncoming } from "../spool/incoming.ts";
+import { hasIncoming } from "../spool/incoming.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
 import { readNotBefore } from "../spool/record.ts";
@@ -30,7 +30,7 @@ export async function runSender(home: Home): Promise<void> {
     const lock = await takeLock(home, config, spool);
     if (!lock) {
       // The holder may be about to exit, or be a stale one. Its taking the new events shows that it is neither.
-      if (!hasArrivals(spool)) return;
+      if (!hasIncoming(spool)) return;
       await sleep(100);
       continue;
     }

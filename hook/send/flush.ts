@@ -60,7 +60,7 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
       if (!pass.failure) continue;
       const { retryAfterMs } = pass.failure;
       const delay = retryAfterMs ?? 200 * fruitlessPasses;
-      const patience = retryAfterMs !== null && pass.sent > 0 ? PATIENCE_AFTER_PROGRESS_MS : PATIENCE_MS;
+      const patience = retryAfterMs !== null && progress.sent > 0 ? PATIENCE_AFTER_PROGRESS_MS : PATIENCE_MS;
       if (fruitlessPasses >= FRUITLESS_PASSES || performance.now() + delay - progressAt > patience) return totals;
       if (retryAfterMs !== null) progress.show(`Waiting ${Math.ceil(delay / 1000)} s, as the server asks`);
       await sleep(delay);

@@ -3,12 +3,15 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../disk/files.ts";
+import { isRunning } from "../disk/lock.ts";
 import type { Origin } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const INCOMING_NAME = /^((\d+)-\d+)\.([\w-]+)\.([\w-]+)(\.ready)?$/;
 /** No hook waits this long for more input, so one that left no mark was killed or found the disk full. */
 const ABANDONED_AFTER_MS = 5000;
+/** By then, a process with the hook's id is another. */
+const ID_REUSED_AFTER_MS = 10 * 60_000;
 
 export type Arrival = Origin & { path: string; id: string; pid: number; writtenAt: number; size: number };
 
@@ -41,15 +44,16 @@ export function* arrivalsIn(spool: Spool): Generator<Arrival> {
     // The mark is looked at first, so that the size and time are those of the finished file.
     const isReady = fs.existsSync(`${path}.ready`);
     const file = unlessMissing(() => fs.statSync(path));
-    if (file && (isReady || Math.abs(Date.now() - file.mtimeMs) > ABANDONED_AFTER_MS)) {
+    if (file && (isReady || isAbandoned(Number(pid), file.mtimeMs))) {
       yield { agent, event, path, id, pid: Number(pid), writtenAt: Math.floor(file.mtimeMs), size: file.size };
     }
   }
 }
 
-export function hasArrivals(spool: Spool): boolean {
-  for (const _ of arrivalsIn(spool)) return true;
-  return false;
+/** The file's age alone would not do: on a network drive its time comes from another clock. */
+function isAbandoned(pid: number, writtenAt: number): boolean {
+  const ageMs = Math.abs(Date.now() - writtenAt);
+  return ageMs > ABANDONED_AFTER_MS && (ageMs > ID_REUSED_AFTER_MS || !isRunning(pid));
 }
 
 /** Whether any event is here, even one that is still being written. */

@@ -132,6 +132,16 @@ describe.concurrent("the sender", () => {
     });
   }
 
+  test("in a flush, waits out a rate limit that it meets on the way", async ({ laptop, server }) => {
+    for (const time of [1, 2]) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.0`), "{}");
+    server.answer = () =>
+      server.posts.length === 2 ? problem(429, "rate_limited", { "retry-after": "1" }) : undefined;
+    expect(await laptop.must("flush")).toMatchObject({
+      stdout: expect.stringMatching(/^Sent 2 events/),
+      stderr: expect.stringMatching(/Waiting 1 s/),
+    });
+  });
+
   test("puts a new event before the retries of failing ones", async ({ laptop, server }) => {
     for (const time of [1, 2, 3]) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.1`), "poison");
     server.answer = async (request) => {

@@ -86,6 +86,20 @@ describe.concurrent("no race strands an event:", () => {
     expect(server.taken).toHaveLength(2);
   });
 
+  test("a hook that was killed before its mark, unlike one that still writes on another clock", async ({
+    laptop,
+    server,
+  }) => {
+    const ended = await run("/bin/sh", ["-c", "echo $$"]);
+    for (const pid of [Number(ended.stdout), process.pid]) {
+      const path = join(laptop.spool.incoming, `${pid}-0.cursor.stop`);
+      writeFileSync(path, String(pid));
+      utimesSync(path, Date.now() / 1000 - 60, Date.now() / 1000 - 60);
+    }
+    await laptop.must("flush");
+    expect(server.payloads).toEqual([Number(ended.stdout)]);
+  });
+
   test("a flush that is killed", async ({ laptop, server }) => {
     server.answer = () => hang;
     writeFileSync(join(laptop.spool.queue, "1-1-0.cursor.stop.0"), "{}");
