@@ -25,7 +25,7 @@ const anyEvent = fc.oneof(
   },
 );
 
-const steps = fc.array(fc.record({ event: anyEvent, minutes: fc.nat(3), growth: fc.nat(1) }), {
+const steps = fc.array(fc.record({ event: anyEvent, minutes: fc.nat(3), growth: often(0, 1) }), {
   minLength: 10,
   maxLength: 80,
   size: "max",
