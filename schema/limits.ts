@@ -30,6 +30,8 @@ export const LIMITS = {
   requestsPerMinute: 12_000,
   /** Rows that one request for totals may read: 2% of the free plan's day. */
   totalsRows: 100_000,
+  /** Pages of the search index, of 4 KB, that one search may read for its prefixes and phrases. */
+  searchPages: 128,
   /** Turns on each side of a conversation's page in which loops are looked for. */
   loopWindowTurns: 1000,
   /** Delegations, and loop decisions, that come with a conversation. */

@@ -31,6 +31,7 @@ const UNBOUNDED = {
   "a one-letter prefix": "/v1/exchanges?q=r*",
   "a two-letter prefix": "/v1/exchanges?q=re*",
   "a three-letter prefix": "/v1/exchanges?q=con*",
+  "a rare prefix": "/v1/exchanges?q=guguba*",
   "a common word with a rare filter": "/v1/exchanges?q=error&project=rare",
   "common words in a phrase that never occurs": `/v1/exchanges?q="the to a and of in is that"`,
 };

@@ -40,11 +40,11 @@ export class Reader {
     const { q, status = q === undefined ? "complete" : "all", order = "desc", limit, cursor, ...rest } = parameters;
     const visible = this.#visible(rest);
     if (!visible) return { found: [], next: null };
-    const query = q === undefined ? undefined : parseQuery(q);
-    const filters = { ...visible, status: status === "all" ? undefined : status, query };
+    const clauses = q === undefined ? undefined : parseQuery(q);
+    const filters = { ...visible, status: status === "all" ? undefined : status, clauses };
     const { found, next } = await listExchanges(this.#db, filters, { order, limit, after: cursor });
-    if (!query) return { found, next };
-    const snippetOf = snippetMaker(query.clauses);
+    if (!clauses) return { found, next };
+    const snippetOf = snippetMaker(clauses);
     return { found: found.map((item) => ({ ...item, snippet: snippetOf(item.exchange) })), next };
   }
 

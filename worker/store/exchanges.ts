@@ -3,8 +3,10 @@ import { LIMITS } from "../../schema/limits.ts";
 import { toExchange } from "../merge/exchange.ts";
 import type { Turn } from "../merge/turn.ts";
 import { type Facets, facetTerms } from "../search/document.ts";
-import { meetsClauses, type SearchQuery } from "../search/query.ts";
+import { planSearch } from "../search/plan.ts";
+import { type Clause, meetsClauses } from "../search/query.ts";
 import { headItems } from "../text/measure.ts";
+import { countIndexPages } from "./index-pages.ts";
 import { SEQS_PER_MS, SPILL_MS, type TurnColumns, turnOfRow } from "./row.ts";
 import { rowsOf, type Where, whereAll } from "./sql.ts";
 
@@ -12,7 +14,8 @@ export type ExchangeFilters = Facets & {
   /** Both ends are included. */
   since?: number | undefined;
   until?: number | undefined;
-  query?: SearchQuery | undefined;
+  /** Those of a search. Without any, it finds nothing. */
+  clauses?: Clause[] | undefined;
 };
 
 export type PageRequest = { order: "asc" | "desc"; limit: number; after?: number | undefined };
@@ -26,10 +29,11 @@ export async function listExchanges(
   filters: ExchangeFilters,
   page: PageRequest,
 ): Promise<{ found: Found[]; next: number | null }> {
-  const { query, user } = filters;
-  if (query?.clauses.length === 0) return { found: [], next: null };
-  const scanLimit = query?.unindexed.length ? LIMITS.pageItems : page.limit;
-  const { sql, values } = keysQuery(filters, { ...page, limit: scanLimit + 1 });
+  const { clauses, user } = filters;
+  if (clauses?.length === 0) return { found: [], next: null };
+  const { expressions, unindexed } = await planSearch(clauses ?? [], (probes) => countIndexPages(db, probes));
+  const scanLimit = unindexed.length > 0 ? LIMITS.pageItems : page.limit;
+  const { sql, values } = keysQuery(filters, expressions, { ...page, limit: scanLimit + 1 });
   const keys = await rowsOf<Key>(db, sql, ...values);
   const fitting = headItems(keys.slice(0, scanLimit), LIMITS.pageBytes, ({ bytes }) => bytes);
   const scanned = fitting.length > 0 ? fitting : keys.slice(0, 1);
@@ -40,7 +44,7 @@ export async function listExchanges(
     const turn = turnOfRow(row);
     const exchange = toExchange(turn);
     // The user is checked again because access rests on it, and the row may have changed since its key was read.
-    if ((user != null && exchange.user !== user) || !meetsClauses(exchange, query?.unindexed ?? [])) continue;
+    if ((user != null && exchange.user !== user) || !meetsClauses(exchange, unindexed)) continue;
     found.push({ seq: row.seq, bytes: row.bytes, turn, exchange });
     if (found.length === page.limit) {
       last = row;
@@ -62,8 +66,8 @@ export function seqRange(since = 0, until?: number): { from: number; to: number 
 }
 
 /** Walks the search index, or the table, in row order and stops at the limit. Nothing is sorted. */
-function keysQuery(filters: ExchangeFilters, { order, limit, after }: PageRequest): Where {
-  const match = [...facetTerms(filters), ...(filters.query?.expressions ?? [])].join(" AND ");
+function keysQuery(filters: ExchangeFilters, expressions: string[], { order, limit, after }: PageRequest): Where {
+  const match = [...facetTerms(filters), ...expressions].join(" AND ");
   const { from, to } = seqRange(filters.since, filters.until);
   const position = match ? "search.rowid" : "seq";
   // D1 binds numbers as floats, and FTS5 seeks only to an integer.

@@ -1,13 +1,22 @@
 import * as fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { afterEach, describe, expect, it } from "vitest";
+import { LIMITS } from "../../../schema/limits.ts";
 import { turn } from "../../support/turn.ts";
-import { admin, ago, HOUR, importLines } from "../harness.ts";
+import { admin, ago, HOUR, importLines, mendStore, watchStore } from "../harness.ts";
 
 const store = (response, prompt = "Look.") =>
   importLines([{ generation_id: "g", prompt, response, started_at: ago(HOUR) }]);
 const words = (count) => Array.from({ length: count }, (_, index) => `w${index}`);
 
-describe("finding", () => {
+const USUAL_PAGES = LIMITS.searchPages;
+afterEach(() => {
+  LIMITS.searchPages = USUAL_PAGES;
+});
+
+describe.each([
+  ["through the index", USUAL_PAGES],
+  ["with prefixes and phrases too costly for the index", -1],
+])("finding %s", (_, searchPages) => {
   it.each([
     [
       "Retry the Résumé upload",
@@ -49,6 +58,7 @@ describe("finding", () => {
       [`${words(30).join(" ")} absent`, `"${words(29).join(" ")} w0"`],
     ],
   ])("in %s", async (text, hits, misses) => {
+    LIMITS.searchPages = searchPages;
     await store(text);
     for (const q of hits) expect(await admin.list({ q }), q).toMatchObject([{ snippet: expect.stringContaining("⟦") }]);
     for (const q of misses) expect(await admin.list({ q }), q).toEqual([]);
@@ -80,6 +90,28 @@ describe("finding", () => {
     expect(await admin.list({ q: "apple" })).toHaveLength(1);
     expect([await admin.list({ user: "dev@example.com" }), await admin.list({ model: "gpt-5.5" })]).toEqual([[], []]);
   });
+});
+
+it("keeps a prefix or a phrase from the index once its words are common, and still finds every match", async () => {
+  LIMITS.searchPages = 8;
+  const common = `${words(100).join(" ")} eggshell ${"spam eggs ".repeat(500)}`;
+  for (let batch = 0; batch < 3; batch++) {
+    const line = (index) => ({ generation_id: `${batch}-${index}`, prompt: common, started_at: ago(HOUR) });
+    await importLines(Array.from({ length: 150 }, (_, index) => line(index)));
+  }
+  await importLines([{ generation_id: "old", prompt: "eggs eggs aardvark wombat", started_at: "2020-01-01" }]);
+  const search = async (q) => {
+    const asked = new Set();
+    watchStore((queries, run) => {
+      if (queries[0].sql.includes("MATCH")) asked.add(queries[0].values[0]);
+      return run();
+    });
+    const { length } = await admin.list({ q, view: "summary", limit: 200 }).finally(mendStore);
+    return [length, ...asked];
+  };
+  expect(await search("w*")).toEqual([451]);
+  expect(await search('"eggs eggs"')).toEqual([1, '("eggs" AND "eggs")']);
+  expect(await search('aard* "eggs aardvark"')).toEqual([1, '("aard"*) AND ("eggs aardvark")']);
 });
 
 describe("snippets", () => {

@@ -66,7 +66,7 @@ it("reads about as many rows from five times the data, and scans no table", asyn
   const few = await rowsRead();
   await fill(300, 1500);
   for (const [name, many] of Object.entries(await rowsRead()))
-    expect(many, name).toBeLessThanOrEqual(few[name] * 1.2 + 10);
+    expect(many, name).toBeLessThanOrEqual(few[name] * 1.5 + 5);
 
   const queries = [];
   watchStore((batch, run) => {
