@@ -70,8 +70,8 @@ function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: 
   const { fields, agent } = recognized;
   const generationId = readGenerationId(fields, agent);
   const halves = (["prompt", "response"] as const).filter((half) => roles.includes(half));
-  const prompt = roles.includes("prompt") ? readText(fields, agent, "prompt") : null;
-  const response = roles.includes("response") ? readText(fields, agent, "response") : null;
+  const prompt = roles.includes("prompt") ? readText(recognized, "prompt") : null;
+  const response = roles.includes("response") ? readText(recognized, "response") : null;
   const isHalf = halves[0] !== undefined;
   if (halves[0] && prompt === null && response === null) return { kind: "ignored", cause: `empty_${halves[0]}` };
   return {
@@ -89,9 +89,15 @@ function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: 
   };
 }
 
-function readText(fields: Fields, agent: AgentTable, half: "prompt" | "response"): string | null {
+function readText(recognized: Recognized, half: "prompt" | "response"): string | null {
+  const { fields, agent } = recognized;
   const aliases = agent.aliases[half];
-  if (!fields.all(aliases).some((value) => value === null || typeof value === "string")) {
+  const usual = half === "response" ? agent.stringsBesideEmptyResponse : undefined;
+  const isUsual = ([name, value]: [string, unknown]): boolean =>
+    typeof value !== "string" || Boolean(usual?.includes(name));
+  const mayBeAbsent =
+    usual !== undefined && !fields.has(aliases) && Object.entries(readExtra(recognized)).every(isUsual);
+  if (!mayBeAbsent && !fields.all(aliases).some((value) => value === null || typeof value === "string")) {
     throw new Problem("missing_text", `The ${half} has no text. Send it as a string in one of: ${aliases.join(", ")}.`);
   }
   const text = fields.text(aliases);

@@ -15,5 +15,6 @@ export const claudeCode: AgentTable<"claude-code"> = {
   },
   // SubagentStop has the same fields as Stop and its parent's prompt_id, so it must never count as a response.
   events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"] },
+  stringsBesideEmptyResponse: ["permission_mode", "agent_type"],
   generationAdvice: "Claude Code sends it from version 2.1.196: update Claude Code.",
 };

@@ -20,4 +20,9 @@ export type AgentTable<Name extends string = string> = {
   generationAdvice?: string;
   /** What the agent sends in place of an empty response. */
   emptyResponse?: string;
+  /**
+   * For an agent that leaves an empty response's field out: the strings that it sends in `extra` all the same.
+   * Any other could be the response under a new name, so that event is refused, and not lost.
+   */
+  stringsBesideEmptyResponse?: readonly string[];
 };

@@ -35,6 +35,12 @@ describe("claude-code", () => {
     expect(read(claudeCode.stop).stop).toMatchObject({ status: "completed" });
   });
 
+  test("a Stop without its text is an empty response, unless the text may have been renamed", () => {
+    const bare = without(claudeCode.stop, "last_assistant_message");
+    expect(read(bare)).toEqual({ kind: "ignored", cause: "empty_response" });
+    expect(() => read({ ...bare, final_message: RESPONSE })).toThrow("has no text");
+  });
+
   test("a subagent's stop, which has its parent's prompt_id, is no response", () => {
     expect(read(claudeCode.subagentStop)).toEqual(UNHANDLED);
   });
