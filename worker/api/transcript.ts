@@ -17,8 +17,10 @@ export function transcriptOf(conversation: Conversation, cursor: number | undefi
       .map((note) => ({ at: note.at, text: delegationSection(note) })),
   ];
   const sections = entries.sort((a, b) => compareText(a.at, b.at)).map(({ text }) => text);
-  const more = next_cursor === null ? [] : [`The conversation goes on at ${code(`cursor=${next_cursor}`)}.`];
-  return `${[`# Conversation ${code(id)}`, ...sections, ...more].join("\n\n")}\n`;
+  const title = cursor === undefined ? [`# Conversation ${code(id)}`] : [];
+  // A comment, so that pages put end to end read as one document.
+  const more = next_cursor === null ? [] : [`<!-- It goes on at cursor=${next_cursor} -->\n`];
+  return `${[...title, ...sections, ...more].join("\n\n")}\n`;
 }
 
 function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation): string {

@@ -13,11 +13,14 @@ const MARGIN_CHARACTERS = 64 * 1024;
 
 export function admitTurn(raw: Turn, redactor: Redactor): Turn {
   const warnings = new Set(raw.warnings);
-  const fact = <Value>(given: Fact<Value> | null, clip: (value: Value) => Value & { length: number }) => {
+  const fact = <Value extends { length: number }>(
+    given: Fact<Value> | null,
+    clip: (value: Value) => Value,
+  ): Fact<Value> | null => {
     if (!given) return null;
     const { value, count } = redactor.json(given.value);
     const clipped = clip(value);
-    if (clipped.length < (value as { length: number }).length) warnings.add("metadata_truncated");
+    if (clipped.length < value.length) warnings.add("metadata_truncated");
     return { ...given, value: clipped, redactions: given.redactions + count };
   };
   const { conversation_id, user, model, agent_version, workspace_roots } = raw.facts;
