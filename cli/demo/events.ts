@@ -1,10 +1,9 @@
-import type { AgentName } from "../../schema/agents/index.ts";
 import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
-import { pick, type Story, type StoryTurn } from "./story.ts";
+import { type DemoAgent, pick, type Story, type StoryTurn } from "./story.ts";
 
 type Payload = Record<string, unknown>;
 
-export type DemoEvent = { agent: AgentName; user: number; at: number; payload: Payload };
+export type DemoEvent = { agent: DemoAgent; user: number; at: number; payload: Payload };
 
 /** A turn with its place in a story. */
 type Scene = { story: Story; turn: StoryTurn; conversation: string; generation: string; root: string };
@@ -87,7 +86,7 @@ function windsurf({ story, turn, conversation, generation }: Scene): Timed {
   ];
 }
 
-const PAYLOADS: Record<AgentName, (scene: Scene) => Timed> = {
+const PAYLOADS: Record<DemoAgent, (scene: Scene) => Timed> = {
   cursor,
   "claude-code": (scene) => promptAndStop(scene, { prompt_id: scene.generation }),
   codex: (scene) => promptAndStop(scene, { turn_id: scene.generation, model: scene.story.model }),

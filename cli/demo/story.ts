@@ -1,7 +1,8 @@
 // The demo's conversations are written as stories, which events.ts turns into what each agent's hooks would send.
 import { createHash } from "node:crypto";
-import type { AgentName } from "../../schema/agents/index.ts";
 import type { LoopDecisionPayload, StopStatus } from "../../schema/event.ts";
+
+export type DemoAgent = "cursor" | "claude-code" | "codex" | "gemini" | "windsurf";
 
 export type StoryTurn = {
   prompt: string;
@@ -18,7 +19,7 @@ export type StoryTurn = {
 export type Story = {
   /** Every id follows from it, so sending a story again adds nothing. */
   name: string;
-  agent: AgentName;
+  agent: DemoAgent;
   model: string;
   /** The N of demo-N@example.com. */
   user: number;

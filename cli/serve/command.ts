@@ -31,21 +31,21 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
 
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
   if (demo) await fillDemo(url, token);
-  console.log(welcome(url, token, stateDir));
-}
-
-function welcome(url: string, token: string, stateDir: string): string {
-  return `
+  console.log(`
 turnlog is running. Ctrl+C stops it.
 
   URL    ${url}
   Token  ${token}
   Data   ${stateDir}
 
-Next, in another terminal, install the hook:
+${demo ? "Open the URL in a browser, and sign in with the token. Every turn there is synthetic." : nextSteps(url, token)}
+`);
+}
+
+function nextSteps(url: string, token: string): string {
+  return `Next, in another terminal, install the hook:
   ${installLine(url, token)}
 
 Then give your agent a prompt, and open the URL in a browser, or:
-  curl -H ${shellWord(`Authorization: Bearer ${token}`)} ${url}/v1/exchanges
-`;
+  curl -H ${shellWord(`Authorization: Bearer ${token}`)} ${url}/v1/exchanges`;
 }

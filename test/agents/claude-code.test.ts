@@ -22,7 +22,7 @@ test("turns arrive in their conversation, and the model sees nothing of the hook
   expect(await desk.run("claude", "-p", QUESTION)).toBe(`${ANSWER}\n`);
   await desk.run("claude", "--continue", "-p", "And now?");
   const [first, second, ...more] = await desk.exchanges();
-  expect(first).toMatchObject({ agent: "claude-code", prompt: QUESTION, response: ANSWER, user: "ana@example.com" });
+  expect(first).toMatchObject({ agent: "claude-code", prompt: QUESTION, response: ANSWER, user: "owner@example.com" });
   expect(first).toMatchObject({ project: "shop", model: desk.model.requests[0].model, stop_status: "completed" });
   expect(second).toMatchObject({ prompt: "And now?", response: "Green.", conversation_id: first.conversation_id });
   expect(more).toEqual([]);

@@ -20,7 +20,7 @@ export function sendBackHook(decision) {
 /** A developer's scratch home and project, with a turnlog server and a mock model. It lasts for one test. */
 export class Desk {
   root = scratchDir();
-  home = join(this.root, "Ana's home");
+  home = join(this.root, "Owner's home");
   project = join(this.home, "shop");
   env = { HOME: this.home, TMPDIR: join(this.root, "tmp") };
 
@@ -30,7 +30,7 @@ export class Desk {
     desk.model = await startMockModel(script);
     // A lone half is stored after this long, so that one that should not be there gets seen.
     desk.server = await Server.start({ TURNLOG_TTL_SECONDS: "1" });
-    desk.laptop = await desk.server.mint("ingest", "ana@example.com");
+    desk.laptop = await desk.server.mint("ingest", "owner@example.com");
     onTestFinished(async () => {
       if (desk.#isInstalled()) await desk.turnlog("uninstall");
       await Promise.all([desk.model.close(), desk.server.stop()]);

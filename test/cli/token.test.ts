@@ -13,16 +13,16 @@ afterAll(() => server.stop());
 const token = (...args) => turnlog(["token", ...args], { env: { TURNLOG_STATE_DIR: server.stateDir } });
 
 test("a token is made, works, is listed without its secret, and is revoked", async () => {
-  const made = await token("create", "Ana's\nlaptop", "--user", " Ana@Example.com ");
+  const made = await token("create", "Owner's\nlaptop", "--user", " Owner@Example.com ");
   expect([made.code, made.stdout]).toEqual([0, expect.stringMatching(/^\S+\n$/)]);
   const laptop = server.as(made.stdout.trim());
   expect(made.stderr).not.toContain(laptop.token);
   expect(await laptop.sendAll(turn().pair())).toEqual(["pending", "paired"]);
   const { id, ...identity } = await laptop.get("/v1/whoami");
-  expect(identity).toMatchObject({ scope: "ingest", user: "ana@example.com" });
+  expect(identity).toMatchObject({ scope: "ingest", user: "owner@example.com" });
 
   const { stdout } = await token("list");
-  expect(stdout).toMatch(new RegExp(`^${id} +ingest +ana@example.com +\\d{4}-\\d\\d-\\d\\d +Ana's laptop$`, "m"));
+  expect(stdout).toMatch(new RegExp(`^${id} +ingest +owner@example.com +\\d{4}-\\d\\d-\\d\\d +Owner's laptop$`, "m"));
   expect(stdout).not.toContain(laptop.token);
 
   expect((await token("revoke", id)).code).toBe(0);

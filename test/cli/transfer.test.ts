@@ -44,7 +44,7 @@ async function behind(server, fault) {
 
 beforeAll(async () => {
   [source, target] = await Promise.all([Server.start(), Server.start()]);
-  const t = turn({ user_email: "ana@example.com", conversation_id: "a & b" });
+  const t = turn({ user_email: "owner@example.com", conversation_id: "a & b" });
   await source.sendAll([...t.pair("Line one\r\n\u2028two", "Done."), t.edit("/a.ts"), t.stop(), t.delegation()]);
   // JSON spells each of these bytes as six, so the exported line is larger than a usual request may be.
   const outsize = "\u0001".repeat(LIMITS.halfBytes);
@@ -85,7 +85,7 @@ test("a round trip loses and doubles nothing, through lost replies and a page th
 });
 
 test("filters reach the server, and a bad or empty one is named", async () => {
-  const flags = ["--user", "ana@example.com", "--conversation-id", "a & b", "--search", "two", "--since", "24h"];
+  const flags = ["--user", "owner@example.com", "--conversation-id", "a & b", "--search", "two", "--since", "24h"];
   const records = (await run(source, ["export", ...flags])).stdout.trimEnd().split("\n").map(JSON.parse);
   expect(records.filter(({ type }) => !type)).toMatchObject([{ prompt: "Line one\r\n\u2028two" }]);
   expect(await run(source, ["export", "--since", "lately"])).toMatchObject({
