@@ -1,5 +1,6 @@
 // What the hook costs the editor, and how soon a turn can be queried. Each hook is timed beside its yardstick, in
 // alternating rounds, as a process that is spawned from Node.
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hang, StandIn } from "../hook/stand-in.ts";
 import { Laptop, run } from "../support/laptop.ts";
@@ -44,6 +45,8 @@ function compareWithCat(laptop, condition) {
 function compareFromIdle(laptop) {
   const whenIdle = (command) => async () => {
     await laptop.killSender();
+    // A killed process can linger unreaped, and the hook would take it for a sender.
+    rmSync(laptop.files.senderPid, { force: true });
     return run("/bin/sh", ["-c", command], { input: JSON.stringify(turn().response(RESPONSE)), env: laptop.env });
   };
   return compare("Hook against `sh -c 'cat >/dev/null'`, starting the sender", {

@@ -37,11 +37,11 @@ describe("registering only adds text, and unregistering gives back every byte of
     ["a repeated member", '{"hooks": {"stop": []}, "hooks": {}}'],
   ])("%s", ([_, original]) => expect(expectCleanRoundTrip(original).restored).toBe(original));
 
-  test("any settings, however they are indented", () => {
+  test("any settings, however they are indented", async () => {
     const list = fc.array(fc.record({ command: fc.string() }), { maxLength: 2 });
     const hooks = fc.record({ stop: list, afterFileEdit: list }, { requiredKeys: [] });
     const settings = fc.record({ version: fc.constant(1), hooks, theme: fc.string() }, { requiredKeys: [] });
-    fc.assert(
+    await fc.assert(
       fc.property(
         settings,
         fc.constantFrom("", "  ", "    ", "\t"),
@@ -61,10 +61,10 @@ describe("registering only adds text, and unregistering gives back every byte of
   });
 });
 
-test("comments between any two tokens survive", () => {
+test("comments between any two tokens survive", async () => {
   const tokens = '{ "a" : 1 , "hooks" : { "stop" : [ { "command" : "x" } ] , "beforeSubmitPrompt" : [ ] } }'.split(" ");
   const gap = fc.constantFrom("", " ", "\n", "/* , ] */", " // , }\n", "\n\t// x\r\n");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(gap, { minLength: tokens.length, maxLength: tokens.length }), (gaps) => {
       const original = tokens.map((token, index) => token + gaps[index]).join("");
       const { restored } = expectCleanRoundTrip(original);

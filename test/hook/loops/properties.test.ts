@@ -63,12 +63,12 @@ function play(sequence, { max, turns, minutes }) {
 }
 
 /** `check` returns how many follow-ups it examined, so that a run which meets none cannot pass. */
-function holds(check) {
+async function holds(check) {
   let examined = 0;
   const property = fc.property(steps, settings, (sequence, chosen) => {
     examined += check(play(sequence, chosen), chosen, sequence);
   });
-  fc.assert(property, { seed: 6, numRuns: 400 });
+  await fc.assert(property, { seed: 6, numRuns: 400 });
   expect(examined).toBeGreaterThan(100);
 }
 
