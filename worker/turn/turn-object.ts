@@ -4,7 +4,7 @@ import { startDeliveries } from "../forward/outbox.ts";
 import { logFailure } from "../log.ts";
 import { isNews, mergeTurns } from "../merge/merge.ts";
 import { hasText, isPaired, type Turn, withoutActivity } from "../merge/turn.ts";
-import { HOUR, SECOND } from "../text/time.ts";
+import { HOUR, MINUTE, SECOND } from "../text/time.ts";
 import { backoffMs, withDeadline } from "../timing.ts";
 import { addEvent, type Held, isForeign, LONE_STOP_MS, newHeld, QUIET_MS, settlesAt } from "./held.ts";
 import { HeldStorage } from "./held-storage.ts";
@@ -79,8 +79,12 @@ export class TurnObject extends DurableObject<Env> {
   async #hold(held: Held, isInStep: boolean, isStoreUp: boolean): Promise<void> {
     this.#storage.save(held);
     // A write that is still to come is guarded by the alarm, in case this object dies during it.
-    const checkIn = isInStep ? Number.POSITIVE_INFINITY : Date.now() + (isStoreUp ? QUIET_MS : SECOND);
-    await this.ctx.storage.setAlarm(Math.min(settlesAt(held, this.#ttlMs), checkIn));
+    const checkIn = isInStep ? Number.POSITIVE_INFINITY : held.last_event_at + (isStoreUp ? QUIET_MS : SECOND);
+    const due = Math.min(settlesAt(held, this.#ttlMs), checkIn);
+    // Setting an alarm is a billed write. A little slack lets one serve a burst of events.
+    const latest = Math.round(due + Math.min((due - held.last_event_at) / 30, MINUTE));
+    const armed = (await this.ctx.storage.getAlarm()) ?? 0;
+    if (armed < due || armed > latest) await this.ctx.storage.setAlarm(latest);
   }
 
   /** Returns whether the store is in step. */

@@ -27,7 +27,9 @@ import {
 } from "../harness.ts";
 
 const PAIR = { status: "complete", prompt: "Why is the build red?", response: "A snapshot is stale." };
-const about = (ms) => expect.toSatisfy((wait) => wait <= ms && wait > ms - 20 * SECOND);
+/** An alarm may be set up to a thirtieth late, and the test itself takes time. */
+const about = (ms, slack = Math.min(ms / 30, 60 * SECOND)) =>
+  expect.toSatisfy((wait) => wait <= ms + slack && wait > ms - 20 * SECOND);
 
 describe("pairing", () => {
   it("says what became of each event, and stores the pair before it answers", async () => {
@@ -137,6 +139,14 @@ describe("settling", () => {
     expect(await admin.stored(t.id)).toMatchObject({ status: "prompt_only", files_edited: ["/a.ts"] });
   });
 
+  it("sets one alarm for a burst of events", async () => {
+    const t = turn();
+    await admin.sendAll([t.prompt()]);
+    const { alarm } = await stateOf(objectOf(t));
+    await admin.sendAll([t.edit("/a.ts"), t.edit("/b.ts")]);
+    expect((await stateOf(objectOf(t))).alarm).toBe(alarm);
+  });
+
   it("completes the same row when a half comes a week late", async () => {
     const t = turn();
     await admin.sendAll([t.prompt()]);
@@ -203,7 +213,7 @@ describe("when the store fails", () => {
     breakStore();
     expect(await admin.sendAll([t.response()])).toEqual(["pending"]);
     mendStore();
-    expect(await runNextAlarm(objectOf(t))).toBeLessThanOrEqual(SECOND);
+    expect(await runNextAlarm(objectOf(t))).toEqual(about(SECOND, 50));
     expect(await admin.stored(t.id)).toMatchObject(PAIR);
   });
 
