@@ -1,5 +1,6 @@
 import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
 import type { Registry } from "./access/registry.ts";
+import { hashSecret } from "./access/secret.ts";
 import { Redactor } from "./redact/redactor.ts";
 import type { Housekeeper } from "./retention/housekeeper.ts";
 import type { NoteObject } from "./turn/note-object.ts";
@@ -13,7 +14,7 @@ export type Env = Partial<Record<SettingName, unknown>> & {
   HOUSEKEEPER: DurableObjectNamespace<Housekeeper>;
 };
 
-type Configuration = { given: unknown[]; settings: Settings; redactor: Redactor };
+type Configuration = { given: unknown[]; settings: Settings; redactor: Redactor; adminHash: string };
 
 let latest: Configuration | undefined;
 
@@ -22,6 +23,6 @@ export function configurationOf(env: Env): Configuration {
   const given = SETTING_NAMES.map((name) => env[name]);
   if (latest?.given.every((value, index) => value === given[index])) return latest;
   const settings = readSettings(env);
-  latest = { given, settings, redactor: new Redactor(settings) };
+  latest = { given, settings, redactor: new Redactor(settings), adminHash: hashSecret(settings.TURNLOG_ADMIN_TOKEN) };
   return latest;
 }

@@ -31,12 +31,12 @@ export function visibleUser({ scope, user }: Identity): string | undefined {
 }
 
 async function identify(env: Env, authorization = ""): Promise<Identity> {
-  const { TURNLOG_ADMIN_TOKEN } = configurationOf(env).settings;
+  const { adminHash } = configurationOf(env);
   const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (!secret) throw new Problem("unauthorized", "There is no token. Send the header Authorization: Bearer TOKEN.");
   // Comparing hashes takes a time that says nothing about the token.
   const hash = hashSecret(secret);
-  if (hash === hashSecret(TURNLOG_ADMIN_TOKEN)) return ADMIN;
+  if (hash === adminHash) return ADMIN;
   const token = looksLikeSecret(secret) ? await findToken(env, hash) : null;
   if (!token) throw new Problem("unauthorized", "This token is unknown or revoked. Ask the operator for a new one.");
   return { id: token.id, name: token.name, scope: token.scope, user: token.user };

@@ -1,5 +1,5 @@
 import type { Exchange } from "../../schema/api/exchange.ts";
-import { digest } from "../text/digest.ts";
+import { nameDigest } from "../text/digest.ts";
 import { headBytes, utf8Bytes } from "../text/measure.ts";
 import { fold, identifierParts } from "./fold.ts";
 
@@ -13,7 +13,9 @@ const PARTS_BYTES = 250_000;
 
 /** Folding removes `§`, so no text or query can pose as one of these terms. */
 export function facetTerms(facets: Facets): string[] {
-  return FACETS.flatMap((name) => (facets[name] == null ? [] : `§${digest(`${name}=${facets[name]}`).slice(0, 16)}`));
+  return FACETS.flatMap((name) =>
+    facets[name] == null ? [] : `§${nameDigest(`${name}=${facets[name]}`).slice(0, 16)}`,
+  );
 }
 
 /** An exchange's prompt, response and identifier parts, as they are indexed. */

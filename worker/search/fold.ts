@@ -3,6 +3,7 @@
 
 const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\p{Variation_Selector}/gu;
 const NOT_A_LETTER = /[^\0-\x7f\p{L}\p{N}\p{M}]+/gu;
+const BEYOND_ASCII = /[^\0-\x7f]+/g;
 
 /** Letters that Unicode does not decompose, as people type them without the right keyboard. */
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", đ: "d", ł: "l", ı: "i", ς: "σ" };
@@ -16,16 +17,18 @@ export const BREAK = "¦";
 
 /** Drops accents and, beyond ASCII, case and all but letters and digits. ASCII keeps its case, for camelCase. */
 export function foldLetters(text: string): string {
-  // Symbols go first, or ™ would become letters of the word before it. Most texts have nothing else beyond ASCII.
-  return text.replace(NOT_A_LETTER, " ").replace(/[^\0-\x7f]+/g, (run) =>
-    run
+  return text.replace(BEYOND_ASCII, (run) => {
+    // Symbols go first, or ™ would become letters of the word before it. Most runs are a lone dash or quote.
+    const letters = run.replace(NOT_A_LETTER, " ");
+    if (letters === " ") return letters;
+    return letters
       .normalize("NFKD")
       .replace(ACCENTS, "")
       .normalize("NFC")
       .replace(NOT_A_LETTER, " ")
-      .replace(/[^\0-\x7f]+/g, (rest) => rest.toLowerCase())
-      .replace(/[ßæœøđłıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter),
-  );
+      .replace(BEYOND_ASCII, (rest) => rest.toLowerCase())
+      .replace(/[ßæœøđłıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+  });
 }
 
 /** A text as it is indexed. */

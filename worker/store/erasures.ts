@@ -1,6 +1,6 @@
 // The record of erasures, which every write, import and forward consults.
 import { type Turn, userOf } from "../merge/turn.ts";
-import { digest, exchangeIdOf } from "../text/digest.ts";
+import { exchangeIdOf, nameDigest } from "../text/digest.ts";
 import { rowsOf } from "./sql.ts";
 
 /** For each erased subject, the latest start that is refused. */
@@ -12,7 +12,7 @@ export const FOREVER = Number.MAX_SAFE_INTEGER;
 export type Group = { field: "user" | "conversation_id"; value: string };
 
 export function groupSubject({ field, value }: Group): string {
-  return digest(`${field}=${value}`);
+  return nameDigest(`${field}=${value}`);
 }
 
 export function subjectsOf(id: string, user: string | null, conversationId: string | null): string[] {

@@ -48,20 +48,30 @@ export function indexKeyOf(turn: Turn, exchange: Exchange = toExchange(turn)): s
   return digest(JSON.stringify([texts, turn.started_at, exchange.usage, FACETS.map((name) => exchange[name])]));
 }
 
-/** The short columns, which are derived from the ledger so that SQL can group and order by them. */
-export function derivedColumns(exchange: Exchange, ledger: string): Record<string, string | number | null> {
-  const { status, agent, conversation_id, user, model, project, stop_status, loop_count, prompt, response } = exchange;
-  const times = [exchange.started_at, exchange.prompted_at, exchange.responded_at].map(
-    (time) => Date.parse(time ?? "") || 0,
-  );
+export type Columns = Record<string, string | number | null>;
+
+// The short columns are derived from the ledger, so that SQL can group and order by them.
+
+/** Those that a stop or an edit can change. No index or trigger watches them. */
+export function activityColumns(exchange: Exchange, ledger: string): Columns {
+  const { started_at, prompted_at, responded_at, stop_status, loop_count, prompt, response } = exchange;
   return {
-    started_at: Date.parse(exchange.started_at),
-    ended_at: Math.max(...times),
-    ...{ status, agent, conversation_id, user, model, project, stop_status, loop_count },
-    ...Object.fromEntries(USAGE_COUNTERS.map((name) => [name, exchange.usage?.[name] ?? 0])),
+    ended_at: Math.max(...[started_at, prompted_at, responded_at].map((time) => Date.parse(time ?? started_at))),
+    stop_status,
+    loop_count,
     files_edited: exchange.files_edited.length,
-    response_shape: response === null ? null : digest(responseShape(response)),
     // An exported line holds the metadata twice: to read, and to merge.
     bytes: jsonBytes(prompt) + jsonBytes(response) + 2 * utf8Bytes(ledger),
+  };
+}
+
+/** Those that change only when `indexKey` does. */
+export function indexedColumns(exchange: Exchange): Columns {
+  const { status, agent, conversation_id, user, model, project, response } = exchange;
+  return {
+    started_at: Date.parse(exchange.started_at),
+    ...{ status, agent, conversation_id, user, model, project },
+    ...Object.fromEntries(USAGE_COUNTERS.map((name) => [name, exchange.usage?.[name] ?? 0])),
+    response_shape: response === null ? null : digest(responseShape(response)),
   };
 }

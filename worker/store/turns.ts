@@ -6,7 +6,8 @@ import type { Turn } from "../merge/turn.ts";
 import { facetTerms, indexedTexts } from "../search/document.ts";
 import { type Erasures, erasedSql } from "./erasures.ts";
 import {
-  derivedColumns,
+  activityColumns,
+  indexedColumns,
   indexKeyOf,
   type RowState,
   revisionOf,
@@ -26,7 +27,16 @@ export type TurnWrite = {
   subjects: readonly string[];
 };
 
-type Prepared = { exchange: Exchange; columns: string[]; head: string; ledger: string; row: RowState; isNew: boolean };
+type Prepared = {
+  exchange: Exchange;
+  columns: string[];
+  head: string;
+  ledger: string;
+  row: RowState;
+  isNew: boolean;
+  /** It has only the columns that a stop or an edit can change. */
+  isLight: boolean;
+};
 type RevisionColumns = TurnColumns & { revision: string };
 
 /** Rows of one statement pick their numbers before any is inserted, so each adds its place among them. */
@@ -78,15 +88,19 @@ export async function readTurns(db: D1Database, ids: string[]): Promise<Map<stri
 
 /** Returns the row as it now is, or null if it had changed since it was read, or is erased. */
 export async function writeTurn(db: D1Database, write: TurnWrite): Promise<RowState | null> {
-  const prepared = prepare(write, 0);
-  const isIndexUnchanged = prepared.row.indexKey === write.over?.indexKey;
-  const written = isIndexUnchanged ? await updateMetadata(db, prepared) : await upsert(db, [prepared]);
+  const prepared = prepare(write, 0, true);
+  const written = prepared.isLight ? await updateMetadata(db, prepared) : await upsert(db, [prepared]);
   return written.size > 0 ? prepared.row : null;
 }
 
 /** One transaction. Returns the ids that were written. */
 export async function writeTurns(db: D1Database, writes: readonly TurnWrite[]): Promise<Set<string>> {
-  return writes.length === 0 ? new Set() : upsert(db, writes.map(prepare));
+  return writes.length === 0
+    ? new Set()
+    : upsert(
+        db,
+        writes.map((write, index) => prepare(write, index, false)),
+      );
 }
 
 function storedTurnOf(columns: RevisionColumns): StoredTurn {
@@ -94,15 +108,20 @@ function storedTurnOf(columns: RevisionColumns): StoredTurn {
   return { turn, row: { revision: columns.revision, indexKey: indexKeyOf(turn) } };
 }
 
-function prepare({ turn, over, subjects }: TurnWrite, index: number): Prepared {
+function prepare({ turn, over, subjects }: TurnWrite, index: number, mayBeLight: boolean): Prepared {
   const exchange = toExchange(turn);
   const ledger = JSON.stringify(toLedger(turn));
   const row = { revision: revisionOf(turn), indexKey: indexKeyOf(turn, exchange) };
-  const derived = { revision: row.revision, ...derivedColumns(exchange, ledger) };
+  const isLight = mayBeLight && row.indexKey === over?.indexKey;
+  const derived = {
+    revision: row.revision,
+    ...activityColumns(exchange, ledger),
+    ...(!isLight && indexedColumns(exchange)),
+  };
   const conditions = { expected: over?.revision, subjects, place: index % ROWS_PER_STATEMENT };
   // The short values travel as one parameter, so that a statement has room for many rows.
   const head = JSON.stringify({ id: exchange.id, ...derived, ...conditions });
-  return { exchange, columns: Object.keys(derived), head, ledger, row, isNew: over === null };
+  return { exchange, columns: Object.keys(derived), head, ledger, row, isNew: over === null, isLight };
 }
 
 async function upsert(db: D1Database, writes: readonly Prepared[]): Promise<Set<string>> {
@@ -140,9 +159,8 @@ async function upsert(db: D1Database, writes: readonly Prepared[]): Promise<Set<
   return new Set(results.flatMap((result) => result.results.map(({ id }) => id)));
 }
 
-/** For a stop or an edit. It names no column that an index or a trigger watches, and sends no text. */
-async function updateMetadata(db: D1Database, { head, ledger }: Prepared): Promise<Set<string>> {
-  const columns = ["revision", "ended_at", "stop_status", "loop_count", "files_edited", "bytes"];
+/** The texts are neither sent nor indexed again, and no trigger runs. */
+async function updateMetadata(db: D1Database, { columns, head, ledger }: Prepared): Promise<Set<string>> {
   const rows = await rowsOf<{ id: string }>(
     db,
     `UPDATE exchanges SET ${columns.map((name) => `${name} = ?1 ->> '${name}'`).join(", ")}, ledger = ?2
