@@ -22,6 +22,8 @@ export const STORE_PATIENCE = 2 * SECOND;
 export class TurnObject extends DurableObject<Env> {
   readonly #storage = new HeldStorage(this.ctx.storage);
   #life = this.#begin(this.#storage.load());
+  /** The alarm that this instance has set and that is still to fire, or 0. */
+  #alarmAt = 0;
 
   /** The event comes as JSON, which holds the same values after a restart as before it. */
   async receive(eventJson: string): Promise<TurnOutcome> {
@@ -59,6 +61,7 @@ export class TurnObject extends DurableObject<Env> {
   /** An alarm that keeps throwing is dropped, so every failure is caught and the alarm set again. */
   override async alarm(): Promise<void> {
     const life = this.#life;
+    this.#alarmAt = 0;
     if (!life) return this.#storage.clear();
     try {
       life.link.doubt();
@@ -66,7 +69,7 @@ export class TurnObject extends DurableObject<Env> {
       else await this.#wakeAt(life, Date.now() + backoffMs(++life.held.store_failures, SECOND));
     } catch (error) {
       logFailure("settling", error);
-      await this.ctx.storage.setAlarm(Date.now() + HOUR);
+      await this.#arm(Date.now() + HOUR);
     }
   }
 
@@ -77,14 +80,16 @@ export class TurnObject extends DurableObject<Env> {
   }
 
   async #hold(held: Held, isInStep: boolean, isStoreUp: boolean): Promise<void> {
-    this.#storage.save(held);
     // A write that is still to come is guarded by the alarm, in case this object dies during it.
     const checkIn = isInStep ? Number.POSITIVE_INFINITY : held.last_event_at + (isStoreUp ? QUIET_MS : SECOND);
     const due = Math.min(settlesAt(held, this.#ttlMs), checkIn);
     // Setting an alarm is a billed write. A little slack lets one serve a burst of events.
     const latest = Math.round(due + Math.min((due - held.last_event_at) / 30, MINUTE));
-    const armed = (await this.ctx.storage.getAlarm()) ?? 0;
-    if (armed < due || armed > latest) await this.ctx.storage.setAlarm(latest);
+    const isArmed = this.#alarmAt >= due && this.#alarmAt <= latest;
+    // The row is about to take this event, as with a stop just after its response. If that fails, it is saved then.
+    if (isArmed && isStoreUp && !isInStep) return;
+    this.#storage.save(held);
+    if (!isArmed) await this.#arm(latest);
   }
 
   /** Returns whether the store is in step. */
@@ -126,7 +131,12 @@ export class TurnObject extends DurableObject<Env> {
   }
 
   async #wakeAt(life: Life, time: number): Promise<void> {
-    if (this.#saveIfHolding(life)) await this.ctx.storage.setAlarm(time);
+    if (this.#saveIfHolding(life)) await this.#arm(time);
+  }
+
+  #arm(time: number): Promise<void> {
+    this.#alarmAt = time;
+    return this.ctx.storage.setAlarm(time);
   }
 
   /** State is never written without an alarm that will delete it, nor after the life it belongs to has ended. */
@@ -139,6 +149,7 @@ export class TurnObject extends DurableObject<Env> {
   async #end(life: Life): Promise<void> {
     if (life !== this.#life) return;
     this.#life = undefined;
+    this.#alarmAt = 0;
     await this.#storage.clear();
   }
 

@@ -226,6 +226,20 @@ describe("when the store fails", () => {
     expect(await admin.stored(t.id)).toMatchObject(PAIR);
   });
 
+  it.each([
+    ["takes", false],
+    ["refuses", true],
+  ])("keeps a stop that the store %s, just after its response, through an eviction", async (_, isBroken) => {
+    const t = turn();
+    await admin.sendAll(t.pair());
+    breakStore((sql) => isBroken && isWrite(sql));
+    await admin.sendAll([t.stop("aborted")]);
+    await evictDurableObject(objectOf(t));
+    mendStore();
+    await settle(t);
+    expect(await admin.stored(t.id)).toMatchObject({ ...PAIR, stop_status: "aborted" });
+  });
+
   it("counts a turn once when a write takes effect but its reply is lost", async () => {
     const t = turn();
     watchStore(async (queries, run) => {
