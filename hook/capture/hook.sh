@@ -6,6 +6,7 @@ set +eufC
 root=@ROOT@
 incoming=@INCOMING@
 PATH=/usr/bin:/bin:$PATH
+started=
 umask 077
 exec 3<&0
 
@@ -21,10 +22,10 @@ detach() {
   exec "$@"
 }
 
-# This returns once the launcher has closed its output, by when it has left the group.
 start_sender() {
   [ -f "$root/bin/turnlog" ] || return
-  sender=$(detach /bin/sh "$root/bin/turnlog" send </dev/null 3<&- 4<&- & echo $!)
+  detach /bin/sh "$root/bin/turnlog" send </dev/null >/dev/null 3<&- 4<&- &
+  sender=$! started=$!
   echo "$sender" >"$root/sender.pid"
 }
 
@@ -82,6 +83,10 @@ esac
 true >"$event.ready"
 read_sender
 kill -0 "$sender" || start_sender
+
+# An agent may end the hook's group when it returns. A new sender has nearly always got its own by now.
+tries=0
+while [ -n "$started" ] && [ $tries -lt 20000 ] && ! kill -0 "-$started" && kill -0 "$started"; do tries=$((tries + 1)); done
 
 [ -n "$has_rules" ] || exit
 reply=$(/bin/sh "$root/bin/turnlog" apply-rules <&4) || exit

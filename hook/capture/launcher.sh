@@ -4,7 +4,6 @@
 home=@HOME@
 root=$home/.turnlog
 
-[ "${1-}" != send ] || exec >/dev/null
 # A project's flags for Node, such as --require, have no place in a hook.
 case ${1-} in send | apply-rules) unset NODE_OPTIONS ;; esac
 
