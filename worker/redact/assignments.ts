@@ -1,92 +1,72 @@
-// Tells `password = "hunter2"` from `password = readPassword()`. Only the name and the value's look can say.
+// Finds values that are given to a secret's name, in the syntaxes of code, settings files and commands.
 import type { Span } from "./rule.ts";
+import { kindOf, NAME_ENDING, type NameKind } from "./secret-names.ts";
+import { isBareSecret, isSecretLiteral, type Setting } from "./secret-values.ts";
 
-const PASSWORD_NAMES = "password|passwd|passphrase|pwd|[_.-]pass|secret";
-const KEY_NAMES = "token|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key(?:_base)?|_auth";
-const SECRET_NAME = new RegExp(`(?:${PASSWORD_NAMES}|${KEY_NAMES})$`, "i");
-const PASSWORD_NAME = new RegExp(`(?:${PASSWORD_NAMES})$`, "i");
+const QUOTE_AHEAD = String.raw`(?=[bru@]?\\?["'\x60])`;
+const SEPARATORS = [
+  // name = value, with any closing quote, type or Markdown stars, and a line break before a quoted value
+  String.raw`(?:\\?["']\]?|\*\*)?(?::? ?&?str(?:ing)?(?= =))?[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:))(?:\*\*(?= ))?(?:\s{1,40}${QUOTE_AHEAD}(?!.{0,60}["']:)|[ \t]{0,20})`,
+  String.raw`(?<=(?:^|\n)\w{1,60})=(?==[^\s=]{8})`, // A line whose value begins with =
+  String.raw`(?<=--[\w-]{1,40}) `, // --password value
+  `(?<=(?:with|set|encrypted) password) ${QUOTE_AHEAD}`, // SQL
+  String.raw`(?<=(?:define|getenv|environ\.get|setenv)\(["']\w{1,60})["'], ?${QUOTE_AHEAD}`,
+  String.raw`(?<=name: \w{1,60})\r?\n {0,40}value: `, // Kubernetes
+  String.raw`(?<=<[\w-]{1,40})>(?=[^<>\s]{1,200}</)`, // XML
+];
+const HEAD = new RegExp(`(?<name>${NAME_ENDING})(?:${SEPARATORS.join("|")})`, "gi");
 
-const SEPARATOR = String.raw`(?:\\?["']\]?)?(?:: ?str(?:ing)?(?= =))?[ \t]{0,20}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,20}|(?<=--[\w-]{1,40}) `;
-const VALUE = [
-  String.raw`\\"(?<escaped>[^"\\\n]{1,512})\\"`,
-  String.raw`"(?<double>(?:[^"\\\n]|\\.){1,512})"`,
-  String.raw`'(?<single>[^'\n]{1,512})'`,
-  "`(?<template>[^`\\n]{1,512})`",
-  String.raw`(?<bare>[^\s"'\x60,;\\]{1,512})`,
-].join("|");
-const ASSIGNMENT = new RegExp(`(?<name>${PASSWORD_NAMES}|${KEY_NAMES})(?<separator>${SEPARATOR})(?:${VALUE})`, "gi");
+/** A value is judged by this much of it, so that each name costs a bounded look. */
+const JUDGED_CHARACTERS = 256;
+const OPENING_QUOTE = /^[bru@]?(\\"|["'`])/;
 
-/** A variable, a template's hole, or dots and stars in a value's place. */
-const PLACEHOLDER = /^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_\d]+$|[{<]|#\{|%\(|%s$|%\w+%$|\[REDAC|[*x.•…_-]+$)/;
-const KEYWORD =
-  /^(?:str|string|text|bytes|int|number|bool|boolean|any|unknown|true|false|null|nil|none|undefined|await|new|required|optional|yes|no|varchar)$/i;
-const MENTIONS_A_NAME = /pass|pwd|secret|token|key/i;
-
-export function isPlaceholder(value: string): boolean {
-  return PLACEHOLDER.test(value);
-}
-
-/** Whether a string that is kept under this name, in code or in a payload, is a secret. */
-export function isSecretLiteral(name: string, value: string): boolean {
-  if (!SECRET_NAME.test(name) || value.length < 3 || isPlaceholder(value) || KEYWORD.test(value)) return false;
-  if (/pwd$/i.test(name) && /^(?:[/~]|[a-z]:[\\/])/i.test(value)) return false;
-  // `"password: " + value + "…"` has quotes in the same places.
-  if (/^\s|\s$|^[,)]/.test(value)) return false;
-  const hasDigit = /\d/.test(value);
-  if (!PASSWORD_NAME.test(name)) return !/\s/.test(value) && (hasDigit ? value.length >= 8 : looksRandom(value));
-  return hasDigit || !/password/i.test(value);
-}
+type Candidate = { start: number; ending: RegExp; style: Setting["style"] | "quoted" };
 
 export function* findAssignments(text: string): Iterable<Span> {
-  const pattern = new RegExp(ASSIGNMENT);
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const { name = "", separator = "", escaped, double, single, template, bare } = match.groups ?? {};
-    const valueStart = match.index + name.length + separator.length;
-    const value = bare === undefined ? (escaped ?? double ?? single ?? template ?? "") : trimBare(bare);
-    const start = valueStart + (bare !== undefined ? 0 : escaped !== undefined ? 2 : 1);
-    const end = start + value.length;
-    const context = {
-      name,
-      separator,
-      before: text.slice(Math.max(0, match.index - 40), match.index),
-      next: text[end],
-    };
-    if (bare === undefined ? isSecretLiteral(name, value) : isBareSecret(value, context)) {
-      yield { start, end, kind: "password" };
-      pattern.lastIndex = end;
-    } else {
-      // What was taken for a value may hold the next assignment.
-      pattern.lastIndex = valueStart;
-    }
+  const head = new RegExp(HEAD);
+  for (let match = head.exec(text); match; match = head.exec(text)) {
+    const nameEnd = match.index + (match.groups?.name?.length ?? 0);
+    const lead = text.slice(Math.max(0, match.index - 60), nameEnd);
+    const kind = kindOf(lead);
+    const span =
+      kind && secretAfter(text, { kind, lead, separator: text.slice(nameEnd, head.lastIndex), from: head.lastIndex });
+    if (!span) continue;
+    head.lastIndex = span.end;
+    yield span;
   }
 }
 
-/** Leaves out the next parameter of a query string, and the brackets or full stop that end a clause. */
-function trimBare(bare: string): string {
-  const value = bare.split(/&(?=\w{1,40}=)/, 1)[0] ?? "";
-  let end = value.length;
-  while (end > 0 && ")]}.".includes(value.charAt(end - 1))) end--;
-  return value.slice(0, end);
+type Head = { kind: NameKind; lead: string; separator: string; from: number };
+
+function secretAfter(text: string, head: Head): Span | null {
+  const { start, ending, style } = candidateAt(text, head);
+  const window = text.slice(start, start + JUDGED_CHARACTERS);
+  const stop = window.search(ending);
+  const value = stop === -1 ? window : window.slice(0, stop);
+  const isWhole = value.length < JUDGED_CHARACTERS;
+  const next = window.charAt(value.length) || "\n";
+  if (style === "quoted" && isWhole && /[\r\n]/.test(next)) return null;
+  const { kind, separator } = head;
+  if (!(style === "quoted" ? isSecretLiteral(kind, value) : isBareSecret(kind, value, { style, separator, next })))
+    return null;
+  const rest = isWhole ? 0 : text.slice(start + value.length).search(ending);
+  return { start, end: rest === -1 ? text.length : start + value.length + rest, kind: "password" };
 }
 
-type Context = { name: string; separator: string; before: string; next: string | undefined };
-
-function isBareSecret(value: string, { name, separator, before, next = "\n" }: Context): boolean {
-  if (!isSecretLiteral(name, value) || /^[([&*!@-]/.test(value.replace(/^[!@*&]\w*\d.*/, "x"))) return false;
-  const isExpression = /^[\w$]+(?:(?:[!?]?\.|::|->)[A-Za-z_$][\w$]*)*(?:[([<]|!\()/.test(value);
-  const isMember = /^[A-Za-z_$][\w$]{0,30}(?:(?:[!?]?\.|::|->)[A-Za-z_$][\w$]{0,40})+!?$/.test(value);
-  if (isExpression || isMember) return false;
-  const isTight = separator === "=" || separator === " ";
-  if (!/^[A-Za-z_]\w*$/.test(value)) return /[\p{L}\d]/u.test(value);
-  // What is left could be a variable. It is one where code would go on, or when it is named like the target.
-  if (/\d/.test(value)) return isTight || next !== ";" || value.length >= 16;
-  if (MENTIONS_A_NAME.test(value) && !/[A-Z]{3}/.test(name)) return false;
-  if (isTight) return next !== "," && next !== ")" && (separator === "=" || /[\r\n]/.test(next));
-  const isSettingLine = /(?:^|\n)[ \t-]*[\w.-]*$/.test(before) && /[\r\n]/.test(next) && separator.includes(":");
-  return isSettingLine && (/^[a-z]+$/.test(value) || looksRandom(value));
-}
-
-/** Without a digit: long, and changing case far more often than an identifier does. */
-function looksRandom(value: string): boolean {
-  return value.length >= 20 && (value.match(/[a-z][A-Z]/g)?.length ?? 0) >= value.length / 6;
+function candidateAt(text: string, { lead, separator, from }: Head): Candidate {
+  const [opening, quote] = OPENING_QUOTE.exec(text.slice(from, from + 3)) ?? [];
+  if (opening && quote) {
+    const closing = quote === '"' ? /(?<!\\)"|\n/ : quote === "'" ? /['\n]/ : quote === "`" ? /[`\n]/ : /\\"|\n/;
+    return { start: from + opening.length, ending: closing, style: "quoted" };
+  }
+  if (separator === ">") return { start: from, ending: /</, style: "environment" };
+  // On a line of its own, a value may hold any punctuation.
+  const toWhiteSpace = /[,;]?(?:\s|$)|["'`]|\\[nr]/;
+  if (separator === "=" && /(?:^|[\s"'`])[A-Z][A-Z\d_]*$/.test(lead))
+    return { start: from, ending: toWhiteSpace, style: "environment" };
+  const isLine =
+    /(?:^|\n)[ \t-]*[\w.-]+$/.test(lead) && /^\S*[ \t]*(?:[\r\n]|$)/.test(text.slice(from, from + JUDGED_CHARACTERS));
+  const style = separator === "=" || separator === " " ? "tight" : isLine ? "line" : "spaced";
+  // Elsewhere it ends before the next parameter, or the bracket or full stop that closes a clause.
+  return { start: from, ending: isLine ? toWhiteSpace : /[)\]}.]{0,4}(?:[\s"'`,;\\]|$)|&\w{1,40}=/, style };
 }

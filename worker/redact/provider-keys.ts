@@ -26,7 +26,7 @@ const SHAPES = [
   /turnlog_[0-9a-f]{48}/,
 ];
 
-/** A key starts a word, or follows an escaped line break or URL-encoded separator in a pasted log. */
-const START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%3[ADad]|%2[02]))`;
+/** A key starts a word, or follows an escaped line break, a URL-encoded separator or a colour code in a pasted log. */
+const START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%3[ADad]|%2[02]|\[[\d;]{1,12}m))`;
 
 export const PROVIDER_KEY = new RegExp(`${START}(?:${SHAPES.map((shape) => shape.source).join("|")})`, "g");

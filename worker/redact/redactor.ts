@@ -1,9 +1,10 @@
 import { isJsonObject } from "../../schema/decode.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { digest } from "../text/digest.ts";
-import { isSecretLiteral } from "./assignments.ts";
 import { BUILT_IN_RULES } from "./built-in-rules.ts";
 import { patternRule, type Rule, type Span } from "./rule.ts";
+import { kindOf } from "./secret-names.ts";
+import { isSecretLiteral } from "./secret-values.ts";
 
 export type Masked<Value> = { value: Value; count: number };
 
@@ -43,7 +44,8 @@ export class Redactor {
       if (Array.isArray(inner)) return inner.map((item) => walk(item, key));
       if (isJsonObject(inner)) return Object.fromEntries(Object.entries(inner).map(([k, v]) => [text(k), walk(v, k)]));
       if (typeof inner !== "string") return inner;
-      if (!isSecretLiteral(key, inner)) return text(inner);
+      const kind = kindOf(key);
+      if (!kind || !isSecretLiteral(kind, inner.slice(0, 256))) return text(inner);
       count++;
       return maskFor("password");
     };

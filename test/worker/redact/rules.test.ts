@@ -44,6 +44,7 @@ const WHOLE = [
     pem(" "),
     pem("\n", ""),
   ],
+  ...[pem("\n-"), pem("\n> ", ""), pem('\\n" +\n  "', ""), pem("", "")],
   ...["ACME-123456", "Project Bluebird"],
 ];
 
@@ -72,6 +73,36 @@ const WITHIN = [
   ["curl -u admin:", "S3cret!", " https://x"],
   ["GITHUB_TOKEN=", `ghp_${random(36)}`, ""],
   ["log line\\n", `ghp_${random(36)}`, "\\n"],
+  ['export AWS_SESSION_TOKEN="', random(280).repeat(3), '"'],
+  ["AWS_SESSION_TOKEN=", random(280).repeat(3), "\n"],
+  ...["Xk2(9fjq!z", "p@ss,w0rd;x9", "-Xk29fjq", "!QAZ@wsx", "Summer.Time2024", "mysecretpassword"].map((value) => [
+    "DB_PASSWORD=",
+    value,
+    "\n",
+  ]),
+  ...["MySuperPassword!", "<Xk29fjq!z", "correct horse battery"].map((value) => ['password = "', value, '"']),
+  ...["AZURE_OPENAI_KEY=", "PASSWORD_PROD=", "DB_PW=", "API key: ", "**Password:** ", "Authorization: Bearer "].map(
+    (head) => [head, hex(32), "\n"],
+  ),
+  ...[
+    "pass: '",
+    "dbPass = '",
+    "SECRET_KEY = b'",
+    "const apiKey =\n  '",
+    "var password string = '",
+    "define('DB_PASSWORD', '",
+    "ALTER USER a WITH PASSWORD '",
+    "- name: DB_PASSWORD\n  value: '",
+  ].map((head) => [head, "Xk29fjq1", "'"]),
+  ["<password>", "swordfish", "</password>"],
+  ["mysql -uroot -p", "Xk29fjq1", " shop"],
+  ["password=", "supersecret", "\n"],
+  ["password: ", "CorrectHorse", "\n"],
+  ["tool --password ", "swordfish", " --x"],
+  ["curl -s --user=admin:", "swordfish", " x"],
+  ["postgres://app:", "Xk29fjq1", "@/db?host=/cloudsql/x"],
+  ["Authorization: Basic ", "dXNlcjpwYXNz", "\n"],
+  ["\x1b[32m", `ghp_${random(36)}`, "\x1b[0m"],
   ["密钥是", `sk-${random(48)}`, "。"],
 ];
 
@@ -107,6 +138,41 @@ const ORDINARY = [
   `-----BEGIN PUBLIC KEY-----\n${random(64)}\n-----END PUBLIC KEY-----`,
   "std::secret::Token token: &str, secret: Option<String>",
   "The secret: keep it simple.",
+  ...[
+    "function f(secret: Uint8Array) {}",
+    "password: String!",
+    "val password: String? = null",
+    "password: string|null",
+  ],
+  ...["  token: OAuth2Token,", "  private_key: Ed25519PrivateKey,", "  secret: u64,", "  password: hashedPassword"],
+  ...["const token = base64Token", "password = password1", "secret = sha256_digest", "TOKEN=$oauth2_token"],
+  ...[
+    'password: "Password must be at least 8 characters"',
+    'errors.password = "Too short"',
+    "'password' => 'required|min:8'",
+  ],
+  ...['resetPassword: "/reset"', "Reset password: https://example.com/reset", '"generate-password": "^1.7.1"'],
+  ...[
+    "first_pass = 100",
+    "low_pass=0.25",
+    "bypass: 'a1b2c3'",
+    `CACHE_KEY=${hex(32)}`,
+    "<li key={item.id2}>",
+    'key: "user:1234567890:profile"',
+  ],
+  ...[
+    "a basic html5/css3/es2020 page",
+    "Basic responsibilities",
+    "git push -u origin:feature/x",
+    "Authorization: Bearer YOUR_TOKEN",
+  ],
+  ...[
+    'PASSWORD=os.getenv("DB")',
+    "SECRET_KEY=config.secret2",
+    'autocomplete: { password: "current-password" }',
+    "password = get(a, b)",
+  ],
+  ...['{"password":\n  "user": 1}', "const password = hash(input2);", "token = tokens[i1]", "<label>Password</label>"],
 ];
 
 describe("masks", () => {
@@ -134,9 +200,26 @@ it.each(ORDINARY)("leaves %s", (text) => {
   expect(redactor.text(text)).toEqual({ value: text, count: 0 });
 });
 
-it("finds nothing more in what it has masked, so an import changes nothing", () => {
+it("masks generated passwords whole, on the lines of a settings file", async () => {
+  const password = fc.string({
+    unit: fc.constantFrom(..."abcdefghjkXYZWVUTSRQ23456789!@#$%^&*()-_=+[]{}<>?,;.:/"),
+    minLength: 16,
+    maxLength: 16,
+  });
+  const samples = await Array.fromAsync(await fc.sample(password, { seed: 8, numRuns: 500, unbiased: true }));
+  for (const head of ["DB_PASSWORD=", "db:\n  password: ", 'password = "']) {
+    const tail = head.endsWith('"') ? '"\n' : "\n";
+    const missed = samples.filter(
+      (value) => !/\[REDACTED:password\][,;"]?\n$/.test(redactor.text(head + value + tail).value),
+    );
+    // A few look just like a variable, a call or a path.
+    expect(missed.length, `${head} ${missed}`).toBeLessThanOrEqual(samples.length / 50);
+  }
+});
+
+it("finds nothing more in what it has masked, so an import changes nothing", async () => {
   const piece = fc.constantFrom(...WHOLE, ...WITHIN.map((parts) => parts.join("")), ...ORDINARY);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 6 }), fc.constantFrom(" ", "\n"), (pieces, separator) => {
       const { value } = redactor.text(pieces.join(separator));
       expect(redactor.text(value)).toEqual({ value, count: 0 });
