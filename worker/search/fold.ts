@@ -45,6 +45,7 @@ export function termsOf(folded: string): string[] {
 
 /** A plural, as in `URLs`, is not a part. */
 const PART_BOUNDARY = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])/g;
+const IN_CHAIN = /[\w./\\:-]/;
 const LONGEST_IDENTIFIER = 80;
 
 /** `parseHTTPHeader` becomes `parse HTTP Header`. */
@@ -52,9 +53,27 @@ export function splitCamelCase(folded: string): string {
   return folded.replace(PART_BOUNDARY, " ");
 }
 
-/** The parts of each distinct camelCase word. Longer runs are base64, not names. */
+/**
+ * Each distinct camelCase word in parts, with the path or chain of members that it stands in, so that `Profile.tsx`
+ * finds `UserProfile.tsx`. Longer words are base64, not names.
+ */
 export function identifierParts(folded: string): string {
-  const words = new Set(folded.match(/(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*[A-Z][A-Za-z0-9]*/g));
-  const identifiers = [...words].filter(({ length }) => length <= LONGEST_IDENTIFIER).map(splitCamelCase);
-  return identifiers.filter((parts) => parts.includes(" ")).join(` ${BREAK} `);
+  const chains = new Set<string>();
+  const humps = /[A-Za-z0-9][A-Z]/g;
+  for (let hump = humps.exec(folded); hump; hump = humps.exec(folded)) {
+    let [start, end] = [hump.index, hump.index];
+    while (IN_CHAIN.test(folded.charAt(start - 1))) start--;
+    while (IN_CHAIN.test(folded.charAt(end))) end++;
+    humps.lastIndex = end;
+    chains.add(folded.slice(start, end));
+  }
+  const split = [...chains].flatMap((chain) => {
+    const words = chain
+      .split(/[^A-Za-z0-9]+/)
+      .filter(({ length }) => length <= LONGEST_IDENTIFIER)
+      .join(" ");
+    const parts = splitCamelCase(words);
+    return parts === words ? [] : parts;
+  });
+  return split.join(` ${BREAK} `);
 }

@@ -5,7 +5,7 @@ import { BREAK, fold, splitCamelCase, termsOf } from "./fold.ts";
 /** A word or a quoted phrase. It matches where the terms of any one spelling stand in a row. */
 export type Clause = { spellings: string[][]; isPrefix: boolean };
 
-const PIECE = /["“”„](?<phrase>[^"“”„]*)["“”„](?<star>\*?)|(?<word>[^\s"“”„]+)/g;
+const PIECE = /["“”„](?<phrase>[^"“”„]*)["“”„](?<star>\*?)|(?<word>[^\s"“”„,;，、。；！？]+)/g;
 
 /** Any string is a query. Only quotes and a final `*` mean anything. */
 export function parseQuery(q: string): Clause[] {
@@ -30,5 +30,5 @@ function readClause(piece: string): Clause[] {
   const spellings = parts.length > whole.length ? [whole, parts] : [whole];
   if (whole.length === 0) return [];
   if (endsUnspaced) return [{ spellings: spellings.map((terms) => terms.slice(0, -1)), isPrefix: false }];
-  return [{ spellings, isPrefix: piece.endsWith("*") }];
+  return [{ spellings, isPrefix: /\*[).?!:]{0,3}$/.test(piece) }];
 }

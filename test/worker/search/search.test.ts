@@ -35,7 +35,7 @@ describe.each([
     ],
     [
       "数据库连接超时。設定ファイルを確認",
-      ["连接", "库", "数据库 確認", "ファイル", "ﾌｧｲﾙ", "连接*"],
+      ["连接", "数据库，超时", "库", "数据库 確認", "ファイル", "ﾌｧｲﾙ", "连接*"],
       ["接连", "时設", "フアイル"],
     ],
     ["用React写ガイド", ["react", "用React写", "カ\u3099イト\u3099"], ["カイト"]],
@@ -50,6 +50,11 @@ describe.each([
       "alpha AND beta NOT gamma: c++ (NEAR)",
       ["alpha AND beta", "NOT", "gamma:", "c++", "NEAR()", '"alpha', "-beta"],
       ["alpha OR delta", "prompt:alpha"],
+    ],
+    [
+      "open src/UserProfile.tsx, api.fetchInvoiceTotal()",
+      ["Profile.tsx", "api.fetchInvoice", "total,open", "(prof*),"],
+      ["Profile.api"],
     ],
     ["one two three", ["o*", '"one t"*', "on* tw* th*"], ["x*", '"two o"*', "on* tw* zz*"]],
     [
