@@ -75,11 +75,16 @@ export type DecisionFields = {
   detail: string | null;
 };
 
+/** A follow-up has no prompt, so one that is cut off before its response leaves no exchange to say how its loop ended. */
+export type InterruptionFields = { type: "interruption"; generation_id: string; status: "aborted" | "error" };
+
+export type NoteFields = DelegationFields | DecisionFields | InterruptionFields;
+
 /** A note is kept on a conversation, not on a turn. */
 export type NoteEvent = EventContext & {
   kind: "note";
   conversationId: string;
-  fields: DelegationFields | DecisionFields;
+  fields: NoteFields;
 };
 
 export type IgnoredEvent = { kind: "ignored"; cause: "empty_prompt" | "empty_response" | "unhandled_event" };

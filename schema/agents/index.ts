@@ -17,7 +17,9 @@ export const AGENT_NAMES: AgentName[] = AGENTS.map((agent) => agent.name);
 export function identifyAgent(fields: Fields, named?: string): AgentTable<AgentName> {
   const proven = AGENTS.find((agent) => fields.has(agent.proof ?? []));
   if (proven) return proven;
-  if (!named) return AGENTS.find((agent) => fields.has(agent.signature)) ?? cursor;
+  const spellsItsEvent = ({ events, aliases }: AgentTable): boolean =>
+    Object.hasOwn(events, fields.text(aliases.event) ?? "");
+  if (!named) return AGENTS.find((agent) => fields.has(agent.signature)) ?? AGENTS.find(spellsItsEvent) ?? cursor;
   const agent = AGENTS.find(({ name }) => plainName(name) === plainName(named));
   if (!agent) throw new Problem("invalid_parameter", `agent must be one of ${AGENT_NAMES.join(", ")}.`);
   return agent;

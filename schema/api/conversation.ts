@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { InterruptionFields } from "../event.ts";
 import { count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
 
 const text = z.string().nullable();
@@ -42,8 +43,11 @@ export const decisionSchema = z
   .meta({ id: "Decision", description: "What a laptop's loop rule decided at a stop" });
 export type Decision = z.infer<typeof decisionSchema>;
 
+/** It shows only as a loop's `ending`, and in an export. */
+export type Interruption = InterruptionFields & Pick<Decision, keyof typeof note | "exchange_id">;
+
 /** What is kept on a conversation rather than on a turn. */
-export type Note = Delegation | Decision;
+export type Note = Delegation | Decision | Interruption;
 
 export const LOOP_ENDINGS = ["completed", "aborted", "error", "open"] as const;
 

@@ -69,6 +69,7 @@ describe.each([
 
   it.each([
     ["get_exchange", { id: "nothing" }, "No exchange"],
+    ["search_exchanges", { words: "retry" }, "words"],
     ["search_exchanges", { since: "last week" }, "since"],
   ])("is told what is wrong with %s %j", async (name, args, named) => {
     expect(await client.callTool({ name, arguments: args })).toMatchObject({

@@ -47,6 +47,7 @@ describe("claude-code", () => {
 
   test("a version without prompt_id is told which version it needs", () => {
     expect(() => read(without(claudeCode.prompt, "prompt_id"), "claude-code")).toThrow("2.1.196");
+    expect(() => read(without(claudeCode.stop, "prompt_id"))).toThrow("2.1.196");
   });
 
   test("Cursor's payload is Cursor's, even through Claude Code's hook", () => {

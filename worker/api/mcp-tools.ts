@@ -24,7 +24,7 @@ const INSTRUCTIONS =
 const annotations = { readOnlyHint: true, openWorldHint: false };
 const cursor = cursorParameter(seqPosition);
 
-const searchInput = z.object({
+const searchInput = z.strictObject({
   query: z.string().optional().describe('Words that must all appear; "a phrase"; prefix*. Leave out for the latest'),
   ...dimensionFilters,
   ...timeRange,
@@ -32,12 +32,12 @@ const searchInput = z.object({
   cursor,
 });
 
-const exchangeInput = z.object({
+const exchangeInput = z.strictObject({
   id: z.string(),
   offset: z.int().min(0).default(0).describe("Where to go on in a long prompt and response: an earlier next_offset"),
 });
 
-const conversationInput = z.object({ id: nameParameter, cursor });
+const conversationInput = z.strictObject({ id: nameParameter, cursor });
 
 /** Answers one MCP request. Nothing is kept between requests. */
 export function answerMcp(request: Request, reader: Reader): Promise<Response> {

@@ -68,13 +68,18 @@ export class Reader {
 
   async conversation(givenId: string, paging: Paging): Promise<Conversation> {
     const id = this.#redactor.identifier(givenId);
-    const [{ found, next }, { notes }, outlines] = await Promise.all([
+    const [{ found, next }, { notes: allNotes }, outlines] = await Promise.all([
       this.exchanges({ conversation_id: id, status: "all", order: "asc", ...paging }),
       this.notes({ conversation_id: id }, { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 }),
       readOutlines(this.#db, { conversationId: id, user: this.#user, around: paging.cursor ?? 0 }),
     ]);
-    if (found.length + notes.length + outlines.length === 0)
+    if (found.length + allNotes.length + outlines.length === 0)
       throw new Problem("not_found", "No conversation has this id.");
+    // Notes pass no object that could refuse them, so one about another user's turn is left out here.
+    const users = new Map(outlines.map((turn) => [turn.id, turn.user]));
+    const notes = allNotes.filter(
+      (note) => note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user,
+    );
     const delegations = notes.filter((note) => note.type === "delegation");
     const decisions = notes.filter((note) => note.type === "decision");
     const runs = findLoops(outlines);
@@ -82,7 +87,7 @@ export class Reader {
       this.#db,
       runs.flatMap(({ turns }) => turns),
     );
-    const loops = runs.map((run) => describeLoop(run, { files, delegations, decisions }));
+    const loops = runs.map((run) => describeLoop(run, { files, notes }));
     return {
       id,
       exchanges: found.map(({ exchange }) => exchange),

@@ -1,6 +1,6 @@
 // The one gate before any write, for events and imports alike: secrets are masked, then the limits applied.
 import type { Note } from "../../schema/api/conversation.ts";
-import type { DecisionFields, DelegationFields } from "../../schema/event.ts";
+import type { NoteFields } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { mergeTurns } from "../merge/merge.ts";
 import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "../merge/turn.ts";
@@ -48,7 +48,7 @@ export type RawNote = {
   conversationId: string;
   user: string | null;
   at: number;
-  fields: DelegationFields | DecisionFields;
+  fields: NoteFields;
 };
 
 export function admitNote({ agent, conversationId, user, at, fields }: RawNote, redactor: Redactor): Note {
@@ -57,7 +57,7 @@ export function admitNote({ agent, conversationId, user, at, fields }: RawNote, 
   const conversation_id = redactor.identifier(conversationId);
   // Of the masked content, so that the id gives nothing away, and an import arrives at the same one.
   const id = digest(JSON.stringify([agent, conversation_id, content]));
-  const turn = fields.type === "decision" && { exchange_id: exchangeIdOf(agent, String(content.generation_id)) };
+  const turn = fields.type !== "delegation" && { exchange_id: exchangeIdOf(agent, String(content.generation_id)) };
   const who = user && admitUser(user, redactor);
   return { type: fields.type, id, agent, conversation_id, user: who, at: isoTime(at), ...turn, ...content } as Note;
 }
@@ -89,7 +89,7 @@ function admitDetail([kind, name, value, order, redactions]: Detail, redactor: R
 }
 
 function admitNoteField(name: string, value: unknown, redactor: Redactor): unknown {
-  if (name === "type") return value;
+  if (name === "type" || value === "aborted" || value === "error") return value;
   if (Array.isArray(value)) return headItems(redactor.json(value).value, LIMITS.noteFieldBytes, jsonBytes);
   if (typeof value !== "string") return value;
   if (name === "generation_id") return redactor.identifier(value);

@@ -27,6 +27,11 @@ async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Pr
   if (outcome === "foreign") {
     throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
   }
+  const { conversationId, generationId: generation_id, stop } = event;
+  if (conversationId && stop?.loopCount && (stop.status === "aborted" || stop.status === "error")) {
+    const fields = { type: "interruption", generation_id, status: stop.status } as const;
+    await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
+  }
   return outcome === "erased" || outcome === "expired"
     ? { outcome: "ignored", exchange_id, cause: outcome }
     : { outcome, exchange_id };

@@ -12,8 +12,9 @@ export const TEXT_SEPARATOR = "\n\n";
 export function mergeTexts(a: readonly Text[], b: readonly Text[]): { texts: Text[]; isOverfull: boolean } {
   const byDigest = new Map<string, Text>();
   const standIns = [...a, ...b].filter((text) => text.is_stand_in);
-  for (const text of [...a, ...b]) {
-    if (standIns.some((standIn) => covers(standIn, text))) continue;
+  for (const given of [...a, ...b]) {
+    const standIn = standIns.find((candidate) => covers(candidate, given));
+    const text = standIn ? { ...standIn, usage: standIn.usage ?? given.usage } : given;
     const known = byDigest.get(text.digest);
     byDigest.set(text.digest, known ? mergeRepeat(known, text) : text);
   }

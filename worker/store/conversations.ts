@@ -12,6 +12,7 @@ export type ConversationFilters = { user?: string | undefined; since?: number | 
 /** What loops are found from: a turn without its texts. */
 export type TurnOutline = {
   id: string;
+  user: string | null;
   started_at: number;
   ended_at: number;
   status: string;

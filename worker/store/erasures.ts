@@ -15,6 +15,11 @@ export function groupSubject({ field, value }: Group): string {
   return nameDigest(`${field}=${value}`);
 }
 
+/** Erasing one exchange refuses its conversation's delegations up to that turn's end, since none names its turn. */
+export function delegationsSubject(conversationId: string): string {
+  return nameDigest(`delegations=${conversationId}`);
+}
+
 export function subjectsOf(id: string, user: string | null, conversationId: string | null): string[] {
   return [
     id,

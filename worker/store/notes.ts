@@ -2,7 +2,7 @@ import type { Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { headItems, utf8Bytes } from "../text/measure.ts";
 import { isoTime } from "../text/time.ts";
-import { erasedSql, FOREVER, subjectsOf } from "./erasures.ts";
+import { delegationsSubject, erasedSql, FOREVER, subjectsOf } from "./erasures.ts";
 import { forRows, rowsOf, type Where, whereAll } from "./sql.ts";
 
 export type NoteOutcome = "recorded" | "duplicate" | "erased";
@@ -90,10 +90,10 @@ async function readBodies(db: D1Database, keys: NoteKey[]): Promise<Note[]> {
 
 function columnsOf(note: Note): object {
   const { id, type, conversation_id, agent, user, at } = note;
-  const exchange_id = type === "decision" ? note.exchange_id : null;
+  const exchange_id = type === "delegation" ? null : note.exchange_id;
   // A repeat may change these two, so the columns alone hold them.
   const body = JSON.stringify({ ...note, user: null, at: null });
-  const subjects = [...subjectsOf(id, user, conversation_id), ...(exchange_id ? [exchange_id] : [])];
+  const subjects = [...subjectsOf(id, user, conversation_id), exchange_id ?? delegationsSubject(conversation_id)];
   return {
     id,
     type,

@@ -1,24 +1,48 @@
 // Erasure and retention, each in steps small enough that ingest is not kept waiting. Triggers mend search and totals.
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import { facetTerms } from "../search/document.ts";
-import { type Group, groupSubject, recordErasures } from "./erasures.ts";
-import { SEQS_PER_MS } from "./row.ts";
+import { delegationsSubject, type Group, groupSubject, recordErasures } from "./erasures.ts";
+import { SEQS_PER_MS, type TurnSpan } from "./row.ts";
 import { rowsOf } from "./sql.ts";
 
 const STEP_ROWS = 200;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 
-/** Also removes the turn's loop decisions, and the delegations that ended while it ran, whose tasks may quote it. */
-export async function eraseExchange(db: D1Database, id: string): Promise<number> {
-  await recordErasures(db, [id]).run();
-  const notes = await rowsOf<{ id: string }>(
+/**
+ * Also removes the notes on the turn, and the delegations that ended while it ran, whose tasks may quote it.
+ * `pending` stands in for the row of a turn that has none yet. Returns how many rows there were.
+ */
+export async function eraseExchange(db: D1Database, id: string, pending: TurnSpan | null = null): Promise<number> {
+  const [stored] = await rowsOf<TurnSpan>(
     db,
-    `SELECT notes.id FROM exchanges JOIN notes USING (conversation_id)
-     WHERE exchanges.id = ?
-       AND (exchange_id = exchanges.id OR (type = 'delegation' AND at BETWEEN started_at AND ended_at))`,
+    "SELECT conversation_id, status, started_at, ended_at FROM exchanges WHERE id = ?",
     id,
   );
+  const span = stored ?? pending;
+  if (!span?.conversation_id) return remove(db, [id], []);
+  const { from, to } = await runningTime(db, span);
+  await recordErasures(db, [delegationsSubject(span.conversation_id)], to).run();
+  const notes = await rowsOf<{ id: string }>(
+    db,
+    "SELECT id FROM notes WHERE conversation_id = ? AND (exchange_id = ? OR (type = 'delegation' AND at BETWEEN ? AND ?))",
+    ...[span.conversation_id, id, from, to],
+  );
   return remove(db, [id], idsOf(notes));
+}
+
+/** A lone half tells only one end. The neighbouring turn, if there is one, tells the other. */
+async function runningTime(db: D1Database, span: TurnSpan): Promise<{ from: number; to: number }> {
+  const { conversation_id, status, started_at, ended_at } = span;
+  const [neighbours] = await rowsOf<{ before: number | null; after: number | null }>(
+    db,
+    `SELECT (SELECT ended_at + 1 FROM exchanges WHERE conversation_id = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT 1) AS before,
+       (SELECT started_at - 1 FROM exchanges WHERE conversation_id = ?1 AND seq >= ?3 ORDER BY seq LIMIT 1) AS after`,
+    ...[conversation_id, started_at * SEQS_PER_MS, (started_at + 1) * SEQS_PER_MS],
+  );
+  return {
+    from: status === "response_only" ? Math.min(neighbours?.before ?? 0, started_at) : started_at,
+    to: status === "prompt_only" ? Math.max(neighbours?.after ?? Date.now(), ended_at) : ended_at,
+  };
 }
 
 /** The rule is recorded first, so that nothing can be written behind the steps that follow. */

@@ -48,15 +48,23 @@ export function indexKeyOf(turn: Turn, exchange: Exchange = toExchange(turn)): s
   return digest(JSON.stringify([texts, turn.started_at, exchange.usage, FACETS.map((name) => exchange[name])]));
 }
 
+/** Where and when a turn ran, as its row has it. */
+export type TurnSpan = { conversation_id: string | null; status: string; started_at: number; ended_at: number };
+
+export function spanOf({ conversation_id, status, started_at, prompted_at, responded_at }: Exchange): TurnSpan {
+  const times = [started_at, prompted_at, responded_at].map((time) => Date.parse(time ?? started_at));
+  return { conversation_id, status, started_at: Date.parse(started_at), ended_at: Math.max(...times) };
+}
+
 export type Columns = Record<string, string | number | null>;
 
 // The short columns are derived from the ledger, so that SQL can group and order by them.
 
 /** Those that a stop or an edit can change. No index or trigger watches them. */
 export function activityColumns(exchange: Exchange, ledger: string): Columns {
-  const { started_at, prompted_at, responded_at, stop_status, loop_count, prompt, response } = exchange;
+  const { stop_status, loop_count, prompt, response } = exchange;
   return {
-    ended_at: Math.max(...[started_at, prompted_at, responded_at].map((time) => Date.parse(time ?? started_at))),
+    ended_at: spanOf(exchange).ended_at,
     stop_status,
     loop_count,
     files_edited: exchange.files_edited.length,

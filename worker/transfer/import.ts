@@ -2,7 +2,7 @@ import type { ImportResult } from "../../schema/api/outcomes.ts";
 import { Problem } from "../../schema/problem.ts";
 import { mergeTurns } from "../merge/merge.ts";
 import type { Turn } from "../merge/turn.ts";
-import { isErased, readErasures, turnSubjects } from "../store/erasures.ts";
+import { isErased, readErasures, recordErasures, turnSubjects } from "../store/erasures.ts";
 import { writeNotes } from "../store/notes.ts";
 import { revisionOf } from "../store/row.ts";
 import { readRevisions, readTurns, type TurnWrite, writeTurns } from "../store/turns.ts";
@@ -13,7 +13,7 @@ import type { ImportedLines, ImportedTurn } from "./read-lines.ts";
 type Outcome = keyof ImportResult;
 type LinesById = Map<string, ImportedTurn[]>;
 
-/** Two rounds of 19 queries, and the notes' 6, stay within the free plan's 50. */
+/** Two rounds of 20 queries, and the notes' 6, stay within the free plan's 50. */
 const ROUNDS = 2;
 /** Stored exchanges that one import may hold in memory to merge with. */
 const MERGING_BYTES = 24_000_000;
@@ -78,6 +78,9 @@ async function importRound(db: D1Database, linesById: LinesById, cutoff: number)
     else if ((turn.started_at ?? 0) < cutoff) outcomes.set(id, "expired");
     else if (over?.revision === revisionOf(turn)) outcomes.set(id, "unchanged");
   }
+  // A replay without its capture time would look like a new turn, so the ids themselves are erased.
+  const refused = [...outcomes].flatMap(([id, outcome]) => (outcome === "erased" && !stored.has(id) ? id : []));
+  if (refused.length > 0) await recordErasures(db, refused).run();
   const due = [...writes].filter(([id]) => !outcomes.has(id)).map(([, write]) => write);
   for (const id of await writeTurns(db, due)) outcomes.set(id, "imported");
   return outcomes;

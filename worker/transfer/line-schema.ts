@@ -17,7 +17,8 @@ const id = z
 const agent = z
   .string()
   .regex(/^[a-z][a-z0-9-]{0,63}$/, "must be an agent's name in lower case, such as cursor")
-  .default("cursor");
+  .nullish()
+  .transform((name) => name ?? "cursor");
 
 /** A time in the future would put a turn beyond the reach of erasure and retention. */
 const time = z.string().transform((value, context) => {
@@ -35,6 +36,8 @@ export const exchangeLineSchema = z
     user: text,
     model: text,
     workspace_roots: listOf(z.string()),
+    project: text,
+    duration_ms: orNull(z.number().min(0).transform(Math.round)),
     prompt: text,
     response: text,
     started_at: orNull(time),
@@ -94,6 +97,7 @@ export const noteLineSchema = z.discriminatedUnion(
       reason: text,
       detail: text,
     }),
+    z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
   ],
-  "must be delegation or decision, or be left out on an exchange",
+  "must be delegation, decision or interruption, or be left out on an exchange",
 );

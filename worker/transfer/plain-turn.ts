@@ -11,6 +11,9 @@ const IMPORTED_RANK = 9;
 export function plainTurn(line: ExchangeLine): Turn {
   const { stop_status: status, loop_count, usage } = line;
   const at = Math.min(...[line.started_at, line.prompted_at, line.responded_at].filter((time) => time !== null));
+  const promptedAt = line.prompted_at ?? at;
+  const respondedAt = line.responded_at ?? Math.min(promptedAt + (line.duration_ms ?? 0), Date.now());
+  const roots = line.workspace_roots.length === 0 && line.project ? [line.project] : line.workspace_roots;
   const fact = <Value>(value: Value | null): Fact<Value> | null =>
     value === null ? null : { rank: IMPORTED_RANK, at, value, redactions: 0 };
   const standIn = (text: Text, redactions: number | null): Text => ({
@@ -21,8 +24,8 @@ export function plainTurn(line: ExchangeLine): Turn {
   return {
     ...emptyTurn(line.agent, line.generation_id),
     started_at: at,
-    prompts: textsOf(line.prompt, line.prompted_at ?? at, null).map((text) => standIn(text, line.redactions)),
-    responses: textsOf(line.response, line.responded_at ?? at, usage).map((text) =>
+    prompts: textsOf(line.prompt, promptedAt, null).map((text) => standIn(text, line.redactions)),
+    responses: textsOf(line.response, respondedAt, usage).map((text) =>
       standIn(text, line.prompt ? 0 : line.redactions),
     ),
     stop: status === null && loop_count === null && usage === null ? null : { status, loop_count, usage },
@@ -31,7 +34,7 @@ export function plainTurn(line: ExchangeLine): Turn {
       model: fact(line.model),
       agent_version: fact(line.agent_version),
       user: fact(line.user),
-      workspace_roots: line.workspace_roots.length > 0 ? fact(line.workspace_roots.map(normalizePath)) : null,
+      workspace_roots: roots.length > 0 ? fact(roots.map(normalizePath)) : null,
     },
     details: [
       ...line.files_edited.map((path): Detail => ["file", "", normalizePath(path), 0, 0]),

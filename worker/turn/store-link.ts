@@ -4,6 +4,7 @@ import { digestOfComplete } from "../forward/outbox.ts";
 import { hasText, isPaired, type Turn } from "../merge/turn.ts";
 import { retentionCutoff } from "../retention/cutoff.ts";
 import { type Erasures, FOREVER, isErased, recordErasures, turnSubjects } from "../store/erasures.ts";
+import { eraseExchange } from "../store/removal.ts";
 import { type RowState, revisionOf } from "../store/row.ts";
 import { lookUpTurn, writeTurn } from "../store/turns.ts";
 import { exchangeIdOf } from "../text/digest.ts";
@@ -25,6 +26,8 @@ export class StoreLink {
   /** Null when there is no row, and undefined when that is not known. */
   #row: RowState | null | undefined;
   #erasures: Erasures = {};
+  /** Whether the row names an erased user or conversation. */
+  #isRowImplicated = false;
   #running: Promise<void> | null = null;
 
   constructor(env: Env, held: Held, onMerged: () => void) {
@@ -36,6 +39,10 @@ export class StoreLink {
 
   get isRowKnown(): boolean {
     return this.#row !== undefined;
+  }
+
+  get hasRow(): boolean {
+    return Boolean(this.#row);
   }
 
   /** Whether the row has all that it should have by now. A lone half waits until it settles. */
@@ -88,6 +95,7 @@ export class StoreLink {
     const intruder = addStored(held, stored?.turn ?? null);
     this.#row = stored?.row ?? null;
     this.#erasures = erasures;
+    this.#isRowImplicated = stored !== null && turnSubjects(stored.turn).some((subject) => subject in erasures);
     this.#onMerged();
     if (intruder === null) return;
     const detail =
@@ -103,9 +111,16 @@ export class StoreLink {
     return this.#row !== undefined;
   }
 
-  /** A replay without its capture time would look like a new turn, so the id itself is erased. */
+  /**
+   * A replay without its capture time would look like a new turn, so the id itself is erased. A row goes only if it
+   * names the erased itself: an event's claim alone must not delete an exchange.
+   */
   async #refuseForGood(): Promise<void> {
-    await withDeadline(recordErasures(this.#env.DB, [this.id]).run(), QUERY_DEADLINE);
+    const { DB } = this.#env;
+    const work: Promise<unknown> = this.#isRowImplicated
+      ? eraseExchange(DB, this.id)
+      : recordErasures(DB, [this.id]).run();
+    await withDeadline(work, QUERY_DEADLINE);
     this.#erasures[this.id] = FOREVER;
   }
 }

@@ -2,8 +2,10 @@ import { DurableObject } from "cloudflare:workers";
 import { configurationOf, type Env } from "../env.ts";
 import { startDeliveries } from "../forward/outbox.ts";
 import { logFailure } from "../log.ts";
+import { toExchange } from "../merge/exchange.ts";
 import { isNews, mergeTurns } from "../merge/merge.ts";
 import { hasText, isPaired, type Turn, withoutActivity } from "../merge/turn.ts";
+import { spanOf, type TurnSpan } from "../store/row.ts";
 import { HOUR, MINUTE, SECOND } from "../text/time.ts";
 import { backoffMs, withDeadline } from "../timing.ts";
 import { addEvent, type Held, isForeign, LONE_STOP_MS, newHeld, QUIET_MS, settlesAt } from "./held.ts";
@@ -34,6 +36,8 @@ export class TurnObject extends DurableObject<Env> {
 
     // A repeat causes no write, so only a fresh look can tell that the turn has been erased.
     if (link.isRowKnown && !isNews(held.turn, mergeTurns(held.turn, event))) link.doubt();
+    // An import may have made the row that this turn is still waiting to write.
+    if (event.stop && !hasText(event) && !link.hasRow) link.doubt();
     const isStoreUp = link.isRowKnown || (await this.#syncBriefly(life, event));
     if (life !== this.#life) return this.receive(eventJson);
     if (isForeign(held.turn, event)) return "foreign";
@@ -51,11 +55,11 @@ export class TurnObject extends DurableObject<Env> {
     return refusal ?? outcome;
   }
 
-  /** Called once the turn's id is erased. Returns whether any text was held. */
-  async forget(): Promise<boolean> {
+  /** Called once the turn's id is erased. Returns where and when it ran, if any text was held. */
+  async forget(): Promise<TurnSpan | null> {
     const life = this.#life;
     if (life) await this.#end(life);
-    return life !== undefined && hasText(life.held.turn);
+    return life && hasText(life.held.turn) ? spanOf(toExchange(life.held.turn)) : null;
   }
 
   /** An alarm that keeps throwing is dropped, so every failure is caught and the alarm set again. */

@@ -60,7 +60,7 @@ describe("decoding", () => {
     );
   });
 
-  it("throws nothing but a Problem, whatever the bytes", () => {
+  it("throws nothing but a Problem, whatever the bytes", async () => {
     const names = fc.constantFrom(
       "hook_event_name",
       "generation_id",
@@ -88,7 +88,7 @@ describe("decoding", () => {
       .map(([bytes, at, byte]) => bytes.with(at % bytes.length, byte));
     const mark = fc.constantFrom([], [0xef, 0xbb, 0xbf], [0xff, 0xfe], [0xfe, 0xff]);
     const codes = new Set();
-    fc.assert(
+    await fc.assert(
       fc.property(mark, fc.oneof(fc.uint8Array(), payload, damaged), (head, bytes) => {
         codes.add(codeOf(() => normalize(recognize(decode(Uint8Array.from([...head, ...bytes])).payload))));
       }),

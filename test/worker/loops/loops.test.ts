@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { loopSchema } from "../../../schema/api/conversation.ts";
 import { turn, usage } from "../../support/turn.ts";
-import { admin, idOf, importLines, settle } from "../harness.ts";
+import { admin, emptyStore, idOf, importLines, settle } from "../harness.ts";
 
 const minute = (n) => new Date(Date.parse("2026-06-01") + n * 60_000).toISOString();
 
@@ -104,4 +104,31 @@ it("sums a loop's tokens, files and delegations, and tells how a rule ended it",
   expect(text).toMatch(
     /loop turn 2 of 2.*Rule `until` decided `end`.*\*\*Loop:\*\* 2 iterations.*ended completed \(`promise_made`\)/s,
   );
+});
+
+it("ends a loop as aborted when a follow-up is interrupted before any response, also after an import", async () => {
+  await loopsOf([[0], [1]]);
+  const cut = turn({ conversation_id: "c" });
+  const decision = cut.event("turnlogLoopDecision", { rule: "until", action: "end", reason: "interrupted" });
+  await admin.sendAll([cut.stop("error", { loop_count: 2 }), cut.stop("aborted", { loop_count: 2 }), decision], {
+    at: minute(2),
+  });
+  const [page] = await admin.exportPages();
+  await emptyStore();
+  await admin.must("POST", "/v1/import", page);
+  expect((await admin.get("/v1/conversations/c")).loops).toMatchObject([
+    { iterations: 2, ending: "aborted", ending_reason: "interrupted" },
+  ]);
+});
+
+it("shows no decision that another user's token sent about a turn", async () => {
+  const t = turn();
+  await (await admin.mint("ingest", "a")).sendAll(t.pair());
+  await (await admin.mint("ingest", "b")).sendAll([t.event("turnlogLoopDecision", { rule: "until", action: "end" })]);
+  expect((await admin.get(`/v1/conversations/${t.conversation}`)).decisions).toEqual([]);
+});
+
+it("counts a subagent's edits as progress", async () => {
+  await importLines([{ type: "delegation", conversation_id: "c", modified_files: ["/a"], at: minute(1.5) }]);
+  expect(await loopsOf([[0], [1], [2]])).toMatchObject([{ stalled: false, files_edited: ["/a"] }]);
 });

@@ -69,8 +69,8 @@ describe("whatever the order", () => {
     .array(fc.tuple(payload, fc.nat(5)), { minLength: 1, maxLength: 12 })
     .map((events) => events.map(([event, at]) => turnOf(event, at)));
 
-  it("gives one turn under any order, repetition, grouping and settling", () => {
-    fc.assert(
+  it("gives one turn under any order, repetition, grouping and settling", async () => {
+    await fc.assert(
       fc.property(turns, fc.gen(), (all, generate) => {
         const repeated = [...all, ...generate(fc.subarray, all)];
         const shuffled = generate(fc.shuffledSubarray, repeated, { minLength: repeated.length });
@@ -86,8 +86,8 @@ describe("whatever the order", () => {
     );
   });
 
-  it("never calls a repeat news", () => {
-    fc.assert(
+  it("never calls a repeat news", async () => {
+    await fc.assert(
       fc.property(turns, (all) => {
         const merged = all.reduce(mergeTurns);
         for (const repeat of all) expect(isNews(merged, mergeTurns(merged, repeat))).toBe(false);

@@ -97,7 +97,42 @@ describe.each(WAYS)("erasing by %s", (_, queryOf) => {
   });
 });
 
+it.each([
+  ["pending", () => {}],
+  ["stored", settle],
+])("erases an interrupted turn's delegations, spooled or not, while it is %s", async (_, wait) => {
+  const [before, t, after] = [1, 2, 3].map(() => turn({ conversation_id: "chat" }));
+  const start = Date.now() - HOUR;
+  const send = (second, ...events) => admin.sendAll(events, { at: new Date(start + second * SECOND).toISOString() });
+  await send(0, ...before.pair(), before.delegation({ task: "before" }));
+  await send(10, t.prompt());
+  await send(15, t.delegation({ task: "during" }), t.stop("aborted"));
+  await send(20, ...after.pair(), after.delegation({ task: "after" }));
+  await wait(t);
+  expect(await erase(`/${idOf(t)}`)).toEqual({ erased: 1, done: true });
+  expect(await send(16, t.delegation({ task: "spooled" }))).toEqual(["erased"]);
+  expect((await admin.get("/v1/conversations/chat")).delegations.map(({ task }) => task)).toEqual(["before", "after"]);
+});
+
 describe("erasing a user", () => {
+  it("removes a later response once its prompt shows that the turn began before", async () => {
+    const t = turn();
+    await erase("?user=dev@example.com");
+    advance(SECOND);
+    await admin.sendAll([t.response()]);
+    await settle(t);
+    expect(await admin.sendAll([t.prompt()], { at: ago(2 * HOUR) })).toEqual(["erased"]);
+    await expectEmpty();
+  });
+
+  it("refuses for good a turn that it first saw in an import", async () => {
+    const t = turn();
+    await erase("?user=dev@example.com");
+    await importLines([{ generation_id: t.id, prompt: "q", user: "dev@example.com", started_at: ago(HOUR) }]);
+    advance(SECOND);
+    expect(await admin.sendAll(t.pair())).toEqual(["erased", "erased"]);
+  });
+
   it("goes in steps, keeps others and later turns, and leaves no name behind", async () => {
     for (const user of ["leaver", "stayer"])
       await importLines(many(200, { user, started_at: ago(DAY), conversation_id: user }));

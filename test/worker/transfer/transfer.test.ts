@@ -115,6 +115,22 @@ describe("an import", () => {
     });
   });
 
+  it("takes a project and a duration as given, and the counters of a response that the line lacked", async () => {
+    const t = turn();
+    await importLines([line(t.id, { agent: null, project: "web", duration_ms: 4200 })]);
+    expect(await admin.stored(t.id)).toMatchObject({ agent: "cursor", project: "web", duration_ms: 4200 });
+    await admin.sendAll([t.response("a", usage(3, 3))]);
+    expect(await admin.stored(t.id)).toMatchObject({ response: "a", usage: usage(3, 3) });
+  });
+
+  it("gives a pending turn a row that its stop then finds", async () => {
+    const t = turn();
+    await admin.sendAll([t.prompt()]);
+    await importLines([line(t.id, { prompt: null })]);
+    expect(await admin.sendAll([t.stop()])).toEqual(["paired"]);
+    expect(await admin.stored(t.id)).toMatchObject({ status: "complete", stop_status: "completed" });
+  });
+
   it("believes what an edited line shows, masks it, and works out its id again", async () => {
     await richTurn();
     const [exported] = parse(await admin.exportPages());

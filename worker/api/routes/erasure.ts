@@ -7,8 +7,9 @@ import { registryOf } from "../../access/registry.ts";
 import { handOverReports } from "../../access/reports.ts";
 import { configurationOf } from "../../env.ts";
 import { admitUser } from "../../ingest/admit.ts";
-import type { Group } from "../../store/erasures.ts";
+import { type Group, recordErasures } from "../../store/erasures.ts";
 import { eraseExchange, eraseGroup } from "../../store/removal.ts";
+import type { TurnSpan } from "../../store/row.ts";
 import { callObject } from "../../timing.ts";
 import { nameParameter } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -37,9 +38,11 @@ export const erasureRoutes = routes()
   .openapi(one, async (c) => {
     const id = exchangeId.safeParse(c.req.valid("param").id).data;
     if (!id) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
-    const removed = await eraseExchange(c.env.DB, id);
-    const wasHeld = await callObject(() => c.env.TURNS.getByName(id).forget());
-    return c.json({ erased: removed || Number(wasHeld), done: true }, 200);
+    // Recorded first, so that the object cannot write behind the steps that follow.
+    await recordErasures(c.env.DB, [id]).run();
+    const pending = await callObject<TurnSpan | null>(() => c.env.TURNS.getByName(id).forget());
+    const removed = await eraseExchange(c.env.DB, id, pending);
+    return c.json({ erased: removed || Number(pending !== null), done: true }, 200);
   })
   .openapi(many, async (c) => {
     const { user, conversation_id } = c.req.valid("query");
