@@ -55,10 +55,10 @@ test("a batch is as large as the server takes, in lines and in bytes, and an out
   expect(await sizesOf(["{}", "x".repeat(LIMITS.bodyBytes + 1), "{}"])).toEqual([1, 1, 1]);
 });
 
-test("JSON written for PowerShell is ASCII, and means the same", () => {
+test("JSON written for PowerShell is ASCII, and means the same", async () => {
   const property = fc.property(fc.string({ unit: "binary" }), (text) => {
     const written = asciiJson(JSON.stringify(text));
     expect([Buffer.byteLength(written), JSON.parse(written)]).toEqual([written.length, text]);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });

@@ -31,7 +31,7 @@ test("a period is whole UTC days, today included", () => {
   expect(rangeOf({ until: "2026-01-01" }, NOW)).toEqual({ until: "2026-01-01" });
 });
 
-test("over any span the bars are few, leave no gap, lose nothing and fit the axis", () => {
+test("over any span the bars are few, leave no gap, lose nothing and fit the axis", async () => {
   const days = fc.uniqueArray(fc.oneof(fc.nat(120), fc.nat(20_000)), { minLength: 1, maxLength: 30 });
   const holds = (ages) => {
     const groups = ages.sort((a, b) => b - a).map((age) => ({ key: daysAgo(age).slice(0, 10), exchanges: age + 1 }));
@@ -45,7 +45,7 @@ test("over any span the bars are few, leave no gap, lose nothing and fit the axi
       if (index > 0) expect(Date.parse(since) - Date.parse(buckets[index - 1].until)).toBe(86_400_000);
     }
   };
-  fc.assert(fc.property(days, holds), { seed: 1, numRuns: 50 });
+  await fc.assert(fc.property(days, holds), { seed: 1, numRuns: 50 });
 });
 
 const STORE = { size_bytes: 100, limit_bytes: 1000, days_until_full: 31 };
