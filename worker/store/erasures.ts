@@ -15,9 +15,12 @@ export function groupSubject({ field, value }: Group): string {
   return nameDigest(`${field}=${value}`);
 }
 
-/** Erasing one exchange refuses its conversation's delegations up to that turn's end, since none names its turn. */
-export function delegationsSubject(conversationId: string): string {
-  return nameDigest(`delegations=${conversationId}`);
+/**
+ * A delegation does not name its turn, so erasing one exchange refuses its conversation's delegations from the turn's
+ * start through its end. These subjects sort by `from`.
+ */
+export function delegationsSubject(conversationId: string, from: number): string {
+  return `${nameDigest(`delegations=${conversationId}`)}:${String(from).padStart(16, "0")}`;
 }
 
 export function subjectsOf(id: string, user: string | null, conversationId: string | null): string[] {

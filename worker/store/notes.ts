@@ -20,7 +20,8 @@ export type NotePosition = { at: number; id: string };
 
 type NoteKey = NotePosition & { bytes: number; user: string | null; agent: string };
 
-const IS_ERASED = erasedSql("incoming -> 'subjects'", "incoming ->> 'at'");
+const IS_ERASED = `(${erasedSql("incoming -> 'subjects'", "incoming ->> 'at'")} OR EXISTS (SELECT 1 FROM erasures
+  WHERE subject BETWEEN incoming ->> '$.windows[0]' AND incoming ->> '$.windows[1]' AND through >= incoming ->> 'at'))`;
 const SCAN_ROWS = 2000;
 
 /** One transaction. A repeat keeps the earliest time. */
@@ -93,7 +94,8 @@ function columnsOf(note: Note): object {
   const exchange_id = type === "delegation" ? null : note.exchange_id;
   // A repeat may change these two, so the columns alone hold them.
   const body = JSON.stringify({ ...note, user: null, at: null });
-  const subjects = [...subjectsOf(id, user, conversation_id), exchange_id ?? delegationsSubject(conversation_id)];
+  const subjects = [...subjectsOf(id, user, conversation_id), ...(exchange_id ? [exchange_id] : [])];
+  const windows = exchange_id ? null : [0, Date.parse(at)].map((from) => delegationsSubject(conversation_id, from));
   return {
     id,
     type,
@@ -105,5 +107,6 @@ function columnsOf(note: Note): object {
     bytes: utf8Bytes(body),
     body,
     subjects,
+    windows,
   };
 }

@@ -21,7 +21,7 @@ export async function eraseExchange(db: D1Database, id: string, pending: TurnSpa
   const span = stored ?? pending;
   if (!span?.conversation_id) return remove(db, [id], []);
   const { from, to } = await runningTime(db, span);
-  await recordErasures(db, [delegationsSubject(span.conversation_id)], to).run();
+  await recordErasures(db, [delegationsSubject(span.conversation_id, from)], to).run();
   const notes = await rowsOf<{ id: string }>(
     db,
     "SELECT id FROM notes WHERE conversation_id = ? AND (exchange_id = ? OR (type = 'delegation' AND at BETWEEN ? AND ?))",

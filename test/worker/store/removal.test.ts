@@ -111,7 +111,9 @@ it.each([
   await wait(t);
   expect(await erase(`/${idOf(t)}`)).toEqual({ erased: 1, done: true });
   expect(await send(16, t.delegation({ task: "spooled" }))).toEqual(["erased"]);
-  expect((await admin.get("/v1/conversations/chat")).delegations.map(({ task }) => task)).toEqual(["before", "after"]);
+  await send(1, before.delegation({ task: "spooled before" }));
+  const { delegations } = await admin.get("/v1/conversations/chat");
+  expect(delegations.map(({ task }) => task)).toEqual(["before", "spooled before", "after"]);
 });
 
 describe("erasing a user", () => {

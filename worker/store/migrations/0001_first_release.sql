@@ -59,6 +59,7 @@ CREATE INDEX notes_by_user ON notes (user, at);
 CREATE INDEX notes_by_time ON notes (at, id);
 
 -- `subject` is an exchange's or note's id, or a digest of a user or conversation, so no name outlives its erasure.
+-- A digest with a time after it stands for a conversation's delegations from that time on.
 -- What concerns a subject and started at or before `through` is refused.
 CREATE TABLE erasures (
   subject TEXT PRIMARY KEY,
