@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { type Command, Option } from "commander";
 import { INSTALLERS } from "./agents/index.ts";
 import { doctor } from "./doctor/doctor.ts";
-import { addHomeCommand, enterHome, type HomeOption, inHome } from "./home-command.ts";
+import { addHomeCommand, enterHome, type HomeOption, inHome, notAFlag } from "./home-command.ts";
 import type { InstallOptions } from "./install/choose-config.ts";
 import { install } from "./install/install.ts";
 import { uninstall } from "./install/uninstall.ts";
@@ -13,14 +13,17 @@ import { flush } from "./send/flush.ts";
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
   const add = (name: string, description: string): Command => addHomeCommand(program, name, description);
-  const collect = (value: string, earlier: string[] | false | undefined): string[] => [...(earlier || []), value];
+  const collect = (value: string, earlier: string[] | false | undefined): string[] => [
+    ...(earlier || []),
+    notAFlag(value),
+  ];
   const agentNames = INSTALLERS.map(({ name }) => name).join(", ");
 
   add("install", "Set up this laptop's hooks, or upgrade them. Options that are left out stay as they were")
-    .option("--url <url>", "the server's address")
+    .option("--url <url>", "the server's address", notAFlag)
     .addOption(new Option("--token <token>", 'a token with scope "ingest"').env("TURNLOG_INGEST_TOKEN"))
     .option("--agent <name>", `one of ${agentNames}; can be repeated (default: all that are found)`, collect)
-    .option("--user <email>", "who this is, for when neither the token nor the agent says")
+    .option("--user <email>", "who this is, for when neither the token nor the agent says", notAFlag)
     .option("--tools", "capture tool calls too")
     .option("--no-tools", "stop capturing tool calls")
     .option("--exclude <glob>", "never send events from a workspace that matches; can be repeated", collect)

@@ -1,5 +1,7 @@
+import { join, sep } from "node:path";
 import type { AgentName } from "../schema/agents/index.ts";
 import { isJsonObject } from "../schema/decode.ts";
+import { normalizePath } from "../schema/workspace.ts";
 import { asJsonFile, readText, replaceFile } from "./disk/files.ts";
 import type { Home } from "./home.ts";
 
@@ -15,6 +17,8 @@ export type Registration = {
 /** `config.json`. A later release must read what this one wrote. */
 export type Config = {
   format: 1;
+  /** The home folder that the paths below were written for. */
+  home: string;
   url: string;
   token: string;
   sender_id: string;
@@ -23,7 +27,10 @@ export type Config = {
   tools: boolean;
   /** Proxy and certificate variables, since an editor that is started from the Dock has none. */
   network: Record<string, string>;
-  agents: Partial<Record<AgentName, Registration>>;
+  /** A login shell that does not speak sh, such as fish, once any `install` has been run from one. */
+  foreign_shell: string | null;
+  /** An agent has several settings files when a variable moves its folder, as for a second account. */
+  agents: Partial<Record<AgentName, Registration[]>>;
 };
 
 export const INSTALL_USAGE = "turnlog install --url URL --token TOKEN";
@@ -34,11 +41,11 @@ export function readConfig(home: Home): Config | null {
   if (text === null) return null;
   try {
     const config: unknown = JSON.parse(text.replace(/^\uFEFF/, ""));
-    if (isConfig(config)) return config;
+    if (isConfig(config)) return movedTo(home, config);
   } catch {
     // The parser's message could quote the token.
   }
-  throw new Error(`${home.config} is damaged. Run "${INSTALL_USAGE}" again, with any --exclude that you had.`);
+  throw new Error(`${home.config} is damaged. Run "${INSTALL_USAGE}" again, with any options that you had.`);
 }
 
 /** For the commands that must work on a damaged installation. */
@@ -60,15 +67,33 @@ export function writeConfig(home: Home, config: Config): void {
   replaceFile(home.config, asJsonFile(config));
 }
 
+/** Paths inside a home that was renamed or restored elsewhere move with it. */
+function movedTo(home: Home, config: Config): Config {
+  if (config.home === home.user) return config;
+  const move = (path: string): string =>
+    (path + sep).startsWith(config.home + sep) ? join(home.user, path.slice(config.home.length)) : path;
+  const moveAll = (registration: Registration): Registration => ({
+    ...registration,
+    settings_file: move(registration.settings_file),
+    created_paths: registration.created_paths.map(move),
+  });
+  const agents = Object.entries(config.agents).map(([name, registrations]) => [name, registrations.map(moveAll)]);
+  // The old globs stay too, for the events that were captured before the move.
+  const moved = config.exclude.map((glob) => normalizePath(move(glob.replaceAll("/", sep))));
+  const exclude = [...new Set([...config.exclude, ...moved])];
+  return { ...config, home: home.user, exclude, agents: Object.fromEntries(agents) };
+}
+
 function isConfig(value: unknown): value is Config {
   const isText = (field: unknown): boolean => typeof field === "string";
   return (
     isJsonObject(value) &&
     value.format === 1 &&
-    [value.url, value.token, value.sender_id, value.user ?? ""].every(isText) &&
+    [value.home, value.url, value.token, value.sender_id, value.user ?? ""].every(isText) &&
     Array.isArray(value.exclude) &&
     value.exclude.every(isText) &&
     isJsonObject(value.network) &&
-    isJsonObject(value.agents)
+    isJsonObject(value.agents) &&
+    Object.values(value.agents).every(Array.isArray)
   );
 }

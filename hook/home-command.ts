@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { unlessMissing } from "./disk/files.ts";
 import { type Home, homeAt } from "./home.ts";
 
@@ -9,7 +9,13 @@ export function addHomeCommand(parent: Command, name: string, description: strin
   return parent
     .command(name)
     .description(description)
-    .option("--home <dir>", "the user's home folder, if not your own");
+    .option("--home <dir>", "the user's home folder, if not your own", notAFlag);
+}
+
+/** Left without its value, a flag would take the next flag as one. */
+export function notAFlag(typed: string): string {
+  if (typed.startsWith("--")) throw new InvalidArgumentError("Its value is missing.");
+  return typed;
 }
 
 /** The action of such a command. */

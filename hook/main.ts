@@ -22,7 +22,10 @@ if (task === "send") {
   const { VERSION } = await import("../schema/version.ts");
   const { addLaptopCommands } = await import("./commands.ts");
   const { runProgram } = await import("./run-program.ts");
+  const { OPERATOR_COMMANDS } = await import("./wording.ts");
   const program = new Command("turnlog").description("Sends this laptop's prompts and responses to turnlog.");
   addLaptopCommands(program.version(VERSION), fileURLToPath(import.meta.url));
+  const scope = `This file has the laptop's commands, and none of the server's. ${OPERATOR_COMMANDS}`;
+  program.addHelpText("after", `\n${scope}`).showHelpAfterError(scope);
   await runProgram(program);
 }

@@ -8,3 +8,8 @@ export function oneLine(text: string, maxCharacters = 300): string {
   const line = text.replace(/[\p{Cc}\s]+/gu, " ").trim();
   return line.length > maxCharacters ? `${line.slice(0, maxCharacters)}…` : line;
 }
+
+/** The laptop's file has only the laptop's commands. */
+export const OPERATOR_COMMANDS =
+  'Whoever runs the server makes a token with "node dist/cli.mjs token create NAME" in its checkout, ' +
+  'or with "turnlog token create NAME" from the installed package.';

@@ -12,6 +12,10 @@ export function thisPlatform(): Platform {
   return { isWindows: process.platform === "win32", loginShell: process.env.SHELL ?? "" };
 }
 
+export function isForeignShell(shell: string): boolean {
+  return FOREIGN_SHELLS.includes(basename(shell));
+}
+
 export function hookCommand(home: Home, agent: InstallerTable, event: string, platform: Platform): string {
   if (platform.isWindows) return windowsCommand(home, agent, event);
   const reply = agent.events[event]?.reply;
@@ -24,7 +28,7 @@ export function hookCommand(home: Home, agent: InstallerTable, event: string, pl
     `set -- ${agent.name} ${event}`,
     `. ${quoteForSh(home.script)}`,
   ].join("; ");
-  return FOREIGN_SHELLS.includes(basename(platform.loginShell)) ? `/bin/sh -c ${quoteForSh(steps)}` : `{ ${steps}; }`;
+  return isForeignShell(platform.loginShell) ? `/bin/sh -c ${quoteForSh(steps)}` : `{ ${steps}; }`;
 }
 
 export function isHookCommand(command: string): boolean {

@@ -2,14 +2,28 @@
 # Runs turnlog's commands, written by `turnlog install`. An editor may have no Node on its PATH, and a version
 # manager may have removed the one that was used last.
 home=@HOME@
+# After the home is renamed, this file's own path tells where it is.
+[ -f "$home/.turnlog/bin/turnlog.mjs" ] || case $0 in */.turnlog/bin/turnlog) home=${0%/.turnlog/bin/turnlog} ;; esac
 root=$home/.turnlog
 
-# A project's flags for Node, such as --require, have no place in a hook.
-case ${1-} in send | apply-rules) unset NODE_OPTIONS ;; esac
+# Prints the path of a Node that runs and is new enough. Asking Node for it sees through a version manager's shim.
+ask_node() {
+  NODE_OPTIONS='' "$1" -p 'parseInt(process.versions.node) >= 20 ? process.execPath : ""' </dev/null
+} 2>/dev/null
 
 node=
 { IFS= read -r node <"$root/node-path"; } 2>/dev/null
-[ -f "$node" ] && [ -x "$node" ] && exec "$node" "$root/bin/turnlog.mjs" "$@"
+case ${1-} in
+  send | apply-rules)
+    # A project's flags for Node, such as --require, have no place in a hook.
+    unset NODE_OPTIONS
+    # A hook is in a hurry, so its Node is doubted only after a failure.
+    "$node" "$root/bin/turnlog.mjs" "$@" && exit
+    status=$?
+    [ -x "$(ask_node "$node")" ] && exit $status
+    ;;
+  *) [ -x "$(ask_node "$node")" ] && exec "$node" "$root/bin/turnlog.mjs" "$@" ;;
+esac
 
 # Only absolute folders: a hook runs in a workspace, whose own files must never be run.
 folders=${PATH-}:@PATH@
@@ -31,8 +45,7 @@ for node in $on_path /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node /o
   /opt/homebrew/opt/node@*/bin/node /usr/local/opt/node@*/bin/node \
   "$home"/.local/share/cursor-agent/versions/*/node; do
   [ -x "$node" ] || continue
-  # Asking Node for its own path sees through a version manager's shim.
-  node=$("$node" -p 'parseInt(process.versions.node) >= 20 ? process.execPath : ""' </dev/null 2>/dev/null)
+  node=$(ask_node "$node")
   [ -x "$node" ] || continue
   (umask 077 && printf '%s\n' "$node" >"$root/node-path") 2>/dev/null
   exec "$node" "$root/bin/turnlog.mjs" "$@"

@@ -2,13 +2,13 @@
 import fs from "node:fs";
 import { INSTALLERS } from "../agents/index.ts";
 import type { InstallerTable } from "../agents/table.ts";
-import { hookCommand, thisPlatform } from "../capture/hook-command.ts";
+import { hookCommand, isForeignShell, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
 import { errorMessage } from "../disk/files.ts";
 import type { Home } from "../home.ts";
-import { entriesFor, hookedEvents } from "../install/entries.ts";
-import { register, registeredCommands, settingsValue } from "../install/settings.ts";
-import { agentFolder, readSettings, settingsPath } from "../install/settings-file.ts";
+import { entriesFor, hookedEvents, platformOf } from "../install/entries.ts";
+import { findTrailingComma, register, registeredCommands, settingsValue } from "../install/settings.ts";
+import { agentFolder, readSettings, settingsPaths } from "../install/settings-file.ts";
 import { type Finding, fault, note, ok, REINSTALL } from "./finding.ts";
 import { probe } from "./probe.ts";
 
@@ -16,16 +16,19 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
   if (Object.keys(config.agents).length === 0) yield fault(`No agent is set up. ${REINSTALL}`);
   let canProbe = !fs.existsSync(home.paused);
   if (!canProbe) yield fault('Capture is paused. Run "turnlog resume".');
+  const { loginShell } = thisPlatform();
+  if (isForeignShell(loginShell) && !config.foreign_shell) {
+    yield note(`The hooks were registered for sh, and an agent may run them with ${loginShell}. ${REINSTALL}`);
+  }
   for (const agent of INSTALLERS) {
     if (!(agent.name in config.agents)) {
       const mend = `To capture it, run "turnlog install --agent ${agent.name}".`;
       if (fs.existsSync(agentFolder(home, agent))) yield note(`${agent.title} is here, but not set up. ${mend}`);
       continue;
     }
-    const findings = checkSettings(home, agent, config).map(({ level, text }) => ({
-      level,
-      text: `${agent.title}: ${text}`,
-    }));
+    const findings = settingsPaths(home, agent, config)
+      .flatMap((path) => checkSettings(home, agent, config, path))
+      .map(({ level, text }) => ({ level, text: `${agent.title}: ${text}` }));
     yield* findings;
     if (!canProbe || findings.some(({ level }) => level === "fault")) continue;
     const finding = await probe(home, agent, config);
@@ -35,15 +38,12 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
   }
 }
 
-function checkSettings(home: Home, agent: InstallerTable, config: Config): Finding[] {
-  const path = settingsPath(home, agent, config);
-  // The login shell at the time of installing decided the command's form.
-  const platforms = ["sh", "fish"].map((loginShell) => ({ ...thisPlatform(), loginShell }));
+function checkSettings(home: Home, agent: InstallerTable, config: Config, path: string): Finding[] {
   try {
     const { text } = readSettings(path);
     const settings = settingsValue(text);
     const isRegistered = (event: string): boolean =>
-      platforms.some((platform) => registeredCommands(text, event).includes(hookCommand(home, agent, event, platform)));
+      registeredCommands(text, event).includes(hookCommand(home, agent, event, platformOf(config)));
     const lacking = [
       ...Object.keys(agent.requiredSettings ?? {}).filter((name) => !(name in settings)),
       ...hookedEvents(agent, config).filter((event) => !isRegistered(event)),
@@ -51,10 +51,12 @@ function checkSettings(home: Home, agent: InstallerTable, config: Config): Findi
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
     const obstacle = agent.findObstacle?.(settings);
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
-    const isAsInstalled = platforms.some(
-      (platform) => register(text, entriesFor(home, agent, config, platform)).text === text,
-    );
-    const notes = [agent.findRisk?.(settings), !isAsInstalled && `turnlog's entries were edited. ${REINSTALL}`];
+    const isAsInstalled = register(text, entriesFor(home, agent, config)).text === text;
+    const notes = [
+      agent.findRisk?.(settings),
+      findTrailingComma(text),
+      !isAsInstalled && `turnlog's entries were edited. ${REINSTALL}`,
+    ];
     return [ok(`hooks are registered in ${path}`), ...notes.flatMap((line) => (line ? note(line) : []))];
   } catch (error) {
     return [fault(`${path} cannot be used: ${errorMessage(error)}. Mend it. ${REINSTALL}`)];

@@ -7,7 +7,7 @@ import { removeFile } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { hookedEvents } from "../install/entries.ts";
 import { registeredCommands } from "../install/settings.ts";
-import { readSettings, settingsPath } from "../install/settings-file.ts";
+import { readSettings, settingsPaths } from "../install/settings-file.ts";
 import { isSenderAnnounced } from "../send/wake.ts";
 import { arrivalsIn } from "../spool/incoming.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
@@ -23,7 +23,8 @@ const WAIT_WITHOUT_SENDER_MS = 2500;
 export async function probe(home: Home, agent: InstallerTable, config: Config): Promise<Finding> {
   const spool = spoolFor(home, config.url);
   const [event = ""] = hookedEvents(agent, config);
-  const [command = ""] = registeredCommands(readSettings(settingsPath(home, agent, config)).text, event);
+  const [path = ""] = settingsPaths(home, agent, config);
+  const [command = ""] = registeredCommands(readSettings(path).text, event);
   const { spawnSync } = await import("node:child_process");
   if (fs.existsSync(spool.probe)) removeFile(spool.probe);
   const options = { input: PROBE, encoding: "utf8", cwd: home.user, timeout: TIMEOUT_SECONDS * 1000 } as const;

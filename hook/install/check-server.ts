@@ -1,9 +1,10 @@
 import type { Identity } from "../../schema/api/token.ts";
 import { Connection, type Destination } from "../send/connection.ts";
+import { OPERATOR_COMMANDS } from "../wording.ts";
 
 export const ADMIN_TOKEN_WARNING =
   "This is an admin token: whoever gets it can read and erase everything. " +
-  'On a team\'s server, install with a token of scope "ingest" ("turnlog token --help").';
+  `On a team's server, install with a token of scope "ingest". ${OPERATOR_COMMANDS}`;
 
 /** Throws, with the cause and the mend, unless the server is turnlog and the token may send. */
 export async function checkServer(destination: Destination): Promise<Identity> {

@@ -1,8 +1,12 @@
+import fs from "node:fs";
+import { isForeignShell, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
-import { networkFromEnvironment } from "../send/network.ts";
+import { updateNetwork } from "../send/network.ts";
 import { parseServerUrl } from "../send/server-url.ts";
 import { anchorGlob } from "../spool/exclude.ts";
+import { allSpools } from "../spool/layout.ts";
+import { readGlobs } from "../spool/sweep.ts";
 
 export type InstallOptions = {
   url?: string;
@@ -25,15 +29,23 @@ export function chooseConfig(home: Home, options: InstallOptions, previous: Conf
   if (!/^[ -~]+$/.test(token))
     throw new Error("--token is empty, or holds characters that no token has. Copy it again.");
   const globs = options.exclude === false ? [] : options.exclude?.map((glob) => anchorGlob(glob, home.user));
+  const { loginShell } = thisPlatform();
   return {
     format: 1,
+    home: home.user,
     url,
     token,
     sender_id: previous?.sender_id ?? crypto.randomUUID(),
     user: options.user === undefined ? (previous?.user ?? null) : options.user.trim() || null,
-    exclude: globs ?? previous?.exclude ?? [],
+    exclude: globs ?? previous?.exclude ?? recoverGlobs(home),
     tools: options.tools ?? previous?.tools ?? false,
-    network: networkFromEnvironment(),
+    network: updateNetwork(previous?.network ?? {}),
+    foreign_shell: isForeignShell(loginShell) ? loginShell : (previous?.foreign_shell ?? null),
     agents: { ...previous?.agents },
   };
+}
+
+/** A hook script without a config means that the config was lost or damaged, not that turnlog was uninstalled. */
+function recoverGlobs(home: Home): string[] {
+  return fs.existsSync(home.script) ? [...new Set(allSpools(home).flatMap(readGlobs))] : [];
 }

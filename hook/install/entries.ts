@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../schema/decode.ts";
 import type { InstallerTable } from "../agents/table.ts";
-import { hookCommand, type Platform } from "../capture/hook-command.ts";
+import { hookCommand, type Platform, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
 
@@ -8,13 +8,14 @@ export function hookedEvents(agent: InstallerTable, config: Config): string[] {
   return Object.keys(agent.events).filter((event) => config.tools || !agent.events[event]?.isToolCall);
 }
 
+/** An upgrade may be run from another shell than the user's, so the config says which form commands take. */
+export function platformOf(config: Config): Platform {
+  return { ...thisPlatform(), loginShell: config.foreign_shell ?? "sh" };
+}
+
 /** What an agent's settings should hold, by event. */
-export function entriesFor(
-  home: Home,
-  agent: InstallerTable,
-  config: Config,
-  platform: Platform,
-): Record<string, JsonObject> {
+export function entriesFor(home: Home, agent: InstallerTable, config: Config): Record<string, JsonObject> {
+  const platform = platformOf(config);
   const entry = (event: string): JsonObject => agent.entry(hookCommand(home, agent, event, platform), event);
   return Object.fromEntries(hookedEvents(agent, config).map((event) => [event, entry(event)]));
 }

@@ -2,9 +2,8 @@ import fs from "node:fs";
 import type { Identity } from "../../schema/api/token.ts";
 import { INSTALLERS, installerNamed } from "../agents/index.ts";
 import type { InstallerTable } from "../agents/table.ts";
-import { thisPlatform } from "../capture/hook-command.ts";
 import { type Config, readConfig, writeConfig } from "../config.ts";
-import { makePrivateDir } from "../disk/files.ts";
+import { errorMessage, makePrivateDir } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { describeOtherSpools } from "../spool/backlog.ts";
@@ -14,39 +13,48 @@ import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
 import { entriesFor } from "./entries.ts";
 import { writeOwnFiles } from "./own-files.ts";
-import { type Edited, register, settingsValue } from "./settings.ts";
+import { type Edited, findTrailingComma, register, settingsValue } from "./settings.ts";
 import {
   agentFolder,
   leftAlone,
   missingPaths,
   readSettings,
+  registrationAt,
   type SettingsFile,
-  settingsPath,
+  settingsPaths,
   writeSettings,
 } from "./settings-file.ts";
 
+/** One settings file of one agent. */
+type Target = { agent: InstallerTable; path: string };
+
 export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
+  if (process.platform !== "win32" && home.user.includes("\\")) {
+    throw new Error(`Node cannot run a file whose path holds a backslash, as ${home.user} does. Rename that folder.`);
+  }
   const previous = readPrevious(home, options);
   const config = chooseConfig(home, options, previous);
   const faults: string[] = [];
-  const attempt = (agent: InstallerTable, step: () => unknown): boolean => {
+  const attempt = (target: Target, step: typeof registerAt | typeof plan): boolean => {
     try {
-      step();
+      step(home, target, config);
       return true;
     } catch (error) {
-      faults.push(leftAlone(settingsPath(home, agent, config), error));
+      faults.push(leftAlone(target.path, error));
       return false;
     }
   };
-  const agents = chooseAgents(home, options, config).filter((agent) => attempt(agent, () => plan(home, agent, config)));
-  if (agents.length === 0) throw new Error(faults.join("\n"));
-  const identity = await checkOverEitherNetwork(config, previous);
+  const targets = chooseAgents(home, options, config)
+    .flatMap((agent) => settingsPaths(home, agent, config).map((path) => ({ agent, path })))
+    .filter((target) => attempt(target, plan));
+  if (targets.length === 0) throw new Error(faults.join("\n"));
+  const identity = await identify(config, previous);
 
   makePrivateDir(home.root);
   await withSpoolHeld(home, () => {
     writeOwnFiles(home, config, bundle);
-    recordFailure(spoolFor(home, config.url), null);
-    for (const agent of agents) attempt(agent, () => registerAgent(home, agent, config));
+    if (identity) recordFailure(spoolFor(home, config.url), null);
+    for (const target of targets) attempt(target, registerAt);
   });
   report(home, config, identity);
   if (faults.length > 0) throw new Error(faults.join("\n"));
@@ -58,7 +66,7 @@ function readPrevious(home: Home, options: InstallOptions): Config | null {
     return readConfig(home);
   } catch (error) {
     if (options.url === undefined) throw error;
-    console.error(`${home.config} was damaged, so earlier options such as --exclude no longer apply.`);
+    console.error(`${home.config} was damaged, so of the earlier options only --exclude is kept.`);
     return null;
   }
 }
@@ -77,49 +85,54 @@ function requireInstaller(name: string): InstallerTable {
   throw new Error(`No agent is named "${name}". --agent takes ${INSTALLERS.map((known) => known.name).join(", ")}.`);
 }
 
-/** An upgrade may be run without the variables that the first installation had. */
-async function checkOverEitherNetwork(config: Config, previous: Config | null): Promise<Identity> {
+/** A URL and token that passed once need not pass again, so that an exclusion can be added offline. */
+async function identify(config: Config, previous: Config | null): Promise<Identity | null> {
   try {
     return await checkServer(config);
   } catch (error) {
-    const network = { ...previous?.network, ...config.network };
-    if (Object.keys(network).length === Object.keys(config.network).length) throw error;
-    config.network = network;
-    return checkServer(config);
+    if (config.url !== previous?.url || config.token !== previous.token) throw error;
+    console.error(`Warning: ${errorMessage(error)} Installing all the same, since the URL and token are unchanged.`);
+    return null;
   }
 }
 
-function plan(home: Home, agent: InstallerTable, config: Config): Edited & { file: SettingsFile } {
-  const file = readSettings(settingsPath(home, agent, config));
-  const entries = entriesFor(home, agent, config, thisPlatform());
-  return { file, ...register(file.text, entries, agent.requiredSettings, config.agents[agent.name]?.created_members) };
+function plan(home: Home, { agent, path }: Target, config: Config): Edited & { file: SettingsFile } {
+  const file = readSettings(path);
+  const created = registrationAt(config, agent, path)?.created_members;
+  return { file, ...register(file.text, entriesFor(home, agent, config), agent.requiredSettings, created) };
 }
 
 /** It plans afresh, since the agent may have written its settings while the server was being checked. */
-function registerAgent(home: Home, agent: InstallerTable, config: Config): void {
-  const { file, text, created } = plan(home, agent, config);
-  const missing = missingPaths(file.path);
+function registerAt(home: Home, { agent, path }: Target, config: Config): void {
+  const { file, text, created } = plan(home, { agent, path }, config);
+  const earlier = registrationAt(config, agent, path);
+  const created_paths = [...new Set([...missingPaths(path), ...(earlier?.created_paths ?? [])])];
   writeSettings(file, text);
-  config.agents[agent.name] = {
-    settings_file: file.path,
-    created_paths: [...new Set([...missing, ...(config.agents[agent.name]?.created_paths ?? [])])],
-    created_members: [...new Set(created)],
-  };
+  const others = config.agents[agent.name]?.filter((registration) => registration !== earlier) ?? [];
+  config.agents[agent.name] = [
+    ...others,
+    { settings_file: path, created_paths, created_members: [...new Set(created)] },
+  ];
   writeConfig(home, config);
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const settings = settingsValue(text);
-  const notes = [agent.afterInstall, agent.findObstacle?.(settings), agent.findRisk?.(settings)];
+  const notes = [
+    agent.afterInstall,
+    agent.findObstacle?.(settings),
+    agent.findRisk?.(settings),
+    findTrailingComma(text),
+  ];
   for (const note of notes) if (note) console.log(`  ${note}`);
 }
 
-function report(home: Home, config: Config, identity: Identity): void {
-  const user = identity.user ?? config.user;
+function report(home: Home, config: Config, identity: Identity | null): void {
+  const user = identity?.user ?? config.user;
   console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
   if (config.exclude.length > 0) {
     console.log(`Never sent: events from ${config.exclude.join(", ")}, and events that name no workspace.`);
   }
   for (const line of describeOtherSpools(home, config.url)) console.log(line);
   if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
-  if (identity.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
+  if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
   console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
 }

@@ -6,7 +6,8 @@ import launcherScript from "../capture/launcher.sh";
 import { type Config, writeConfig } from "../config.ts";
 import { makePrivateDir, replaceFile } from "../disk/files.ts";
 import type { Home } from "../home.ts";
-import { createSpool, spoolFor } from "../spool/layout.ts";
+import { allSpools, createSpool, spoolFor } from "../spool/layout.ts";
+import { sweep, writeGlobs } from "../spool/sweep.ts";
 
 /** Writes all of ~/.turnlog that an installation needs. Each file is replaced whole, since hooks may be running. */
 export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): void {
@@ -14,6 +15,10 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
   fs.chmodSync(home.root, 0o700);
   makePrivateDir(dirname(home.bundle));
   createSpool(spool);
+  for (const each of allSpools(home)) {
+    sweep(each, []);
+    writeGlobs(each, config.exclude);
+  }
   replaceFile(home.bundle, bundle);
   replaceFile(home.nodePath, `${process.execPath}\n`);
   writeConfig(home, config);

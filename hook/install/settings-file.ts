@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { InstallerTable } from "../agents/table.ts";
-import type { Config } from "../config.ts";
+import type { Config, Registration } from "../config.ts";
 import { errorMessage, followLinks, makePrivateDir, replaceFile, unlessMissing } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 
@@ -10,14 +10,28 @@ const BYTE_ORDER_MARK = "\uFEFF";
 
 export type SettingsFile = { path: string; exists: boolean; mark: string; text: string };
 
-/** The agent's variable speaks only for the home of whoever set it. */
 export function agentFolder(home: Home, agent: InstallerTable): string {
-  const moved = agent.folderVariable && home.user === resolve(homedir()) && process.env[agent.folderVariable];
-  return moved ? resolve(moved) : join(home.user, agent.folder);
+  return movedFolder(home, agent) ?? join(home.user, agent.folder);
 }
 
-export function settingsPath(home: Home, agent: InstallerTable, config: Config | null): string {
-  return config?.agents[agent.name]?.settings_file ?? join(agentFolder(home, agent), agent.settingsFile);
+/** Where an agent's hooks belong: where they were registered, and where its variable now points. */
+export function settingsPaths(home: Home, agent: InstallerTable, config: Config | null): string[] {
+  const current = join(agentFolder(home, agent), agent.settingsFile);
+  const recorded = config?.agents[agent.name]?.map(({ settings_file }) => settings_file) ?? [];
+  const paths = recorded.filter((path) => fs.existsSync(dirname(path)));
+  const isKnown = paths.some((path) => followLinks(path) === followLinks(current));
+  if (movedFolder(home, agent) && !isKnown) paths.push(current);
+  return paths.length > 0 ? paths : [current];
+}
+
+export function registrationAt(config: Config | null, agent: InstallerTable, path: string): Registration | undefined {
+  return config?.agents[agent.name]?.find(({ settings_file }) => settings_file === path);
+}
+
+/** The agent's variable speaks only for the home of whoever set it. */
+function movedFolder(home: Home, agent: InstallerTable): string | null {
+  const moved = agent.folderVariable && home.user === resolve(homedir()) && process.env[agent.folderVariable];
+  return moved ? resolve(moved) : null;
 }
 
 /** A missing or blank file reads as an empty object. */

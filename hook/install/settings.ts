@@ -71,6 +71,15 @@ export function settingsValue(text: string): JsonObject {
   return getNodeValue(parse(text));
 }
 
+/** turnlog reads such a file, but a stricter parser gives up on all of it. */
+export function findTrailingComma(text: string): string | null {
+  const errors: ParseError[] = [];
+  parseTree(text, errors);
+  if (!errors[0]) return null;
+  const where = `before the bracket on line ${lineOf(text, errors[0])}`;
+  return `The settings have a trailing comma ${where}, for which the agent may ignore the whole file. Remove it.`;
+}
+
 function removeIfBare(original: string, names: readonly string[]): string {
   return names.reduce((text, name) => {
     const node = find(text, name.split("."));
@@ -117,9 +126,14 @@ function parse(text: string): Node {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw new Error(`it is not valid JSON (${printParseErrorCode(errors[0].error)} on line ${line})`);
+    throw new Error(
+      `it is not valid JSON (${printParseErrorCode(errors[0].error)} on line ${lineOf(text, errors[0])})`,
+    );
   }
   if (root?.type !== "object") throw new Error("it does not hold a JSON object");
   return root;
+}
+
+function lineOf(text: string, { offset }: ParseError): number {
+  return text.slice(0, offset).split("\n").length;
 }

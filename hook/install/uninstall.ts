@@ -9,18 +9,25 @@ import type { Home } from "../home.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
 import { allSpools, createSpool, spoolFor } from "../spool/layout.ts";
+import { sweep } from "../spool/sweep.ts";
 import { unregister } from "./settings.ts";
-import { leftAlone, readSettings, settingsPath, writeSettings } from "./settings-file.ts";
+import { leftAlone, readSettings, registrationAt, settingsPaths, writeSettings } from "./settings-file.ts";
 
 export async function uninstall(home: Home): Promise<void> {
   const config = readConfigIfSound(home);
   const faults: string[] = [];
   let wasInstalled = fs.existsSync(home.root);
   for (const agent of INSTALLERS) {
-    try {
-      wasInstalled = unregisterAgent(home, agent, config) || wasInstalled;
-    } catch (error) {
-      faults.push(leftAlone(settingsPath(home, agent, config), error));
+    // It looks in the usual place too, since the config that lists the files may be gone.
+    for (const path of new Set([
+      ...settingsPaths(home, agent, config),
+      join(home.user, agent.folder, agent.settingsFile),
+    ])) {
+      try {
+        wasInstalled = unregisterAt(agent, path, config) || wasInstalled;
+      } catch (error) {
+        faults.push(leftAlone(path, error));
+      }
     }
   }
   if (fs.existsSync(home.root)) await removeOwnFiles(home, config);
@@ -29,13 +36,11 @@ export async function uninstall(home: Home): Promise<void> {
   console.log(wasInstalled ? "turnlog is uninstalled." : `turnlog is not installed in ${home.user}.`);
 }
 
-/** It looks in every agent's settings, since the config that lists them may be gone. */
-function unregisterAgent(home: Home, agent: InstallerTable, config: Config | null): boolean {
-  const path = settingsPath(home, agent, config);
+function unregisterAt(agent: InstallerTable, path: string, config: Config | null): boolean {
   if (!isHookCommand(readText(path)?.replaceAll('\\"', '"') ?? "")) return false;
   const file = readSettings(path);
   const everyList = Object.keys(agent.events).map((event) => `hooks.${event}`);
-  const { created_members = everyList, created_paths = [] } = config?.agents[agent.name] ?? {};
+  const { created_members = everyList, created_paths = [] } = registrationAt(config, agent, path) ?? {};
   const text = unregister(file.text, created_members);
   if (created_paths.includes(path) && text.trim() === "{}" && !fs.lstatSync(path).isSymbolicLink()) {
     removeFile(path);
@@ -50,10 +55,12 @@ function unregisterAgent(home: Home, agent: InstallerTable, config: Config | nul
 async function removeOwnFiles(home: Home, config: Config | null): Promise<void> {
   const removeAll = (path: string): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   await withSpoolHeld(home, () => {
-    for (const path of [home.script, home.config]) removeAll(path);
+    removeAll(home.script);
+    // A spool that a hook had to make again lacks the label by which it is found.
+    if (config) createSpool(spoolFor(home, config.url));
+    for (const spool of allSpools(home)) sweep(spool, config?.exclude ?? []);
+    removeAll(home.config);
   });
-  // A spool that a hook had to make again lacks the label by which it is found.
-  if (config) createSpool(spoolFor(home, config.url));
   const kept = allSpools(home).filter((spool) => countUnsent(spool) > 0);
   const paths = [home.root, home.spools].flatMap((folder) => [...namesIn(folder)].map((name) => join(folder, name)));
   for (const path of paths) if (path !== home.spools && !kept.some(({ root }) => root === path)) removeAll(path);

@@ -1,9 +1,10 @@
 import type { Home } from "../home.ts";
-import { advance, awaitsResponse, followUpOf, isLive, type RuleDecision, type RuleSet } from "./engine.ts";
+import { followUpOf, isLive, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { readLoopEvent } from "./read-event.ts";
 import { reportDecisions } from "./report.ts";
 import { readRuleSets, rest, withRulesLocked, writeRuleSet } from "./store.ts";
+import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
 
 const RESPONSE_WAIT_MS = 1000;
 
@@ -16,22 +17,18 @@ export async function applyRules(home: Home, bytes: Uint8Array): Promise<string 
   const named = surroundings.roots.length > 0 ? surroundings.roots : process.env.CURSOR_PROJECT_DIR || [];
   const roots = [named].flat().map(canonicalFolder);
   const readOwnSets = (): RuleSet[] =>
-    readRuleSets(home)
-      .sets.filter((set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)))
-      .sort((a, b) => Number(hasTask(b)) - Number(hasTask(a)));
+    readRuleSets(home).sets.filter(
+      (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
+    );
 
   const deadline = Date.now() + RESPONSE_WAIT_MS;
   for (;;) {
     const decisions = await withRulesLocked(home, () => {
       const sets = readOwnSets();
-      if (Date.now() < deadline && sets.some((set) => awaitsResponse(set, event))) return null;
-      const made: RuleDecision[] = [];
-      for (const before of sets) {
-        const after = advance(before, event, { now: Date.now(), isAnswered: followUpOf(made) !== null });
-        if (JSON.stringify(after.set) !== JSON.stringify(before)) writeRuleSet(home, after.set);
-        made.push(...after.decisions);
-      }
-      return made;
+      if (Date.now() < deadline && anyAwaitsResponse(sets, event)) return null;
+      const after = advanceAll(sets, event, Date.now());
+      for (const set of after.changed) writeRuleSet(home, set);
+      return after.decisions;
     });
     if (decisions) {
       await reportDecisions(home, decisions, surroundings);
@@ -40,9 +37,4 @@ export async function applyRules(home: Home, bytes: Uint8Array): Promise<string 
     }
     await rest(25);
   }
-}
-
-/** `until` goes first even when the rules were set in different subfolders. */
-function hasTask({ rules }: RuleSet): boolean {
-  return rules.until?.phase === "running";
 }

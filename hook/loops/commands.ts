@@ -1,5 +1,5 @@
 import { Argument, type Command, InvalidArgumentError } from "commander";
-import { addHomeCommand, inHome } from "../home-command.ts";
+import { addHomeCommand, inHome, notAFlag } from "../home-command.ts";
 import { RULE_NAMES, type RuleName } from "./engine.ts";
 import { startLearn } from "./learn.ts";
 import { cancelRules, setRule, showStatus } from "./manage.ts";
@@ -64,7 +64,5 @@ function readPromise(typed: string): string {
 function readName(typed: string): string {
   const name = typed.replace(/\s+/g, " ").trim();
   if (name === "") throw new InvalidArgumentError("It must not be empty.");
-  // Left without its value, a flag would take the next flag as one.
-  if (name.startsWith("--")) throw new InvalidArgumentError("Its value is missing.");
-  return name;
+  return notAFlag(name);
 }

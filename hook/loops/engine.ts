@@ -3,10 +3,11 @@ import { digest } from "../disk/digest.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
 import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";
-import { type UntilState, until } from "./until.ts";
+import { giveWay, type UntilState, until } from "./until.ts";
 
 /** A repeat comes within moments of its original; this covers days. */
 const REMEMBERED_EVENTS = 500;
+const REMEMBERED_ACTIVITY = 200;
 const REMEMBERED_FOLLOW_UPS = 20;
 
 type States = { until: UntilState; review: ReviewState; learn: LearnState };
@@ -20,8 +21,12 @@ export type RuleSet = {
   /** The folder that the rules were set in. */
   folder: string;
   rules: Partial<States>;
+  /** When each rule was set. */
+  set_at: Partial<Record<RuleName, number>>;
   /** Digests of the latest prompts and stops. */
   seen: string[];
+  /** Digests of the latest edits and subagents' ends, apart so that they push no stop out. */
+  seen_activity: string[];
   /** Digests of the latest follow-ups, which are not typed prompts even if the agent reports them as prompts. */
   follow_ups: string[];
 };
@@ -29,31 +34,45 @@ export type RuleSet = {
 export type RuleDecision = Decision & { rule: RuleName };
 
 export function emptyRuleSet(folder: string): RuleSet {
-  return { folder, rules: {}, seen: [], follow_ups: [] };
+  return { folder, rules: {}, set_at: {}, seen: [], seen_activity: [], follow_ups: [] };
 }
 
-export function advance(set: RuleSet, event: LoopEvent, moment: Moment): { set: RuleSet; decisions: RuleDecision[] } {
+/** `outranked` names the rules that a newer one in another set stands in for. */
+export function advance(
+  set: RuleSet,
+  event: LoopEvent,
+  moment: Moment,
+  outranked: readonly RuleName[] = [],
+): { set: RuleSet; decisions: RuleDecision[] } {
   if (isRepeat(set, event)) return { set, decisions: [] };
   const rules = { ...set.rules };
   const decisions: RuleDecision[] = [];
   const stepRule = <Name extends RuleName>(name: Name): void => {
     const before = rules[name] as States[Name] | undefined;
-    if (!before) return;
+    if (!before || outranked.includes(name)) return;
     const isAnswered = moment.isAnswered || followUpOf(decisions) !== null;
     const { state, decision } = RULES[name].step(before, event, { ...moment, isAnswered });
     rules[name] = state;
     if (decision) decisions.push({ ...decision, rule: name });
   };
+  if (rules.until && outranked.includes("until")) {
+    const { state, decision } = giveWay(rules.until, event, moment.now);
+    rules.until = state;
+    if (decision) decisions.push({ ...decision, rule: "until" });
+  }
   RULE_NAMES.forEach(stepRule);
   const followUp = followUpOf(decisions);
   const seen = remember(set.seen, identityOf(event), REMEMBERED_EVENTS);
+  const seen_activity = remember(set.seen_activity, activityOf(event), REMEMBERED_ACTIVITY);
   const follow_ups = remember(set.follow_ups, followUp && echoOf(event, followUp), REMEMBERED_FOLLOW_UPS);
-  return { set: { ...set, rules, seen, follow_ups }, decisions };
+  return { set: { ...set, rules, seen, seen_activity, follow_ups }, decisions };
 }
 
-export function awaitsResponse(set: RuleSet, event: LoopEvent): boolean {
+export function awaitsResponse(set: RuleSet, event: LoopEvent, outranked: readonly RuleName[] = []): boolean {
   if (event.kind !== "stop" || event.status !== "completed" || isRepeat(set, event)) return false;
-  return eachRule(set, (rule, state) => rule.awaitsResponse(state, event)).some(({ result }) => result);
+  return eachRule(set, (rule, state) => rule.awaitsResponse(state, event)).some(
+    ({ name, result }) => result && !outranked.includes(name),
+  );
 }
 
 export function describeRules(set: RuleSet, now: number): { name: RuleName; result: string[] }[] {
@@ -63,6 +82,10 @@ export function describeRules(set: RuleSet, now: number): { name: RuleName; resu
 /** Whether any rule can still act. */
 export function isLive({ rules }: RuleSet): boolean {
   return Boolean(rules.learn || rules.review || (rules.until && rules.until.phase !== "over"));
+}
+
+export function hasLiveRule(set: RuleSet, name: RuleName): boolean {
+  return isLive({ ...set, rules: { [name]: set.rules[name] } });
 }
 
 export function followUpOf(decisions: readonly Decision[]): string | null {
@@ -79,12 +102,16 @@ function eachRule<Result>(
   });
 }
 
-function isRepeat(set: RuleSet, event: LoopEvent): boolean {
+export function isRepeat(set: RuleSet, event: LoopEvent): boolean {
   const isEcho = event.kind === "prompt" && set.follow_ups.includes(echoOf(event, event.text));
-  return isEcho || set.seen.includes(identityOf(event) ?? "");
+  return isEcho || set.seen.includes(identityOf(event) ?? "") || set.seen_activity.includes(activityOf(event) ?? "");
 }
 
-/** A stop can carry the next turn's id, so its count is part of what it is. Other events are harmless to repeat. */
+function activityOf(event: LoopEvent): string | null {
+  return "digest" in event ? event.digest : null;
+}
+
+/** A stop can carry the next turn's id, so its count is part of what it is. */
 function identityOf(event: LoopEvent): string | null {
   const ids = [event.conversation, event.generation];
   if (event.kind === "prompt") return digest(JSON.stringify([...ids, event.text]));

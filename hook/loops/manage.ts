@@ -4,11 +4,12 @@ import { requireConfig } from "../config.ts";
 import { removeFile } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
 import type { Home } from "../home.ts";
-import { describeRules, emptyRuleSet, isLive, RULE_NAMES, type RuleName, type RuleSet } from "./engine.ts";
+import { describeRules, emptyRuleSet, hasLiveRule, isLive, RULE_NAMES, type RuleName, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { reportDecisions } from "./report.ts";
+import type { Step } from "./rule.ts";
 import { readRuleSets, withRulesLocked, writeRuleSet } from "./store.ts";
-import { endUntil } from "./until.ts";
+import { endUntil, type UntilState } from "./until.ts";
 
 const PAUSED = 'turnlog is paused, so no rule answers. Run "turnlog resume".';
 
@@ -18,10 +19,12 @@ export async function setRule(home: Home, rule: RuleSet["rules"]): Promise<void>
     throw new Error('Loop rules are for Cursor, which is not set up. Run "turnlog install --agent cursor".');
   }
   const folder = canonicalFolder(process.cwd());
-  await removeRules(home, Object.keys(rule) as RuleName[], (sets) => setsAround(home, sets, folder), "Replaced");
+  const names = Object.keys(rule) as RuleName[];
+  await removeRules(home, names, "Replaced");
   await withRulesLocked(home, () => {
     const set = readRuleSets(home).sets.find((known) => known.folder === folder) ?? emptyRuleSet(folder);
-    writeRuleSet(home, { ...set, rules: { ...set.rules, ...rule } });
+    const set_at = { ...set.set_at, ...Object.fromEntries(names.map((name) => [name, Date.now()])) };
+    writeRuleSet(home, { ...set, rules: { ...set.rules, ...rule }, set_at });
   });
   printRules({ ...emptyRuleSet(folder), rules: rule });
   if (fs.existsSync(home.paused)) console.log(PAUSED);
@@ -50,47 +53,58 @@ export async function cancelRules(home: Home, name: RuleName | undefined): Promi
     return found;
   });
   for (const { path } of damaged) console.log(`Removed the damaged ${path}`);
-  const count = await removeRules(home, name ? [name] : RULE_NAMES, (sets) => setsOfWorkspace(home, sets), "Cancelled");
+  const count = await removeRules(home, name ? [name] : RULE_NAMES, "Cancelled");
   if (count + damaged.length === 0) console.log(`No ${name ? `${name} ` : ""}rule is running in ${process.cwd()}.`);
 }
 
+/** No rule sees the interrupt or the prompt that would end a loop during a pause, so the pause ends it. */
+export async function endLoopsForPause(home: Home): Promise<void> {
+  if (!fs.existsSync(home.loops)) return;
+  const end = (until: UntilState): Step<UntilState> => endUntil(until, "paused", "Capture was paused.", Date.now());
+  const ended = await withRulesLocked(home, () =>
+    readRuleSets(home).sets.flatMap((set) => {
+      const { until } = set.rules;
+      if (until?.phase !== "running") return [];
+      writeRuleSet(home, { ...set, rules: { ...set.rules, until: end(until).state } });
+      return { folder: set.folder, until };
+    }),
+  );
+  for (const { folder, until } of ended) {
+    console.log(`Ended the until rule of ${folder}`);
+    await reportEnding(home, until, end(until));
+  }
+}
+
 /** Returns how many could still have acted. The server is told of a loop that this ends. */
-async function removeRules(
-  home: Home,
-  names: readonly RuleName[],
-  choose: (sets: RuleSet[]) => RuleSet[],
-  verb: string,
-): Promise<number> {
+async function removeRules(home: Home, names: readonly RuleName[], verb: string): Promise<number> {
   const removed = await withRulesLocked(home, () =>
-    choose(readRuleSets(home).sets).flatMap((set) => {
+    setsOfWorkspace(home, readRuleSets(home).sets).flatMap((set) => {
       const kept = Object.entries(set.rules).filter(([name]) => !names.includes(name as RuleName));
       writeRuleSet(home, { ...set, rules: Object.fromEntries(kept) });
-      return names
-        .map((name) => ({ name, set }))
-        .filter(({ name }) => isLive({ ...set, rules: { [name]: set.rules[name] } }));
+      return names.map((name) => ({ name, set })).filter(({ name }) => hasLiveRule(set, name));
     }),
   );
   for (const { name, set } of removed) {
     console.log(`${verb} the ${name} rule of ${set.folder}`);
     const { until } = set.rules;
-    if (name !== "until" || until?.phase !== "running" || fs.existsSync(home.paused)) continue;
-    const { decision } = endUntil(until, "cancelled", "The rule was cancelled.", Date.now());
-    const about = { conversation: until.conversation, generation: "", roots: [set.folder], userEmail: null };
-    if (decision) await reportDecisions(home, [{ ...decision, rule: name }], about);
+    if (name !== "until" || !until) continue;
+    await reportEnding(home, until, endUntil(until, "cancelled", "The rule was cancelled.", Date.now()));
   }
   return removed.length;
 }
 
-function setsAround(home: Home, sets: RuleSet[], folder: string): RuleSet[] {
-  return sets.filter((set) => areOneWorkspace(home, folder, set.folder));
+async function reportEnding(home: Home, before: UntilState, { decision }: Step<UntilState>): Promise<void> {
+  if (before.phase !== "running" || !decision) return;
+  const about = { conversation: before.conversation, generation: "", roots: before.roots, userEmail: null };
+  await reportDecisions(home, [{ ...decision, rule: "until" }], about);
 }
 
-/** Rules that were set in another subfolder of the same repository are found too, when there are none nearer. */
+/** Those of the whole repository, or of this folder where there is none. A home's dotfiles count as none. */
 function setsOfWorkspace(home: Home, sets: RuleSet[]): RuleSet[] {
   const folder = canonicalFolder(process.cwd());
-  const near = setsAround(home, sets, folder);
-  const repository = withParents(folder).find((parent) => fs.existsSync(`${parent}/.git`));
-  return near.length > 0 || !repository ? near : setsAround(home, sets, repository);
+  const isRoot = (parent: string): boolean => fs.existsSync(`${parent}/.git`) && areOneWorkspace(home, parent, folder);
+  const root = withParents(folder).find(isRoot) ?? folder;
+  return sets.filter((set) => areOneWorkspace(home, root, set.folder));
 }
 
 function printRules(set: RuleSet): void {

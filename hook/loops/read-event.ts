@@ -1,10 +1,11 @@
 import fs from "node:fs";
-import { decode } from "../../schema/decode.ts";
+import { decode, type JsonObject } from "../../schema/decode.ts";
 import { STOP_STATUSES } from "../../schema/event.ts";
 import { type Fields, plainName } from "../../schema/fields.ts";
 import { readConversationId, readId } from "../../schema/ids.ts";
 import { type Recognized, readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
 import { normalizePath } from "../../schema/workspace.ts";
+import { digest } from "../disk/digest.ts";
 import type { LoopEvent, Transcript } from "./rule.ts";
 
 /** What a decision repeats of the event that led to it. */
@@ -12,12 +13,13 @@ export type Surroundings = { conversation: string; generation: string; roots: st
 
 /** Null for an event that no rule cares about. Unlike the server, rules count a prompt or response without text. */
 export function readLoopEvent(bytes: Uint8Array): { event: LoopEvent; surroundings: Surroundings } | null {
-  const recognized = recognize(decode(bytes).payload, { agent: "cursor" });
+  const { payload } = decode(bytes);
+  const recognized = recognize(payload, { agent: "cursor" });
   const { fields, agent } = recognized;
   const conversation = readConversationId(fields, agent);
   if (conversation === null) return null;
   const ids = { conversation, generation: readId(fields, agent.aliases.generation) ?? conversation };
-  const event = describe(recognized, ids);
+  const event = describe(recognized, payload, ids);
   // Without a turn's id, a stop could not be told from its repeat.
   if (!event || (event.kind === "stop" && ids.generation === conversation)) return null;
   const userEmail = fields.text(agent.aliases.user ?? []);
@@ -25,24 +27,37 @@ export function readLoopEvent(bytes: Uint8Array): { event: LoopEvent; surroundin
 }
 
 function describe(
-  { fields, agent, eventName }: Recognized,
+  recognized: Recognized,
+  payload: JsonObject,
   ids: Record<"conversation" | "generation", string>,
 ): LoopEvent | null {
+  const { fields, agent, eventName } = recognized;
   const [role] =
     Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1] ?? [];
   const status = STOP_STATUSES.find((known) => known === fields.label(["status"])?.toLowerCase()) ?? null;
   switch (role) {
     case "prompt":
+      return {
+        ...ids,
+        kind: role,
+        text: fields.text(agent.aliases[role]) ?? "",
+        roots: readWorkspaceRoots(recognized),
+      };
     case "response":
       return { ...ids, kind: role, text: fields.text(agent.aliases[role]) ?? "" };
-    case "edit":
-      return { ...ids, kind: role };
+    case "edit": {
+      // Without its text, an edit cannot be told from another edit of the same file.
+      const hasText = Array.isArray(payload.edits) && payload.edits.length > 0;
+      return { ...ids, kind: role, digest: hasText ? digest(JSON.stringify(payload)) : null };
+    }
     case "delegation":
       return {
         ...ids,
         kind: role,
         subagent: fields.label(["subagent_type"]) ?? "",
         isCompleted: status === "completed",
+        hasEdits: fields.texts(["modified_files"]).length > 0,
+        digest: digest(JSON.stringify(payload)),
       };
     case "stop":
       return {

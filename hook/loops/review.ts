@@ -3,8 +3,12 @@ import { type Decision, type LoopEvent, type Rule, type Stop, YIELDED } from "./
 
 const REMEMBERED_CONVERSATIONS = 100;
 const REMEMBERED_RESPONSES = 3;
-/** A question mark, in any script, behind which only Markdown, quotes, brackets or emoji follow. */
-const QUESTION_END = /[?？؟][\s*_~!"'\p{Pe}\p{Pf}\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
+/** Markdown, quotes, brackets, and all that emoji are made of. */
+const DECORATION = String.raw`[\s*_~!:"'\p{Pe}\p{Pf}\p{Extended_Pictographic}\p{Emoji_Modifier}\p{RI}\p{Mn}\p{Cf}]*`;
+/** As in "(y/n)" or "[yes or no]". */
+const CHOICES = String.raw`[(\[][^()\[\]]*(?:/| or )[^()\[\]]*[)\]]`;
+/** A question mark, in any script, behind which only those follow. */
+const QUESTION_END = new RegExp(`[?？؟]${DECORATION}(?:${CHOICES}${DECORATION})?$`, "u");
 
 type Conversation = {
   id: string;
@@ -33,8 +37,9 @@ export const review: Rule<ReviewState> = {
       case "edit":
         return { state: changed({ is_unreviewed: true }) };
       case "delegation": {
-        const isReview = event.isCompleted && event.subagent.toLowerCase() === state.subagent.toLowerCase();
-        return { state: isReview ? changed({ is_unreviewed: false }) : state };
+        const isReviewer = event.subagent.toLowerCase() === state.subagent.toLowerCase();
+        const counts = isReviewer ? event.isCompleted : event.hasEdits;
+        return { state: counts ? changed({ is_unreviewed: !isReviewer }) : state };
       }
       case "response": {
         const response = {

@@ -4,10 +4,10 @@ export type Transcript = { path: string; size: number; changedAt: number };
 
 /** An event as the rules see it. */
 export type LoopEvent = { conversation: string; generation: string } & (
-  | { kind: "prompt"; text: string }
+  | { kind: "prompt"; text: string; roots: string[] }
   | { kind: "response"; text: string }
-  | { kind: "edit" }
-  | { kind: "delegation"; subagent: string; isCompleted: boolean }
+  | { kind: "edit"; digest: string | null }
+  | { kind: "delegation"; subagent: string; isCompleted: boolean; hasEdits: boolean; digest: string }
   | { kind: "stop"; status: StopStatus | null; loopCount: number | null; transcript: Transcript | null }
 );
 
@@ -26,7 +26,7 @@ export type Decision = Pick<LoopDecisionPayload, "reason" | "detail"> & {
 
 export type Step<State> = { state: State; decision?: Decision };
 
-/** A rule does no I/O and reads no clock. The engine has removed repeated prompts and stops. */
+/** A rule does no I/O and reads no clock. The engine has removed repeated events. */
 export type Rule<State> = {
   step(state: State, event: LoopEvent, moment: Moment): Step<State>;
   /** Whether this completed stop has overtaken a response that could change the decision. */

@@ -11,8 +11,14 @@ type Turn = { generation: string; shapes: string[]; has_edits: boolean; stop_num
 type Running = {
   phase: "running";
   conversation: string;
+  /** The conversation's own workspace, by which `--exclude` judges a decision about it. */
+  roots: string[];
   task: string;
   turns_run: number;
+  /** Whether a stop has had a `loop_count` above 0. */
+  has_count_risen: boolean;
+  /** A subagent's end names no turn, so its edits go to the turn that stops next. */
+  has_subagent_edits: boolean;
   is_promise_made: boolean;
   recent_turns: Turn[];
   earlier_turns: string[];
@@ -46,7 +52,7 @@ export const until: Rule<UntilState> = {
       case "edit":
         return { state: withTurn(state, event, { has_edits: true }) };
       case "delegation":
-        return { state };
+        return { state: event.hasEdits ? { ...state, has_subagent_edits: true } : state };
       case "stop":
         return decide(state, event, moment);
     }
@@ -69,28 +75,48 @@ export const until: Rule<UntilState> = {
 };
 
 /** The task is forgotten with it. */
-export function endUntil(state: RunningState, reason: string, detail: string, now: number): Step<UntilState> {
-  const generation = state.recent_turns.at(-1)?.generation;
+export function endUntil(state: UntilState, reason: string, detail: string, now: number): Step<UntilState> {
+  const generation = state.phase === "running" ? state.recent_turns.at(-1)?.generation : undefined;
   return {
     state: { promise: state.promise, max: state.max, phase: "over", reason, detail, ended_at: now },
     decision: { action: "end", reason, detail, generation },
   };
 }
 
+/** A newer `until` holds for the event's workspace, so this one ends where it would have acted. */
+export function giveWay(state: UntilState, event: LoopEvent, now: number): Step<UntilState> {
+  const wouldAct = state.phase === "running" ? isOwn(state, event) : state.phase === "waiting" && isTask(event);
+  if (!wouldAct) return { state };
+  const ending = endUntil(state, "cancelled", "A newer until rule took its place.", now);
+  return state.phase === "running" ? ending : { state: ending.state };
+}
+
+function isTask(event: LoopEvent): boolean {
+  return event.kind === "prompt" && event.text !== "";
+}
+
 function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent): UntilState {
   const others = state.earlier_turns.filter((generation) => generation !== event.generation);
-  if (event.kind !== "prompt" || event.text === "") {
+  if (event.kind !== "prompt" || !isTask(event)) {
     // A turn that was under way may still send events once the task has been given, such as its second stop.
     const isTurn = event.generation !== event.conversation;
     return isTurn ? { ...state, earlier_turns: [...others, event.generation].slice(-REMEMBERED_TURNS) } : state;
   }
-  const task = { conversation: event.conversation, task: event.text, turns_run: 0, is_promise_made: false };
-  return withTurn({ ...state, ...task, phase: "running", recent_turns: [], earlier_turns: others }, event, {});
+  const task = { conversation: event.conversation, roots: event.roots, task: event.text, earlier_turns: others };
+  const progress = { turns_run: 0, has_count_risen: false, has_subagent_edits: false, is_promise_made: false };
+  return withTurn({ ...state, ...task, ...progress, phase: "running", recent_turns: [] }, event, {});
 }
 
 function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): Step<UntilState> {
+  // A queued message has no prompt event. It shows only in the count, which starts again.
+  if (before.has_count_risen && stop.loopCount === 0 && stop.status === "completed" && !before.is_promise_made) {
+    const recent_turns = before.recent_turns.filter(({ stop_number }) => stop_number !== null);
+    return endUntil({ ...before, recent_turns }, "prompt_typed", "A queued message began another turn.", now);
+  }
   const turns_run = before.turns_run + 1;
-  const state = withTurn({ ...before, turns_run }, stop, { stop_number: turns_run });
+  const has_count_risen = before.has_count_risen || (stop.loopCount ?? 0) > 0;
+  const turn = { stop_number: turns_run, has_edits: turnOf(before, stop).has_edits || before.has_subagent_edits };
+  const state = withTurn({ ...before, turns_run, has_count_risen, has_subagent_edits: false }, stop, turn);
   const end = (reason: string, detail: string): Step<UntilState> => endUntil(state, reason, detail, now);
   if (state.is_promise_made) return end("promise_made", `The promise was made, after ${counted(turns_run, "turn")}.`);
   if (stop.status === "aborted") return end("interrupted", `Turn ${turns_run} was interrupted.`);

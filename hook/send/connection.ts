@@ -13,6 +13,7 @@ const TIMEOUT_MS = 10_000;
 const BYTES_PER_MS = 25;
 const LONGEST_ANSWER_BYTES = 64 * 1024;
 const UNREACHED_CODES = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH"];
+const FORGET_PROXY = 'To forget a saved proxy, run "HTTPS_PROXY= ALL_PROXY= turnlog install".';
 
 export type Destination = Pick<Config, "url" | "token" | "sender_id" | "user" | "network">;
 export type Posting = { bytes: Uint8Array; agent: string; capturedAt: number; backlog: number };
@@ -81,7 +82,7 @@ export class Connection {
         call.on("error", reject).end(body);
       });
     } catch (error) {
-      return unreachable(route, error);
+      return unreachable(route, route !== url, error);
     } finally {
       clearTimeout(timer);
       this.#closing.signal.removeEventListener("abort", onClose);
@@ -99,12 +100,12 @@ async function readAnswer(response: IncomingMessage): Promise<Answer> {
   return { status: response.statusCode ?? 0, contentType, retryAfter, location, body };
 }
 
-function unreachable(route: string, error: unknown): Failure {
+function unreachable(route: string, isProxied: boolean, error: unknown): Failure {
   const code = errorCode(error) ?? "";
   const isCertificate = /CERT|SIGNATURE/.test(code);
   const mend = isCertificate
     ? 'If your network has its own certificate authority, set NODE_EXTRA_CA_CERTS to its file and run "turnlog install".'
-    : "Check the URL, the network, and that the server is running.";
+    : `Check the URL, the network, and that the server is running.${isProxied ? ` ${FORGET_PROXY}` : ""}`;
   const cause = `Could not reach ${route} (${oneLine(errorMessage(error) || code)}). ${mend}`;
   return { kind: "failed", cause, isGeneral: isCertificate || UNREACHED_CODES.includes(code), retryAfterMs: null };
 }

@@ -25,6 +25,13 @@ export function networkFromEnvironment(): Network {
   return Object.fromEntries([...proxies, ...certificates].filter(([, value]) => value));
 }
 
+/** The saved variables, as this process changes them. One that it sets to nothing is forgotten. */
+export function updateNetwork(saved: Network): Network {
+  const isCleared = (name: string): boolean => process.env[name] === "" || process.env[name.toUpperCase()] === "";
+  const kept = Object.entries(saved).filter(([name]) => !isCleared(name));
+  return { ...Object.fromEntries(kept), ...networkFromEnvironment() };
+}
+
 export async function openTransport(url: URL, networks: readonly Network[]): Promise<Transport> {
   if (url.protocol === "http:") {
     // Loopback only, and never through a proxy, which would see the token.
@@ -35,14 +42,15 @@ export async function openTransport(url: URL, networks: readonly Network[]): Pro
   const tls = load("node:tls") as typeof import("node:tls");
   const extra = readCertificates(networks);
   const ca = extra.length > 0 ? [...tls.rootCertificates, ...extra] : undefined;
-  const trust = ca && { secureContext: tls.createSecureContext({ ca }) };
+  // An agent's environment may hold NODE_TLS_REJECT_UNAUTHORIZED=0, which must not give the token away.
+  const trust = { rejectUnauthorized: true, ...(ca && { secureContext: tls.createSecureContext({ ca }) }) };
   const send: Transport["request"] = (target, options) => https.request(target, { ...options, ...trust });
   const proxy = await findProxy(url, Object.assign({}, ...networks));
   if (!proxy) return { agent: new https.Agent({ keepAlive: true }), request: send, proxyHost: null };
   const { HttpsProxyAgent } = await import("hpagent");
   const agent = new HttpsProxyAgent({
     proxy,
-    proxyRequestOptions: { ca },
+    proxyRequestOptions: { ca, rejectUnauthorized: true },
     keepAlive: true,
     timeout: TUNNEL_TIMEOUT_MS,
   });

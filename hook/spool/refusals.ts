@@ -29,14 +29,21 @@ export function requeueRefused(spool: Spool): void {
   }
 }
 
-/** The refused events by code, each with one of its details. */
+/** The refused events by code. Where their details differ, one stands as an example. */
 export function tallyRefusals(spool: Spool): (Refusal & { count: number })[] {
-  const tallies = new Map<string, Refusal & { count: number }>();
+  const tallies = new Map<string, Refusal & { count: number; isMixed: boolean }>();
   for (const entry of entriesIn(spool.refused)) {
     const refusal = readCause(join(spool.refused, `${nameOf(entry)}.cause`));
-    tallies.set(refusal.code, { ...refusal, count: (tallies.get(refusal.code)?.count ?? 0) + 1 });
+    const tally = tallies.get(refusal.code) ?? { ...refusal, count: 0, isMixed: false };
+    tally.count++;
+    tally.isMixed ||= refusal.detail !== tally.detail;
+    tallies.set(refusal.code, tally);
   }
-  return [...tallies.values()];
+  return [...tallies.values()].map(({ code, detail, count, isMixed }) => ({
+    code,
+    detail: isMixed ? `The details differ, and each is in a .cause file. One is: ${detail}` : detail,
+    count,
+  }));
 }
 
 function readCause(path: string): Refusal {

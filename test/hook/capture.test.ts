@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { cursor } from "../../hook/agents/cursor.ts";
@@ -14,7 +14,7 @@ const SHELLS = {
   dash: [findProgram("dash")],
   bash: [findProgram("bash")],
   busybox: [findProgram("busybox"), "sh"],
-  zsh: [findProgram("zsh", { isOptional: true })],
+  zsh: [findProgram("zsh")],
 };
 
 for (const [name, shell] of Object.entries(SHELLS)) {
@@ -94,8 +94,8 @@ describe.concurrent("the hook", () => {
     expect(statSync(laptop.waiting()[0]).size).toBeLessThanOrEqual(32 * 2 ** 20);
   });
 
-  test("keeps events privately while Node cannot start, and they go later", async ({ laptop, server }) => {
-    writeFileSync(laptop.files.nodePath, "/bin/false\n");
+  test("keeps events privately while the sender cannot start, and they go later", async ({ laptop, server }) => {
+    rmSync(laptop.files.launcher);
     const payload = turn().prompt();
     expect(await laptop.fire(payload)).toMatchObject(CARRIES_ON);
     expect(statSync(laptop.waiting()[0]).mode & 0o077).toBe(0);
@@ -181,5 +181,24 @@ describe.concurrent("the hook", () => {
     await laptop.fire(turn().prompt(), { env: { ...env, NODE_OPTIONS: "--require ./missing.js" } });
     await eventually(() => expect(server.taken).toHaveLength(1));
     expect(existsSync(join(laptop.scratch, "ran"))).toBe(false);
+  });
+
+  test("replaces a recorded Node that is there but no longer runs", async ({ laptop, server }) => {
+    const broken = join(laptop.scratch, "node");
+    writeFileSync(broken, "#!/bin/sh\nexit 134\n", { mode: 0o755 });
+    const breakNode = () => writeFileSync(laptop.files.nodePath, `${broken}\n`);
+    const env = { ...laptop.env, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
+    breakNode();
+    await laptop.fire(turn().prompt(), { env });
+    await eventually(() => expect(server.taken).toHaveLength(1));
+
+    await laptop.must("loop", "learn", "--turns", "1");
+    breakNode();
+    const stop = turn({ workspace_roots: [laptop.workspace] }).stop();
+    expect((await laptop.fire(stop, { env })).stdout).toMatch(/AGENTS/);
+
+    breakNode();
+    expect((await run(laptop.files.launcher, ["doctor"], { env })).stdout).toMatch(/Every link works/);
+    expect(readFileSync(laptop.files.nodePath, "utf8")).not.toContain(broken);
   });
 });

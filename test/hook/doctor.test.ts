@@ -3,7 +3,7 @@ import { describe, expect } from "vitest";
 import { eventually } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { test } from "./setting.ts";
-import { page, problem } from "./stand-in.ts";
+import { json, page, problem } from "./stand-in.ts";
 
 function editHooks(laptop, edit) {
   const settings = JSON.parse(laptop.read(".cursor/hooks.json"));
@@ -19,7 +19,7 @@ describe.concurrent("doctor", () => {
     ["a lost version", (laptop) => editHooks(laptop, (settings) => delete settings.version), /hooks\.json: version/],
     ["a lost script", (laptop) => rmSync(laptop.files.script), /did not spool/],
     ["a lost bundle", (laptop) => rmSync(laptop.files.bundle), /turnlog\.mjs/],
-    ["a Node that fails", (laptop) => writeFileSync(laptop.files.nodePath, "/bin/false\n"), /sender did not start/],
+    ["a sender that fails", (laptop) => writeFileSync(laptop.files.bundle, "process.exit(1)"), /sender did not start/],
   ])("finds %s, which install mends", async ([_, harm, finding], { laptop }) => {
     harm(laptop);
     const { code, stdout } = await laptop.turnlog("doctor");
@@ -55,6 +55,13 @@ describe.concurrent("doctor", () => {
       code: 1,
       stdout: expect.stringMatching(/1 event waiting.*HTTP 403/),
     });
+  });
+
+  test("does not pass one refusal's detail off as all of theirs", async ({ laptop, server }) => {
+    const type = { "content-type": "application/problem+json" };
+    server.answer = ({ body }) => json(422, { code: "odd", detail: JSON.parse(body).prompt }, type);
+    await laptop.fireAll([turn().prompt("One."), turn().prompt("Two.")]);
+    expect((await laptop.must("flush")).stdout).toMatch(/2 refused events .*The details differ/);
   });
 
   test("notes what may get in the way", async ({ laptop }) => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { INSTALLERS } from "../../hook/agents/index.ts";
 import { AGENTS } from "../../schema/agents/index.ts";
-import { eventually, run } from "../support/laptop.ts";
+import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { isRoot, NOBODY, test } from "./setting.ts";
 import { page } from "./stand-in.ts";
@@ -81,6 +81,8 @@ describe.concurrent("install", () => {
     ["no token", (server) => ["--url", server.url], /--token is missing/],
     ["no URL", () => ["--token", "x"], /--url is missing/],
     ["an unknown agent", (server) => ["--url", server.url, "--token", "x", "--agent", "vim"], /--agent takes cursor, /],
+    ["--exclude without a value", () => ["--exclude", "--tools"], /--exclude.*value is missing/],
+    ["--user without a value", () => ["--user", "--tools"], /--user.*value is missing/],
     ["a missing home", (server) => ["--url", server.url, "--token", "x", "--home", "nowhere"], /not a folder/],
   ])("writes nothing for %s", async ([_, flags, cause], { bare, server }) => {
     expect(await bare.turnlog("install", ...flags(server))).toMatchObject({
@@ -98,9 +100,25 @@ describe.concurrent("install", () => {
     server.scope = "read";
     expect(await attempt()).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot send/) });
     server.scope = "admin";
-    expect(await attempt()).toMatchObject({ code: 0, stderr: expect.stringMatching(/admin token/) });
+    expect(await attempt()).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/admin token.*cli\.mjs token create/),
+    });
     server.answer = () => page(200);
+    server.token = "another-token";
     expect(await attempt()).toMatchObject({ code: 1, stderr: expect.stringMatching(/not turnlog's/) });
+  });
+
+  test("refuses a home with a backslash in its path", async ({ server, onTestFinished }) => {
+    const laptop = new Laptop({ homeName: "a\\b" });
+    onTestFinished(() => laptop.remove());
+    await expect(laptop.install(server)).rejects.toThrow(/backslash/);
+    expect(readdirSync(laptop.home)).toEqual(["shop"]);
+  });
+
+  test("notes a trailing comma, as doctor does", async ({ laptop }) => {
+    laptop.write(HOOKS, '{\n"version": 1,\n}');
+    for (const command of ["install", "doctor"]) expect((await laptop.must(command)).stdout).toMatch(/trailing comma/);
   });
 
   test("never offers one server's token to another", async ({ laptop, server }) => {
@@ -194,4 +212,9 @@ test("every command has help, and most refuse to run before install", async ({ b
       stderr: expect.stringMatching(/not installed/),
     });
   }
+});
+
+test("the laptop's file says where the operator's commands are", async ({ bare }) => {
+  expect((await bare.turnlog("token", "create", "x")).stderr).toContain("node dist/cli.mjs token create NAME");
+  expect((await bare.turnlog("token", "--help")).stdout).toContain("node dist/cli.mjs token create NAME");
 });

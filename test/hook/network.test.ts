@@ -52,6 +52,14 @@ describe.skipIf(!openssl).concurrent("over https", () => {
     expect(secure.requests).toEqual([]);
   });
 
+  test("no variable turns the certificate's check off", async ({ bare, secure, proxy }) => {
+    for (const HTTPS_PROXY of ["", proxy.host]) {
+      const { stderr } = await install(bare, secure, { NODE_TLS_REJECT_UNAUTHORIZED: "0", HTTPS_PROXY });
+      expect(stderr).toMatch(/self-signed certificate/);
+    }
+    expect([secure.requests.length, proxy.seen.length]).toEqual([0, 1]);
+  });
+
   test("the proxy and certificates of the installing shell serve an editor without them", async ({
     bare,
     secure,
@@ -72,7 +80,7 @@ describe.skipIf(!openssl).concurrent("over https", () => {
     const env = { ...bare.env, https_proxy: `http://${proxy.host}` };
     expect((await bare.turnlogWith({ env: { ...env, NO_PROXY: "example.com,127.0.0.1" } }, "install")).code).toBe(0);
     expect(proxy.seen).toEqual([]);
-    await install(bare, secure, { SSL_CERT_FILE: secure.certificate });
+    await install(bare, secure, { NO_PROXY: "", HTTPS_PROXY: "" });
     await bare.fire(turn().prompt(), { env });
     await eventually(() => expect(secure.taken).toHaveLength(1));
     expect(proxy.seen).toHaveLength(1);

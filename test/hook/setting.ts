@@ -20,11 +20,11 @@ export const test = base.extend({
 });
 
 /** A program's path, or null so that its tests are skipped. */
-export function findProgram(name, { isOptional = false } = {}) {
+export function findProgram(name) {
   const path = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, name))
     .find(existsSync);
-  if (!path && !isOptional && process.env.TURNLOG_TEST_ALL_TOOLS) throw new Error(`${name} is not on the PATH`);
+  if (!path && process.env.TURNLOG_TEST_ALL_TOOLS) throw new Error(`${name} is not on the PATH`);
   return path ?? null;
 }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { digest } from "../../hook/disk/digest.ts";
@@ -98,8 +98,44 @@ describe.concurrent("--exclude", () => {
     expect(verdict(`${link}/*`, join(real, "app"))).toBe("excluded");
   });
 
-  const verdict = (glob, root) =>
-    compileExclusion([anchorGlob(glob, "/home/dev")])(Buffer.from(JSON.stringify(from(root))), "cursor");
+  test.for([
+    ["uninstall", (laptop) => laptop.must("uninstall"), []],
+    ["--no-exclude", (laptop) => laptop.must("install", "--no-exclude"), []],
+    ["a damaged config", (laptop) => laptop.write(".turnlog/config.json", ""), ["/srv/secret"]],
+    ["a lost config", (laptop) => rmSync(laptop.files.config), ["/srv/secret"]],
+  ])("holds for what no sender has seen, after %s", async ([_, change, globs], { bare, server }) => {
+    await bare.install(server, "--exclude", "/srv/secret");
+    rmSync(bare.files.launcher);
+    const open = from("/srv/shop");
+    await bare.fireAll([from("/srv/secret"), open]);
+    await change(bare);
+    await bare.install(server);
+    await bare.must("flush");
+    expect(server.payloads).toEqual([open]);
+    expect(JSON.parse(bare.read(".turnlog/config.json")).exclude).toEqual(globs);
+  });
+
+  test("can be added offline, though a new token cannot", async ({ laptop, server }) => {
+    await server.down();
+    await laptop.fire(from("/srv/secret"));
+    expect((await laptop.turnlog("install", "--token", "another")).code).toBe(1);
+    expect((await laptop.must("install", "--exclude", "/srv/secret")).stderr).toMatch(/Warning: Could not reach/);
+    await server.up();
+    await laptop.must("flush");
+    expect(server.posts).toEqual([]);
+  });
+
+  test.for(["$WORK/clients", "%WORK%\\clients", "~other/clients", "~/a,~/b"])("refuses %s", (glob) => {
+    expect(() => anchorGlob(glob, "/home/dev")).toThrow(/--exclude/);
+  });
+
+  test("takes the home's name as it is", () => {
+    const verdicts = ["b", "c"].map((name) => verdict("~/{a,b}", `/p(x)[1]/${name}`, "/p(x)[1]"));
+    expect(verdicts).toEqual(["excluded", null]);
+  });
+
+  const verdict = (glob, root, home = "/home/dev") =>
+    compileExclusion([anchorGlob(glob, home)])(Buffer.from(JSON.stringify(from(root))), "cursor");
 
   test.for([
     ["/srv/secret", "/srv/secret", true],
@@ -114,6 +150,18 @@ describe.concurrent("--exclude", () => {
     ["acme", "/work/not-acme", false],
     ["/srv/clients/*", "/srv/clients", true],
     ["**/secret/**", "/srv/secret", true],
+    ["~/clients/acme-*/**", "/home/dev/clients/acme-web", true],
+    ["~/clients/acme-*/**", "/home/dev/clients/other", false],
+    ["secret-*/**/*", "/srv/secret-x", true],
+    ["clients\\acme", "C:\\src\\clients\\acme", true],
+    ["**\\secret\\**", "/c:/src/secret/app", true],
+    ["**\\secret\\**", "/c:/src/open", false],
+    ["$HOME/clients/**", "/home/dev/clients/a", true],
+    ["'%USERPROFILE%\\clients'", "/home/dev/clients/a", true],
+    ["/tmp//x", "/tmp/x", true],
+    ["clients/./*", "/srv/clients/a", true],
+    ["~/clients/**", "/home/dev/x/../clients/a", true],
+    ["\\\\nas\\work\\*", "\\\\nas\\work\\a", true],
     ["/srv/{a,b}", "/srv/b", true],
     ["/srv/Acme (secret) [x]", "/srv/acme (secret) [x]/api", true],
     ["/srv/Acme (secret)/*-api", "/srv/Acme (secret)/pay-api", true],

@@ -95,6 +95,22 @@ describe("until", () => {
     expect(JSON.stringify(chat.set)).not.toContain("Fix");
   });
 
+  test("a queued message ends it on the loop's last turn, and a repeat of the first stop does not", () => {
+    const chat = running();
+    chat.play();
+    expect(chat.send("stop", { generation: "turn-1" })).toBe("");
+    expect(chat.play({ loopCount: 0 })).toBe("prompt_typed");
+    expect(chat.decisions[0].generation).toBe("turn-2");
+  });
+
+  test("a subagent's edits keep one turn from counting toward a stall", () => {
+    const chat = running();
+    const same = () => chat.play({ response: "Delegated." });
+    const delegate = () => chat.send("delegation", { generation: "chat", hasEdits: true, digest: "one" });
+    const reasons = [same(), same(), delegate(), same(), delegate(), same(), same(), same()].filter(Boolean);
+    expect(reasons).toEqual([...Array(5).fill("promise_not_made"), "stalled"]);
+  });
+
   test("its own follow-up, or a prompt elsewhere, is not a typed prompt", () => {
     const chat = running();
     chat.send("prompt", { text: chat.followUp, generation: "turn-2" });
@@ -158,6 +174,11 @@ describe("review", () => {
     ["Shall I?", "question_asked"],
     ["**Shall I go on?** 🙂\n\n", "question_asked"],
     ["続けますか？", "question_asked"],
+    ["Sure? 👍🏽", "question_asked"],
+    ["Ship it? 👩‍💻🇸🇪", "question_asked"],
+    ["Proceed? (y/n)", "question_asked"],
+    ["Proceed? **[yes or no]:**", "question_asked"],
+    ["Why? (It was stale.)", "edits_unreviewed"],
     ["Why? Because it was stale.", "edits_unreviewed"],
     ["```sql\nWHERE id = ?\n```", "edits_unreviewed"],
   ])("after %j: %s", ([response, reason]) =>
