@@ -10,6 +10,7 @@ export type Home = Record<
   | "script"
   | "launcher"
   | "bundle"
+  | "rulesProgram"
   | "nodePath"
   | "spools"
   | "loops"
@@ -30,6 +31,7 @@ export function homeAt(userHome: string = defaultUserHome()): Home {
     script: join(root, "bin", "hook.sh"),
     launcher: join(root, "bin", "turnlog"),
     bundle: join(root, "bin", "turnlog.mjs"),
+    rulesProgram: join(root, "bin", "rules.cjs"),
     nodePath: join(root, "node-path"),
     spools: join(root, "spool"),
     loops: join(root, "loops"),

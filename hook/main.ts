@@ -1,5 +1,4 @@
 // The laptop's single file. What hooks run comes first, and loads no more than it needs.
-import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { homeAt } from "./home.ts";
 
@@ -10,9 +9,6 @@ if (task === "send") {
   await runSender(homeAt());
   // A proxy that never answered may still hold a socket open.
   process.exit();
-} else if (task === "apply-rules") {
-  const { applyRules } = await import("./loops/apply.ts");
-  fs.writeFileSync(1, (await applyRules(homeAt(), fs.readFileSync(0))) ?? "");
 } else if (task === "capture") {
   const { captureInNode } = await import("./capture/in-node.ts");
   const reply = await captureInNode(homeAt(), agent, event);

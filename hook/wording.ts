@@ -1,6 +1,6 @@
-/** "1 event", "2,500 events". */
+/** "1 event", "2,500 events". Not by `toLocaleString`, whose tables take a hook 20 ms to load. */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Text from a server or a payload, made fit for one line of a terminal. */

@@ -1,4 +1,4 @@
-// Builds dist/: the laptop's file and the viewer first, since the Worker embeds both.
+// Builds dist/ from the inside out: the laptop's file embeds the loop rules, and the Worker embeds it and the viewer.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -43,6 +43,9 @@ function publish(path, text) {
   writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
   renameSync(draft, path);
 }
+
+const rules = await bundle("hook/loops/main.ts", { platform: "node", target: "node20", format: "cjs", minify: true });
+publish("dist/embedded/rules.cjs.txt", rules);
 
 const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
   bundle("hook/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),

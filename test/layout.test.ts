@@ -7,7 +7,7 @@ import { ROOT } from "./support/server.ts";
 const MAY_IMPORT = {
   schema: ["schema", "package.json"],
   worker: ["worker", "schema", "dist"],
-  hook: ["hook", "schema"],
+  hook: ["hook", "schema", "dist"],
   cli: ["cli", "hook", "schema"],
 };
 

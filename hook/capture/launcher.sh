@@ -5,6 +5,8 @@ home=@HOME@
 # After the home is renamed, this file's own path tells where it is.
 [ -f "$home/.turnlog/bin/turnlog.mjs" ] || case $0 in */.turnlog/bin/turnlog) home=${0%/.turnlog/bin/turnlog} ;; esac
 root=$home/.turnlog
+program=$root/bin/turnlog.mjs
+[ "${1-}" != apply-rules ] || program=$root/bin/rules.cjs
 
 # Prints the path of a Node that runs and is new enough. Asking Node for it sees through a version manager's shim.
 ask_node() {
@@ -18,11 +20,11 @@ case ${1-} in
     # A project's flags for Node, such as --require, have no place in a hook.
     unset NODE_OPTIONS
     # A hook is in a hurry, so its Node is doubted only after a failure.
-    "$node" "$root/bin/turnlog.mjs" "$@" && exit
+    "$node" "$program" "$@" && exit
     status=$?
     [ -x "$(ask_node "$node")" ] && exit $status
     ;;
-  *) [ -x "$(ask_node "$node")" ] && exec "$node" "$root/bin/turnlog.mjs" "$@" ;;
+  *) [ -x "$(ask_node "$node")" ] && exec "$node" "$program" "$@" ;;
 esac
 
 # Only absolute folders: a hook runs in a workspace, whose own files must never be run.
@@ -48,7 +50,7 @@ for node in $on_path /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node /o
   node=$(ask_node "$node")
   [ -x "$node" ] || continue
   (umask 077 && printf '%s\n' "$node" >"$root/node-path") 2>/dev/null
-  exec "$node" "$root/bin/turnlog.mjs" "$@"
+  exec "$node" "$program" "$@"
 done
 
 echo "turnlog: no Node 20 or later was found. Install one; captured events wait until then." >&2

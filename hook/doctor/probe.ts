@@ -21,6 +21,7 @@ const WAIT_WITHOUT_SENDER_MS = 2500;
 
 /** Runs a registered command as an editor would that was started from the Dock, and waits for the sender. */
 export async function probe(home: Home, agent: InstallerTable, config: Config): Promise<Finding> {
+  if (!fs.existsSync(home.rulesProgram)) return fault(`${home.rulesProgram} is missing. ${REINSTALL}`);
   const spool = spoolFor(home, config.url);
   const [event = ""] = hookedEvents(agent, config);
   const [path = ""] = settingsPaths(home, agent, config);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
+import rulesProgram from "../../dist/embedded/rules.cjs.txt";
 import hookScript from "../capture/hook.sh";
 import { quoteForSh } from "../capture/hook-command.ts";
 import launcherScript from "../capture/launcher.sh";
@@ -20,6 +21,7 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
     writeGlobs(each, config.exclude);
   }
   replaceFile(home.bundle, bundle);
+  replaceFile(home.rulesProgram, rulesProgram);
   replaceFile(home.nodePath, `${process.execPath}\n`);
   writeConfig(home, config);
   if (process.platform === "win32") replaceFile(`${home.launcher}.cmd`, '@node "%~dp0turnlog.mjs" %*\r\n');

@@ -42,7 +42,7 @@ export function anyAwaitsResponse(sets: RuleSet[], event: LoopEvent): boolean {
 function outrankedIn(set: RuleSet, sets: RuleSet[]): RuleName[] {
   return RULE_NAMES.filter((name) => {
     const holders = sets.filter((each) => hasLiveRule(each, name));
-    holders.sort((a, b) => (b.set_at[name] ?? 0) - (a.set_at[name] ?? 0) || a.folder.localeCompare(b.folder));
+    holders.sort((a, b) => (b.set_at[name] ?? 0) - (a.set_at[name] ?? 0) || (a.folder < b.folder ? -1 : 1));
     return holders[0] !== set;
   });
 }

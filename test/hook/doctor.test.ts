@@ -19,6 +19,7 @@ describe.concurrent("doctor", () => {
     ["a lost version", (laptop) => editHooks(laptop, (settings) => delete settings.version), /hooks\.json: version/],
     ["a lost script", (laptop) => rmSync(laptop.files.script), /did not spool/],
     ["a lost bundle", (laptop) => rmSync(laptop.files.bundle), /turnlog\.mjs/],
+    ["a lost program for the rules", (laptop) => rmSync(laptop.files.rulesProgram), /rules\.cjs/],
     ["a sender that fails", (laptop) => writeFileSync(laptop.files.bundle, "process.exit(1)"), /sender did not start/],
   ])("finds %s, which install mends", async ([_, harm, finding], { laptop }) => {
     harm(laptop);

@@ -126,7 +126,7 @@ describe.concurrent("through the installed hooks", () => {
     await laptop.must("pause");
     expect(await play(laptop)).toBeUndefined();
     await laptop.must("resume");
-    writeFileSync(laptop.files.bundle, 'console.log("noise")');
+    writeFileSync(laptop.files.rulesProgram, 'console.log("noise")');
     expect(await laptop.fire(turnIn(laptop.workspace).stop())).toMatchObject({ code: 0, stdout: "{}\n", stderr: "" });
   });
 
