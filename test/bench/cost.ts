@@ -5,11 +5,12 @@ import { proseWriter } from "./support/prose.ts";
 import { startMetered } from "./support/workers.ts";
 
 const TURNS = 600;
-const TTL_SECONDS = 3;
+/** Past the 30 quiet seconds after which the last turn settles. */
+const SETTLING_MS = 36_000;
 
 /** What Cloudflare would bill for a turn, from its first event until its object has deleted its state. */
 async function measureTurns(name, edits) {
-  const server = await startMetered({ TURNLOG_TTL_SECONDS: String(TTL_SECONDS) });
+  const server = await startMetered();
   try {
     const prose = proseWriter(5);
     const size = async () => (await server.get("/v1/status")).store.size_bytes;
@@ -34,7 +35,7 @@ async function measureTurns(name, edits) {
         ]);
       },
     );
-    await sleep((TTL_SECONDS + 3) * 1000);
+    await sleep(SETTLING_MS);
     const meter = await server.get("/meter");
     const each = (total) => (total / TURNS).toFixed(1);
     const bytes = ((await size()) - emptySize) / 1000;
