@@ -58,7 +58,7 @@ test("the HTTP hooks in the docs work with nothing installed, and an outage lose
   const [, documented] = /```json\n([^`]*"type": "http"[^`]*)```/.exec(
     readFileSync(join(ROOT, "docs/agents.md"), "utf8"),
   );
-  desk.write(SETTINGS, documented.replaceAll("https://turnlog.acme.workers.dev", desk.server.url));
+  desk.write(SETTINGS, documented.replaceAll("https://turnlog.example.workers.dev", desk.server.url));
   desk.env.TURNLOG_TOKEN = desk.laptop.token;
   await desk.run("claude", "-p", QUESTION);
   expect(desk.modelContext()).not.toMatch(/UserPromptSubmit|exchange_id/);
