@@ -6,6 +6,7 @@ import {
   type Event,
   type EventContext,
   STOP_STATUSES,
+  type StopStatus,
   type TurnEvent,
   USAGE_COUNTERS,
   type Usage,
@@ -36,12 +37,22 @@ export function normalize(recognized: Recognized): Event {
     const detail = `No field names the event. Send ${agent.aliases.event[0]}, or add ?event=NAME to the URL.`;
     throw new Problem("missing_event_name", detail);
   }
-  const roles = Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName))?.[1];
+  const roles = rolesOf(recognized);
   if (!roles) return { kind: "ignored", cause: "unhandled_event" };
   const context = readContext(recognized);
   if (roles.includes("delegation")) return readDelegation(fields, agent, context);
   if (roles.includes("decision")) return readDecision(fields, agent, context);
   return readTurnEvent(recognized, roles, context);
+}
+
+/** What the event tells, or undefined if the agent's table does not have it. */
+export function rolesOf({ agent, eventName }: Recognized): readonly Role[] | undefined {
+  return Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1];
+}
+
+export function readStatus(fields: Fields): StopStatus | null {
+  const named = fields.label(["status"])?.toLowerCase();
+  return STOP_STATUSES.find((known) => known === named) ?? null;
 }
 
 export function readWorkspaceRoots({ fields, agent }: Recognized): string[] {
@@ -111,8 +122,7 @@ function readUsage(fields: Fields): Usage | null {
 
 /** An agent that ends a turn with its response sends that event only for a turn that completed. */
 function readStop(fields: Fields, comesWithText: boolean): TurnEvent["stop"] {
-  const named = fields.label(["status"])?.toLowerCase();
-  const status = comesWithText ? "completed" : (STOP_STATUSES.find((known) => known === named) ?? null);
+  const status = comesWithText ? "completed" : readStatus(fields);
   return { status, loopCount: fields.count(["loop_count"]) };
 }
 

@@ -1,6 +1,6 @@
 import { HOUR } from "./text/time.ts";
 
-const LONGEST_BACKOFF = 6 * HOUR;
+export const LONGEST_BACKOFF = 6 * HOUR;
 
 /** Rejects after `ms`. The work itself goes on. */
 export async function withDeadline<Result>(work: Promise<Result>, ms: number): Promise<Result> {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { newSecret } from "../../schema/secret.ts";
 import { SETTING_NAMES } from "../../schema/settings.ts";
-import { newAdminToken } from "../admin-token.ts";
 import { ServerApi } from "../api/server-api.ts";
 import { installLine } from "../install-line.ts";
 import { continueOnModernNode } from "../package-root.ts";
@@ -80,7 +80,7 @@ async function deploy(options: DeployOptions): Promise<void> {
 
 /** Printed before Cloudflare is given it: whatever fails later, no token is in force that nobody has seen. */
 async function announceAdminToken(): Promise<string> {
-  const token = newAdminToken();
+  const token = newSecret();
   const text = `\nThe new admin token, shown this once. Keep it in a password manager:\n  ${token}\n\n`;
   await new Promise<void>((resolve, reject) => {
     process.stdout.write(text, (error) => (error ? reject(error) : resolve()));

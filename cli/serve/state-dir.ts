@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { newAdminToken } from "../admin-token.ts";
+import { newSecret } from "../../schema/secret.ts";
 import { isRunning, withLock } from "../lock.mjs";
 import { isCheckout, packagePath } from "../package-root.ts";
 import { holdAnyPort, listenError } from "./port.ts";
@@ -51,7 +51,7 @@ export function readAdminToken(stateDir: string): string {
 }
 
 export function keptAdminToken(stateDir: string): string {
-  if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, "admin-token"), `${newAdminToken()}\n`, { mode: 0o600 });
+  if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, "admin-token"), `${newSecret()}\n`, { mode: 0o600 });
   return readAdminToken(stateDir);
 }
 

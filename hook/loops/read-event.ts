@@ -1,9 +1,8 @@
 import fs from "node:fs";
 import { decode, type JsonObject } from "../../schema/decode.ts";
-import { STOP_STATUSES } from "../../schema/event.ts";
-import { type Fields, plainName } from "../../schema/fields.ts";
+import type { Fields } from "../../schema/fields.ts";
 import { readConversationId, readId } from "../../schema/ids.ts";
-import { type Recognized, readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
+import { type Recognized, readStatus, readWorkspaceRoots, recognize, rolesOf } from "../../schema/normalize.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { digest } from "../disk/digest.ts";
 import type { LoopEvent, Transcript } from "./rule.ts";
@@ -31,10 +30,9 @@ function describe(
   payload: JsonObject,
   ids: Record<"conversation" | "generation", string>,
 ): LoopEvent | null {
-  const { fields, agent, eventName } = recognized;
-  const [role] =
-    Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1] ?? [];
-  const status = STOP_STATUSES.find((known) => known === fields.label(["status"])?.toLowerCase()) ?? null;
+  const { fields, agent } = recognized;
+  const [role] = rolesOf(recognized) ?? [];
+  const status = readStatus(fields);
   switch (role) {
     case "prompt":
       return {

@@ -1,5 +1,7 @@
 // What an answer means. Anything between the laptop and the server can answer, so only turnlog's own words count.
+
 import { isJsonObject, type JsonObject } from "../../schema/decode.ts";
+import { askedDelayMs } from "../../schema/retry-after.ts";
 import type { Refusal } from "../spool/refusals.ts";
 import { oneLine } from "../wording.ts";
 
@@ -66,7 +68,7 @@ function describe({ status, location }: Answer, problem: Refusal | null): string
   return `The answer (HTTP ${status}) was not turnlog's. Check the URL, and any proxy or sign-in page on the way.`;
 }
 
-function readRetryAfter({ retryAfter = "" }: Answer, now: number): number | null {
-  const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now;
+function readRetryAfter({ retryAfter }: Answer, now: number): number | null {
+  const delay = askedDelayMs(retryAfter, now);
   return delay > 0 ? Math.min(delay, LONGEST_RETRY_AFTER_MS) : null;
 }

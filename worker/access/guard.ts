@@ -1,8 +1,9 @@
 import type { MiddlewareHandler } from "hono";
 import type { Identity, Scope } from "../../schema/api/token.ts";
 import { Problem } from "../../schema/problem.ts";
+import { looksLikeSecret } from "../../schema/secret.ts";
 import { configurationOf, type Env } from "../env.ts";
-import { hashSecret, looksLikeSecret } from "./secret.ts";
+import { hashSecret } from "./secret.ts";
 import { countRequest, findToken } from "./token-cache.ts";
 
 export type AppEnv = { Bindings: Env; Variables: { identity: Identity } };

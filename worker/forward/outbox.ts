@@ -3,8 +3,8 @@ import { configurationOf, type Env } from "../env.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { isPaired, type Turn } from "../merge/turn.ts";
 import { digest } from "../text/digest.ts";
-import { DAY, HOUR, SECOND } from "../text/time.ts";
-import { backoffMs } from "../timing.ts";
+import { DAY, SECOND } from "../text/time.ts";
+import { backoffMs, LONGEST_BACKOFF } from "../timing.ts";
 import { POST_DEADLINE, post } from "./post.ts";
 import type { OutgoingRequest, Target } from "./target.ts";
 import { TARGETS } from "./targets.ts";
@@ -79,7 +79,7 @@ async function attempt({ env, target, lane, retry, request, current, onResult }:
   else {
     retry.failures++;
     retry.next_at =
-      Date.now() + Math.max(backoffMs(retry.failures, FIRST_RETRY), Math.min(result.retryAfterMs, 6 * HOUR));
+      Date.now() + Math.max(backoffMs(retry.failures, FIRST_RETRY), Math.min(result.retryAfterMs, LONGEST_BACKOFF));
   }
   await onResult();
   await reportForwarding(env, { target: target.name, error: result.error, isAbandoned });

@@ -1,3 +1,4 @@
+import { askedDelayMs } from "../../schema/retry-after.ts";
 import { SECOND } from "../text/time.ts";
 import type { OutgoingRequest, Target } from "./target.ts";
 
@@ -18,15 +19,11 @@ export async function post(target: Target, { url, headers, body }: OutgoingReque
     if (isRefused) return { error: "the target rejected it", isPermanent: true, retryAfterMs: 0 };
     if (response.ok) return { error: null };
     const { status } = response;
-    return { error: `HTTP ${status}`, isPermanent: target.isPermanent(status), retryAfterMs: retryAfterMs(response) };
+    const retryAfterMs = askedDelayMs(response.headers.get("retry-after"), Date.now()) || 0;
+    return { error: `HTTP ${status}`, isPermanent: target.isPermanent(status), retryAfterMs };
   } catch {
     return { error: abort.signal.aborted ? "no answer in time" : "no connection", isPermanent: false, retryAfterMs: 0 };
   } finally {
     clearTimeout(timer);
   }
-}
-
-function retryAfterMs(response: Response): number {
-  const value = response.headers.get("retry-after") ?? "";
-  return (/^\d+$/.test(value) ? Number(value) * SECOND : Date.parse(value) - Date.now()) || 0;
 }

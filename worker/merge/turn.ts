@@ -20,9 +20,7 @@ export type Text = {
 /** A single value that several events may state. The lowest rank wins, then the earliest. */
 export type Fact<Value> = { rank: number; at: number; value: Value; redactions: number };
 
-export const NAME_FACTS = ["conversation_id", "model", "agent_version", "user"] as const;
-
-export type Facts = Record<(typeof NAME_FACTS)[number], Fact<string> | null> & {
+export type Facts = Record<"conversation_id" | "model" | "agent_version" | "user", Fact<string> | null> & {
   workspace_roots: Fact<string[]> | null;
 };
 

@@ -17,7 +17,7 @@ const SEPARATORS = [
 const HEAD = new RegExp(`(?<name>${NAME_ENDING})(?:${SEPARATORS.join("|")})`, "gi");
 
 /** A value is judged by this much of it, so that each name costs a bounded look. */
-const JUDGED_CHARACTERS = 256;
+export const JUDGED_CHARACTERS = 256;
 const OPENING_QUOTE = /^[bru@]?(\\"|["'`])/;
 
 type Candidate = { start: number; ending: RegExp; style: Setting["style"] | "quoted" };

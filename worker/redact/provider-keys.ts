@@ -1,3 +1,5 @@
+import { SECRET_SHAPE } from "../../schema/secret.ts";
+
 // Each shape either has a fixed length or ends in a run that cannot fail once it is long enough, so none backtracks far.
 const SHAPES = [
   /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])/, // AWS
@@ -23,7 +25,7 @@ const SHAPES = [
   /glsa_\w{32,}|glc_[A-Za-z0-9+/]{32,}={0,2}|sntry[su]_[\w+/=]{40,}/, // Grafana, Sentry
   /sbp_[0-9a-f]{40}|sb_secret_[\w-]{20,}|tskey-[a-z]{3,8}-[\w-]{20,}/, // Supabase, Tailscale
   /AGE-SECRET-KEY-1[A-Z0-9]{50,}/,
-  /turnlog_[0-9a-f]{48}/,
+  SECRET_SHAPE,
 ];
 
 /** A key starts a word, or follows an escaped line break, a URL-encoded separator or a colour code in a pasted log. */

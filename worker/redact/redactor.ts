@@ -1,6 +1,7 @@
 import { isJsonObject } from "../../schema/decode.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { digest } from "../text/digest.ts";
+import { JUDGED_CHARACTERS } from "./assignments.ts";
 import { BUILT_IN_RULES } from "./built-in-rules.ts";
 import { patternRule, type Rule, type Span } from "./rule.ts";
 import { kindOf } from "./secret-names.ts";
@@ -45,7 +46,7 @@ export class Redactor {
       if (isJsonObject(inner)) return Object.fromEntries(Object.entries(inner).map(([k, v]) => [text(k), walk(v, k)]));
       if (typeof inner !== "string") return inner;
       const kind = kindOf(key);
-      if (!kind || !isSecretLiteral(kind, inner.slice(0, 256))) return text(inner);
+      if (!kind || !isSecretLiteral(kind, inner.slice(0, JUDGED_CHARACTERS))) return text(inner);
       count++;
       return maskFor("password");
     };

@@ -11,8 +11,9 @@ import {
 import { decode } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { newSecret } from "../../../schema/secret.ts";
 import { registryOf } from "../../access/registry.ts";
-import { hashSecret, newSecret } from "../../access/secret.ts";
+import { hashSecret } from "../../access/secret.ts";
 import { refreshTokens } from "../../access/token-cache.ts";
 import { configurationOf } from "../../env.ts";
 import { admitUser } from "../../ingest/admit.ts";
