@@ -50,8 +50,8 @@ publish("dist/embedded/rules.cjs.txt", rules);
 const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
   bundle("hook/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),
   bundle("cli/main.ts", { ...FOR_NODE, external: ["miniflare", "wrangler"] }),
-  bundle("worker/viewer/app/main.tsx", { target: "es2022", minify: true }),
-  bundle("worker/viewer/app/style.css", { minify: true }),
+  bundle("worker/viewer/main.tsx", { target: "es2022", minify: true }),
+  bundle("worker/viewer/style.css", { minify: true }),
 ]);
 publish("dist/turnlog.mjs", laptop);
 publish("dist/cli.mjs", cli);

@@ -21,7 +21,7 @@ const TASKS = {
     [BIOME, "check", "--error-on-warnings"],
     [TSC, "-p", "."],
     [TSC, "-p", "worker"],
-    [TSC, "-p", "worker/viewer/app"],
+    [TSC, "-p", "worker/viewer"],
   ],
   format: [[BIOME, "check", "--write"]],
   bench: [["test/bench/main.ts"]],

@@ -1,8 +1,8 @@
 import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
-import type { Registry } from "./access/registry.ts";
-import { hashSecret } from "./access/secret.ts";
-import { Redactor } from "./redact/redactor.ts";
-import type { Housekeeper } from "./retention/housekeeper.ts";
+import type { Registry } from "./auth/registry.ts";
+import { hashSecret } from "./auth/secret.ts";
+import { Redactor } from "./core/redact/redactor.ts";
+import type { Housekeeper } from "./store/housekeeper.ts";
 import type { NoteObject } from "./turn/note-object.ts";
 import type { TurnObject } from "./turn/turn-object.ts";
 

@@ -1,8 +1,8 @@
-import { warmUpIngest } from "./ingest/warm-up.ts";
+import { warmUpIngest } from "./http/ingest/warm-up.ts";
 
-export { Registry } from "./access/registry.ts";
-export { app as default } from "./app.ts";
-export { Housekeeper } from "./retention/housekeeper.ts";
+export { Registry } from "./auth/registry.ts";
+export { app as default } from "./http/app.ts";
+export { Housekeeper } from "./store/housekeeper.ts";
 export { NoteObject } from "./turn/note-object.ts";
 export { TurnObject } from "./turn/turn-object.ts";
 

@@ -1,4 +1,4 @@
-import { HOUR } from "./text/time.ts";
+import { HOUR } from "./core/text/time.ts";
 
 export const LONGEST_BACKOFF = 6 * HOUR;
 

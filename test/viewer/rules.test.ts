@@ -1,9 +1,9 @@
 // The viewer's pure parts, at the edges that a browser test would reach only with contrived data.
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { asYouType } from "../../worker/viewer/app/browse/query.ts";
-import { findingsOf } from "../../worker/viewer/app/status/findings.ts";
-import { axisTop, bucketsOf, rangeOf } from "../../worker/viewer/app/usage/days.ts";
+import { asYouType } from "../../worker/viewer/browse/query.ts";
+import { findingsOf } from "../../worker/viewer/status/findings.ts";
+import { axisTop, bucketsOf, rangeOf } from "../../worker/viewer/usage/days.ts";
 
 const NOW = Date.parse("2026-03-31T23:30:00Z");
 const daysAgo = (days) => new Date(NOW - days * 86_400_000).toISOString();

@@ -3,8 +3,8 @@ import { createExecutionContext, runDurableObjectAlarm, runInDurableObject } fro
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, vi } from "vitest";
 import { SETTING_NAMES } from "../../schema/settings.ts";
+import { exchangeIdOf } from "../../worker/core/text/digest.ts";
 import worker from "../../worker/index.ts";
-import { exchangeIdOf } from "../../worker/text/digest.ts";
 import { Client } from "../support/client.ts";
 import { meterDatabase, watchDatabase } from "../support/watch-database.ts";
 

@@ -1,9 +1,9 @@
-import { reportForwarding } from "../access/reports.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import { isPaired, type Turn } from "../core/merge/turn.ts";
+import { digest } from "../core/text/digest.ts";
+import { DAY, SECOND } from "../core/text/time.ts";
 import { configurationOf, type Env } from "../env.ts";
-import { toExchange } from "../merge/exchange.ts";
-import { isPaired, type Turn } from "../merge/turn.ts";
-import { digest } from "../text/digest.ts";
-import { DAY, SECOND } from "../text/time.ts";
+import { reportForwarding } from "../health/reports.ts";
 import { backoffMs, LONGEST_BACKOFF } from "../timing.ts";
 import { POST_DEADLINE, post } from "./post.ts";
 import type { OutgoingRequest, Target } from "./target.ts";

@@ -1,5 +1,5 @@
 import { askedDelayMs } from "../../schema/retry-after.ts";
-import { SECOND } from "../text/time.ts";
+import { SECOND } from "../core/text/time.ts";
 import type { OutgoingRequest, Target } from "./target.ts";
 
 export const POST_DEADLINE = 15 * SECOND;

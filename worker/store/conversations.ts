@@ -1,9 +1,9 @@
 import type { ConversationSummary } from "../../schema/api/conversation.ts";
 import type { StopStatus } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { filesEdited } from "../merge/exchange.ts";
-import { headCharacters, headItems } from "../text/measure.ts";
-import { isoTime } from "../text/time.ts";
+import { filesEdited } from "../core/merge/exchange.ts";
+import { headCharacters, headItems } from "../core/text/measure.ts";
+import { isoTime } from "../core/text/time.ts";
 import { SEQS_PER_MS, startOfSeq } from "./row.ts";
 import { rowsOf, whereAll } from "./sql.ts";
 

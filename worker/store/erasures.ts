@@ -1,6 +1,6 @@
 // The record of erasures, which every write, import and forward consults.
-import { type Turn, userOf } from "../merge/turn.ts";
-import { exchangeIdOf, nameDigest } from "../text/digest.ts";
+import { type Turn, userOf } from "../core/merge/turn.ts";
+import { exchangeIdOf, nameDigest } from "../core/text/digest.ts";
 import { rowsOf } from "./sql.ts";
 
 /** For each erased subject, the latest start that is refused. */

@@ -1,11 +1,11 @@
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { toExchange } from "../merge/exchange.ts";
-import type { Turn } from "../merge/turn.ts";
-import { type Facets, facetTerms } from "../search/document.ts";
-import { planSearch } from "../search/plan.ts";
-import { type Clause, meetsClauses } from "../search/query.ts";
-import { headItems } from "../text/measure.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import type { Turn } from "../core/merge/turn.ts";
+import { type Facets, facetTerms } from "../core/search/document.ts";
+import { planSearch } from "../core/search/plan.ts";
+import { type Clause, meetsClauses } from "../core/search/query.ts";
+import { headItems } from "../core/text/measure.ts";
 import { countIndexPages } from "./index-pages.ts";
 import { SEQS_PER_MS, SPILL_MS, type TurnColumns, turnOfRow } from "./row.ts";
 import { rowsOf, type Where, whereAll } from "./sql.ts";

@@ -1,7 +1,7 @@
 // FTS5's table `search_idx` has a row for each page of a segment on which a term begins. Its key is the index's number
 // and that term, cut one byte after it parts from the term before: https://www.sqlite.org/fts5.html#fts5_data_structures
 import { Buffer } from "node:buffer";
-import type { Probe } from "../search/plan.ts";
+import type { Probe } from "../core/search/plan.ts";
 import { rowsOf } from "./sql.ts";
 
 /** In one segment: the pages on which a probe's terms begin and end, and the next page on which any term begins. */

@@ -1,7 +1,7 @@
 import type { Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { headItems, utf8Bytes } from "../text/measure.ts";
-import { isoTime } from "../text/time.ts";
+import { headItems, utf8Bytes } from "../core/text/measure.ts";
+import { isoTime } from "../core/text/time.ts";
 import { delegationsSubject, erasedSql, FOREVER, subjectsOf } from "./erasures.ts";
 import { forRows, rowsOf, type Where, whereAll } from "./sql.ts";
 

@@ -1,6 +1,6 @@
 // Erasure and retention, each in steps small enough that ingest is not kept waiting. Triggers mend search and totals.
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
-import { facetTerms } from "../search/document.ts";
+import { facetTerms } from "../core/search/document.ts";
 import { delegationsSubject, type Group, groupSubject, recordErasures } from "./erasures.ts";
 import { SEQS_PER_MS, type TurnSpan } from "./row.ts";
 import { rowsOf } from "./sql.ts";

@@ -1,12 +1,12 @@
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { USAGE_COUNTERS } from "../../schema/event.ts";
 import { responseShape } from "../../schema/stall.ts";
-import { toExchange } from "../merge/exchange.ts";
-import { fromLedger, toLedger } from "../merge/ledger.ts";
-import type { Turn } from "../merge/turn.ts";
-import { FACETS } from "../search/document.ts";
-import { digest } from "../text/digest.ts";
-import { jsonBytes, utf8Bytes } from "../text/measure.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import { fromLedger, toLedger } from "../core/merge/ledger.ts";
+import type { Turn } from "../core/merge/turn.ts";
+import { FACETS } from "../core/search/document.ts";
+import { digest } from "../core/text/digest.ts";
+import { jsonBytes, utf8Bytes } from "../core/text/measure.ts";
 
 /** Row numbers for each millisecond. More exchanges than that spill into the next. */
 export const SEQS_PER_MS = 1024;

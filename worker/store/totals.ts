@@ -2,7 +2,7 @@ import type { Grouping, Totals } from "../../schema/api/totals.ts";
 import { USAGE_COUNTERS } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { DAY, isoTime } from "../text/time.ts";
+import { DAY, isoTime } from "../core/text/time.ts";
 import { seqRange } from "./exchanges.ts";
 import { rowsOf, type Where, whereAll } from "./sql.ts";
 

@@ -1,9 +1,9 @@
 // Reading and writing whole turns. Every write checks the row's revision and the record of erasures in its own statement.
 import type { Exchange } from "../../schema/api/exchange.ts";
-import { toExchange } from "../merge/exchange.ts";
-import { toLedger } from "../merge/ledger.ts";
-import type { Turn } from "../merge/turn.ts";
-import { facetTerms, indexedTexts } from "../search/document.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import { toLedger } from "../core/merge/ledger.ts";
+import type { Turn } from "../core/merge/turn.ts";
+import { facetTerms, indexedTexts } from "../core/search/document.ts";
 import { type Erasures, erasedSql } from "./erasures.ts";
 import {
   activityColumns,

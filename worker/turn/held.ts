@@ -1,9 +1,10 @@
 // What a turn's object holds, and every rule about it, as plain functions.
+
+import { mergeTurns } from "../core/merge/merge.ts";
+import { emptyTurn, hasText, isPaired, type Turn } from "../core/merge/turn.ts";
+import { DAY, SECOND } from "../core/text/time.ts";
 import type { Outbox } from "../forward/outbox.ts";
-import { mergeTurns } from "../merge/merge.ts";
-import { emptyTurn, hasText, isPaired, type Turn } from "../merge/turn.ts";
 import { turnSubjects } from "../store/erasures.ts";
-import { DAY, SECOND } from "../text/time.ts";
 
 export const QUIET_MS = 30 * SECOND;
 export const LONE_STOP_MS = 7 * DAY;

@@ -1,9 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../schema/api/conversation.ts";
+import { SECOND } from "../core/text/time.ts";
 import type { Env } from "../env.ts";
 import { logFailure } from "../log.ts";
 import { writeNotes } from "../store/notes.ts";
-import { SECOND } from "../text/time.ts";
 import { backoffMs, withDeadline } from "../timing.ts";
 
 /** Keeps one delegation or loop decision that the store could not take, until it can. */

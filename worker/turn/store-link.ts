@@ -1,14 +1,14 @@
-import { reportRejection } from "../access/reports.ts";
+import { hasText, isPaired, type Turn } from "../core/merge/turn.ts";
+import { retentionCutoff } from "../core/retention.ts";
+import { exchangeIdOf } from "../core/text/digest.ts";
+import { SECOND } from "../core/text/time.ts";
 import { configurationOf, type Env } from "../env.ts";
 import { digestOfComplete } from "../forward/outbox.ts";
-import { hasText, isPaired, type Turn } from "../merge/turn.ts";
-import { retentionCutoff } from "../retention/cutoff.ts";
+import { reportRejection } from "../health/reports.ts";
 import { type Erasures, FOREVER, isErased, recordErasures, turnSubjects } from "../store/erasures.ts";
 import { eraseExchange } from "../store/removal.ts";
 import { type RowState, revisionOf } from "../store/row.ts";
 import { lookUpTurn, writeTurn } from "../store/turns.ts";
-import { exchangeIdOf } from "../text/digest.ts";
-import { SECOND } from "../text/time.ts";
 import { withDeadline } from "../timing.ts";
 import { addStored, type Held, settlesAt } from "./held.ts";
 

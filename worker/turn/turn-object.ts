@@ -1,12 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
+import { toExchange } from "../core/merge/exchange.ts";
+import { isNews, mergeTurns } from "../core/merge/merge.ts";
+import { hasText, isPaired, type Turn, withoutActivity } from "../core/merge/turn.ts";
+import { HOUR, MINUTE, SECOND } from "../core/text/time.ts";
 import { configurationOf, type Env } from "../env.ts";
 import { startDeliveries } from "../forward/outbox.ts";
 import { logFailure } from "../log.ts";
-import { toExchange } from "../merge/exchange.ts";
-import { isNews, mergeTurns } from "../merge/merge.ts";
-import { hasText, isPaired, type Turn, withoutActivity } from "../merge/turn.ts";
 import { spanOf, type TurnSpan } from "../store/row.ts";
-import { HOUR, MINUTE, SECOND } from "../text/time.ts";
 import { backoffMs, withDeadline } from "../timing.ts";
 import { addEvent, type Held, isForeign, LONE_STOP_MS, newHeld, QUIET_MS, settlesAt } from "./held.ts";
 import { HeldStorage } from "./held-storage.ts";

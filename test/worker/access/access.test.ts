@@ -1,8 +1,8 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
-import { registryOf } from "../../../worker/access/registry.ts";
-import { app } from "../../../worker/app.ts";
+import { registryOf } from "../../../worker/auth/registry.ts";
+import { app } from "../../../worker/http/app.ts";
 import { turn } from "../../support/turn.ts";
 import {
   admin,

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
-import { registryOf } from "../../../worker/access/registry.ts";
+import { registryOf } from "../../../worker/auth/registry.ts";
 import { turn } from "../../support/turn.ts";
 import {
   admin,

@@ -3,12 +3,12 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { normalize, recognize } from "../../../schema/normalize.ts";
 import { readSettings } from "../../../schema/settings.ts";
-import { admitTurn } from "../../../worker/ingest/admit.ts";
-import { turnOfEvent } from "../../../worker/ingest/event-turn.ts";
-import { toExchange } from "../../../worker/merge/exchange.ts";
-import { fromLedger, toLedger } from "../../../worker/merge/ledger.ts";
-import { isNews, mergeTurns } from "../../../worker/merge/merge.ts";
-import { Redactor } from "../../../worker/redact/redactor.ts";
+import { turnOfEvent } from "../../../worker/core/merge/event-turn.ts";
+import { toExchange } from "../../../worker/core/merge/exchange.ts";
+import { fromLedger, toLedger } from "../../../worker/core/merge/ledger.ts";
+import { isNews, mergeTurns } from "../../../worker/core/merge/merge.ts";
+import { Redactor } from "../../../worker/core/redact/redactor.ts";
+import { sanitizeTurn } from "../../../worker/core/sanitize.ts";
 import { turn, usage } from "../../support/turn.ts";
 
 const redactor = new Redactor(readSettings({ TURNLOG_ADMIN_TOKEN: "a".repeat(24) }));
@@ -16,7 +16,10 @@ const t = turn();
 
 function turnOf(payload, at = 0, envelope = {}) {
   const event = normalize(recognize(payload));
-  return admitTurn(turnOfEvent(event, { at, tokenUser: null, headerUser: null, warnings: [], ...envelope }), redactor);
+  return sanitizeTurn(
+    turnOfEvent(event, { at, tokenUser: null, headerUser: null, warnings: [], ...envelope }),
+    redactor,
+  );
 }
 
 const exchangeOf = (...turns) => toExchange(turns.reduce(mergeTurns));

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readSettings } from "../../../schema/settings.ts";
-import { Redactor } from "../../../worker/redact/redactor.ts";
+import { Redactor } from "../../../worker/core/redact/redactor.ts";
 
 const ADMIN = "the-admin-token-of-this-server";
 const redactor = new Redactor(

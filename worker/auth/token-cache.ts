@@ -1,0 +1,63 @@
+// This isolate's copy of the registry's tokens. Requests wait by polling and never share a promise, since a
+// promise made by one request can hang the others if that request is cancelled.
+import type { Token } from "../../schema/api/token.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { Problem } from "../../schema/problem.ts";
+import { SECOND } from "../core/text/time.ts";
+import type { Env } from "../env.ts";
+import { callObject, withDeadline } from "../timing.ts";
+import { RateCounter } from "./rate-counter.ts";
+import { registryOf, type TokenTable } from "./registry.ts";
+
+/** A revoked token stops working within this time. */
+const FRESH_MS = 10 * SECOND;
+/** However many unknown tokens arrive, the registry is asked no more often. */
+const REFRESH_GAP = SECOND;
+const PATIENCE = 5 * SECOND;
+const POLL_MS = 20;
+
+const rates = new RateCounter();
+let unreported: Record<string, number> = {};
+let copy: TokenTable & { askedAt: number; serial: number } = { tokens: {}, limitedUntil: {}, askedAt: 0, serial: 0 };
+let latestAsk = { at: 0, serial: 0 };
+
+/** A token is called unknown only on a table that was asked for after this request came, so a new one works at once. */
+export async function findToken(env: Env, hash: string): Promise<Token | null> {
+  const serialOnArrival = latestAsk.serial;
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; ) {
+    const token = copy.tokens[hash];
+    if (copy.serial > serialOnArrival) return token ?? null;
+    if (token && Date.now() - copy.askedAt < FRESH_MS) return token;
+    if (Date.now() - latestAsk.at >= REFRESH_GAP) await refreshTokens(env);
+    else await scheduler.wait(POLL_MS);
+  }
+  throw new Problem("unavailable", "Tokens cannot be checked just now. Try again shortly.", 5);
+}
+
+/** After a token is made or revoked here, so that this isolate need not wait to learn of it. */
+export async function refreshTokens(env: Env): Promise<void> {
+  latestAsk = { at: Date.now(), serial: latestAsk.serial + 1 };
+  const { at, serial } = latestAsk;
+  const used = unreported;
+  unreported = {};
+  const { tokens, limitedUntil } = await withDeadline(
+    callObject<TokenTable>(() => registryOf(env).tokenTable(used)),
+    PATIENCE,
+  );
+  if (serial > copy.serial) copy = { tokens, limitedUntil, askedAt: at, serial };
+}
+
+/** Counts a request, and refuses it past the limit. Other isolates' requests count from the next refresh. */
+export function countRequest(key: string): void {
+  const now = Date.now();
+  const window = rates.add(key, 1, now);
+  const limitedUntil = Math.max(
+    copy.limitedUntil[key] ?? 0,
+    window.count > LIMITS.requestsPerMinute ? window.endsAt : 0,
+  );
+  if (limitedUntil > now) {
+    const detail = `This token has passed ${LIMITS.requestsPerMinute} requests a minute. Wait, then send again.`;
+    throw new Problem("rate_limited", detail, Math.ceil((limitedUntil - now) / SECOND));
+  }
+  unreported[key] = (unreported[key] ?? 0) + 1;
+}

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import {
+  attachmentSchema,
+  count,
+  exchangeId,
+  toolCallSchema,
+  usageSchema,
+  WARNINGS,
+} from "../../../schema/api/exchange.ts";
+import { STOP_STATUSES } from "../../../schema/event.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import type { Ledger } from "../merge/ledger.ts";
+
+const pastTime = count.refine((time) => time <= Date.now());
+const fact = <Value>(value: z.ZodType<Value>) =>
+  z.object({ rank: count, at: pastTime, value, redactions: count }).nullable();
+const detail = <Kind extends string, Value>(kind: Kind, value: z.ZodType<Value>) =>
+  z.tuple([z.literal(kind), z.string(), value, count, count]);
+
+const texts = z.array(
+  z.object({
+    digest: exchangeId,
+    at: pastTime,
+    bytes: count,
+    redactions: count,
+    usage: usageSchema.nullable(),
+    is_stand_in: z.literal(true).optional(),
+    length: count,
+  }),
+);
+
+/** The `merge` field of an exported line. */
+export const ledgerSchema: z.ZodType<Ledger> = z.object({
+  agent: z.string(),
+  generation_id: z.string(),
+  owner: z.string().nullable(),
+  started_at: pastTime,
+  prompts: texts,
+  responses: texts,
+  stop: z
+    .object({ status: z.enum(STOP_STATUSES).nullable(), loop_count: count.nullable(), usage: usageSchema.nullable() })
+    .nullable(),
+  facts: z.object({
+    conversation_id: fact(z.string().max(LIMITS.idCharacters)),
+    model: fact(z.string()),
+    agent_version: fact(z.string()),
+    user: fact(z.string()),
+    workspace_roots: fact(z.array(z.string())),
+  }),
+  details: z.array(
+    z.union([
+      detail("extra", z.unknown()),
+      detail("file", z.string()),
+      detail("attachment", attachmentSchema),
+      detail("tool", toolCallSchema),
+    ]),
+  ),
+  details_cutoff: z.string().max(1024).nullable(),
+  warnings: z.array(z.enum(WARNINGS)),
+});

@@ -1,0 +1,103 @@
+// What an import accepts: all that an export writes, and lines written by hand, in which most fields may be left out.
+import * as z from "zod";
+import { count, WARNINGS } from "../../../schema/api/exchange.ts";
+import { STOP_STATUSES } from "../../../schema/event.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { parseIsoTime } from "../text/time.ts";
+
+const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
+const listOf = <Value>(schema: z.ZodType<Value>) => orNull(z.array(schema)).transform((list) => list ?? []);
+
+const text = orNull(z.string().transform((value) => (/\S/.test(value) ? value : null)));
+const amount = orNull(z.number().min(0));
+const counter = orNull(count.max(1e12));
+const id = z
+  .union([z.string(), z.int().transform(String)], "must be a string")
+  .pipe(z.string().trim().min(1, "must not be empty").max(LIMITS.idCharacters));
+const agent = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]{0,63}$/, "must be an agent's name in lower case, such as cursor")
+  .nullish()
+  .transform((name) => name ?? "cursor");
+
+/** A time in the future would put a turn beyond the reach of erasure and retention. */
+const time = z.string().transform((value, context) => {
+  const parsed = parseIsoTime(value) ?? -1;
+  if (parsed < 0) context.addIssue("must be an ISO 8601 time, from 1970 on");
+  return Math.min(parsed, Date.now());
+});
+
+export const exchangeLineSchema = z
+  .object({
+    agent,
+    generation_id: id,
+    conversation_id: orNull(id),
+    agent_version: text,
+    user: text,
+    model: text,
+    workspace_roots: listOf(z.string()),
+    project: text,
+    duration_ms: orNull(z.number().min(0).transform(Math.round)),
+    prompt: text,
+    response: text,
+    started_at: orNull(time),
+    prompted_at: orNull(time),
+    responded_at: orNull(time),
+    stop_status: orNull(z.enum(STOP_STATUSES)),
+    loop_count: counter,
+    usage: orNull(
+      z.object({
+        input_tokens: counter,
+        output_tokens: counter,
+        cache_read_tokens: counter,
+        cache_write_tokens: counter,
+      }),
+    ),
+    attachments: listOf(z.object({ type: text, file_path: text })),
+    files_edited: listOf(z.string()),
+    tools: listOf(z.object({ name: text, duration_ms: amount, failed: z.boolean().default(false) })),
+    warnings: listOf(z.enum(WARNINGS)),
+    redactions: counter,
+    extra: orNull(z.record(z.string(), z.unknown())),
+  })
+  .refine((line) => line.prompt !== null || line.response !== null, {
+    path: ["prompt"],
+    error: "it or response must hold text",
+  })
+  .refine((line) => (line.started_at ?? line.prompted_at ?? line.responded_at) !== null, {
+    path: ["started_at"],
+    error: "is missing",
+  });
+export type ExchangeLine = z.infer<typeof exchangeLineSchema>;
+
+const note = { agent, conversation_id: id, user: text, at: time };
+
+export const noteLineSchema = z.discriminatedUnion(
+  "type",
+  [
+    z.object({
+      type: z.literal("delegation"),
+      ...note,
+      subagent_type: text,
+      status: text,
+      task: text,
+      description: text,
+      summary: text,
+      duration_ms: amount,
+      modified_files: listOf(z.string()),
+      subagent_id: text,
+      generation_id: orNull(id),
+    }),
+    z.object({
+      type: z.literal("decision"),
+      ...note,
+      generation_id: id,
+      rule: text,
+      action: text,
+      reason: text,
+      detail: text,
+    }),
+    z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
+  ],
+  "must be delegation, decision or interruption, or be left out on an exchange",
+);

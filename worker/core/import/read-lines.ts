@@ -1,0 +1,77 @@
+import { isDeepStrictEqual } from "node:util";
+import type * as z from "zod";
+import type { Note } from "../../../schema/api/conversation.ts";
+import { decodeText, type JsonObject, parseObject } from "../../../schema/decode.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { tooLarge } from "../../http/body.ts";
+import { problemOf } from "../../http/route.ts";
+import { toExchange } from "../merge/exchange.ts";
+import { fromLedger } from "../merge/ledger.ts";
+import type { Turn } from "../merge/turn.ts";
+import type { Redactor } from "../redact/redactor.ts";
+import { sanitizeNote, sanitizeTurn } from "../sanitize.ts";
+import { ledgerSchema } from "./ledger-schema.ts";
+import { type ExchangeLine, exchangeLineSchema, noteLineSchema } from "./line-schema.ts";
+import { plainTurn } from "./plain-turn.ts";
+
+export type ImportedTurn = { turn: Turn; hasMergingData: boolean };
+export type ImportedLines = { turns: ImportedTurn[]; notes: Note[] };
+
+/** `merge` wraps a payload's deepest field in a few levels more. */
+const LINE_LEVELS = LIMITS.nestingLevels + 10;
+
+/** Reads every line before any is written. A bad one is named by its number, blank lines counted. */
+export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
+  const { text, isDamaged } = decodeText(body);
+  // Files that were joined together have a byte order mark each, which `trim` also takes.
+  const lines = text
+    .split("\n")
+    .flatMap((line, index) => (line.trim() ? { line: line.trim(), number: index + 1 } : []));
+  if (lines.length > 1 && body.length > LIMITS.bodyBytes) throw tooLarge(LIMITS.bodyBytes);
+  if (lines.length > LIMITS.importLines) {
+    throw new Problem(
+      "too_large",
+      `An import takes ${LIMITS.importLines} lines at a time. turnlog import splits a file for you.`,
+    );
+  }
+  const read: ImportedLines = { turns: [], notes: [] };
+  for (const { line, number } of lines) {
+    try {
+      if (isDamaged && line.includes("\uFFFD"))
+        throw new Problem("invalid_json", "It is not UTF-8. Save the file as UTF-8.");
+      const record = parseObject(line, LINE_LEVELS);
+      if (record.type == null) read.turns.push(readTurn(record, redactor));
+      else read.notes.push(readNote(record, redactor));
+    } catch (error) {
+      throw error instanceof Problem ? new Problem(error.code, `Line ${number}: ${error.message}`) : error;
+    }
+  }
+  return read;
+}
+
+function readTurn(record: JsonObject, redactor: Redactor): ImportedTurn {
+  const line = parse(exchangeLineSchema, record);
+  const exact = exactTurn(line, record);
+  return { turn: sanitizeTurn(exact ?? plainTurn(line), redactor), hasMergingData: exact !== null };
+}
+
+/** The turn as its server held it. If someone has edited the line, what it shows counts and `merge` does not. */
+function exactTurn({ agent, generation_id, prompt, response }: ExchangeLine, record: JsonObject): Turn | null {
+  const ledger = ledgerSchema.safeParse(record.merge).data;
+  if (!ledger) return null;
+  const turn = fromLedger({ ...ledger, agent, generation_id }, prompt, response);
+  const shown = Object.entries(toExchange(turn)).filter(([name]) => name !== "id" && name in record);
+  return shown.every(([name, value]) => isDeepStrictEqual(value, record[name])) ? turn : null;
+}
+
+function readNote(record: JsonObject, redactor: Redactor): Note {
+  const { agent, conversation_id: conversationId, user, at, ...fields } = parse(noteLineSchema, record);
+  return sanitizeNote({ agent, conversationId, user, at, fields }, redactor);
+}
+
+function parse<Line>(schema: z.ZodType<Line>, record: JsonObject): Line {
+  const { data, error } = schema.safeParse(record);
+  if (error) throw problemOf("invalid_field", error);
+  return data;
+}

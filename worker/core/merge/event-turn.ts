@@ -1,0 +1,51 @@
+import type { DecodeWarning } from "../../../schema/decode.ts";
+import type { TurnEvent, Usage } from "../../../schema/event.ts";
+import { digest } from "../text/digest.ts";
+import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "./turn.ts";
+
+/** What the request adds to its payload. */
+export type Envelope = { at: number; tokenUser: string | null; headerUser: string | null; warnings: DecodeWarning[] };
+
+/** Whose word counts most for a fact. A user named by the header ranks below any that a payload names. */
+const RANK = { response: 0, prompt: 1, stop: 2, header: 3 } as const;
+
+/** What one event says of its turn, before redaction and the limits. */
+export function turnOfEvent(event: TurnEvent, { at, tokenUser, headerUser, warnings }: Envelope): Turn {
+  const turn = { ...emptyTurn(event.agent, event.generationId), owner: tokenUser };
+  const isHalf = event.prompt !== null || event.response !== null;
+  if (!isHalf && !event.stop) return { ...turn, details: activityOf(event, at) };
+
+  const rank = event.response !== null ? RANK.response : isHalf ? RANK.prompt : RANK.stop;
+  const fact = <Value>(value: Value | null, itsRank: number = rank): Fact<Value> | null =>
+    value === null ? null : { rank: itsRank, at, value, redactions: 0 };
+  return {
+    ...turn,
+    started_at: isHalf ? at : null,
+    prompts: textsOf(event.prompt, at, null),
+    responses: textsOf(event.response, at, event.usage),
+    stop: event.stop && { status: event.stop.status, loop_count: event.stop.loopCount, usage: event.usage },
+    facts: {
+      conversation_id: isHalf ? fact(event.conversationId) : null,
+      model: isHalf ? fact(event.model) : null,
+      agent_version: fact(event.agentVersion),
+      user: fact(event.userEmail) ?? fact(headerUser, RANK.header + rank),
+      workspace_roots: event.workspaceRoots.length > 0 ? fact(event.workspaceRoots) : null,
+    },
+    details: [
+      ...event.attachments.map((attachment, index): Detail => ["attachment", "", attachment, index, 0]),
+      ...Object.entries(event.extra).map(([name, value]): Detail => ["extra", name, value, rank, 0]),
+    ],
+    warnings: isHalf ? warnings : [],
+  };
+}
+
+/** `bytes` is left to `sanitizeTurn`, since masking changes it. */
+export function textsOf(text: string | null, at: number, usage: Usage | null): Text[] {
+  return text === null ? [] : [{ digest: digest(text), at, bytes: 0, redactions: 0, usage, text }];
+}
+
+function activityOf({ editedFile, tool }: TurnEvent, at: number): Detail[] {
+  if (!tool) return editedFile === null ? [] : [["file", "", editedFile, 0, 0]];
+  const { identity, ...call } = tool;
+  return [["tool", digest(identity).slice(0, 12), call, at, 0]];
+}

@@ -1,0 +1,70 @@
+import type { Warning } from "../../../schema/api/exchange.ts";
+import { STOP_STATUSES } from "../../../schema/event.ts";
+import { compareText } from "../text/measure.ts";
+import { mergeDetails } from "./details.ts";
+import { largerUsage, mergeTexts } from "./half.ts";
+import type { Fact, Stop, Text, Turn } from "./turn.ts";
+
+/** All that either says of one turn. Order and repetition do not matter, but that `first`'s owner stays. */
+export function mergeTurns(first: Turn, second: Turn): Turn {
+  const prompts = mergeTexts(first.prompts, second.prompts);
+  const responses = mergeTexts(first.responses, second.responses);
+  const warnings = new Set<Warning>([...first.warnings, ...second.warnings]);
+  if (prompts.isOverfull) warnings.add("prompt_truncated");
+  if (responses.isOverfull) warnings.add("response_truncated");
+  const [a, b] = [first.facts, second.facts];
+  return {
+    agent: first.agent,
+    generation_id: first.generation_id,
+    owner: first.owner ?? second.owner,
+    started_at: either(first.started_at, second.started_at, Math.min),
+    prompts: prompts.texts,
+    responses: responses.texts,
+    stop: either(first.stop, second.stop, mergeStops),
+    facts: {
+      conversation_id: either(a.conversation_id, b.conversation_id, betterFact),
+      model: either(a.model, b.model, betterFact),
+      agent_version: either(a.agent_version, b.agent_version, betterFact),
+      user: either(a.user, b.user, betterFact),
+      workspace_roots: either(a.workspace_roots, b.workspace_roots, betterFact),
+    },
+    ...mergeDetails(first, second),
+    warnings: [...warnings].sort(),
+  };
+}
+
+/** Whether `after` holds more than `before`, other than an earlier time or a token's user for the same event. */
+export function isNews(before: Turn, after: Turn): boolean {
+  return substance(before) !== substance(after);
+}
+
+function substance(turn: Turn): string {
+  const texts = (half: Text[]): string[] => half.map(({ digest, usage }) => digest + JSON.stringify(usage)).sort();
+  const facts = Object.values(turn.facts).map((fact) => fact?.value);
+  const { stop, details, details_cutoff, warnings } = turn;
+  return JSON.stringify([
+    texts(turn.prompts),
+    texts(turn.responses),
+    facts,
+    stop,
+    details.length,
+    details_cutoff,
+    warnings,
+  ]);
+}
+
+function either<Value>(a: Value | null, b: Value | null, combine: (a: Value, b: Value) => Value): Value | null {
+  return a === null || b === null ? (a ?? b) : combine(a, b);
+}
+
+function betterFact<Value>(a: Fact<Value>, b: Fact<Value>): Fact<Value> {
+  return (a.rank - b.rank || a.at - b.at || compareText(JSON.stringify(a), JSON.stringify(b))) <= 0 ? a : b;
+}
+
+function mergeStops(a: Stop, b: Stop): Stop {
+  return {
+    status: STOP_STATUSES.findLast((status) => status === a.status || status === b.status) ?? null,
+    loop_count: either(a.loop_count, b.loop_count, Math.max),
+    usage: largerUsage(a.usage, b.usage),
+  };
+}

@@ -1,0 +1,84 @@
+// A turn is what is known of one generation, in a form that merges the same in any order.
+// These shapes are stored in objects, rows and exports: add to them, but never change or remove a field.
+import type { Warning } from "../../../schema/api/exchange.ts";
+import type { Attachment, StopStatus, ToolCall, Usage } from "../../../schema/event.ts";
+
+/** One of the texts that make up a half. */
+export type Text = {
+  /** Taken before redaction and truncation, so that a repeat is always known. */
+  digest: string;
+  at: number;
+  /** Its whole size. `text` is shorter when the half's limit cuts it. */
+  bytes: number;
+  redactions: number;
+  usage: Usage | null;
+  /** Imported without merging data, so it may be several texts, already joined and masked. */
+  is_stand_in?: true;
+  text: string;
+};
+
+/** A single value that several events may state. The lowest rank wins, then the earliest. */
+export type Fact<Value> = { rank: number; at: number; value: Value; redactions: number };
+
+export type Facts = Record<"conversation_id" | "model" | "agent_version" | "user", Fact<string> | null> & {
+  workspace_roots: Fact<string[]> | null;
+};
+
+/** The first three members say which detail it is. A tuple, since a turn can have thousands. */
+type DetailOf<Kind, Value> = [kind: Kind, name: string, value: Value, order: number, redactions: number];
+
+export type Detail =
+  | DetailOf<"file", string>
+  | DetailOf<"attachment", Attachment>
+  | DetailOf<"extra", unknown>
+  | DetailOf<"tool", ToolCall>;
+
+export type Stop = { status: StopStatus | null; loop_count: number | null; usage: Usage | null };
+
+export type Turn = {
+  agent: string;
+  generation_id: string;
+  /** The user of the first token that had one. */
+  owner: string | null;
+  started_at: number | null;
+  prompts: Text[];
+  responses: Text[];
+  stop: Stop | null;
+  facts: Facts;
+  details: Detail[];
+  /** The place, in the order of keeping, of the first detail that did not fit. */
+  details_cutoff: string | null;
+  warnings: Warning[];
+};
+
+export function emptyTurn(agent: string, generation_id: string): Turn {
+  return {
+    agent,
+    generation_id,
+    owner: null,
+    started_at: null,
+    prompts: [],
+    responses: [],
+    stop: null,
+    facts: { conversation_id: null, model: null, agent_version: null, user: null, workspace_roots: null },
+    details: [],
+    details_cutoff: null,
+    warnings: [],
+  };
+}
+
+export function hasText(turn: Turn): boolean {
+  return turn.prompts.length > 0 || turn.responses.length > 0;
+}
+
+export function isPaired(turn: Turn): boolean {
+  return turn.prompts.length > 0 && turn.responses.length > 0;
+}
+
+export function userOf(turn: Turn): string | null {
+  return turn.owner ?? turn.facts.user?.value ?? null;
+}
+
+export function withoutActivity(turn: Turn): Turn {
+  return { ...turn, details: [], details_cutoff: null };
+}

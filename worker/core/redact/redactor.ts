@@ -1,0 +1,101 @@
+import { isJsonObject } from "../../../schema/decode.ts";
+import type { Settings } from "../../../schema/settings.ts";
+import { digest } from "../text/digest.ts";
+import { JUDGED_CHARACTERS } from "./assignments.ts";
+import { BUILT_IN_RULES } from "./built-in-rules.ts";
+import { patternRule, type Rule, type Span } from "./rule.ts";
+import { kindOf } from "./secret-names.ts";
+import { isSecretLiteral } from "./secret-values.ts";
+
+export type Masked<Value> = { value: Value; count: number };
+
+const MASK = /\[REDACTED:[a-z-]{1,12}\]/g;
+/** A shorter header value, such as a version number, is no credential and would match ordinary text. */
+const SHORTEST_CREDENTIAL = 16;
+
+/** Masks secrets, and makes text well-formed so that it can be stored. */
+export class Redactor {
+  readonly #certainRules: readonly Rule[];
+  readonly #rules: readonly Rule[];
+
+  constructor(settings: Settings) {
+    const { TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET = "", TURNLOG_OTLP_HEADERS } = settings;
+    const own = [TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET, ...Object.values(TURNLOG_OTLP_HEADERS)];
+    this.#certainRules = [
+      ...BUILT_IN_RULES,
+      ...own.filter(({ length }) => length >= SHORTEST_CREDENTIAL).map(literalRule),
+    ];
+    const custom = settings.TURNLOG_REDACT_PATTERNS.map((pattern) => patternRule("custom", pattern));
+    this.#rules = [...this.#certainRules, ...custom];
+  }
+
+  text(text: string): Masked<string> {
+    return mask(text.toWellFormed(), this.#rules);
+  }
+
+  /** Every string and name in a JSON value. `name` is what the value is kept under. */
+  json<Value>(value: Value, name = ""): Masked<Value> {
+    let count = 0;
+    const text = (original: string): string => {
+      const masked = this.text(original);
+      count += masked.count;
+      return masked.value;
+    };
+    const walk = (inner: unknown, key: string): unknown => {
+      if (Array.isArray(inner)) return inner.map((item) => walk(item, key));
+      if (isJsonObject(inner)) return Object.fromEntries(Object.entries(inner).map(([k, v]) => [text(k), walk(v, k)]));
+      if (typeof inner !== "string") return inner;
+      const kind = kindOf(key);
+      if (!kind || !isSecretLiteral(kind, inner.slice(0, JUDGED_CHARACTERS))) return text(inner);
+      count++;
+      return maskFor("password");
+    };
+    return { value: walk(value, name) as Value, count };
+  }
+
+  /**
+   * An id or a user. Things are paired, found and erased by these, so one that holds a secret gets a stable
+   * alias, not a mask; and the operator's patterns, which may change or match every e-mail address, do not apply.
+   */
+  identifier(text: string): string {
+    const wellFormed = text.toWellFormed().replaceAll("\0", "\uFFFD");
+    return mask(wellFormed, this.#certainRules).count === 0 ? wellFormed : `redacted-${digest(wellFormed)}`;
+  }
+
+  /** One spelling for a person, wherever the name comes from. */
+  user(text: string): string {
+    return this.identifier(text.trim()).toLowerCase();
+  }
+}
+
+function maskFor(kind: string): string {
+  return `[REDACTED:${kind}]`;
+}
+
+function literalRule(secret: string): Rule {
+  return function* (text) {
+    for (let start = text.indexOf(secret); start !== -1; start = text.indexOf(secret, start + secret.length)) {
+      yield { start, end: start + secret.length, kind: "key" };
+    }
+  };
+}
+
+/** Rules all read the original, and spans that overlap are one secret. */
+function mask(text: string, rules: readonly Rule[]): Masked<string> {
+  const found = rules.flatMap((rule) => [...rule(text)]);
+  if (found.length === 0) return { value: text, count: 0 };
+  // An imported text has masks already. They come first, so that a match inside one adds nothing.
+  const existing = [...patternRule("", MASK)(text)];
+  const spans: Span[] = [...existing, ...found].sort((a, b) => a.start - b.start);
+  let value = "";
+  let count = 0;
+  let position = 0;
+  for (const { start, end, kind } of spans) {
+    if (start >= position) {
+      value += text.slice(position, start) + (kind ? maskFor(kind) : text.slice(start, end));
+      if (kind) count++;
+    }
+    position = Math.max(position, end);
+  }
+  return { value: value + text.slice(position), count };
+}

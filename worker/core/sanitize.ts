@@ -1,0 +1,100 @@
+// The one gate before any write, for events and imports alike: secrets are masked, then the limits applied.
+import type { Note } from "../../schema/api/conversation.ts";
+import type { NoteFields } from "../../schema/event.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { mergeTurns } from "./merge/merge.ts";
+import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "./merge/turn.ts";
+import type { Redactor } from "./redact/redactor.ts";
+import { digest, exchangeIdOf } from "./text/digest.ts";
+import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "./text/measure.ts";
+import { isoTime } from "./text/time.ts";
+
+const MARGIN_CHARACTERS = 64 * 1024;
+
+export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
+  const warnings = new Set(raw.warnings);
+  const fact = <Value extends { length: number }>(
+    given: Fact<Value> | null,
+    clip: (value: Value) => Value,
+  ): Fact<Value> | null => {
+    if (!given) return null;
+    const { value, count } = redactor.json(given.value);
+    const clipped = clip(value);
+    if (clipped.length < value.length) warnings.add("metadata_truncated");
+    return { ...given, value: clipped, redactions: given.redactions + count };
+  };
+  const { conversation_id, user, model, agent_version, workspace_roots } = raw.facts;
+  const facts = {
+    conversation_id: conversation_id && { ...conversation_id, value: redactor.identifier(conversation_id.value) },
+    model: fact(model, clipName),
+    agent_version: fact(agent_version, clipName),
+    user: user && { ...user, value: sanitizeUser(user.value, redactor) },
+    workspace_roots: fact(workspace_roots, (roots) => headItems(roots, LIMITS.workspaceBytes, jsonBytes)),
+  };
+  if ([...raw.prompts, ...raw.responses].some(({ text }) => !text.isWellFormed())) warnings.add("damaged_text");
+  return mergeTurns(emptyTurn(raw.agent, redactor.identifier(raw.generation_id)), {
+    ...raw,
+    owner: raw.owner && sanitizeUser(raw.owner, redactor),
+    prompts: raw.prompts.map((text) => sanitizeText(text, redactor)),
+    responses: raw.responses.map((text) => sanitizeText(text, redactor)),
+    facts,
+    details: raw.details.map((detail) => sanitizeDetail(detail, redactor)),
+    warnings: [...warnings],
+  });
+}
+
+export type RawNote = {
+  agent: string;
+  conversationId: string;
+  user: string | null;
+  at: number;
+  fields: NoteFields;
+};
+
+export function sanitizeNote({ agent, conversationId, user, at, fields }: RawNote, redactor: Redactor): Note {
+  const entries = Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
+  const content = Object.fromEntries(entries.map(([name, value]) => [name, sanitizeNoteField(name, value, redactor)]));
+  const conversation_id = redactor.identifier(conversationId);
+  // Of the masked content, so that the id gives nothing away, and an import arrives at the same one.
+  const id = digest(JSON.stringify([agent, conversation_id, content]));
+  const turn = fields.type !== "delegation" && { exchange_id: exchangeIdOf(agent, String(content.generation_id)) };
+  const who = user && sanitizeUser(user, redactor);
+  return { type: fields.type, id, agent, conversation_id, user: who, at: isoTime(at), ...turn, ...content } as Note;
+}
+
+export function sanitizeUser(user: string, redactor: Redactor): string {
+  return clipName(redactor.user(user));
+}
+
+function clipName(name: string): string {
+  return headCharacters(name, LIMITS.nameCharacters);
+}
+
+function sanitizeText(text: Text, redactor: Redactor): Text {
+  // Only the head can be kept, so only the head is read, with a margin that no secret on its edge outruns.
+  const head = headCharacters(text.text, LIMITS.halfBytes + 2 * MARGIN_CHARACTERS);
+  const maskedHead = redactor.text(head);
+  const isEnough = head === text.text || maskedHead.value.length >= LIMITS.halfBytes + MARGIN_CHARACTERS;
+  const { value, count } = isEnough ? maskedHead : redactor.text(text.text);
+  // An imported text may itself be the head of a longer one, whose size it keeps.
+  const unreadBytes = Math.max(text.bytes, utf8Bytes(text.text)) - utf8Bytes(isEnough ? head : text.text);
+  return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
+}
+
+function sanitizeDetail([kind, name, value, order, redactions]: Detail, redactor: Redactor): Detail {
+  // A tool call's name here is a digest of turnlog's own making.
+  const maskedName = kind === "extra" ? redactor.text(name) : { value: name, count: 0 };
+  const masked = redactor.json(value, kind === "extra" ? name : "");
+  return [kind, maskedName.value, masked.value, order, redactions + maskedName.count + masked.count] as Detail;
+}
+
+function sanitizeNoteField(name: string, value: unknown, redactor: Redactor): unknown {
+  if (name === "type" || value === "aborted" || value === "error") return value;
+  if (Array.isArray(value)) return headItems(redactor.json(value).value, LIMITS.noteFieldBytes, jsonBytes);
+  if (typeof value !== "string") return value;
+  if (name === "generation_id") return redactor.identifier(value);
+  const masked = redactor.text(value).value;
+  return ["task", "description", "summary"].includes(name)
+    ? headBytes(masked, LIMITS.noteFieldBytes)
+    : clipName(masked);
+}

@@ -1,0 +1,34 @@
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import { indexedTexts } from "./document.ts";
+import { BREAK, fold, splitCamelCase, termsOf } from "./fold.ts";
+
+/** A word or a quoted phrase. It matches where the terms of any one spelling stand in a row. */
+export type Clause = { spellings: string[][]; isPrefix: boolean };
+
+const PIECE = /["“”„](?<phrase>[^"“”„]*)["“”„](?<star>\*?)|(?<word>[^\s"“”„,;，、。；！？]+)/g;
+
+/** Any string is a query. Only quotes and a final `*` mean anything. */
+export function parseQuery(q: string): Clause[] {
+  const pieces = [...q.matchAll(PIECE)].map(({ groups = {} }) => groups.word ?? `${groups.phrase}${groups.star}`);
+  return [...new Set(pieces)].flatMap(readClause);
+}
+
+/** The index's own rule, for the clauses that it was spared. */
+export function meetsClauses(exchange: Exchange, clauses: readonly Clause[]): boolean {
+  if (clauses.length === 0) return true;
+  const columns = indexedTexts(exchange).map((column) => ` ${termsOf(column).join(" ")} `);
+  return clauses.every(({ spellings, isPrefix }) =>
+    spellings.some((terms) => columns.some((column) => column.includes(` ${terms.join(" ")}${isPrefix ? "" : " "}`))),
+  );
+}
+
+function readClause(piece: string): Clause[] {
+  const folded = fold(piece);
+  const [whole = [], parts = []] = [folded, splitCamelCase(folded)].map(termsOf);
+  // An unspaced script is indexed by character, so there every word is a prefix already.
+  const endsUnspaced = whole.at(-1) === BREAK;
+  const spellings = parts.length > whole.length ? [whole, parts] : [whole];
+  if (whole.length === 0) return [];
+  if (endsUnspaced) return [{ spellings: spellings.map((terms) => terms.slice(0, -1)), isPrefix: false }];
+  return [{ spellings, isPrefix: /\*[).?!:]{0,3}$/.test(piece) }];
+}

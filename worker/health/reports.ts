@@ -1,0 +1,95 @@
+// Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
+// flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
+import type { Rejection, Sender } from "../../schema/api/status.ts";
+import { registryOf } from "../auth/registry.ts";
+import { digest } from "../core/text/digest.ts";
+import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
+import type { Env } from "../env.ts";
+import { logFailure } from "../log.ts";
+import { REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
+
+const HANDOVER_GAP = 2 * SECOND;
+const REMEMBERED_REPORTS = 5000;
+
+let waiting: Report = {};
+let nextHandoverAt = 0;
+const lastReported = new Map<string, { at: number; state: string }>();
+
+export function reportRejection(
+  env: Env,
+  given: Pick<Rejection, "code" | "detail"> & Partial<Rejection>,
+): Promise<void> {
+  const unknown = { agent: null, event: null, fields: [], token_name: null, user: null, sender_id: null };
+  const rejection = { ...unknown, ...given, at: isoTime(Date.now()), count: 1 };
+  const { code, agent, event, fields, token_name, user, sender_id } = rejection;
+  return add(
+    env,
+    "rejection",
+    digest(JSON.stringify([code, agent, event, fields, token_name, user, sender_id])),
+    rejection,
+  );
+}
+
+export async function reportSender(env: Env, sender: Omit<Sender, "last_event_at">): Promise<void> {
+  if (isRepeat(`sender ${sender.id}`, JSON.stringify(sender), MINUTE)) return;
+  await add(env, "sender", sender.id, { ...sender, last_event_at: isoTime(Date.now()) });
+}
+
+export async function reportName(
+  env: Env,
+  kind: "ignored_event" | "extra_field",
+  agent: string,
+  name: string,
+): Promise<void> {
+  const key = `${agent} ${name}`;
+  if (kind === "extra_field" && isRepeat(`field ${key}`, "", HOUR)) return;
+  const now = isoTime(Date.now());
+  await add(env, kind, key, { agent, name, count: 1, first_at: now, last_at: now });
+}
+
+export async function reportForwarding(
+  env: Env,
+  { target, error, isAbandoned }: { target: string; error: string | null; isAbandoned: boolean },
+): Promise<void> {
+  if (isRepeat(`forwarding ${target}`, error ?? "", error === null ? MINUTE : 0)) return;
+  const now = isoTime(Date.now());
+  await add(env, "forwarding", target, {
+    target,
+    failed_attempts: Number(error !== null),
+    abandoned: Number(isAbandoned),
+    last_error: error,
+    last_error_at: error === null ? null : now,
+    last_success_at: error === null ? now : null,
+  });
+}
+
+export async function handOverReports(env: Env): Promise<void> {
+  const report = waiting;
+  waiting = {};
+  if (Object.keys(report).length === 0) return;
+  await registryOf(env)
+    .report(report)
+    .catch((error) => logFailure("reporting", error));
+}
+
+function isRepeat(key: string, state: string, withinMs: number): boolean {
+  const last = lastReported.get(key);
+  if (last?.state === state && Date.now() - last.at < withinMs) return true;
+  if (lastReported.size >= REMEMBERED_REPORTS) lastReported.clear();
+  lastReported.set(key, { at: Date.now(), state });
+  return false;
+}
+
+async function add<Kind extends ReportKind>(env: Env, kind: Kind, key: string, item: ReportItem<Kind>): Promise<void> {
+  const items: Record<string, ReportItem<Kind>> = waiting[kind] ?? {};
+  const { capacity, combine } = REPORT_KINDS[kind];
+  const kept = Object.hasOwn(items, key) ? items[key] : undefined;
+  if (!kept && Object.keys(items).length >= capacity) return;
+  waiting = { ...waiting, [kind]: { ...items, [key]: kept ? combine(kept, item) : item } };
+
+  const now = Date.now();
+  if (nextHandoverAt > now) return;
+  nextHandoverAt = Math.max(now, nextHandoverAt + HANDOVER_GAP);
+  if (nextHandoverAt > now) await scheduler.wait(nextHandoverAt - now);
+  await handOverReports(env);
+}

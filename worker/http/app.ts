@@ -1,0 +1,58 @@
+import { Problem } from "../../schema/problem.ts";
+import { VERSION } from "../../schema/version.ts";
+import { discardBody } from "./body.ts";
+import { ingestRoutes } from "./ingest/route.ts";
+import { problemResponse } from "./problem-response.ts";
+import { routes } from "./route.ts";
+import { conversationRoutes } from "./routes/conversations.ts";
+import { erasureRoutes } from "./routes/erasure.ts";
+import { exchangeRoutes } from "./routes/exchanges.ts";
+import { exportRoutes } from "./routes/export.ts";
+import { importRoutes } from "./routes/import.ts";
+import { mcpRoutes } from "./routes/mcp.ts";
+import { publicRoutes } from "./routes/public.ts";
+import { statsRoutes } from "./routes/stats.ts";
+import { statusRoutes } from "./routes/status.ts";
+import { tokenRoutes } from "./routes/tokens.ts";
+import { viewerRoutes } from "./routes/viewer.ts";
+import { wakeHousekeeper } from "./wake-housekeeper.ts";
+
+export const app = routes();
+
+app.use(wakeHousekeeper);
+app.use("/v1/*", async (c, next) => {
+  await next();
+  c.res.headers.set("cache-control", "no-store");
+  c.res.headers.set("x-content-type-options", "nosniff");
+});
+
+app.route("/", ingestRoutes);
+app.route("/", exchangeRoutes);
+app.route("/", conversationRoutes);
+app.route("/", statsRoutes);
+app.route("/", exportRoutes);
+app.route("/", importRoutes);
+app.route("/", erasureRoutes);
+app.route("/", tokenRoutes);
+app.route("/", statusRoutes);
+app.route("/", mcpRoutes);
+app.route("/", publicRoutes);
+app.route("/", viewerRoutes);
+
+app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+app.doc31("/openapi.json", {
+  openapi: "3.1.0",
+  info: {
+    title: "turnlog",
+    version: VERSION,
+    description: "Each route is tagged with the scope it needs. `admin` may call all.",
+  },
+});
+
+app.onError(async (error, c) => {
+  await discardBody(c.req.raw);
+  return problemResponse(error);
+});
+app.notFound(() =>
+  problemResponse(new Problem("not_found", "No route has this method and path. /openapi.json lists them.")),
+);

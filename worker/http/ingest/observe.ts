@@ -1,0 +1,75 @@
+// What the operator learns of each request to the ingest route. Names are reported, masked and clipped; values never are.
+import type { MiddlewareHandler } from "hono";
+import type { Identity } from "../../../schema/api/token.ts";
+import type { Event } from "../../../schema/event.ts";
+import type { Recognized } from "../../../schema/normalize.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { sanitizeUser } from "../../core/sanitize.ts";
+import { headCharacters } from "../../core/text/measure.ts";
+import { configurationOf, type Env } from "../../env.ts";
+import { reportName, reportRejection, reportSender } from "../../health/reports.ts";
+import { readSender, readUser } from "./headers.ts";
+
+/** How far a request got. Each is unset if it was refused before that. */
+export type Progress = { identity?: Identity; recognized?: Recognized; event?: Event };
+
+const NAME_CHARACTERS = 80;
+const MOST_NAMES = 40;
+
+export const observe: MiddlewareHandler<{ Bindings: Env; Variables: Progress }> = async (c, next) => {
+  await next();
+  const problem = c.error instanceof Problem ? c.error : undefined;
+  if (problem?.code === "not_configured") return;
+  const reports = reportsOn(c.env, { ...c.var, problem, headers: c.req.raw.headers });
+  c.executionCtx.waitUntil(Promise.all(reports));
+};
+
+function* reportsOn(
+  env: Env,
+  request: Progress & { problem: Problem | undefined; headers: Headers },
+): Iterable<Promise<void>> {
+  const { identity, recognized, event, problem, headers } = request;
+  const { redactor } = configurationOf(env);
+  const safe = (name: string): string =>
+    headCharacters(redactor.text(headCharacters(name, 4096)).value, NAME_CHARACTERS);
+  const agent = recognized?.agent.name ?? null;
+  // Without a token that may send, nothing that the request says about itself is believed.
+  const isTrusted = identity !== undefined && identity.scope !== "read";
+  const sender = isTrusted ? readSender(headers.get("turnlog-sender") ?? undefined) : null;
+  const user = (): string | null => {
+    const claimed =
+      recognized?.fields.text(recognized.agent.aliases.user ?? []) ??
+      readUser(headers.get("turnlog-user") ?? undefined);
+    return identity?.user ?? (isTrusted && claimed ? sanitizeUser(headCharacters(claimed, 4096), redactor) : null);
+  };
+
+  if (identity && sender) {
+    const { id, version, backlog } = sender;
+    yield reportSender(env, {
+      id: safe(id),
+      version: version && safe(version),
+      user: user(),
+      token_name: identity.name,
+      backlog,
+    });
+  }
+  if (problem) {
+    yield reportRejection(env, {
+      code: problem.code,
+      detail: problem.message,
+      agent,
+      event: recognized?.eventName ? safe(recognized.eventName) : null,
+      fields: Object.keys(recognized?.payload ?? {})
+        .slice(0, MOST_NAMES)
+        .map(safe),
+      token_name: identity?.name ?? null,
+      user: user(),
+      sender_id: sender && safe(sender.id),
+    });
+  } else if (agent && event?.kind === "ignored" && event.cause === "unhandled_event") {
+    yield reportName(env, "ignored_event", agent, safe(recognized?.eventName ?? ""));
+  } else if (agent && event?.kind === "turn") {
+    for (const name of Object.keys(event.extra).slice(0, MOST_NAMES))
+      yield reportName(env, "extra_field", agent, safe(name));
+  }
+}

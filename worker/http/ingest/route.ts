@@ -1,0 +1,61 @@
+import { createRoute, OpenAPIHono } from "@hono/zod-openapi";
+import * as z from "zod";
+import { AGENT_NAMES } from "../../../schema/agents/index.ts";
+import { acknowledgementSchema } from "../../../schema/api/outcomes.ts";
+import { decode } from "../../../schema/decode.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { normalize, recognize } from "../../../schema/normalize.ts";
+import type { AppEnv } from "../../auth/guard.ts";
+import { readBody } from "../body.ts";
+import { json, needs, PROBLEMS } from "../route.ts";
+import { prefersMinimal, readCaptureTime, readUser } from "./headers.ts";
+import { observe, type Progress } from "./observe.ts";
+import { takeEvent } from "./take.ts";
+
+const { middleware: guard, ...access } = needs("ingest");
+const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
+
+export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Progress }>();
+
+// Only documented with these schemas: nothing optional may cost an event, so the handler reads each leniently.
+ingestRoutes.openAPIRegistry.registerPath(
+  createRoute({
+    ...access,
+    method: "post",
+    path: "/v1/events",
+    summary: "Send one hook event",
+    request: {
+      query: z.object({
+        event: optional("The event's name, if the payload has none"),
+        agent: z.enum(AGENT_NAMES).optional().describe("Whose event it is, if the payload does not show it"),
+      }),
+      headers: z.object({
+        "Turnlog-Captured-At": optional("ISO 8601. Absent, unreadable or in the future: the time of receipt"),
+        "Turnlog-User": optional("Who, when neither the token nor the payload says"),
+        "Turnlog-Sender": optional("`id=…; version=…; backlog=N`, for `/v1/status`"),
+        Prefer: optional("`return=minimal` asks for 204 with no body"),
+      }),
+      body: { description: "The hook's input, untouched", content: { "*/*": { schema: { type: "object" } } } },
+    },
+    responses: {
+      202: json("The event is durable, or needs no keeping", acknowledgementSchema),
+      204: { description: "The same, without a body" },
+      ...PROBLEMS,
+    },
+  }),
+);
+
+ingestRoutes.post("/v1/events", observe, guard, async (c) => {
+  const { payload, warnings } = decode(await readBody(c.req.raw, LIMITS.bodyBytes));
+  const recognized = recognize(payload, { agent: c.req.query("agent"), event: c.req.query("event") });
+  c.set("recognized", recognized);
+  const event = normalize(recognized);
+  c.set("event", event);
+  const acknowledgement = await takeEvent(c.env, event, {
+    at: readCaptureTime(c.req.header("turnlog-captured-at"), Date.now()),
+    tokenUser: c.var.identity.user,
+    headerUser: readUser(c.req.header("turnlog-user")),
+    warnings,
+  });
+  return prefersMinimal(c.req.header("prefer")) ? c.body(null, 204) : c.json(acknowledgement, 202);
+});

@@ -1,0 +1,51 @@
+import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
+import type { Event, NoteEvent, TurnEvent } from "../../../schema/event.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
+import { retentionCutoff } from "../../core/retention.ts";
+import { sanitizeNote, sanitizeTurn } from "../../core/sanitize.ts";
+import { exchangeIdOf } from "../../core/text/digest.ts";
+import { configurationOf, type Env } from "../../env.ts";
+import { logFailure } from "../../log.ts";
+import { writeNotes } from "../../store/notes.ts";
+import { callObject, withDeadline } from "../../timing.ts";
+import { STORE_PATIENCE } from "../../turn/turn-object.ts";
+
+/** Makes an event durable, and says what became of it. */
+export async function takeEvent(env: Env, event: Event, envelope: Envelope): Promise<Acknowledgement> {
+  if (event.kind === "ignored") return { outcome: "ignored", exchange_id: null, cause: event.cause };
+  if (envelope.at < retentionCutoff(configurationOf(env).settings, Date.now())) {
+    return { outcome: "ignored", exchange_id: null, cause: "expired" };
+  }
+  return event.kind === "turn" ? takeTurnEvent(env, event, envelope) : takeNote(env, event, envelope);
+}
+
+async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Promise<Acknowledgement> {
+  const turn = sanitizeTurn(turnOfEvent(event, envelope), configurationOf(env).redactor);
+  const exchange_id = exchangeIdOf(turn.agent, turn.generation_id);
+  const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
+  if (outcome === "foreign") {
+    throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
+  }
+  const { conversationId, generationId: generation_id, stop } = event;
+  if (conversationId && stop?.loopCount && (stop.status === "aborted" || stop.status === "error")) {
+    const fields = { type: "interruption", generation_id, status: stop.status } as const;
+    await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
+  }
+  return outcome === "erased" || outcome === "expired"
+    ? { outcome: "ignored", exchange_id, cause: outcome }
+    : { outcome, exchange_id };
+}
+
+/** A note merges with nothing, so it needs an object only when the store does not take it at once. */
+async function takeNote(env: Env, event: NoteEvent, { at, tokenUser, headerUser }: Envelope): Promise<Acknowledgement> {
+  const user = tokenUser ?? event.userEmail ?? headerUser;
+  const note = sanitizeNote({ ...event, user, at }, configurationOf(env).redactor);
+  const written = await withDeadline(writeNotes(env.DB, [note]), STORE_PATIENCE).catch((error) =>
+    logFailure("storing a note", error),
+  );
+  const outcome = written?.get(note.id) ?? (await callObject(async () => env.NOTES.getByName(note.id).hold(note)));
+  return outcome === "erased"
+    ? { outcome: "ignored", exchange_id: null, cause: outcome }
+    : { outcome, exchange_id: null };
+}

@@ -1,0 +1,73 @@
+import { createRoute } from "@hono/zod-openapi";
+import * as z from "zod";
+import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
+import { VERSION } from "../../../schema/version.ts";
+import { registryOf, type Trouble } from "../../auth/registry.ts";
+import { compareText } from "../../core/text/measure.ts";
+import { SECOND } from "../../core/text/time.ts";
+import { configurationOf, type Env } from "../../env.ts";
+import { TARGETS } from "../../forward/targets.ts";
+import { forecastStore } from "../../health/forecast.ts";
+import { handOverReports } from "../../health/reports.ts";
+import { logFailure } from "../../log.ts";
+import { callObject, withDeadline } from "../../timing.ts";
+import { limitParameter } from "../parameters.ts";
+import { json, needs, PROBLEMS, routes } from "../route.ts";
+
+const NOTHING_FORWARDED = {
+  failed_attempts: 0,
+  abandoned: 0,
+  last_error: null,
+  last_error_at: null,
+  last_success_at: null,
+};
+
+const status = createRoute({
+  ...needs("admin"),
+  method: "get",
+  path: "/v1/status",
+  summary: "See how full the store is, and where there is trouble",
+  request: { query: z.strictObject({}) },
+  responses: { 200: json("It answers while the store is down too", statusSchema), ...PROBLEMS },
+});
+
+const rejections = createRoute({
+  ...needs("admin"),
+  method: "get",
+  path: "/v1/rejections",
+  summary: "See which events were refused, and why",
+  request: { query: z.strictObject({ limit: limitParameter.optional() }) },
+  responses: { 200: json("The latest kinds of refusal, the newest first", rejectionListSchema), ...PROBLEMS },
+});
+
+export const statusRoutes = routes()
+  .openapi(status, async (c) => {
+    const { settings } = configurationOf(c.env);
+    const store = await withDeadline(forecastStore(c.env.DB, settings, Date.now()), 5 * SECOND).catch((error) => {
+      logFailure("measuring the store", error);
+      return null;
+    });
+    const trouble = await readTrouble(c.env);
+    const forwarding = TARGETS.map((target) => ({
+      target: target.name,
+      configured: target.configure(settings) !== null,
+      ...(trouble.forwarding.find((lane) => lane.target === target.name) ?? NOTHING_FORWARDED),
+    }));
+    const extra_fields = trouble.extra_field
+      .map(({ count: _, ...field }) => field)
+      .sort((a, b) => compareText(b.first_at, a.first_at));
+    const senders = trouble.sender.toReversed();
+    return c.json(
+      { version: VERSION, store, senders, ignored_events: trouble.ignored_event, extra_fields, forwarding },
+      200,
+    );
+  })
+  .openapi(rejections, async (c) => {
+    const { rejection } = await readTrouble(c.env);
+    return c.json({ rejections: rejection.slice(0, c.req.valid("query").limit) }, 200);
+  });
+
+async function readTrouble(env: Env): Promise<Trouble> {
+  await handOverReports(env);
+  return callObject<Trouble>(() => registryOf(env).trouble());
+}

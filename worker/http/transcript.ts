@@ -1,0 +1,74 @@
+import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/conversation.ts";
+import type { Exchange } from "../../schema/api/exchange.ts";
+import { compareText } from "../core/text/measure.ts";
+import { isoTime } from "../core/text/time.ts";
+import { startOfSeq } from "../store/row.ts";
+
+/** One page of a conversation as Markdown. Captured texts are block quotes, so none can pose as the transcript's own. */
+export function transcriptOf(conversation: Conversation, cursor: number | undefined): string {
+  const { id, exchanges, delegations, next_cursor } = conversation;
+  // Each delegation is on one page: that of the first exchange to start after it, or else the last.
+  const from = cursor === undefined ? "" : isoTime(startOfSeq(cursor));
+  const to = next_cursor === null ? "9" : (exchanges.at(-1)?.started_at ?? from);
+  const entries = [
+    ...exchanges.map((exchange) => ({ at: exchange.started_at, text: exchangeSection(exchange, conversation) })),
+    ...delegations
+      .filter(({ at }) => at >= from && at < to)
+      .map((note) => ({ at: note.at, text: delegationSection(note) })),
+  ];
+  const sections = entries.sort((a, b) => compareText(a.at, b.at)).map(({ text }) => text);
+  const title = cursor === undefined ? [`# Conversation ${code(id)}`] : [];
+  // A comment, so that pages put end to end read as one document.
+  const more = next_cursor === null ? [] : [`<!-- It goes on at cursor=${next_cursor} -->\n`];
+  return `${[...title, ...sections, ...more].join("\n\n")}\n`;
+}
+
+function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation): string {
+  const { id, started_at, user, model, stop_status, prompt, response, files_edited } = exchange;
+  const loop = loops.find(({ exchange_ids }) => exchange_ids.includes(id));
+  const place = loop ? [`loop turn ${loop.exchange_ids.indexOf(id) + 1} of ${loop.iterations}`] : [];
+  const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
+  return [
+    `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...place, ...interruption].join(" · ")}`,
+    ...(prompt === null ? [] : [`**Prompt**\n\n${quote(prompt)}`]),
+    ...(response === null ? [] : [`**Response**\n\n${quote(response)}`]),
+    ...(files_edited.length === 0 ? [] : [`Edited: ${files_edited.map(code).join(", ")}`]),
+    ...decisions.filter(({ exchange_id }) => exchange_id === id).map(decisionLine),
+    ...(loop?.exchange_ids.at(-1) === id ? [loopLine(loop)] : []),
+  ].join("\n\n");
+}
+
+function delegationSection({ at, subagent_type, status, task, description, summary }: Delegation): string {
+  const texts = Object.entries({ Task: task ?? description, Summary: summary });
+  return [
+    `## ${at} · subagent ${code(subagent_type ?? "unknown")} · ${code(status ?? "ended")}`,
+    ...texts.flatMap(([label, text]) => (text === null ? [] : `**${label}**\n\n${quote(text)}`)),
+  ].join("\n\n");
+}
+
+function decisionLine({ rule, action, reason, detail }: Decision): string {
+  return `Rule ${code(rule ?? "unknown")} decided ${code(action ?? "nothing")}: ${code(detail ?? reason ?? "no reason")}`;
+}
+
+function loopLine(loop: Loop): string {
+  const ending = loop.ending === "open" ? "still open" : `ended ${loop.ending}`;
+  const facts = [
+    `${loop.iterations} iterations`,
+    `${loop.input_tokens} tokens in and ${loop.output_tokens} out`,
+    `files edited: ${loop.files_edited.length}`,
+    `delegations: ${loop.delegations}`,
+    loop.ending_reason === null ? ending : `${ending} (${code(loop.ending_reason)})`,
+  ];
+  return `**${loop.stalled ? "Loop, stalled" : "Loop"}:** ${facts.join("; ")}.`;
+}
+
+function quote(text: string): string {
+  return `> ${text.replace(/\r\n|\r|\n/g, "$&> ")}`;
+}
+
+/** A code span on one line, with a fence longer than any run of backticks in it. */
+function code(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const padding = longest > 0 ? " " : "";
+  return ["`".repeat(longest + 1), padding, text.replace(/\s+/g, " "), padding, "`".repeat(longest + 1)].join("");
+}

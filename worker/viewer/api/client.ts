@@ -1,0 +1,68 @@
+import type { ProblemBody } from "../../../schema/api/outcomes.ts";
+
+const TIMEOUT_MS = 30_000;
+
+/** A request that failed, with a message for the person who made it. `status` is null when turnlog did not answer. */
+export class ApiError extends Error {
+  readonly status: number | null;
+
+  constructor(status: number | null, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function withQuery(path: string, query: Record<string, string>): string {
+  const text = new URLSearchParams(query).toString();
+  return text ? `${path}${path.includes("?") ? "&" : "?"}${text}` : path;
+}
+
+/** Reads the API of the server that served the page. The token travels in a header and nowhere else. */
+export class Api {
+  readonly #token: string;
+  readonly #onRefused: () => void;
+
+  constructor(token: string, onRefused: () => void = () => {}) {
+    this.#token = token;
+    this.#onRefused = onRefused;
+  }
+
+  async json<Body>(path: string, signal?: AbortSignal): Promise<Body> {
+    const { text } = await this.text(path, signal);
+    const body = parseJson(text);
+    if (body === null) throw new ApiError(null, "The answer did not come from turnlog. A proxy may be in the way.");
+    return body as Body;
+  }
+
+  async text(path: string, signal?: AbortSignal): Promise<{ text: string; headers: Headers }> {
+    const { response, text } = await this.#fetch(path, signal);
+    if (response.ok) return { text, headers: response.headers };
+    if (response.status === 401) this.#onRefused();
+    const detail = (parseJson(text) as Partial<ProblemBody> | null)?.detail;
+    throw new ApiError(response.status, detail ?? `The server answered with status ${response.status}.`);
+  }
+
+  async #fetch(path: string, signal: AbortSignal | undefined): Promise<{ response: Response; text: string }> {
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    try {
+      const response = await fetch(path, {
+        headers: { Authorization: `Bearer ${this.#token}` },
+        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+        cache: "no-store",
+        redirect: "error",
+      });
+      return { response, text: await response.text() };
+    } catch {
+      const cause = timeout.aborted ? `did not answer within ${TIMEOUT_MS / 1000} seconds` : "cannot be reached";
+      throw new ApiError(null, `The server ${cause}. Check that it is running and that you are online.`);
+    }
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}

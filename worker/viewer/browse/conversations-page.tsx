@@ -1,0 +1,41 @@
+import type { VNode } from "preact";
+import type { ConversationPage, ConversationSummary } from "../../../schema/api/conversation.ts";
+import { withQuery } from "../api/client.ts";
+import { usePages } from "../api/use-pages.ts";
+import { FilterBar, hasFilters } from "../filters/filter-bar.tsx";
+import { ConversationReader } from "../reader/conversation-reader.tsx";
+import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
+import { excerptOf } from "../text/excerpt.tsx";
+import { counted } from "../ui/format.ts";
+import { NoMatch, NothingYet } from "./nothing.tsx";
+import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
+import { Split } from "./split.tsx";
+
+export function ConversationsPage({ route }: { route: CurrentRoute }): VNode {
+  const paged = usePages<ConversationPage>(
+    withQuery("/v1/conversations", pickParams(route.params, ["user", "since", "until"])),
+    (fetched) => fetched.flatMap((page) => page.conversations).length >= ROWS_PER_STEP,
+  );
+  const rows = paged.pages.flatMap((page) => page.conversations).map((conversation) => rowOf(conversation, route));
+  const isEmpty = rows.length === 0 && paged.isWhole;
+  if (isEmpty && !hasFilters(route.params) && route.id === undefined) return <NothingYet />;
+
+  const list = (
+    <>
+      <FilterBar route={route} facets={["user"]} />
+      <Rows rows={rows} paged={paged} noun="conversation" empty={<NoMatch route={route} noun="conversation" />} />
+    </>
+  );
+  return <Split route={route} list={list} reader={route.id && <ConversationReader id={route.id} />} />;
+}
+
+function rowOf(conversation: ConversationSummary, route: CurrentRoute): Row {
+  const { id, title, exchanges, user, project, agent } = conversation;
+  return {
+    href: hrefOf({ ...route, id }),
+    isOpen: id === route.id,
+    at: conversation.last_started_at,
+    title: excerptOf(title),
+    facts: [counted(exchanges, "exchange"), user, project, agent],
+  };
+}

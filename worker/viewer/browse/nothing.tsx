@@ -1,0 +1,78 @@
+// The two ways in which a list is empty: nothing matches, or nothing has been captured.
+import type { VNode } from "preact";
+import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
+import { useRequest } from "../api/use-request.ts";
+import { hasFilters, withoutFilters } from "../filters/filter-bar.tsx";
+import { type CurrentRoute, hrefOf } from "../route.ts";
+import { useSession } from "../session/session.ts";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty } from "../ui/states.tsx";
+
+export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }): VNode {
+  return (
+    <Empty icon="search" title={`No ${noun} matches`}>
+      {route.params.q && <p>A search finds the exchanges that hold all of its words. Try fewer.</p>}
+      {hasFilters(route.params) && (
+        <a class="button" href={withoutFilters(route)}>
+          Clear the filters
+        </a>
+      )}
+    </Empty>
+  );
+}
+
+export function NothingYet(): VNode {
+  const { identity, refresh } = useSession();
+  // Lone halves are not listed unless asked for, nor are exchanges without a conversation among the conversations.
+  const unlisted = useRequest<ExchangePage<ExchangeSummary>>("/v1/exchanges?view=summary&status=all&limit=1");
+  const url = location.origin;
+  const install = `curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token TOKEN`;
+  return (
+    <Page>
+      <div class="welcome">
+        <h2>Nothing here yet</h2>
+        <p class="muted">
+          {identity.scope === "read" && identity.user && `Your token shows the exchanges of ${identity.user} alone. `}
+          Prompts and responses appear once a laptop has the hook.
+        </p>
+        {Boolean(unlisted.data?.exchanges.length) && (
+          <p class="callout">
+            Some turns have arrived, but without their other half or a conversation.{" "}
+            <a href={hrefOf({ page: "exchanges", params: { status: "all" } })}>Show them</a>
+          </p>
+        )}
+        <ol>
+          <li>
+            <h3>Install the hook</h3>
+            <div class="command">
+              <code>
+                {install.split(/(?<= )/).map((word, index) => (
+                  <span key={index}>{word}</span>
+                ))}
+              </code>
+              <CopyButton text={install} label="Copy the install command" />
+            </div>
+            <p class="muted">
+              As <code>TOKEN</code> use one that can only write: <code>turnlog token create NAME</code> makes it. For a
+              trial on your own machine, the token that the server printed will do.
+            </p>
+          </li>
+          <li>
+            <h3>Give your agent a prompt</h3>
+            <p class="muted">Cursor, Claude Code, Codex, Gemini CLI or Windsurf.</p>
+          </li>
+          <li>
+            <h3>Read it here</h3>
+            <p class="muted">
+              If it does not come, <code>~/.turnlog/bin/turnlog doctor</code> says why.
+            </p>
+            <button type="button" class="button primary" aria-disabled={unlisted.isLoading} onClick={refresh}>
+              Check again
+            </button>
+          </li>
+        </ol>
+      </div>
+    </Page>
+  );
+}

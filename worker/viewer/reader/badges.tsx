@@ -1,0 +1,46 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Loop } from "../../../schema/api/conversation.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import { STALL_TURNS } from "../../../schema/stall.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { reveal } from "../ui/reveal.ts";
+import { timelineId } from "./thread.ts";
+
+type Props = { exchange: Pick<Exchange, "status" | "stop_status" | "loop_count">; hasLoopBadge?: boolean };
+
+/** What is unusual about a turn, if anything. */
+export function OutcomeBadge({ exchange: { status, stop_status, loop_count }, hasLoopBadge }: Props): VNode | null {
+  if (stop_status === "error") return <Badge tone="danger">Failed</Badge>;
+  if (stop_status === "aborted") return <Badge tone="warning">Interrupted</Badge>;
+  if (loop_count) return hasLoopBadge ? null : <Badge>Follow-up {loop_count}</Badge>;
+  if (status === "complete") return null;
+  return <Badge>{status === "prompt_only" ? "Prompt only" : "Response only"}</Badge>;
+}
+
+type LoopBadgeProps = { loop: Loop; isStalled: boolean; children: ComponentChildren };
+
+/** Leads to a loop's timeline, which can be far above. */
+export function LoopBadge({ loop, isStalled, children }: LoopBadgeProps): VNode {
+  return (
+    <button
+      type="button"
+      class={isStalled ? "badge warning" : "badge"}
+      title="Show the loop's timeline"
+      onClick={() => reveal(timelineId(loop))}
+    >
+      <Icon name={isStalled ? "warning" : "loop"} /> {children}
+    </button>
+  );
+}
+
+export function TurnBadge({ loop, exchangeId }: { loop: Loop; exchangeId: string }): VNode {
+  const number = loop.exchange_ids.indexOf(exchangeId) + 1;
+  const isStalled = loop.stalled && number > loop.iterations - STALL_TURNS;
+  return (
+    <LoopBadge loop={loop} isStalled={isStalled}>
+      Turn {number} of {loop.iterations}
+      {isStalled && ", stalled"}
+    </LoopBadge>
+  );
+}

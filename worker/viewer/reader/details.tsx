@@ -1,0 +1,85 @@
+import type { VNode } from "preact";
+import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
+import { Verbatim } from "../text/verbatim.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Disclosure } from "../ui/disclosure.tsx";
+import { counted, duration, tokens, whole, words } from "../ui/format.ts";
+
+const WARNINGS: Record<Warning, string> = {
+  damaged_text: "Text arrived damaged",
+  encoding_repaired: "Encoding repaired",
+  metadata_truncated: "Details cut short",
+  prompt_truncated: "Prompt cut short",
+  response_truncated: "Response cut short",
+};
+
+/** The line under an exchange, which opens to all else that is known of it. */
+export function Details({ exchange }: { exchange: Exchange }): VNode {
+  const { duration_ms, usage, files_edited, tools, attachments, redactions, warnings } = exchange;
+  const facts = [
+    duration_ms !== null && duration(duration_ms),
+    usage && tokens(usage.input_tokens ?? 0, usage.output_tokens ?? 0),
+    attachments.length > 0 && counted(attachments.length, "attachment"),
+    files_edited.length > 0 && `${counted(files_edited.length, "file")} edited`,
+    tools.length > 0 && counted(tools.length, "tool call"),
+    redactions > 0 && `${counted(redactions, "secret")} masked`,
+  ].filter(Boolean);
+  const summary = (
+    <>
+      {warnings.map((warning) => (
+        <Badge key={warning} tone="warning">
+          {WARNINGS[warning] ?? words(warning)}
+        </Badge>
+      ))}
+      <span>{facts.join(" · ") || "Details"}</span>
+    </>
+  );
+  return (
+    <Disclosure class="details" summary={summary}>
+      <Fields fields={fieldsOf(exchange)} />
+    </Disclosure>
+  );
+}
+
+type Field = [name: string, lines: (string | null | undefined)[]];
+
+export function Fields({ fields }: { fields: Field[] }): VNode {
+  const known = fields
+    .map(([name, lines]) => ({ name, text: lines.filter(Boolean).join("\n") }))
+    .filter(({ text }) => text);
+  return (
+    <dl class="fields">
+      {known.map(({ name, text }) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>
+            <Verbatim text={text} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function fieldsOf(exchange: Exchange): Field[] {
+  const calls = exchange.tools.map(({ name, duration_ms, failed }) =>
+    [name ?? "unnamed", duration_ms !== null && duration(duration_ms), failed && "failed"].filter(Boolean).join(" · "),
+  );
+  const counters = Object.entries(exchange.usage ?? {}).map(([name, count]) =>
+    count === null ? null : `${whole(count)} ${words(name.replace("_tokens", ""))}`,
+  );
+  return [
+    ["Files edited", exchange.files_edited],
+    ["Attachments", exchange.attachments.map(({ file_path, type }) => file_path ?? type)],
+    ["Tool calls", calls],
+    ["Tokens", [counters.filter(Boolean).join(" · ")]],
+    ["User", [exchange.user]],
+    ["Workspace", exchange.workspace_roots],
+    ["Agent", [`${exchange.agent} ${exchange.agent_version ?? ""}`]],
+    ["Stop", [exchange.stop_status]],
+    ["Other fields", Object.entries(exchange.extra).map(([name, value]) => `${name}: ${JSON.stringify(value)}`)],
+    ["Exchange", [exchange.id]],
+    ["Generation", [exchange.generation_id]],
+    ["Conversation", [exchange.conversation_id]],
+  ];
+}

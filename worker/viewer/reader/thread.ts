@@ -1,0 +1,51 @@
+import type { Conversation, Decision, Delegation, Loop } from "../../../schema/api/conversation.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+
+/** As much of a conversation as has been loaded. */
+export type Thread = Pick<Conversation, "exchanges" | "delegations" | "decisions" | "loops"> & { hasMore: boolean };
+
+/** An exchange with all that is shown around it. */
+export type Entry = {
+  exchange: Exchange;
+  loop: Loop | undefined;
+  /** Subagents that ended before its response, and after the exchange before it. */
+  delegations: Delegation[];
+  decisions: Decision[];
+};
+
+export function timelineId(loop: Loop): string {
+  return `loop-${loop.exchange_ids[0]}`;
+}
+
+export function threadOf(pages: Conversation[]): Thread {
+  const last = pages.at(-1);
+  // Each page tells of the loops that touch it, so one loop can come with several.
+  const loops = new Map(pages.flatMap((page) => page.loops).map((loop) => [loop.exchange_ids[0], loop]));
+  return {
+    exchanges: [...new Map(pages.flatMap((page) => page.exchanges).map((each) => [each.id, each])).values()],
+    delegations: last?.delegations ?? [],
+    decisions: last?.decisions ?? [],
+    loops: [...loops.values()],
+    hasMore: Boolean(last?.next_cursor),
+  };
+}
+
+/** Places loops, subagents and decisions among the exchanges. `trailing` are the subagents that ended after them all. */
+export function entriesOf(thread: Thread): { entries: Entry[]; trailing: Delegation[] } {
+  const { exchanges } = thread;
+  const loops = new Map(thread.loops.flatMap((loop) => loop.exchange_ids.map((id) => [id, loop])));
+  const decisions = Map.groupBy(thread.decisions, (decision) => decision.exchange_id);
+  const endOf = (index: number): string | undefined =>
+    exchanges[index]?.responded_at ?? exchanges[index + 1]?.started_at;
+  const delegations = Map.groupBy(
+    thread.delegations,
+    ({ at }) => exchanges.find((_, index) => at <= (endOf(index) ?? ""))?.id,
+  );
+  const entries = exchanges.map((exchange) => ({
+    exchange,
+    loop: loops.get(exchange.id),
+    delegations: delegations.get(exchange.id) ?? [],
+    decisions: decisions.get(exchange.id) ?? [],
+  }));
+  return { entries, trailing: thread.hasMore ? [] : (delegations.get(undefined) ?? []) };
+}

@@ -1,0 +1,80 @@
+import type { VNode } from "preact";
+import type { Rejection, Status } from "../../../schema/api/status.ts";
+import { useRequest } from "../api/use-request.ts";
+import { useSession } from "../session/session.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Page } from "../ui/page.tsx";
+import { reveal } from "../ui/reveal.ts";
+import { Empty, Failure, Loading } from "../ui/states.tsx";
+import { type Finding, findingsOf } from "./findings.ts";
+import { Section } from "./section.tsx";
+import { Store } from "./store.tsx";
+import { Laptops, RejectionTable, Targets, Unknowns } from "./tables.tsx";
+
+export function StatusPage(): VNode {
+  const { identity } = useSession();
+  return (
+    <Page>
+      {identity.scope === "admin" ? (
+        <Report />
+      ) : (
+        <Empty icon="pulse" title="The status is for admins">
+          <p>Your token can read exchanges. Sign out, and sign in with an admin token.</p>
+        </Empty>
+      )}
+    </Page>
+  );
+}
+
+function Report(): VNode {
+  const { data: status, error, isLoading, retry } = useRequest<Status>("/v1/status");
+  const refused = useRequest<{ rejections: Rejection[] }>("/v1/rejections");
+  if (error) return <Failure error={error} retry={retry} />;
+  if (!status || !(refused.data || refused.error)) return <Loading what="the status" />;
+  const now = Date.now();
+  const rejections = refused.data?.rejections ?? [];
+  const findings = findingsOf(status, rejections, now);
+  if (refused.error) findings.push({ tone: "warning", section: "rejections", text: "The refusals did not load" });
+  return (
+    <div class="sheet" aria-busy={isLoading}>
+      <Findings findings={findings} />
+      <Store store={status.store} />
+      <Section id="rejections" title="Refused events" about="The names of their fields are kept, never the values.">
+        {refused.error ? (
+          <Failure error={refused.error} retry={refused.retry} />
+        ) : (
+          <RejectionTable rejections={rejections} />
+        )}
+      </Section>
+      <Laptops senders={status.senders} now={now} />
+      <Unknowns status={status} now={now} />
+      <Targets targets={status.forwarding} />
+      <p class="footnote">turnlog {status.version}</p>
+    </div>
+  );
+}
+
+function Findings({ findings }: { findings: Finding[] }): VNode {
+  return (
+    <div class="card section findings">
+      {findings.length === 0 ? (
+        <h2 class="all-well">
+          <Icon name="check" /> Nothing needs attention
+        </h2>
+      ) : (
+        <>
+          <h2>Needs attention</h2>
+          <ul>
+            {findings.map(({ tone, section, text }) => (
+              <li key={text}>
+                <button type="button" class={tone} onClick={() => reveal(section)}>
+                  <Icon name="warning" /> {text}
+                </button>
+              </li>
+            ))}
+          </ul>
+        </>
+      )}
+    </div>
+  );
+}
