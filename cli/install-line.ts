@@ -1,8 +1,7 @@
+import { shellWord } from "../hook/shell.ts";
+
 /** What a developer pastes into a terminal to install the hook. */
 export function installLine(url: string, token: string): string {
-  return `curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token ${shellWord(token)}`;
-}
-
-export function shellWord(text: string): string {
-  return /^[\w-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  const download = `curl -fsSO ${shellWord(`${url}/turnlog.mjs`)}`;
+  return `${download} && node turnlog.mjs install --url ${shellWord(url)} --token ${shellWord(token)}`;
 }

@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { withLock } from "../cli/lock.mjs";
 import { environmentFor, findModernNode, runWithNode } from "../cli/modern-node.mjs";
+import { withLock } from "../hook/disk/lock.mjs";
 
 const BIOME = "node_modules/@biomejs/biome/bin/biome";
 const TSC = "node_modules/typescript/bin/tsc";

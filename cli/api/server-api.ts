@@ -1,44 +1,62 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
-import { networkFromEnvironment, openTransport, type Transport } from "../../hook/send/network.ts";
+import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../../hook/http/answer.ts";
+import { HttpClient } from "../../hook/http/client.ts";
 import { oneLine } from "../../hook/wording.ts";
 import { problemSchema } from "../../schema/api/outcomes.ts";
 import type { ProblemCode } from "../../schema/problem.ts";
-import { VERSION } from "../../schema/version.ts";
-import { type Answer, roundTrip } from "./http.ts";
 import { retryDelayMs } from "./retry-delay.ts";
 
 /** Long enough for the largest import on a slow uplink. */
 const REQUEST_TIMEOUT_MS = 5 * 60_000;
 const BROKEN_CONNECTION_CODES = ["ECONNRESET", "EPIPE"];
+/** A limit that is met inside a Durable Object, or by a proxy that hangs up, shows only as repeated failures. */
+const FAILURES_BEFORE_SHRINKING = 3;
 
 export type Connection = { url: string; token: string };
-export type ApiRequest = { method: string; path: string; body?: string; contentType?: string; timeoutMs?: number };
+export type ApiRequest = {
+  method: string;
+  path: string;
+  body?: string;
+  contentType?: string;
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+  /** The caller can ask for less at a time, so `send` throws `TooHeavy` where repeating would be of no use. */
+  canShrink?: boolean;
+};
+
+export class TooHeavy extends Error {}
 
 /** A request that did not succeed. `status` is null without an answer, and `code` unless turnlog itself refused. */
 export class ApiFailure extends Error {
   readonly status: number | null;
   readonly code: ProblemCode | null;
   readonly retryAfter: string | null;
+  /** It was refused for its size, or Cloudflare stopped it for its CPU time or memory. */
+  readonly isTooHeavy: boolean;
+  /** Cloudflare takes no more requests until midnight UTC. */
+  readonly isOverDailyQuota: boolean;
 
   constructor(message: string, answer?: Answer, code?: ProblemCode) {
     super(message);
     this.status = answer?.status ?? null;
     this.code = code ?? null;
     this.retryAfter = answer?.headers["retry-after"] ?? null;
+    const limit = answer && !code ? cloudflareLimitOf(answer) : null;
+    this.isTooHeavy = this.status === 413 || limit === 1102;
+    this.isOverDailyQuota = limit === 1027;
   }
 }
 
 /** The operator's client for one turnlog server. */
 export class ServerApi {
   readonly url: string;
-  readonly #token: string;
-  #transport: Transport | undefined;
+  readonly #client: HttpClient;
   #wasReached = false;
 
   constructor({ url, token }: Connection) {
     this.url = url;
-    this.#token = token;
+    this.#client = new HttpClient(url, token);
   }
 
   /** Tries a request until it succeeds or trying again is of no use. It must be safe to repeat. */
@@ -47,7 +65,12 @@ export class ServerApi {
       try {
         return await this.sendOnce(request);
       } catch (error) {
-        if (!(error instanceof ApiFailure) || !this.#mayPass(error)) throw error;
+        if (!(error instanceof ApiFailure)) throw error;
+        if (request.canShrink && error.isTooHeavy) throw new TooHeavy(error.message);
+        if (!this.#mayPass(error)) throw error;
+        if (request.canShrink && error.status !== 429 && failures >= FAILURES_BEFORE_SHRINKING) {
+          throw new TooHeavy(error.message);
+        }
         const delayMs = retryDelayMs(failures, error.retryAfter, Date.now());
         if (delayMs === null) throw error;
         console.error(`${error.message} Trying again in ${Math.ceil(delayMs / 1000)} s.`);
@@ -56,15 +79,9 @@ export class ServerApi {
     }
   }
 
-  async sendOnce({ method, path, body, contentType, timeoutMs = REQUEST_TIMEOUT_MS }: ApiRequest): Promise<Answer> {
-    const url = new URL(`${this.url}${path}`);
-    const headers = {
-      "user-agent": `turnlog/${VERSION}`,
-      ...(this.#token && { authorization: `Bearer ${this.#token}` }),
-      ...(contentType && { "content-type": contentType }),
-    };
-    this.#transport ??= await openTransport(url, [networkFromEnvironment()]);
-    const answer = await roundTrip(this.#transport, { url, method, headers, body, timeoutMs }).catch((error) => {
+  async sendOnce({ contentType, timeoutMs = REQUEST_TIMEOUT_MS, ...request }: ApiRequest): Promise<Answer> {
+    const headers = { ...request.headers, ...(contentType && { "content-type": contentType }) };
+    const answer = await this.#client.request({ ...request, headers, timeoutMs }).catch((error) => {
       this.#wasReached ||= BROKEN_CONNECTION_CODES.includes(error.code);
       throw this.#silence(error);
     });
@@ -75,7 +92,7 @@ export class ServerApi {
 
   /** An answer's JSON. A captive portal answers 200 too. */
   read<Value>(answer: Answer, schema: z.ZodType<Value>): Value {
-    const { data, success } = schema.safeParse(parseJson(answer.text));
+    const { data, success } = schema.safeParse(jsonOf(answer));
     if (!success) throw this.strangeAnswer();
     return data;
   }
@@ -86,34 +103,27 @@ export class ServerApi {
 
   #silence({ code, message }: NodeJS.ErrnoException): ApiFailure {
     const advice = this.#wasReached ? "" : " Check the URL, and that the server is running.";
-    return new ApiFailure(`${this.url} did not answer${this.#route()} (${code ?? message}).${advice}`);
+    return new ApiFailure(`${this.url} did not answer${this.#client.route} (${code ?? message}).${advice}`);
   }
 
   #refusal(answer: Answer): ApiFailure {
-    const problem = problemSchema.safeParse(parseJson(answer.text)).data;
+    const problem = problemSchema.safeParse(jsonOf(answer)).data;
     if (problem) return new ApiFailure(oneLine(problem.detail, 1000), answer, problem.code);
+    const limit = cloudflareLimitOf(answer);
+    if (limit) return new ApiFailure(CLOUDFLARE_LIMITS[limit], answer);
+    if (answer.status === 413)
+      return new ApiFailure(`A proxy in front of ${this.url} refused the request as too large (413).`, answer);
     const location = answer.headers.location?.split("?")[0];
     const message = location
       ? `${this.url} redirects to ${location}, and the token never follows a redirect. Give the server's own URL.`
-      : `${this.url} answered ${answer.status}${this.#route()}, in words that are not turnlog's.`;
+      : `${this.url} answered ${answer.status}${this.#client.route}, in words that are not turnlog's.`;
     return new ApiFailure(message, answer);
   }
 
-  #route(): string {
-    return this.#transport?.proxyHost ? ` through the proxy ${this.#transport.proxyHost}` : "";
-  }
-
   /** A server that has never been reached is far more often a wrong URL than an outage. */
-  #mayPass({ status, code }: ApiFailure): boolean {
+  #mayPass({ status, code, isOverDailyQuota }: ApiFailure): boolean {
+    if (isOverDailyQuota) return false;
     if (status === null) return this.#wasReached;
     return code !== "not_configured" && (status === 408 || status === 429 || status >= 500);
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

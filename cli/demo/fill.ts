@@ -1,5 +1,6 @@
 import type { ExchangePage } from "../../schema/api/exchange.ts";
 import { VERSION } from "../../schema/version.ts";
+import { ApiFailure, ServerApi } from "../api/server-api.ts";
 import { type DemoEvent, eventsOf, userName } from "./events.ts";
 import { FEATURED } from "./featured.ts";
 import { LOOPS } from "./loops.ts";
@@ -7,7 +8,6 @@ import { routineStories } from "./routine.ts";
 import type { Story } from "./story.ts";
 
 const AT_ONCE = 8;
-const TIMEOUT_MS = 60_000;
 
 /** The laptop that reports a backlog, so that the status page has one to show. */
 const BEHIND = { user: 5, backlog: 240 };
@@ -41,28 +41,20 @@ function trouble(now: number): { unknown: DemoEvent; refused: DemoEvent } {
 
 /** Fills a server with synthetic turns, through the ingest route. A store that has them is left as it is. */
 export async function fillDemo(url: string, token: string): Promise<void> {
-  const authorization = `Bearer ${token}`;
+  const api = new ServerApi({ url, token });
 
-  async function call(path: string, init: RequestInit, expected: number): Promise<string> {
-    const response = await fetch(`${url}${path}`, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const body = await response.text();
-    if (response.status === expected) return body;
-    throw new Error(`The demo could not be filled: ${path} answered ${response.status}. ${body.slice(0, 300)}`);
-  }
-
-  async function send({ agent, user, at, payload }: DemoEvent, expected = 202): Promise<void> {
+  async function send({ agent, user, at, payload }: DemoEvent): Promise<void> {
     const backlog = user === BEHIND.user ? BEHIND.backlog : 0;
     const headers = {
-      authorization,
       "Turnlog-Captured-At": new Date(at).toISOString(),
       "Turnlog-User": userName(user),
       "Turnlog-Sender": `id=demo-laptop-${user}; version=${VERSION}; backlog=${backlog}`,
     };
-    await call(`/v1/events?agent=${agent}`, { method: "POST", headers, body: JSON.stringify(payload) }, expected);
+    await api.send({ method: "POST", path: `/v1/events?agent=${agent}`, headers, body: JSON.stringify(payload) });
   }
 
-  const found = await call(`/v1/exchanges?conversation_id=demo-${LAST.name}`, { headers: { authorization } }, 200);
-  if ((JSON.parse(found) as ExchangePage).exchanges.length > 0) return;
+  const found = await api.send({ method: "GET", path: `/v1/exchanges?conversation_id=demo-${LAST.name}` });
+  if ((JSON.parse(found.text) as ExchangePage).exchanges.length > 0) return;
 
   const now = Date.now();
   // The lanes draw from one iterator, so each story is sent once.
@@ -74,6 +66,8 @@ export async function fillDemo(url: string, token: string): Promise<void> {
 
   const { unknown, refused } = trouble(now);
   await send(unknown);
-  await send(refused, 422);
+  await send(refused).catch((error: unknown) => {
+    if (!(error instanceof ApiFailure && error.status === 422)) throw error;
+  });
   for (const event of eventsOf(LAST, now)) await send(event);
 }

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { shellWord } from "../../hook/shell.ts";
 import { pickSettings, readSettings } from "../../schema/settings.ts";
 import { fillDemo } from "../demo/fill.ts";
-import { installLine, shellWord } from "../install-line.ts";
+import { installLine } from "../install-line.ts";
 import { continueOnModernNode, packagePath } from "../package-root.ts";
 import { startLocalWorker } from "./local-worker.ts";
 import { assertPortFree, readPort } from "./port.ts";

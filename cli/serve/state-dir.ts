@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { isRunning, withLock } from "../../hook/disk/lock.mjs";
 import { newSecret } from "../../schema/secret.ts";
-import { isRunning, withLock } from "../lock.mjs";
 import { isCheckout, packagePath } from "../package-root.ts";
 import { holdAnyPort, listenError } from "./port.ts";
 

@@ -1,8 +1,12 @@
 import { type Command, Option } from "commander";
+import type { Answer } from "../../hook/http/answer.ts";
+import { Progress } from "../../hook/progress.ts";
+import { LIMITS } from "../../schema/limits.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
-import type { ServerApi } from "../api/server-api.ts";
+import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
+import { describeAmount } from "./amount.ts";
+import { BatchSize } from "./batch-size.ts";
 import { fileTarget, stdoutTarget } from "./export-target.ts";
-import { describeAmount, Progress } from "./progress.ts";
 
 /** The list's filters, by their names in the query string. The server checks their values. */
 const FILTERS = {
@@ -18,12 +22,13 @@ const FILTERS = {
   q: new Option("--search <words>", "only exchanges with all of these words"),
 };
 
-type ExportOptions = ConnectionOptions & { output?: string } & Record<string, string | undefined>;
+type ExportOptions = ConnectionOptions & { output?: string; full?: boolean } & Record<string, unknown>;
 
 export function addExportCommand(program: Command): void {
   const command = addConnectionOptions(program.command("export"))
     .description("write a server's exchanges as NDJSON, one a line")
     .option("-o, --output <file>", "a file, which appears only when the export is whole (default: stdout)")
+    .option("--full", "a whole backup, with erasures and tokens' hashes; needs an admin token, and takes no filter")
     .action(exportExchanges);
   for (const option of Object.values(FILTERS)) command.addOption(option);
 }
@@ -36,36 +41,62 @@ async function exportExchanges(options: ExportOptions): Promise<void> {
   const progress = new Progress();
   let lines = 0;
   let bytes = 0;
-  for await (const page of exportPages(connect(options), readFilters(options))) {
+  for await (const page of exportPages(connect(options), readQuery(options), progress)) {
     await target.write(page);
     lines += page.split("\n").length - 1;
     bytes += Buffer.byteLength(page);
-    progress.show(`Exporting: ${describeAmount(lines, bytes)}`);
+    progress.update(`Exporting: ${describeAmount(lines, bytes)}`);
   }
   await target.finish();
   progress.log(`Exported ${describeAmount(lines, bytes)}${output === "-" ? "" : ` to ${output}`}.`);
 }
 
-function readFilters(options: ExportOptions): URLSearchParams {
+function readQuery(options: ExportOptions): URLSearchParams {
   const query = new URLSearchParams();
   for (const [name, option] of Object.entries(FILTERS)) {
-    const value = options[option.attributeName()]?.trim();
+    const value = (options[option.attributeName()] as string | undefined)?.trim();
     // An unset shell variable must not turn one user's export into everyone's.
     if (value === "") throw new Error(`${option.long} is empty. Give it a value, or leave it out.`);
-    if (value !== undefined) query.set(name, value);
+    if (value === undefined) continue;
+    if (options.full) throw new Error(`--full exports everything, so it cannot be used with ${option.long}.`);
+    query.set(name, value);
   }
+  if (options.full) query.set("full", "true");
   return query;
 }
 
 /** Each page is read whole before it is passed on, so that a retry never writes a line twice. */
-async function* exportPages(api: ServerApi, filters: URLSearchParams): AsyncGenerator<string> {
-  for (let query: string | null = `?${filters}`; query !== null; ) {
-    const { headers, text } = await api.send({ method: "GET", path: `/v1/export${query}` });
+async function* exportPages(api: ServerApi, first: URLSearchParams, progress: Progress): AsyncGenerator<string> {
+  const size = new BatchSize();
+  for (let query: URLSearchParams | null = first; query !== null; ) {
+    const { headers, text } = await fetchPage(api, query, size, progress);
     const isWholePage = headers["content-type"]?.includes("ndjson") && (text === "" || text.endsWith("\n"));
     if (!isWholePage) throw api.strangeAnswer();
     yield text;
     const next = /<([^>]*)>\s*;\s*rel="?next\b/.exec(String(headers.link))?.[1];
     // Only the link's query is used, so the token goes to no other host, and a proxy's own address keeps working.
-    query = next === undefined ? null : new URL(next, api.url).search;
+    query = next === undefined ? null : new URL(next, api.url).searchParams;
   }
+}
+
+async function fetchPage(api: ServerApi, query: URLSearchParams, size: BatchSize, progress: Progress): Promise<Answer> {
+  for (;;) {
+    if (size.lines < LIMITS.importLines) query.set("limit", String(size.lines));
+    else query.delete("limit");
+    try {
+      const answer = await api.send({ method: "GET", path: `/v1/export?${query}`, canShrink: size.lines > 1 });
+      size.noteSuccess();
+      return answer;
+    } catch (error) {
+      if (query.has("full") && refusesFull(error)) {
+        throw new Error(`${api.url} is too old for --full. Upgrade it, or export its exchanges alone without --full.`);
+      }
+      if (!(error instanceof TooHeavy)) throw error;
+      progress.log(`${error.message} ${size.shrinkBelow(size.lines)}`);
+    }
+  }
+}
+
+function refusesFull(error: unknown): boolean {
+  return error instanceof ApiFailure && error.code === "invalid_parameter" && /\bfull\b/.test(error.message);
 }

@@ -1,11 +1,13 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
+import { Progress } from "../../hook/progress.ts";
 import { type ImportResult, importResultSchema } from "../../schema/api/outcomes.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
-import { ApiFailure, type ServerApi } from "../api/server-api.ts";
+import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
+import { describeAmount } from "./amount.ts";
+import { BatchSize } from "./batch-size.ts";
 import { inBatches } from "./batches.ts";
 import { CUT_SHORT_LINE } from "./export-target.ts";
-import { describeAmount, Progress } from "./progress.ts";
 import { BadLine, type Line, readLines } from "./read-lines.ts";
 
 export function addImportCommand(program: Command): void {
@@ -23,14 +25,12 @@ async function importFile(file: string | undefined, options: ConnectionOptions):
   const totals: ImportResult = { imported: 0, unchanged: 0, erased: 0, expired: 0 };
   const done = { lines: 0, bytes: 0, lastNumber: 0 };
   try {
-    for await (const batch of inBatches(readLines(readChunks(path)))) {
-      const body = batch.map(({ text }) => text).join("\n");
-      const result = await importBatch(api, batch, body);
+    for await (const { batch, result } of importAll(api, readLines(readChunks(path)), progress)) {
       for (const outcome of importResultSchema.keyof().options) totals[outcome] += result[outcome];
       done.lines += batch.length;
-      done.bytes += Buffer.byteLength(body);
+      done.bytes += batch.reduce((sum, { text }) => sum + Buffer.byteLength(text) + 1, 0);
       done.lastNumber = batch.at(-1)?.number ?? 0;
-      progress.show(`Importing: ${describeAmount(done.lines, done.bytes)}`);
+      progress.update(`Importing: ${describeAmount(done.lines, done.bytes)}`);
     }
   } catch (error) {
     const place = error instanceof BadLine ? `Line ${error.number} of ${path ?? "the input"}: ` : "";
@@ -55,20 +55,44 @@ async function* readChunks(path: string | null): AsyncGenerator<Buffer> {
   }
 }
 
-async function importBatch(api: ServerApi, batch: Line[], body: string): Promise<ImportResult> {
+/** Yields each batch once it is in, in the order of the file. */
+async function* importAll(
+  api: ServerApi,
+  lines: AsyncIterable<Line>,
+  progress: Progress,
+): AsyncGenerator<{ batch: Line[]; result: ImportResult }> {
+  const size = new BatchSize();
+  for await (const waiting of inBatches(lines)) {
+    while (waiting.length > 0) {
+      const batch = waiting.slice(0, size.lines);
+      try {
+        yield { batch, result: await importBatch(api, batch) };
+        waiting.splice(0, batch.length);
+        size.noteSuccess();
+      } catch (error) {
+        if (!(error instanceof TooHeavy)) throw error;
+        progress.log(`${error.message} ${size.shrinkBelow(batch.length)}`);
+      }
+    }
+  }
+}
+
+async function importBatch(api: ServerApi, batch: Line[]): Promise<ImportResult> {
   const cutShort = batch.find(({ text }) => text.endsWith(CUT_SHORT_LINE));
   if (cutShort) {
     throw new BadLine(cutShort.number, "The export failed here. Export again, or delete this line to import the part.");
   }
   const [first] = batch;
   if (first && /^(\[|\{$)/.test(first.text)) {
-    const mend = first.text === "{" ? "jq -c ." : "jq -c '.[]'";
-    throw new BadLine(first.number, `This is JSON, but not one exchange a line. Pass the file through ${mend}`);
+    const command = first.text === "{" ? "jq -c ." : "jq -c '.[]'";
+    throw new BadLine(first.number, `This is JSON, but not one exchange a line. Pass the file through ${command}`);
   }
   try {
-    const answer = await api.send({ method: "POST", path: "/v1/import", body, contentType: "application/x-ndjson" });
-    return api.read(answer, importResultSchema);
+    const body = batch.map(({ text }) => text).join("\n");
+    const request = { method: "POST", path: "/v1/import", body, contentType: "application/x-ndjson" };
+    return api.read(await api.send({ ...request, canShrink: batch.length > 1 }), importResultSchema);
   } catch (error) {
+    if (first && error instanceof ApiFailure && error.isTooHeavy) throw new BadLine(first.number, error.message);
     const [, position, cause = ""] = (error instanceof ApiFailure && /^Line (\d+): (.*)/s.exec(error.message)) || [];
     const line = batch[Number(position) - 1];
     throw line ? new BadLine(line.number, cause) : error;

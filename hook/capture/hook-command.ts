@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { InstallerTable } from "../agents/table.ts";
 import type { Home } from "../home.ts";
+import { doubleQuoteForSh, quoteForPowerShell, quoteForSh } from "../shell.ts";
 
 /** Some agents run hooks in the user's login shell, and these do not speak POSIX sh. */
 const FOREIGN_SHELLS = ["fish", "csh", "tcsh", "nu", "xonsh", "elvish"];
@@ -19,7 +20,7 @@ export function isForeignShell(shell: string): boolean {
 export function hookCommand(home: Home, agent: InstallerTable, event: string, platform: Platform): string {
   if (platform.isWindows) return windowsCommand(home, agent, event);
   const reply = agent.events[event]?.reply;
-  const answer = reply ? `echo ${doubleQuoted(reply)}; ` : "";
+  const answer = reply ? `echo ${doubleQuoteForSh(reply)}; ` : "";
   // The trap answers and exits 0 even when the script is missing or damaged, for which sh would exit 2 and block the
   // prompt. The braces matter too: Cursor's CLI appends the payload to the command as a here-document.
   const steps = [
@@ -35,17 +36,9 @@ export function isHookCommand(command: string): boolean {
   return /\.turnlog\/bin\/(hook\.sh|turnlog\.mjs["'] capture )/.test(command);
 }
 
-export function quoteForSh(text: string): string {
-  return `'${text.replaceAll("'", `'"'"'`)}'`;
-}
-
 /** A bare `node` runs with or without the `&` that some Cursor versions put before it, and survives Node's upgrades. */
 function windowsCommand(home: Home, agent: InstallerTable, event: string): string {
   const path = home.bundle.replaceAll("\\", "/");
-  const quoted = agent.usesPowerShell ? `'${path.replace(/['‘’‚‛]/g, "$&$&")}'` : `"${path}"`;
+  const quoted = agent.usesPowerShell ? quoteForPowerShell(path) : `"${path}"`;
   return `node ${quoted} capture ${agent.name} ${event}`;
-}
-
-function doubleQuoted(text: string): string {
-  return `"${text.replace(/["$`\\]/g, "\\$&")}"`;
 }

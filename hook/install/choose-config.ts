@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { isForeignShell, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
-import { updateNetwork } from "../send/network.ts";
+import { updateNetwork } from "../http/network.ts";
 import { parseServerUrl } from "../send/server-url.ts";
 import { anchorGlob } from "../spool/exclude.ts";
 import { allSpools } from "../spool/layout.ts";

@@ -2,11 +2,11 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import rulesProgram from "../../dist/embedded/rules.cjs.txt";
 import hookScript from "../capture/hook.sh";
-import { quoteForSh } from "../capture/hook-command.ts";
 import launcherScript from "../capture/launcher.sh";
 import { type Config, writeConfig } from "../config.ts";
 import { makePrivateDir, replaceFile } from "../disk/files.ts";
 import type { Home } from "../home.ts";
+import { quoteForSh } from "../shell.ts";
 import { allSpools, createSpool, spoolFor } from "../spool/layout.ts";
 import { sweep, writeGlobs } from "../spool/sweep.ts";
 

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { digest } from "../disk/digest.ts";
 import { errorMessage, makePrivateDir, namesIn, readText, removeFile, replaceFile } from "../disk/files.ts";
-import { Lock } from "../disk/lock.ts";
+import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 import { isLive, type RuleSet } from "./engine.ts";
 
@@ -46,16 +46,15 @@ export function writeRuleSet(home: Home, set: RuleSet): void {
 /** Hooks run at once, so each reads and writes under one lock. */
 export async function withRulesLocked<Result>(home: Home, work: () => Result): Promise<Result> {
   makePrivateDir(home.loops);
-  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await rest(5)) {
-    const lock = Lock.take(join(home.loops, "lock"));
-    if (!lock) continue;
-    try {
-      return work();
-    } finally {
-      lock.release();
-    }
+  const onWait = (waitedMs: number): void => {
+    if (waitedMs > LOCK_WAIT_MS) throw new Error("Another process is holding the loop rules. Try again.");
+  };
+  const lock = await Lock.wait(join(home.loops, "lock"), { onWait });
+  try {
+    return work();
+  } finally {
+    lock.release();
   }
-  throw new Error("Another process is holding the loop rules. Try again.");
 }
 
 export function rest(milliseconds: number): Promise<void> {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, readConfig } from "../config.ts";
 import { errorCode } from "../disk/files.ts";
-import { Lock } from "../disk/lock.ts";
+import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 import { countWaiting } from "../spool/backlog.ts";
 import { hasIncoming } from "../spool/incoming.ts";

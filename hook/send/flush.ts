@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, requireConfig } from "../config.ts";
 import type { Home } from "../home.ts";
+import { Progress } from "../progress.ts";
 import { spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
 import { readNotBefore } from "../spool/record.ts";
@@ -41,8 +42,10 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
   const askedMs = readNotBefore(queue.spool) - Date.now();
   if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
   const connection = new Connection(config);
-  const progress = new Progress(queue);
+  const progress = new Progress();
   const admitting = setInterval(() => queue.admit(), 250);
+  let sent = 0;
+  const onSent = (): void => progress.update(`Sent ${++sent} of ${sent + queue.backlog}`);
   let refused = 0;
   let fruitlessPasses = 0;
   let progressAt = performance.now();
@@ -51,16 +54,16 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
       queue.admit();
       const batch = queue.nextBatch();
       if (batch.length === 0 && queue.admit() > 0) continue;
-      const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, () => progress.noteSent());
+      const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, onSent);
       refused += pass.refused;
-      const totals = { sent: progress.sent, refused, waiting: queue.backlog, failure: pass.failure };
+      const totals = { sent, refused, waiting: queue.backlog, failure: pass.failure };
       if (batch.length === 0) return totals;
       if (pass.sent + pass.refused > 0) [fruitlessPasses, progressAt] = [0, performance.now()];
       else fruitlessPasses++;
       if (!pass.failure) continue;
       const { retryAfterMs } = pass.failure;
       const delay = retryAfterMs ?? 200 * fruitlessPasses;
-      const patience = retryAfterMs !== null && progress.sent > 0 ? PATIENCE_AFTER_PROGRESS_MS : PATIENCE_MS;
+      const patience = retryAfterMs !== null && sent > 0 ? PATIENCE_AFTER_PROGRESS_MS : PATIENCE_MS;
       if (fruitlessPasses >= FRUITLESS_PASSES || performance.now() + delay - progressAt > patience) return totals;
       if (retryAfterMs !== null) progress.show(`Waiting ${Math.ceil(delay / 1000)} s, as the server asks`);
       await sleep(delay);
@@ -69,32 +72,5 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
     clearInterval(admitting);
     progress.clear();
     connection.close();
-  }
-}
-
-/** One line that is rewritten on a terminal, and a line now and then in a log. */
-class Progress {
-  sent = 0;
-  readonly #queue: Queue;
-  #shownAt = performance.now();
-
-  constructor(queue: Queue) {
-    this.#queue = queue;
-  }
-
-  noteSent(): void {
-    this.sent++;
-    if (performance.now() - this.#shownAt < (process.stderr.isTTY ? 100 : 2000)) return;
-    this.show(`Sent ${this.sent} of ${this.sent + this.#queue.backlog}`);
-  }
-
-  show(line: string): void {
-    this.#shownAt = performance.now();
-    this.clear();
-    process.stderr.write(process.stderr.isTTY ? line : `${line}\n`);
-  }
-
-  clear(): void {
-    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
   }
 }

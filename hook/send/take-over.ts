@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { readConfigIfSound } from "../config.ts";
-import { Lock } from "../disk/lock.ts";
+import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 import { countWaiting } from "../spool/backlog.ts";
 import { spoolFor } from "../spool/layout.ts";
@@ -22,11 +21,12 @@ export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Resu
   }
 }
 
-async function waitFor(path: string, what: string): Promise<Lock> {
-  for (let tries = 1; ; tries++) {
-    const lock = Lock.take(path);
-    if (lock) return lock;
-    if (tries === 150) console.error(`Waiting for ${what}`);
-    await sleep(20);
-  }
+function waitFor(path: string, what: string): Promise<Lock> {
+  let isAnnounced = false;
+  const onWait = (waitedMs: number): void => {
+    if (isAnnounced || waitedMs < 3000) return;
+    isAnnounced = true;
+    console.error(`Waiting for ${what}`);
+  };
+  return Lock.wait(path, { onWait });
 }

@@ -1,7 +1,7 @@
 // What an answer means. Anything between the laptop and the server can answer, so only turnlog's own words count.
 
-import { isJsonObject, type JsonObject } from "../../schema/decode.ts";
 import { askedDelayMs } from "../../schema/retry-after.ts";
+import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../http/answer.ts";
 import type { Refusal } from "../spool/refusals.ts";
 import { oneLine } from "../wording.ts";
 
@@ -9,8 +9,6 @@ import { oneLine } from "../wording.ts";
 const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
 /** The statuses with which turnlog refuses the event itself. */
 const REFUSING_STATUSES = [400, 409, 413, 422];
-
-export type Answer = { status: number; contentType: string; retryAfter?: string; location?: string; body: string };
 
 export type Failure = {
   kind: "failed";
@@ -35,32 +33,29 @@ export function judge(answer: Answer, now: number): Verdict {
 export function failureOf(answer: Answer, now: number): Failure {
   const { status } = answer;
   const problem = problemOf(answer);
-  const isGeneral = status === 429 || status === 407 || status < 400 || (problem !== null && status < 500);
+  const isOverQuota = status === 429 || (problem === null && cloudflareLimitOf(answer) === 1027);
+  const isGeneral = isOverQuota || status === 407 || status < 400 || (problem !== null && status < 500);
   return { kind: "failed", cause: describe(answer, problem), isGeneral, retryAfterMs: readRetryAfter(answer, now) };
-}
-
-export function jsonOf({ body }: Answer): JsonObject {
-  try {
-    const value: unknown = JSON.parse(body);
-    return isJsonObject(value) ? value : {};
-  } catch {
-    return {};
-  }
 }
 
 function problemOf(answer: Answer): Refusal | null {
   const { code, detail } = jsonOf(answer);
-  if (!/^application\/problem\+json/i.test(answer.contentType) || typeof code !== "string") return null;
+  if (!/^application\/problem\+json/i.test(answer.headers["content-type"] ?? "") || typeof code !== "string")
+    return null;
   return { code: oneLine(code, 60), detail: oneLine(typeof detail === "string" ? detail : "") };
 }
 
-function describe({ status, location }: Answer, problem: Refusal | null): string {
+function describe(answer: Answer, problem: Refusal | null): string {
+  const { status } = answer;
+  const { location } = answer.headers;
   if (problem && (status === 401 || status === 403)) {
     const mend = 'Ask for a token with scope "ingest", and run "turnlog install --token TOKEN".';
     return `The server refused the token (${status} ${problem.code}). ${mend}`;
   }
   if (problem && status === 404) return "The server has no such route (404). Check the URL's path.";
   if (problem) return `The server answered ${status} ${problem.code}: ${problem.detail}`;
+  const limit = cloudflareLimitOf(answer);
+  if (limit) return CLOUDFLARE_LIMITS[limit];
   if (location && status >= 300 && status < 400) {
     const mend = "Sign in to the network, or install with the server's final URL.";
     return `The answer was a redirect to ${oneLine(location, 100)}, which the token never follows. ${mend}`;
@@ -68,7 +63,7 @@ function describe({ status, location }: Answer, problem: Refusal | null): string
   return `The answer (HTTP ${status}) was not turnlog's. Check the URL, and any proxy or sign-in page on the way.`;
 }
 
-function readRetryAfter({ retryAfter }: Answer, now: number): number | null {
-  const delay = askedDelayMs(retryAfter, now);
+function readRetryAfter({ headers }: Answer, now: number): number | null {
+  const delay = askedDelayMs(headers["retry-after"], now);
   return delay > 0 ? Math.min(delay, LONGEST_RETRY_AFTER_MS) : null;
 }

@@ -1,7 +1,7 @@
 // sender.pid lets a hook skip starting Node when a sender runs. It is only a hint: the lock decides who sends.
 import fs from "node:fs";
 import { readText, unlessMissing } from "../disk/files.ts";
-import { isRunning, Lock } from "../disk/lock.ts";
+import { isRunning, Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 
 /** How long a sender may take from its start to the lock. */

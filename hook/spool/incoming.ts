@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../disk/files.ts";
-import { isRunning } from "../disk/lock.ts";
+import { isRunning } from "../disk/lock.mjs";
 import type { Origin } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 

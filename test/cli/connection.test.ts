@@ -108,6 +108,20 @@ test.for([
   expect(await run(["token", "list"])).toMatchObject({ code: 1, stderr: `turnlog: It is ${code}.\n` });
 });
 
+test("Cloudflare's spent quota is named, and not tried again", async () => {
+  const { run, seen } = await answering(new Response("error code: 1027", { status: 429 }));
+  expect(await run(["export"])).toMatchObject({ code: 1, stderr: expect.stringMatching(/1027.*midnight UTC/) });
+  expect(seen).toHaveLength(1);
+});
+
+test("export --full asks for everything, takes no filter, and names a server that is too old", async () => {
+  const refusal = { type: "about:blank", title: "Bad", status: 400, code: "invalid_parameter" };
+  const { run, seen } = await answering(Response.json({ ...refusal, detail: 'Unknown: "full".' }, { status: 400 }));
+  expect((await run(["export", "--full", "--since", "7d"])).stderr).toContain("cannot be used with --since");
+  expect(await run(["export", "--full"])).toMatchObject({ code: 1, stderr: expect.stringContaining("too old") });
+  expect(seen.map(({ path }) => path)).toEqual(["/v1/export?full=true"]);
+});
+
 test("a token is never made twice", async () => {
   const { run, seen } = await answering(Response.json({ tokens: [] }), null);
   expect(await run(["token", "create", "ci"])).toMatchObject({

@@ -32,11 +32,11 @@ const begin = ({ url, token }, args, input = "") =>
   startTurnlog(args, { env: { TURNLOG_URL: url, TURNLOG_TOKEN: token }, cwd: folder, input });
 const run = (...args) => begin(...args).ended;
 
-/** The server behind a relay, which gives `fault` each request's number and a function that passes it on. */
+/** The server behind a relay, which gives `fault` each request's number, a function that passes it on, and the request. */
 async function behind(server, fault) {
   let count = 0;
   const proxy = await serveHttp((request) =>
-    fault(++count, () => relay(request, request.url.replace(proxy.url, server.url))),
+    fault(++count, () => relay(request, request.url.replace(proxy.url, server.url)), request),
   );
   onTestFinished(() => proxy.close());
   return { url: proxy.url, token: server.token };
@@ -82,6 +82,33 @@ test("a round trip loses and doubles nothing, through lost replies and a page th
   expect(sorted((await run(target, ["export"])).stdout) === sorted(backup)).toBe(true);
   const again = await run(target, ["import"], backup);
   expect(again).toMatchObject({ code: 0, stdout: `0 imported, ${ALL_LINES} unchanged, 0 erased, 0 expired\n` });
+});
+
+test.for([
+  ["size", () => new Response("<h1>Too large</h1>", { status: 413 })],
+  ["CPU time", () => new Response("error code: 1102", { status: 503 })],
+])("a batch or a page that fails for its %s shrinks", async ([name, refuse]) => {
+  const sizes = [];
+  const strict = await behind(target, async (_, pass, request) => {
+    const limit = Number(new URL(request.url).searchParams.get("limit") ?? 200);
+    sizes.push(request.body ? (await request.clone().text()).split("\n").length : limit);
+    return sizes.at(-1) > 3 ? refuse() : pass();
+  });
+  const input = Array.from({ length: 10 }, (_, index) => line(`${name}-${index}`, { conversation_id: name }));
+  expect((await run(strict, ["import"], input.join("\n"))).stdout).toMatch(/^10 imported, 0 unchanged/);
+  expect(sizes.splice(0)).toEqual([10, 5, 3, 3, 3, 1]);
+  const { stdout } = await run(strict, ["export", "--conversation-id", name]);
+  expect(sizes.slice(0, 8)).toEqual([200, 100, 50, 25, 13, 7, 4, 2]);
+  expect(stdout.split("\n")).toHaveLength(11);
+  expect(stdout).toBe((await run(target, ["export", "--conversation-id", name])).stdout);
+});
+
+test("a line that is too large alone is named, after the lines before it are in", async () => {
+  const strict = await behind(target, async (_, pass, request) =>
+    (await request.clone().text()).includes("heavy-2") ? new Response(null, { status: 413 }) : pass(),
+  );
+  const { code, stderr } = await run(strict, ["import"], lines("heavy", 4).join("\n"));
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/Line 3 of the input: .*too large.* Lines 1 to 2 are in/)]);
 });
 
 test("filters reach the server, and a bad or empty one is named", async () => {

@@ -112,6 +112,17 @@ describe("a server's URL", () => {
   ])("%j is refused", ([typed, cause]) => expect(() => parseServerUrl(typed)).toThrow(cause));
 });
 
+test.for([
+  [503, "error code: 1102", /CPU or memory limit.*Workers Paid/, false],
+  [503, '<h1>Error <span class="cf-error-code">1102</span></h1>', /error 1102/, false],
+  [503, '{"status":503,"error_code":1102}', /error 1102/, false],
+  [429, "error code: 1027", /error 1027.*midnight UTC/, true],
+  [502, "Ray ID 1102", /not turnlog's/, false],
+])("the answer %i %s is named, and the event kept", ([status, text, cause, isGeneral]) => {
+  const verdict = judge({ status, headers: {}, text }, 0);
+  expect(verdict).toMatchObject({ kind: "failed", cause: expect.stringMatching(cause), isGeneral });
+});
+
 describe("retries", () => {
   const outage = { sent: 0, refused: 0, isOutage: true, failure: { retryAfterMs: null } };
 
@@ -142,6 +153,6 @@ describe("retries", () => {
     ["99999999", 3_600_000],
     ["soon", null],
   ])("read Retry-After: %s", ([retryAfter, retryAfterMs]) => {
-    expect(judge({ status: 429, contentType: "", body: "", retryAfter }, 0)).toMatchObject({ retryAfterMs });
+    expect(judge({ status: 429, headers: { "retry-after": retryAfter }, text: "" }, 0)).toMatchObject({ retryAfterMs });
   });
 });

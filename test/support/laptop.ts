@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "jsonc-parser";
 import { INSTALLERS } from "../../hook/agents/index.ts";
-import { isRunning } from "../../hook/disk/lock.ts";
+import { isRunning } from "../../hook/disk/lock.mjs";
 import { homeAt } from "../../hook/home.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
 import { ROOT, removeDir, scratchDir } from "./server.ts";
