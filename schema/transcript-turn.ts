@@ -1,0 +1,62 @@
+// A turn as an agent's transcript tells it. It never holds file contents, tool input or output, or thoughts.
+import type { AgentName } from "./agents/index.ts";
+import type { Attachment, StopStatus, ToolCall, Usage } from "./event.ts";
+
+export type Origin = "user" | "subagent" | "system";
+
+/** `input_tokens` includes both cache figures, and `output_tokens` includes reasoning. Null is unknown. */
+export type TranscriptUsage = Usage & {
+  /** The part of `cache_write_tokens` that was kept for an hour, which costs more. */
+  cache_write_1h_tokens: number | null;
+};
+
+export type TranscriptMessage = {
+  text: string;
+  /** The agent stopped after this message, so it is a response. Any other is commentary. */
+  ends_stop: boolean;
+  /** An index into the turn's `iterations`. */
+  iteration: number;
+};
+
+/** The work up to one stop. A turn has several when a stop hook sends the agent back to work. */
+export type TranscriptIteration = { usage: TranscriptUsage | null; files_edited: string[]; ended_at: string | null };
+
+export type TranscriptTurn = {
+  agent: AgentName;
+  agent_version: string | null;
+  generation_id: string;
+  /** True when the agent's hooks give the turn this id. Otherwise it is derived from the transcript, and stable. */
+  hooks_know_id: boolean;
+  /** A subagent's turn has its parent's. */
+  conversation_id: string;
+  /** The turn was read from a fork's copy, where `conversation_id` may be the fork's. */
+  copied: boolean;
+  origin: Origin;
+  /** What was typed: several if more was typed during the turn, and none for a compaction. */
+  prompts: string[];
+  attachments: Attachment[];
+  messages: TranscriptMessage[];
+  /** The earliest messages were left out, because the turn said more than a reader holds. */
+  messages_dropped: boolean;
+  iterations: TranscriptIteration[];
+  /** The model of the last call. */
+  model: string | null;
+  /** Every model call of the turn, once. A subagent's calls are on its own turn. */
+  usage: TranscriptUsage | null;
+  /** The agent recorded no count, and `usage` holds only the size of the context that it sent. */
+  usage_estimated: boolean;
+  /** Absolute paths, sorted. */
+  files_edited: string[];
+  tool_calls: ToolCall[];
+  /** ISO times. Cursor records no end, and a start only in some turns, to the minute. */
+  started_at: string | null;
+  ended_at: string | null;
+  stop_status: StopStatus | null;
+  /** The file shows that the turn is over. A stop hook's follow-up can still add to it. */
+  finished: boolean;
+  /** The folder in which the turn began, or null when it is unknown. */
+  cwd: string | null;
+  /** As the agent recorded them, which can be from before a checkout. */
+  branch: string | null;
+  repo: string | null;
+};
