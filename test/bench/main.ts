@@ -1,7 +1,7 @@
 // Usage: npm run bench [-- NAME...]
 import { cpus } from "node:os";
 
-const BENCHMARKS = ["hook", "ingest", "sizes", "queries", "cost"];
+const BENCHMARKS = ["hook", "ingest", "sizes", "queries", "cost", "redaction"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = names.find((name) => !BENCHMARKS.includes(name));

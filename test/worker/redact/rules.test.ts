@@ -2,6 +2,8 @@ import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readSettings } from "../../../schema/settings.ts";
 import { Redactor } from "../../../worker/core/redact/redactor.ts";
+import { hex, random } from "./made-up.ts";
+import { HARMLESS, KEY_PLACES, MIXED_PASSWORD_PLACES, PASSWORD_PLACES, PROVIDER_KEYS } from "./samples.ts";
 
 const ADMIN = "the-admin-token-of-this-server";
 const redactor = new Redactor(
@@ -11,9 +13,6 @@ const redactor = new Redactor(
   }),
 );
 
-// Made up, and assembled here so that scanners do not take this file for a leak.
-const random = (length) => "Xk9mQ2vLp7RtW4yBn8ZcH3jF6dS1gA5e".repeat(9).slice(0, length);
-const hex = (length) => "9f86d081884c7d65".repeat(9).slice(0, length);
 const jwt = `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.${random(43)}`;
 const pem = (separator, end = `${separator}-----END RSA PRIVATE KEY-----`) =>
   `-----BEGIN RSA PRIVATE KEY-----${separator}${random(64)}${separator}${random(64)}${end}`;
@@ -193,6 +192,53 @@ describe("masks", () => {
       value: { "[REDACTED:custom]": [{ password: "[REDACTED:password]", note: "[REDACTED:jwt]" }], n: 1 },
       count: 3,
     });
+  });
+});
+
+/** A text alone, in Markdown, and with Windows' line ends. */
+const FORMS = [
+  (text) => text,
+  (text) => `Look:\n\`\`\`\n${text}\n\`\`\`\n`,
+  (text) => `${text}\n`.replaceAll("\n", "\r\n"),
+];
+const KEYS = [random(32), hex(32)];
+
+it.each([
+  ["any password", PASSWORD_PLACES, [...KEYS, "hunter2", "S3cr3t!x", "swordfish"]],
+  ["a password with a digit", MIXED_PASSWORD_PLACES, [...KEYS, "hunter2", "S3cr3t!x"]],
+  ["a key", KEY_PLACES, KEYS],
+  ["a provider's key", ["Use (§), then.", "§"], PROVIDER_KEYS],
+  ["nothing", HARMLESS, [""]],
+])("masks %s in each of its places, and no more", (_, places, secrets) => {
+  const wrong = [];
+  for (const place of FORMS.flatMap((form) => places.map(form))) {
+    for (const secret of secrets) {
+      const { value } = redactor.text(place.replace("§", secret));
+      if (value.replace(/\[REDACTED:(?:key|password)\]/, "§") !== place) wrong.push(value);
+    }
+  }
+  expect(wrong).toEqual([]);
+});
+
+it("masks every line of a YAML block, and a JSON value by its sibling's name", () => {
+  expect(redactor.text(`a:\n  token: |\n    ${hex(40)}\n    ${hex(8)}\n  b: 1`).value).toBe(
+    "a:\n  token: |\n    [REDACTED:password]\n  b: 1",
+  );
+  expect(
+    redactor.json([
+      { name: "DB_PASSWORD", value: "hunter" },
+      { name: "USER", value: "hunter" },
+    ]).value,
+  ).toEqual([
+    { name: "DB_PASSWORD", value: "[REDACTED:password]" },
+    { name: "USER", value: "hunter" },
+  ]);
+});
+
+it("reads a run of key headers as one key", () => {
+  expect(redactor.text("-----BEGIN PRIVATE KEY-----\nComment: ".repeat(10_000))).toEqual({
+    value: "[REDACTED:private-key]\nComment: ",
+    count: 1,
   });
 });
 

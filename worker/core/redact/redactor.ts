@@ -1,11 +1,11 @@
-import { isJsonObject } from "../../../schema/decode.ts";
+import { isJsonObject, type JsonObject } from "../../../schema/decode.ts";
 import type { Settings } from "../../../schema/settings.ts";
 import { digest } from "../text/digest.ts";
-import { JUDGED_CHARACTERS } from "./assignments.ts";
 import { BUILT_IN_RULES } from "./built-in-rules.ts";
+import { IDENTIFIER_RULES } from "./identifiers/rules.ts";
 import { patternRule, type Rule, type Span } from "./rule.ts";
 import { kindOf } from "./secret-names.ts";
-import { isSecretLiteral } from "./secret-values.ts";
+import { isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
 
 export type Masked<Value> = { value: Value; count: number };
 
@@ -15,18 +15,16 @@ const SHORTEST_CREDENTIAL = 16;
 
 /** Masks secrets, and makes text well-formed so that it can be stored. */
 export class Redactor {
-  readonly #certainRules: readonly Rule[];
+  readonly #identifierRules: readonly Rule[];
   readonly #rules: readonly Rule[];
 
   constructor(settings: Settings) {
     const { TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET = "", TURNLOG_OTLP_HEADERS } = settings;
     const own = [TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET, ...Object.values(TURNLOG_OTLP_HEADERS)];
-    this.#certainRules = [
-      ...BUILT_IN_RULES,
-      ...own.filter(({ length }) => length >= SHORTEST_CREDENTIAL).map(literalRule),
-    ];
+    const ownRules = own.filter(({ length }) => length >= SHORTEST_CREDENTIAL).map(literalRule);
     const custom = settings.TURNLOG_REDACT_PATTERNS.map((pattern) => patternRule("custom", pattern));
-    this.#rules = [...this.#certainRules, ...custom];
+    this.#identifierRules = [...IDENTIFIER_RULES, ...ownRules];
+    this.#rules = [...BUILT_IN_RULES, ...ownRules, ...custom];
   }
 
   text(text: string): Masked<string> {
@@ -43,10 +41,12 @@ export class Redactor {
     };
     const walk = (inner: unknown, key: string): unknown => {
       if (Array.isArray(inner)) return inner.map((item) => walk(item, key));
-      if (isJsonObject(inner)) return Object.fromEntries(Object.entries(inner).map(([k, v]) => [text(k), walk(v, k)]));
+      if (isJsonObject(inner)) {
+        return Object.fromEntries(Object.entries(inner).map(([k, v]) => [text(k), walk(v, nameOfMember(inner, k))]));
+      }
       if (typeof inner !== "string") return inner;
       const kind = kindOf(key);
-      if (!kind || !isSecretLiteral(kind, inner.slice(0, JUDGED_CHARACTERS))) return text(inner);
+      if (!kind || !isSecretValue(kind, inner.slice(0, JUDGED_CHARACTERS), "string")) return text(inner);
       count++;
       return maskFor("password");
     };
@@ -59,13 +59,19 @@ export class Redactor {
    */
   identifier(text: string): string {
     const wellFormed = text.toWellFormed().replaceAll("\0", "\uFFFD");
-    return mask(wellFormed, this.#certainRules).count === 0 ? wellFormed : `redacted-${digest(wellFormed)}`;
+    return mask(wellFormed, this.#identifierRules).count === 0 ? wellFormed : `redacted-${digest(wellFormed)}`;
   }
 
   /** One spelling for a person, wherever the name comes from. */
   user(text: string): string {
     return this.identifier(text.trim()).toLowerCase();
   }
+}
+
+/** In `{"name": "DB_PASSWORD", "value": "…"}`, the value's name is its sibling. */
+function nameOfMember(object: JsonObject, key: string): string {
+  const name = key === "value" ? (object.name ?? object.key) : key === "Value" ? (object.Name ?? object.Key) : key;
+  return typeof name === "string" ? name : key;
 }
 
 function maskFor(kind: string): string {

@@ -6,10 +6,29 @@ export type Rule = (text: string) => Iterable<Span>;
 /** Masks each match, or what follows its group `lead`. */
 export function patternRule(kind: string, pattern: RegExp, isSecret: (value: string) => boolean = Boolean): Rule {
   return function* (text) {
-    for (const match of text.matchAll(pattern)) {
+    for (const match of matchesOf(pattern, text)) {
       const start = match.index + (match.groups?.lead?.length ?? 0);
       const end = match.index + match[0].length;
       if (isSecret(text.slice(start, end))) yield { start, end, kind };
     }
   };
+}
+
+/** Most texts have no match, and asking first is far cheaper than the copy of the pattern that `matchAll` makes. */
+export function matchesOf(pattern: RegExp, text: string): Iterable<RegExpExecArray> {
+  return text.search(pattern) === -1 ? [] : text.matchAll(pattern);
+}
+
+/** The match of a sticky pattern at one place. */
+export function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/**
+ * A global pattern in which each `[…]{20,}` is spelled `[…]{20}[…]*`. The two match alike, but for the first V8 keeps
+ * a stack entry for every character, and throws on a run of some megabytes.
+ */
+export function runPattern(source: string, flags = ""): RegExp {
+  return new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, "$1{$2}$1*"), `g${flags}`);
 }

@@ -1,28 +1,47 @@
-/** A `password` may be any word. A `key` is long, and a `maybe-key` is often not a secret at all. */
-export type NameKind = "password" | "key" | "maybe-key";
+/**
+ * What a name says of its value. A `password` may be any word, and a `key` is long. `pass` is as often a test's result or a
+ * compiler's step as a password. A `maybe-key` is usually no secret, so only a random value counts.
+ */
+export type NameKind = "password" | "pass" | "key" | "maybe-key";
 
-/** How a secret's name ends. `kindOf` has the last word. */
-export const NAME_ENDING =
-  "(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|_auth)(?:[_-](?:prod(?:uction)?|dev|staging|test|old|new|base|\\d{1,2}))?";
+/** Every secret's name holds one of these. `kindOf` has the last word. */
+export const NAME_STEMS = "pass|pw|secret|token|key|auth|cred|psk";
 
-const ENDING = new RegExp(`${NAME_ENDING}$`, "i");
-const KEY_QUALIFIER = /(?:api|access|account|secret|private|signing|encryption|master|license)[ _-]?$/i;
-const PLAIN_KEY_QUALIFIER = /(?:CACHE|IDEMPOTENCY|PUBLIC|PUBLISHABLE|PRIMARY|FOREIGN|SORT|PARTITION|STORAGE|OBJECT)_$/;
+// These read a name in snake_case.
+const NEUTRAL_SUFFIX =
+  /(?:_(?:prod|production|dev|staging|test|live|old|new|base|value|data|string|str|hex|b64|base64|confirm|confirmation)|_?\d{1,2})$/;
+/** A switch, a message, or the name of a secret that is kept elsewhere. */
+const ABOUT_A_SECRET =
+  /(?:^|_)(?:is|has|use|no|show|hide|require|enable|allow|forgot|reset|change|ask|prompt|enter|invalid|wrong|bad|incorrect|missing|empty|weak|existing|pull|tls|label|err|error|msg)_(?:[a-z]+_)?[a-z]+$/;
+const PASSWORD = /(?:pass(?:word|wd|phrase|code)|secret|secret_?key|(?:^|^_|[a-z]{2}_|db|root|bind)(?:pwd?|psk))$/;
+const ACCOUNT_PASS =
+  /(?:db|database|sql|pg|postgres|mongo|redis|rabbitmq|mq|smtp|mail|imap|ftp|ssh|ldap|vpn|wifi|user|admin|root|login|auth|store|key|require|default|app|api)_?pass$/;
+const PLAIN_PASS =
+  /(?:first|second|last|next|single|low|high|band|render|shadow|compiler?|opt|ation|forward|backward|tests?|all|num|total|should|must|expected|proxy|color|icon|status|result)_pass$/;
+const PLAIN_TOKEN =
+  /(?:^|_)(?:page|next|continuation|pagination|sync|cancel|cancellation|idempotency|public|key|design|eos|bos|pad|unk|sep|start|end|unexpected)_?token$/;
+const KEY =
+  /(?:token|(?:api|access|account|auth|app|private|signing|encryption|master|license|subscription|shared)_?key|_auth|masterauth)$/;
+const PLAIN_KEY =
+  /(?:^|_)(?:cache|idempotency|pub|public|publishable|primary|foreign|sort|partition|row|range|hash|storage|object|s3|file|site|host|gpg|pgp|map|item|node|index|query|lock|dedupe?|routing|unique|registry|reg|class|websocket|socket|this|self)_key$/;
+const MAYBE_KEY = /[a-z\d_]_key$|(?:^|_)(?:auth|authorization|credentials?|creds|secrets|api_?keys|passwords)$/;
+/** As in `TOKEN_GITHUB`, unless the rest says what is kept about the secret, as in `TOKEN_ID`. */
+const INSIDE = /(?:^|_)(?:password|secret|token|api_?key)_/;
+const DETAIL =
+  /_(?:ids?|uuid|guid|arn|name|ref|file|path|dir|url|uri|endpoint|hash|digest|sha|md|checksum|fingerprint|version|type|address|addr|mint|program|contract|chars|charset|characters|alphabet|pattern|regexp?|re|key|token|oid)$/;
 
-/** `text` ends with the name. Null if that is no secret's. */
-export function kindOf(text: string): NameKind | null {
-  const match = ENDING.exec(text.slice(-60));
-  if (!match) return null;
-  const [ending, before] = [match[0], text.slice(-60).slice(0, match.index)];
-  if (/^(?:token|_auth)/i.test(ending)) return "key";
-  if (/^key/i.test(ending)) {
-    if (KEY_QUALIFIER.test(before)) return "key";
-    return /[A-Z]_$/.test(before) && !PLAIN_KEY_QUALIFIER.test(before) ? "maybe-key" : null;
-  }
-  if (!/^(?:pass|pw)(?![a-z])/i.test(ending)) return "password";
-  // Not `bypass`, nor the `first_pass` of a compiler or the `low_pass` of a filter.
-  const isOwnWord = !/[a-z]$/i.test(before) || /^P[a-z]/.test(ending);
-  return isOwnWord && !/(?:first|second|last|next|single|low|high|band|render|tests?|proxy)[_-]?$/i.test(before)
-    ? "password"
-    : null;
+/** Null if the name is no secret's. Its words may be joined in any way, or by spaces. */
+export function kindOf(name: string): NameKind | null {
+  const words = name
+    .slice(-80)
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/[ .:/-]/g, "_")
+    .toLowerCase()
+    .replace(NEUTRAL_SUFFIX, "");
+  if (PASSWORD.test(words)) return ABOUT_A_SECRET.test(words) ? "maybe-key" : "password";
+  if (ACCOUNT_PASS.test(words)) return "password";
+  if (/(?:^|_)pass$/.test(words)) return PLAIN_PASS.test(words) ? null : "pass";
+  if (KEY.test(words)) return PLAIN_TOKEN.test(words) ? null : "key";
+  if (MAYBE_KEY.test(words)) return PLAIN_KEY.test(words) ? null : "maybe-key";
+  return INSIDE.test(words) && !DETAIL.test(words) ? "maybe-key" : null;
 }

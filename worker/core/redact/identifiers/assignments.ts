@@ -1,5 +1,5 @@
 // Finds values that are given to a secret's name, in the syntaxes of code, settings files and commands.
-import type { Span } from "./rule.ts";
+import type { Span } from "../rule.ts";
 import { kindOf, NAME_ENDING, type NameKind } from "./secret-names.ts";
 import { isBareSecret, isSecretLiteral, type Setting } from "./secret-values.ts";
 
@@ -17,7 +17,7 @@ const SEPARATORS = [
 const HEAD = new RegExp(`(?<name>${NAME_ENDING})(?:${SEPARATORS.join("|")})`, "gi");
 
 /** A value is judged by this much of it, so that each name costs a bounded look. */
-export const JUDGED_CHARACTERS = 256;
+const JUDGED_CHARACTERS = 256;
 const OPENING_QUOTE = /^[bru@]?(\\"|["'`])/;
 
 type Candidate = { start: number; ending: RegExp; style: Setting["style"] | "quoted" };
