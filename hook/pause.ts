@@ -3,6 +3,8 @@ import { requireConfig } from "./config.ts";
 import { removeFile } from "./disk/files.ts";
 import type { Home } from "./home.ts";
 import { endLoopsForPause } from "./loops/manage.ts";
+import { accountUntil } from "./spool/last-call.ts";
+import { spoolFor } from "./spool/layout.ts";
 
 export async function pause(home: Home): Promise<void> {
   requireConfig(home);
@@ -14,7 +16,10 @@ export async function pause(home: Home): Promise<void> {
 }
 
 export function resume(home: Home): void {
-  requireConfig(home);
+  const { url, agents } = requireConfig(home);
+  if (fs.existsSync(home.paused)) {
+    for (const agent of Object.keys(agents)) accountUntil(spoolFor(home, url), agent, Date.now());
+  }
   removeFile(home.paused);
   console.log("Capturing.");
 }

@@ -11,11 +11,15 @@ import {
   USAGE_COUNTERS,
   type Usage,
 } from "./event.ts";
+import { readExtra } from "./extra.ts";
 import { Fields, plainName } from "./fields.ts";
 import { readConversationId, readGenerationId } from "./ids.ts";
 import { readDecision, readDelegation } from "./normalize-note.ts";
 import { Problem } from "./problem.ts";
 import { normalizePath } from "./workspace.ts";
+
+/** Names under which an agent might one day send its response, such as `final_message`. */
+const RESPONSE_NAME = /^((last|final|assistant|agent)+(message|text|response|answer|reply)|response|answer)(text)?$/;
 
 /** What the request says, for a payload that does not. */
 export type Hints = { agent?: string | undefined; event?: string | undefined };
@@ -25,7 +29,7 @@ export type Recognized = { payload: JsonObject; fields: Fields; agent: AgentTabl
 
 export function recognize(payload: JsonObject, hints: Hints = {}): Recognized {
   const fields = new Fields(payload);
-  const agent = identifyAgent(fields, hints.agent);
+  const agent = identifyAgent(payload, fields, hints.agent);
   const eventName = fields.text(agent.aliases.event)?.trim() || hints.event?.trim() || inferEventName(fields, agent);
   return { payload, fields, agent, eventName };
 }
@@ -47,7 +51,11 @@ export function normalize(recognized: Recognized): Event {
 
 /** What the event tells, or undefined if the agent's table does not have it. */
 export function rolesOf({ agent, eventName }: Recognized): readonly Role[] | undefined {
-  return Object.entries(agent.events).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1];
+  return byEventName(agent.events, eventName);
+}
+
+function byEventName<Value>(table: Record<string, Value>, eventName: string | null): Value | undefined {
+  return Object.entries(table).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1];
 }
 
 export function readStatus(fields: Fields): StopStatus | null {
@@ -79,9 +87,10 @@ function readContext(recognized: Recognized): EventContext {
 
 function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: EventContext): Event {
   const { fields, agent } = recognized;
+  if (roles.includes("response") && isResponseOmitted(recognized)) return { kind: "ignored", cause: "empty_response" };
   const generationId = readGenerationId(fields, agent);
   const halves = (["prompt", "response"] as const).filter((half) => roles.includes(half));
-  const prompt = roles.includes("prompt") ? readText(recognized, "prompt") : null;
+  const { prompt, files } = roles.includes("prompt") ? readPrompt(recognized) : { prompt: null, files: [] };
   const response = roles.includes("response") ? readText(recognized, "response") : null;
   const isHalf = halves[0] !== undefined;
   if (halves[0] && prompt === null && response === null) return { kind: "ignored", cause: `empty_${halves[0]}` };
@@ -92,23 +101,31 @@ function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: 
     prompt,
     response,
     usage: roles.includes("response") || roles.includes("stop") ? readUsage(fields) : null,
-    stop: roles.includes("stop") ? readStop(fields, isHalf) : null,
-    attachments: isHalf ? readAttachments(fields) : [],
+    stop: roles.includes("stop") ? readStop(recognized, isHalf) : null,
+    attachments: isHalf ? [...readAttachments(fields), ...files] : [],
     editedFile: roles.includes("edit") ? readEditedFile(fields) : null,
     tool: roles.includes("tool") || roles.includes("tool_failure") ? readTool(fields, roles) : null,
-    extra: isHalf ? readExtra(recognized) : {},
+    extra: isHalf ? readExtra(recognized.payload, agent) : {},
   };
 }
 
-function readText(recognized: Recognized, half: "prompt" | "response"): string | null {
-  const { fields, agent } = recognized;
+/** A response that may only have been renamed is not taken for an empty one: it is refused, and so kept on the laptop. */
+function isResponseOmitted({ payload, fields, agent }: Recognized): boolean {
+  if (!agent.omitsEmptyResponse || fields.has(agent.aliases.response)) return false;
+  return !Object.keys(payload).some((name) => RESPONSE_NAME.test(plainName(name)) && fields.text([name]) !== null);
+}
+
+function readPrompt(recognized: Recognized): { prompt: string | null; files: Attachment[] } {
+  const sent = readText(recognized, "prompt");
+  const typed = sent === null ? undefined : recognized.agent.typedPrompt?.(sent);
+  if (!typed) return { prompt: sent, files: [] };
+  const files = typed.files.map((file_path) => ({ type: "file", file_path }));
+  return { prompt: typed.text.trim() === "" ? null : typed.text, files };
+}
+
+function readText({ fields, agent }: Recognized, half: "prompt" | "response"): string | null {
   const aliases = agent.aliases[half];
-  const usual = half === "response" ? agent.stringsBesideEmptyResponse : undefined;
-  const isUsual = ([name, value]: [string, unknown]): boolean =>
-    typeof value !== "string" || Boolean(usual?.includes(name));
-  const mayBeAbsent =
-    usual !== undefined && !fields.has(aliases) && Object.entries(readExtra(recognized)).every(isUsual);
-  if (!mayBeAbsent && !fields.all(aliases).some((value) => value === null || typeof value === "string")) {
+  if (!fields.all(aliases).some((value) => value === null || typeof value === "string")) {
     throw new Problem("missing_text", `The ${half} has no text. Send it as a string in one of: ${aliases.join(", ")}.`);
   }
   const text = fields.text(aliases);
@@ -121,8 +138,8 @@ function readUsage(fields: Fields): Usage | null {
 }
 
 /** An agent that ends a turn with its response sends that event only for a turn that completed. */
-function readStop(fields: Fields, comesWithText: boolean): TurnEvent["stop"] {
-  const status = comesWithText ? "completed" : readStatus(fields);
+function readStop({ fields, agent, eventName }: Recognized, comesWithText: boolean): TurnEvent["stop"] {
+  const status = comesWithText ? "completed" : (byEventName(agent.stopStatuses ?? {}, eventName) ?? readStatus(fields));
   return { status, loopCount: fields.count(["loop_count"]) };
 }
 
@@ -148,11 +165,4 @@ function readTool(fields: Fields, roles: readonly Role[]): TurnEvent["tool"] {
     // The id can be empty, so the input counts too.
     identity: JSON.stringify(fields.all(["tool_use_id", "tool_input"])),
   };
-}
-
-function readExtra({ payload, agent }: Recognized): JsonObject {
-  const aliases = [...Object.values(agent.aliases).flat(), ...(agent.generationParts ?? [])];
-  const placed = [...aliases, ...USAGE_COUNTERS, "attachments", "transcript_path"];
-  const placedNames = new Set(placed.map((alias) => plainName(alias.split(".")[0] ?? alias)));
-  return Object.fromEntries(Object.entries(payload).filter(([name]) => !placedNames.has(plainName(name))));
 }

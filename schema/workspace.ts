@@ -1,5 +1,12 @@
-/** One spelling for a path: `/c:/a/b` and `c:\a\b\` both become `C:/a/b`. A POSIX path keeps its backslashes. */
-export function normalizePath(path: string): string {
+/** Windows's long forms of a path: `\\?\C:\a`, `\\.\C:\a`, `\??\C:\a`, and `\\?\UNC\host\share`. */
+const LONG_PATH_PREFIX = /^[\\/](?:[\\/][?.]|\?\?)[\\/](?:(UNC)[\\/]|(?=[a-z]:))/i;
+
+/**
+ * One spelling for a path: `/c:/a/b`, `c:\a\b\` and `\\?\C:\a\b` all become `C:/a/b`, and a network share becomes
+ * `//host/share`. A POSIX path keeps its backslashes.
+ */
+export function normalizePath(spelled: string): string {
+  const path = spelled.replace(LONG_PATH_PREFIX, (_, share) => (share ? "\\\\" : ""));
   const drive = /^\/?([a-z])(?::|%3a)(?=[\\/]|$)/i.exec(path);
   if (drive) {
     const rest = path.slice(drive[0].length).replaceAll("\\", "/");

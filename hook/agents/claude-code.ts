@@ -1,4 +1,11 @@
-import { type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
+import type { JsonObject } from "../../schema/decode.ts";
+import { objectOf, readAgentConfig } from "./read-config.ts";
+import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+
+const MANAGED_FOLDERS: Record<string, string> = {
+  darwin: "/Library/Application Support/ClaudeCode",
+  win32: "C:/Program Files/ClaudeCode",
+};
 
 export const claudeCode: InstallerTable = {
   name: "claude-code",
@@ -6,7 +13,33 @@ export const claudeCode: InstallerTable = {
   folder: ".claude",
   folderVariable: "CLAUDE_CONFIG_DIR",
   settingsFile: "settings.json",
-  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION },
+  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, StopFailure: NO_DECISION },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
-  findObstacle: (settings) => (settings.disableAllHooks === true ? 'It sets "disableAllHooks". Remove that.' : null),
+  rejectedSyntax: ["comment", "trailing comma"],
+  findObstacle,
+  transcripts: {
+    folder: "projects",
+    pattern: /^[^/]+\/[^/]+\.jsonl$/,
+    lastTurn: (records) => records.findLast(isTypedPrompt),
+    advice: 'Restart Claude Code, look under /hooks, and look for "disableAllHooks" in the project\'s settings.',
+  },
 };
+
+function findObstacle({ value }: Settings): string | null {
+  if (value.disableAllHooks === true) return 'It sets "disableAllHooks". Remove that.';
+  const managedPath = `${MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code"}/managed-settings.json`;
+  const managed = readAgentConfig(managedPath);
+  const hasOwnHooks = JSON.stringify(managed.hooks ?? {}).includes(".turnlog");
+  const name = ["disableAllHooks", ...(hasOwnHooks ? [] : ["allowManagedHooksOnly"])].find(
+    (key) => managed[key] === true,
+  );
+  return name ? `${managedPath} sets "${name}". Ask whoever manages this laptop.` : null;
+}
+
+/** Tool results, local commands and notices are `user` records too, and run no hook. */
+function isTypedPrompt({ type, message, isMeta, isCompactSummary, isSidechain }: JsonObject): boolean {
+  if (type !== "user" || isMeta || isCompactSummary || isSidechain) return false;
+  const { content } = objectOf(message);
+  const text = Array.isArray(content) ? objectOf(content.at(-1)).text : content;
+  return typeof text === "string" && !/^[<[/]/.test(text);
+}

@@ -1,4 +1,16 @@
-import { type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
+import { dirname, join } from "node:path";
+import type { JsonObject } from "../../schema/decode.ts";
+import { followLinks } from "../disk/files.ts";
+import { objectOf, readAgentConfig } from "./read-config.ts";
+import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+
+/** Codex warns at each start about a longer one. */
+const INTERRUPT_TIMEOUT_SECONDS = 3;
+const TOP_LEVEL_KEYS = ["hooks", "description"];
+const REQUIREMENTS_PATH =
+  process.platform === "win32"
+    ? join(process.env.ProgramData ?? "C:/ProgramData", "OpenAI/Codex/requirements.toml")
+    : "/etc/codex/requirements.toml";
 
 export const codex: InstallerTable = {
   name: "codex",
@@ -6,7 +18,81 @@ export const codex: InstallerTable = {
   folder: ".codex",
   folderVariable: "CODEX_HOME",
   settingsFile: "hooks.json",
-  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, SubagentStop: NO_DECISION },
-  entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
-  afterInstall: "Codex skips new or changed hooks until you trust them: do so when it next starts, or under /hooks.",
+  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, SubagentStop: NO_DECISION, Interrupt: NO_DECISION },
+  // Codex trusts a hook by its place and a hash of its entry, so a released entry must never change.
+  entry: (command, event) => ({
+    hooks: [{ type: "command", command, timeout: event === "Interrupt" ? INTERRUPT_TIMEOUT_SECONDS : TIMEOUT_SECONDS }],
+  }),
+  rejectedSyntax: ["byte order mark", "comment", "trailing comma"],
+  findObstacle,
+  findMissingTrust,
+  transcripts: {
+    folder: "sessions",
+    pattern: /(^|\/)rollout-[^/]+\.jsonl$/,
+    lastTurn: (records) => records.findLast(isPrompt),
+    advice: "Codex skips new or changed hooks until you trust them: restart it, and look under /hooks.",
+  },
 };
+
+function findObstacle(settings: Settings): string | null {
+  const requirements = readAgentConfig(REQUIREMENTS_PATH);
+  const askAdmin = "Ask whoever manages this laptop.";
+  if (hooksFeature(requirements) === false) return `${REQUIREMENTS_PATH} turns hooks off under [features]. ${askAdmin}`;
+  const configPath = configPathOf(settings);
+  if ((hooksFeature(requirements) ?? hooksFeature(readAgentConfig(configPath))) === false) {
+    return `${configPath} turns hooks off under [features]. Remove that line.`;
+  }
+  if (hasManagedHooks(requirements)) return null;
+  if (requirements.allow_managed_hooks_only === true) {
+    return `${REQUIREMENTS_PATH} allows only managed hooks, and turnlog's are not among them. ${askAdmin}`;
+  }
+  const unknown = Object.keys(settings.value).find((key) => !TOP_LEVEL_KEYS.includes(key));
+  if (unknown) return `It has the key ${JSON.stringify(unknown)}, for which Codex ignores the whole file. Remove that.`;
+  const disabled = eventsWhere(settings, (state) => state.enabled === false);
+  return disabled ? `turnlog's hooks for ${disabled} are turned off. Turn them on under /hooks in Codex.` : null;
+}
+
+function findMissingTrust(settings: Settings): string | null {
+  if (hasManagedHooks(readAgentConfig(REQUIREMENTS_PATH))) return null;
+  const untrusted = eventsWhere(settings, (state) => !state.trusted_hash);
+  const advice = "Trust them when it next starts, or under /hooks.";
+  return untrusted ? `Codex skips the hooks for ${untrusted} until you trust them. ${advice}` : null;
+}
+
+function configPathOf({ path }: Settings): string {
+  return join(dirname(path), "config.toml");
+}
+
+/** `codex_hooks` is the feature's older name. */
+function hooksFeature({ features }: JsonObject): unknown {
+  return objectOf(features).hooks ?? objectOf(features).codex_hooks;
+}
+
+function hasManagedHooks({ hooks }: JsonObject): boolean {
+  return isOwn(hooks);
+}
+
+function isOwn(entry: unknown): boolean {
+  return JSON.stringify(entry ?? null).includes(".turnlog");
+}
+
+/** config.toml holds each hook's state under `hooks.state."FILE:EVENT:GROUP:INDEX"`, with the event in snake case. */
+function eventsWhere(settings: Settings, matches: (state: JsonObject) => boolean): string {
+  const states = objectOf(objectOf(readAgentConfig(configPathOf(settings)).hooks).state);
+  const files = [settings.path, join(followLinks(dirname(settings.path)), codex.settingsFile)];
+  const stateOf = (event: string): JsonObject => {
+    const groups = [objectOf(settings.value.hooks)[event]].flat();
+    const group = groups.findIndex(isOwn);
+    const index = [objectOf(groups[group]).hooks].flat().findIndex(isOwn);
+    const place = `${event.replace(/\B[A-Z]/g, "_$&").toLowerCase()}:${group}:${index}`;
+    return objectOf(files.map((file) => states[`${file}:${place}`]).find(Boolean));
+  };
+  return Object.keys(codex.events)
+    .filter((event) => matches(stateOf(event)))
+    .join(", ");
+}
+
+function isPrompt({ type, payload }: JsonObject): boolean {
+  const { type: kind, item } = objectOf(payload);
+  return type === "event_msg" && (kind === "user_message" || objectOf(item).type === "UserMessage");
+}

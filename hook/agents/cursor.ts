@@ -19,8 +19,13 @@ export const cursor: InstallerTable = {
   // Cursor would end a loop after five follow-ups. Each loop rule has a bound of its own.
   entry: (command, event) => ({ command, timeout: TIMEOUT_SECONDS, ...(event === "stop" && { loop_limit: null }) }),
   usesPowerShell: true,
-  findRisk: (settings) =>
-    JSON.stringify(settings).includes("//")
+  findRisk: ({ value }) =>
+    JSON.stringify(value).includes("//")
       ? 'A string in hooks.json holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
       : null,
+  transcripts: {
+    folder: "projects",
+    pattern: /^[^/]+\/agent-transcripts\/([^/]+\/)?[^/]+\.jsonl$/,
+    advice: 'That is normal for "cursor-agent -p". Otherwise restart Cursor, and look at Hooks in its settings.',
+  },
 };

@@ -1,17 +1,56 @@
-import { isJsonObject } from "../../schema/decode.ts";
-import { type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
+import { dirname, join } from "node:path";
+import type { JsonObject } from "../../schema/decode.ts";
+import { normalizePath } from "../../schema/workspace.ts";
+import { followLinks } from "../disk/files.ts";
+import { withParents } from "../disk/parents.ts";
+import { objectOf, readAgentConfig } from "./read-config.ts";
+import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+
+const TRUST_ADVICE = "Gemini CLI runs hooks only in folders that you have told it to trust, with /permissions.";
 
 export const gemini: InstallerTable = {
   name: "gemini",
   title: "Gemini CLI",
   folder: ".gemini",
+  homeVariable: "GEMINI_CLI_HOME",
   settingsFile: "settings.json",
   events: { AfterAgent: NO_DECISION },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS * 1000 }] }),
   usesPowerShell: true,
-  afterInstall: "Gemini CLI runs hooks only in folders that you have told it to trust.",
-  findObstacle: ({ hooksConfig }) =>
-    isJsonObject(hooksConfig) && hooksConfig.enabled === false
-      ? 'It turns "hooksConfig.enabled" off. Remove that.'
-      : null,
+  afterInstall: TRUST_ADVICE,
+  findObstacle,
+  findMissingTrust,
+  transcripts: { folder: "tmp", pattern: /^[^/]+\/chats\/[^/]+\.jsonl$/, lastTurn, advice: TRUST_ADVICE },
 };
+
+function findObstacle({ value }: Settings): string | null {
+  const { enabled, disabled = [] } = objectOf(value.hooksConfig);
+  if (enabled === false) return 'It turns "hooksConfig.enabled" off. Remove that.';
+  const isDisabled = JSON.stringify(disabled).includes(".turnlog");
+  return isDisabled ? 'It lists turnlog\'s hook in "hooksConfig.disabled". Remove that.' : null;
+}
+
+/** For the current folder. From the home folder or above, which is no workspace, any trusted folder will do. */
+function findMissingTrust({ path, value }: Settings): string | null {
+  const isTrustOff = objectOf(objectOf(value.security).folderTrust).enabled === false;
+  if (isTrustOff || process.env.GEMINI_CLI_TRUST_WORKSPACE === "true") return null;
+  const rules = Object.entries(readAgentConfig(join(dirname(path), "trustedFolders.json"))).map(([folder, level]) => ({
+    folder: realPath(level === "TRUST_PARENT" ? dirname(folder) : folder),
+    isTrusted: level !== "DO_NOT_TRUST",
+  }));
+  if (!rules.some(({ isTrusted }) => isTrusted)) return "No folder is trusted yet, so its hook runs nowhere.";
+  const here = realPath(process.cwd());
+  if (withParents(realPath(path)).includes(here)) return null;
+  const [nearest] = withParents(here).flatMap((parent) => rules.filter(({ folder }) => folder === parent));
+  return nearest?.isTrusted ? null : `${here} is not trusted, so its hook does not run there.`;
+}
+
+function realPath(path: string): string {
+  return normalizePath(followLinks(path));
+}
+
+/** Its one hook runs after the final answer, and not after an interrupt. A message is written again when it grows. */
+function lastTurn(records: JsonObject[]): JsonObject | undefined {
+  const last = records.findLast(({ type }) => type !== undefined);
+  return last?.type === "gemini" && last.content && !last.toolCalls ? last : undefined;
+}

@@ -8,6 +8,24 @@ export type HookedEvent = {
   isToolCall?: true;
 };
 
+/** An agent's settings file, with turnlog's entries in it. */
+export type Settings = { path: string; value: JsonObject };
+
+/** What turnlog reads in a settings file, although it is not JSON. */
+export type LooseSyntax = "byte order mark" | "comment" | "trailing comma";
+
+/** How `doctor` tells from an agent's transcripts that a hook should have run. */
+export type TranscriptTable = {
+  /** Within the agent's own folder. */
+  folder: string;
+  /** Matches a conversation's file by its path in that folder. */
+  pattern: RegExp;
+  /** Among a file's last records, the latest at whose `timestamp` a hook was due. Absent if records have no times. */
+  lastTurn?: (records: JsonObject[]) => JsonObject | undefined;
+  /** The likely cause when none ran, and what to do. */
+  advice: string;
+};
+
 /** All that the installer knows about one agent. */
 export type InstallerTable = {
   name: AgentName;
@@ -16,6 +34,8 @@ export type InstallerTable = {
   folder: string;
   /** A variable that moves that folder. */
   folderVariable?: string;
+  /** A variable that the agent takes for the home folder. */
+  homeVariable?: string;
   /** Its settings, within that folder. Each event's entries are a list at `hooks.EVENT`. */
   settingsFile: string;
   /** Top-level members that the file must have. */
@@ -27,10 +47,15 @@ export type InstallerTable = {
   usesPowerShell?: true;
   /** A step that the user must take after installing. */
   afterInstall?: string;
-  /** Something else in the settings that keeps the hooks from running, as a sentence with its mend. */
-  findObstacle?: (settings: JsonObject) => string | null;
-  /** The same, for something that only may. */
-  findRisk?: (settings: JsonObject) => string | null;
+  /** What makes the agent ignore its settings without a word. */
+  rejectedSyntax?: readonly LooseSyntax[];
+  /** Anything else that keeps the hooks from running, as a sentence that also says what to do. */
+  findObstacle?: (settings: Settings) => string | null;
+  /** The same, for trust that the user has not yet given. */
+  findMissingTrust?: (settings: Settings) => string | null;
+  /** The same, for something that only may get in the way. */
+  findRisk?: (settings: Settings) => string | null;
+  transcripts?: TranscriptTable;
 };
 
 /** Far above the hook's longest wait, which is for an input that is left open. */

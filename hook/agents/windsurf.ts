@@ -7,4 +7,6 @@ export const windsurf: InstallerTable = {
   settingsFile: "hooks.json",
   events: { pre_user_prompt: NO_DECISION, post_cascade_response: NO_DECISION },
   entry: (command) => ({ command }),
+  afterInstall:
+    "Windsurf is now Devin Desktop, whose version 3.9.19 is reported to have removed the agent that runs these hooks.",
 };

@@ -62,9 +62,16 @@ if [ -e "$root/paused" ] || ! { [ -d "$incoming" ] || mkdir -p "$incoming"; }; t
   exit
 fi
 
+# Other agents run Claude Code's hooks, and only the environment shows some of them: see schema/agents/guests.ts.
+agent=$1
+if [ "$1" = claude-code ]; then
+  [ -z "${DEVIN_PROJECT_DIR-}" ] || agent=devin
+  [ -z "${GROK_HOOK_EVENT-}" ] || agent=grok
+fi
+
 # Process ids come round again, so a name may be taken.
 serial=0
-while event=$incoming/$$-$serial.$1.$2 && { [ -e "$event" ] || [ -e "$event.ready" ]; }; do serial=$((serial + 1)); done
+while event=$incoming/$$-$serial.$agent.$2 && { [ -e "$event" ] || [ -e "$event.ready" ]; }; do serial=$((serial + 1)); done
 
 # 16 MiB or more, by shell: past what the server takes. With the signal ignored, a longer write just fails.
 trap '' XFSZ

@@ -1,5 +1,6 @@
 // What hook.sh does, for Windows.
 import fs from "node:fs";
+import { callerOf } from "../../schema/agents/index.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { installerNamed } from "../agents/index.ts";
 import { requireConfig } from "../config.ts";
@@ -15,7 +16,7 @@ export async function captureInNode(home: Home, agent: string, event: string): P
   try {
     const bytes = await readInput();
     if (fs.existsSync(home.paused)) return carryOn;
-    addIncoming(spoolFor(home, requireConfig(home).url), { agent, event }, bytes);
+    addIncoming(spoolFor(home, requireConfig(home).url), { agent: callerOf(agent, process.env), event }, bytes);
     await wakeSender(home);
     const hasRules = agent === "cursor" && [...namesIn(home.loops)].some((name) => name.endsWith(".json"));
     if (!hasRules) return carryOn;

@@ -23,6 +23,7 @@ const DROP_WORDING: Record<DropCause, string> = {
   turn: `of prompts, responses and stops ${PAST_THE_BOUND}`,
   excluded: "not sent, from excluded workspaces",
   unknown_workspace: "not sent, since --exclude is set and no workspace could be read",
+  expired: "ignored by the server as older than its retention (if they were recent, check this laptop's clock)",
 };
 
 export async function* checkDelivery(home: Home, config: Config): AsyncGenerator<Finding> {
@@ -32,8 +33,8 @@ export async function* checkDelivery(home: Home, config: Config): AsyncGenerator
   const isReached = findings.every(({ level }) => level !== "fault");
   yield await checkBacklog(spool, isReached);
   for (const { count, code, detail } of tallyRefusals(spool)) {
-    const mend = `"turnlog flush --refused" tries again; or delete the files in ${spool.refused}.`;
-    yield note(`${counted(count, "event")} refused (${code}): ${detail} ${mend}`);
+    const advice = `"turnlog flush --refused" tries again; or delete the files in ${spool.refused}.`;
+    yield note(`${counted(count, "event")} refused (${code}): ${detail} ${advice}`);
   }
   for (const [cause, { count, last_at }] of Object.entries(readRecord(spool).dropped)) {
     yield note(`${counted(count, "event")} ${DROP_WORDING[cause as DropCause]}, the last at ${last_at}.`);

@@ -7,10 +7,12 @@ import type { Config } from "../config.ts";
 import { errorMessage } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { entriesFor, hookedEvents, platformOf } from "../install/entries.ts";
-import { findTrailingComma, register, registeredCommands, settingsValue } from "../install/settings.ts";
+import { inspectSettings } from "../install/inspect.ts";
+import { register, registeredCommands, settingsValue } from "../install/settings.ts";
 import { agentFolder, readSettings, settingsPaths } from "../install/settings-file.ts";
-import { type Finding, fault, note, ok, REINSTALL } from "./finding.ts";
+import { type Finding, fault, note, ok, REINSTALL, warning } from "./finding.ts";
 import { probe } from "./probe.ts";
+import { checkSilence } from "./silence.ts";
 
 export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Finding> {
   if (Object.keys(config.agents).length === 0) yield fault(`No agent is set up. ${REINSTALL}`);
@@ -22,8 +24,8 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
   }
   for (const agent of INSTALLERS) {
     if (!(agent.name in config.agents)) {
-      const mend = `To capture it, run "turnlog install --agent ${agent.name}".`;
-      if (fs.existsSync(agentFolder(home, agent))) yield note(`${agent.title} is here, but not set up. ${mend}`);
+      const advice = `To capture it, run "turnlog install --agent ${agent.name}".`;
+      if (fs.existsSync(agentFolder(home, agent))) yield note(`${agent.title} is here, but not set up. ${advice}`);
       continue;
     }
     const findings = settingsPaths(home, agent, config)
@@ -35,12 +37,15 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
     // The agents share all that comes after the command, so one such fault is enough.
     canProbe = finding.level === "ok";
     yield finding;
+    // Only now has the sender taken in, and noted, every call that came before the probe.
+    if (canProbe) yield* checkSilence(home, agent, config);
   }
 }
 
 function checkSettings(home: Home, agent: InstallerTable, config: Config, path: string): Finding[] {
   try {
-    const { text } = readSettings(path);
+    const file = readSettings(path);
+    const { text } = file;
     const settings = settingsValue(text);
     const isRegistered = (event: string): boolean =>
       registeredCommands(text, event).includes(hookCommand(home, agent, event, platformOf(config)));
@@ -49,16 +54,16 @@ function checkSettings(home: Home, agent: InstallerTable, config: Config, path: 
       ...hookedEvents(agent, config).filter((event) => !isRegistered(event)),
     ];
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
-    const obstacle = agent.findObstacle?.(settings);
+    const { obstacle, missingTrust, risks } = inspectSettings(agent, file);
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
     const isAsInstalled = register(text, entriesFor(home, agent, config)).text === text;
-    const notes = [
-      agent.findRisk?.(settings),
-      findTrailingComma(text),
-      !isAsInstalled && `turnlog's entries were edited. ${REINSTALL}`,
+    const notes = isAsInstalled ? risks : [...risks, `turnlog's entries were edited. ${REINSTALL}`];
+    return [
+      ok(`hooks are registered in ${path}`),
+      ...(missingTrust ? [warning(missingTrust)] : []),
+      ...notes.map(note),
     ];
-    return [ok(`hooks are registered in ${path}`), ...notes.flatMap((line) => (line ? note(line) : []))];
   } catch (error) {
-    return [fault(`${path} cannot be used: ${errorMessage(error)}. Mend it. ${REINSTALL}`)];
+    return [fault(`${path} cannot be used: ${errorMessage(error)}. Fix it. ${REINSTALL}`)];
   }
 }

@@ -7,13 +7,15 @@ import { errorMessage, makePrivateDir } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { describeOtherSpools } from "../spool/backlog.ts";
+import { accountUntil, readAccountedUntil } from "../spool/last-call.ts";
 import { spoolFor } from "../spool/layout.ts";
 import { recordFailure } from "../spool/record.ts";
 import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
 import { entriesFor } from "./entries.ts";
+import { inspectSettings } from "./inspect.ts";
 import { writeOwnFiles } from "./own-files.ts";
-import { type Edited, findTrailingComma, register, settingsValue } from "./settings.ts";
+import { type Edited, register } from "./settings.ts";
 import {
   agentFolder,
   leftAlone,
@@ -115,12 +117,14 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
   ];
   writeConfig(home, config);
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
-  const settings = settingsValue(text);
+  const spool = spoolFor(home, config.url);
+  if (readAccountedUntil(spool, agent.name) === null) accountUntil(spool, agent.name, Date.now());
+  const { obstacle, missingTrust, risks } = inspectSettings(agent, { ...file, text });
   const notes = [
+    obstacle && `Warning: this takes no effect yet. ${obstacle}`,
     agent.afterInstall,
-    agent.findObstacle?.(settings),
-    agent.findRisk?.(settings),
-    findTrailingComma(text),
+    missingTrust,
+    ...risks,
   ];
   for (const note of notes) if (note) console.log(`  ${note}`);
 }

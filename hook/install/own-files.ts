@@ -17,7 +17,7 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
   makePrivateDir(dirname(home.bundle));
   createSpool(spool);
   for (const each of allSpools(home)) {
-    sweep(each, []);
+    sweep(each, config.exclude);
     writeGlobs(each, config.exclude);
   }
   replaceFile(home.bundle, bundle);

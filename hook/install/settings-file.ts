@@ -30,8 +30,10 @@ export function registrationAt(config: Config | null, agent: InstallerTable, pat
 
 /** The agent's variable speaks only for the home of whoever set it. */
 function movedFolder(home: Home, agent: InstallerTable): string | null {
-  const moved = agent.folderVariable && home.user === resolve(homedir()) && process.env[agent.folderVariable];
-  return moved ? resolve(moved) : null;
+  if (home.user !== resolve(homedir())) return null;
+  const folder = agent.folderVariable && process.env[agent.folderVariable];
+  const parent = agent.homeVariable && process.env[agent.homeVariable];
+  return folder ? resolve(folder) : parent ? resolve(parent, agent.folder) : null;
 }
 
 /** A missing or blank file reads as an empty object. */
@@ -59,5 +61,5 @@ export function missingPaths(path: string): string[] {
 }
 
 export function leftAlone(path: string, error: unknown): string {
-  return `${path} was left alone: ${errorMessage(error)}. Mend it, and run the command again.`;
+  return `${path} was left alone: ${errorMessage(error)}. Fix it, and run the command again.`;
 }

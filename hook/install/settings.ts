@@ -1,6 +1,14 @@
 // An agent's settings as text, and turnlog's entries in them. Pure: settings-file.ts does the reading and writing.
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  getNodeValue,
+  type Node,
+  type ParseError,
+  type ParseOptions,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import type { JsonObject } from "../../schema/decode.ts";
+import type { LooseSyntax } from "../agents/table.ts";
 import { isHookCommand } from "../capture/hook-command.ts";
 import { append, remove, replace } from "./json-edit.ts";
 
@@ -72,12 +80,20 @@ export function settingsValue(text: string): JsonObject {
 }
 
 /** turnlog reads such a file, but a stricter parser gives up on all of it. */
-export function findTrailingComma(text: string): string | null {
-  const errors: ParseError[] = [];
-  parseTree(text, errors);
-  if (!errors[0]) return null;
-  const where = `before the bracket on line ${lineOf(text, errors[0])}`;
-  return `The settings have a trailing comma ${where}, for which the agent may ignore the whole file. Remove it.`;
+export function findLooseSyntax(text: string): { syntax: LooseSyntax; place: string }[] {
+  const firstError = (options: ParseOptions): ParseError | undefined => {
+    const errors: ParseError[] = [];
+    parseTree(text, errors, options);
+    return errors[0];
+  };
+  const comment = firstError({ disallowComments: true, allowTrailingComma: true });
+  const comma = firstError({});
+  return [
+    ...(comment ? [{ syntax: "comment", place: `on line ${lineOf(text, comment)}` } as const] : []),
+    ...(comma
+      ? [{ syntax: "trailing comma", place: `before the bracket on line ${lineOf(text, comma)}` } as const]
+      : []),
+  ];
 }
 
 function removeIfBare(original: string, names: readonly string[]): string {

@@ -1,3 +1,4 @@
+import { hostOf } from "../../schema/agents/index.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
 import type { Config } from "../config.ts";
@@ -27,7 +28,15 @@ export class Connection {
     this.#destination = destination;
   }
 
-  async post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
+  async post(posting: Posting): Promise<Verdict> {
+    const verdict = await this.#post(posting);
+    // A 0.1.0 server knows no guest by name, and takes the event as that of the agent whose hook it ran.
+    const host = hostOf(posting.agent);
+    const isUnknownGuest = host !== posting.agent && verdict.kind === "refused" && verdict.code === "invalid_parameter";
+    return isUnknownGuest ? this.#post({ ...posting, agent: host }) : verdict;
+  }
+
+  async #post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
     const { sender_id, user } = this.#destination;
     const headers = {
       "content-type": "application/json",

@@ -2,7 +2,7 @@ import { LIMITS } from "../../schema/limits.ts";
 import { errorMessage } from "../disk/files.ts";
 import type { Entry } from "../spool/entry.ts";
 import type { Queue } from "../spool/queue.ts";
-import { recordFailure } from "../spool/record.ts";
+import { recordDrop, recordFailure } from "../spool/record.ts";
 import type { Connection } from "./connection.ts";
 import type { Failure, Verdict } from "./verdict.ts";
 
@@ -20,11 +20,11 @@ export type PassResult = {
   isOutage: boolean;
 };
 
-export type Courier = { queue: Queue; connection: Connection; shouldStop: () => boolean };
+export type Sending = { queue: Queue; connection: Connection; shouldStop: () => boolean };
 
 /** Tries each event of a batch once. */
-export async function runPass(courier: Courier, batch: readonly Entry[], onSent = (): void => {}): Promise<PassResult> {
-  const { queue, connection, shouldStop } = courier;
+export async function runPass(sending: Sending, batch: readonly Entry[], onSent = (): void => {}): Promise<PassResult> {
+  const { queue, connection, shouldStop } = sending;
   const result: PassResult = { sent: 0, refused: 0, failure: null, isOutage: false };
   const remaining = batch.values();
   let failuresInARow = 0;
@@ -44,13 +44,14 @@ export async function runPass(courier: Courier, batch: readonly Entry[], onSent 
       const entry = remaining.next().value;
       // Events that keep failing can each take a timeout, so they make way for new ones.
       if (!entry || (entry.failures > 0 && result.failure && queue.hasNewcomers)) return;
-      const verdict = await deliver(courier, entry);
+      const verdict = await deliver(sending, entry);
       if (verdict?.kind === "failed") await fail(entry, verdict);
       else failuresInARow = 0;
       if (verdict?.kind === "refused") {
         queue.setAside(entry, verdict);
         result.refused++;
       } else if (verdict?.kind === "acknowledged") {
+        if (verdict.isExpired) recordDrop(queue.spool, "expired");
         queue.remove(entry);
         result.sent++;
         onSent();
@@ -66,7 +67,7 @@ export async function runPass(courier: Courier, batch: readonly Entry[], onSent 
 }
 
 /** Null when the event is not to be sent. */
-async function deliver({ queue, connection }: Courier, entry: Entry): Promise<Verdict | null> {
+async function deliver({ queue, connection }: Sending, entry: Entry): Promise<Verdict | null> {
   let bytes: Buffer | null;
   try {
     bytes = queue.read(entry);

@@ -12,19 +12,19 @@ const REFUSING_STATUSES = [400, 409, 413, 422];
 
 export type Failure = {
   kind: "failed";
-  /** A sentence with the cause and the mend. */
+  /** A sentence with the cause and what to do. */
   cause: string;
   /** Set when no other event could fare better. */
   isGeneral: boolean;
   retryAfterMs: number | null;
 };
 
-export type Verdict = { kind: "acknowledged" } | ({ kind: "refused" } & Refusal) | Failure;
+export type Verdict = { kind: "acknowledged"; isExpired: boolean } | ({ kind: "refused" } & Refusal) | Failure;
 
 export function judge(answer: Answer, now: number): Verdict {
-  const { outcome } = jsonOf(answer);
+  const { outcome, cause } = jsonOf(answer);
   const isOutcome = typeof outcome === "string" && /^[a-z_]+$/.test(outcome);
-  if (answer.status === 202 && isOutcome) return { kind: "acknowledged" };
+  if (answer.status === 202 && isOutcome) return { kind: "acknowledged", isExpired: cause === "expired" };
   const problem = problemOf(answer);
   if (problem && REFUSING_STATUSES.includes(answer.status)) return { kind: "refused", ...problem };
   return failureOf(answer, now);
@@ -49,16 +49,16 @@ function describe(answer: Answer, problem: Refusal | null): string {
   const { status } = answer;
   const { location } = answer.headers;
   if (problem && (status === 401 || status === 403)) {
-    const mend = 'Ask for a token with scope "ingest", and run "turnlog install --token TOKEN".';
-    return `The server refused the token (${status} ${problem.code}). ${mend}`;
+    const advice = 'Ask for a token with scope "ingest", and run "turnlog install --token TOKEN".';
+    return `The server refused the token (${status} ${problem.code}). ${advice}`;
   }
   if (problem && status === 404) return "The server has no such route (404). Check the URL's path.";
   if (problem) return `The server answered ${status} ${problem.code}: ${problem.detail}`;
   const limit = cloudflareLimitOf(answer);
   if (limit) return CLOUDFLARE_LIMITS[limit];
   if (location && status >= 300 && status < 400) {
-    const mend = "Sign in to the network, or install with the server's final URL.";
-    return `The answer was a redirect to ${oneLine(location, 100)}, which the token never follows. ${mend}`;
+    const advice = "Sign in to the network, or install with the server's final URL.";
+    return `The answer was a redirect to ${oneLine(location, 100)}, which the token never follows. ${advice}`;
   }
   return `The answer (HTTP ${status}) was not turnlog's. Check the URL, and any proxy or sign-in page on the way.`;
 }

@@ -1,10 +1,13 @@
-import { join, posix, resolve } from "node:path";
+import { join, posix, resolve, win32 } from "node:path";
 import picomatch from "picomatch";
 import { decode } from "../../schema/decode.ts";
-import { readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
+import { readGenerationId } from "../../schema/ids.ts";
+import { type Recognized, readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { followLinks } from "../disk/files.ts";
+import { followLinks, readIfPossible } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
+import { ExcludedTurns } from "./excluded-turns.ts";
+import type { Spool } from "./layout.ts";
 
 /** Why an event must stay on the laptop, or null when it may be sent. */
 export type Exclusion = (bytes: Uint8Array, agent: string) => "excluded" | "unknown_workspace" | null;
@@ -25,9 +28,24 @@ export function anchorGlob(typed: string, userHome: string): string {
   return normalizePath(/^\.\.?($|[\\/])/.test(glob) ? resolve(glob) : glob);
 }
 
-/** Every doubt is settled for privacy: case is ignored, links are followed, and one excluded root is enough. */
-export function compileExclusion(globs: readonly string[]): Exclusion {
+/** An event is excluded by its workspace, or because another event of its turn was. */
+export function exclusionFor(spool: Spool, globs: readonly string[]): Exclusion {
+  const isExcluded = compileGlobs(globs);
+  const turns = new ExcludedTurns(spool);
+  return (bytes, hookAgent) => {
+    const { agent, generationId, roots } = readEvent(bytes, hookAgent);
+    if (generationId !== null && turns.has(agent, generationId)) return "excluded";
+    if (globs.length === 0) return null;
+    const cause = roots.length === 0 ? "unknown_workspace" : roots.some(isExcluded) ? "excluded" : null;
+    if (cause && generationId !== null) turns.add(agent, generationId);
+    return cause;
+  };
+}
+
+/** Tests a normalized folder. Every doubt is settled for privacy: case is ignored, and links and worktrees are followed. */
+export function compileGlobs(globs: readonly string[]): (root: string) => boolean {
   const readings = globs
+    .map(normalizePath)
     // A backslash may be an escape or Windows's separator.
     .flatMap((glob) => [glob, glob.replaceAll("\\", "/")])
     .flatMap((glob) => (/^(\/|\w:)/.test(glob) ? spellings(glob) : `**/${tidy(glob).normalize("NFC")}`))
@@ -35,19 +53,35 @@ export function compileExclusion(globs: readonly string[]): Exclusion {
     .flatMap((glob) => [glob, glob.replace(/(?<=.)(\/\*\*?)+$/, "")])
     .flatMap(withLiteralFolders);
   const matches = picomatch([...new Set(readings)], { dot: true, nocase: true, nonegate: true, windows: false });
-  return (bytes, agent) => {
-    const roots = readRoots(bytes, agent);
-    if (roots.length === 0) return "unknown_workspace";
-    const folders = roots.flatMap(spellings).flatMap(withParents);
-    return folders.some((path) => matches(path)) ? "excluded" : null;
+  return (root) => {
+    const folders = [...new Set(spellings(root).flatMap(withParents))];
+    const repositories = folders.flatMap(mainCheckoutOf).flatMap(spellings).flatMap(withParents);
+    return [...folders, ...repositories].some((path) => matches(path));
   };
+}
+
+/**
+ * In a worktree or a submodule, `.git` is a file that names a folder inside the main repository. Reading it needs no
+ * `git` on the editor's PATH, and works in a repository that git would refuse for its owner.
+ */
+function mainCheckoutOf(folder: string): string[] {
+  const [, gitDir] = /^gitdir: (.+)/.exec(String(readIfPossible(join(folder, ".git")))) ?? [];
+  if (!gitDir) return [];
+  const path = win32.isAbsolute(gitDir) ? gitDir : resolve(folder, gitDir);
+  return [normalizePath(path).replace(/\/\.git\/.*|\/worktrees\/[^/]+$/, "")];
+}
+
+/** Windows, WSL and Git Bash each have their own name for the same folder. */
+function localForm(path: string): string {
+  const inWsl = path.replace(/^\/\/wsl(\$|\.localhost)\/[^/]+(?=\/)/i, "");
+  return inWsl.replace(/^(?:\/\/(?:localhost|127\.0\.0\.1)\/([a-z])\$|(?:\/mnt|\/cygdrive)?\/([a-z]))(?=\/)/i, "$1$2:");
 }
 
 /** A path or glob as it is, and with the links before its first wildcard followed. */
 function spellings(path: string): string[] {
   const [, folder = path, rest = ""] = /^([^*?]+)(\/[^/]*[*?].*)$/.exec(path) ?? [];
   const followed = normalizePath(followLinks(folder)) + rest;
-  return [path, tidy(path), tidy(followed)].map((spelling) => spelling.normalize("NFC"));
+  return [path, tidy(path), tidy(followed), localForm(tidy(path))].map((spelling) => spelling.normalize("NFC"));
 }
 
 /** Without doubled slashes, `.` and `..`. A network share keeps its two leading slashes. */
@@ -62,13 +96,26 @@ function withLiteralFolders(glob: string): string[] {
   return [glob, ...parts.map((_, last) => [...literal.slice(0, last + 1), ...parts.slice(last + 1)].join("/"))];
 }
 
-function readRoots(bytes: Uint8Array, agent: string): string[] {
+function readEvent(
+  bytes: Uint8Array,
+  hookAgent: string,
+): { agent: string; generationId: string | null; roots: string[] } {
   try {
     const { payload, warnings } = decode(bytes);
-    const roots = readWorkspaceRoots(recognize(payload, { agent }));
+    const recognized = recognize(payload, { agent: hookAgent });
+    const roots = readWorkspaceRoots(recognized);
     // A path that lost characters on the way could be any path.
-    return warnings.includes("damaged_text") && roots.some((root) => /[^ -~]|\?/.test(root)) ? [] : roots;
+    const isDamaged = warnings.includes("damaged_text") && roots.some((root) => /[^ -~]|\?/.test(root));
+    return { agent: recognized.agent.name, generationId: generationIdOf(recognized), roots: isDamaged ? [] : roots };
   } catch {
-    return [];
+    return { agent: hookAgent, generationId: null, roots: [] };
+  }
+}
+
+function generationIdOf({ fields, agent }: Recognized): string | null {
+  try {
+    return readGenerationId(fields, agent);
+  } catch {
+    return null;
   }
 }

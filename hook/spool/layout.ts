@@ -4,7 +4,10 @@ import { makePrivateDir, namesIn, readText, replaceFile } from "../disk/files.ts
 import type { Home } from "../home.ts";
 
 /** The events that were captured for one server. Hooks fill `incoming`; only the sender touches the rest. */
-export type Spool = Record<"url" | "root" | "incoming" | "queue" | "refused" | "record" | "globs" | "probe", string>;
+export type Spool = Record<
+  "url" | "root" | "incoming" | "queue" | "refused" | "record" | "globs" | "probe" | "excludedTurns" | "lastCalls",
+  string
+>;
 
 export function spoolFor(home: Home, url: string): Spool {
   const root = join(home.spools, digest(url));
@@ -17,6 +20,8 @@ export function spoolFor(home: Home, url: string): Spool {
     record: join(root, "record.json"),
     globs: join(root, "exclude.json"),
     probe: join(root, "probe"),
+    excludedTurns: join(root, "excluded-turns"),
+    lastCalls: join(root, "last-call"),
   };
 }
 

@@ -6,6 +6,7 @@ import { CaptureClock } from "./capture-clock.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
 import type { Exclusion } from "./exclude.ts";
 import { type Arrival, arrivalsIn } from "./incoming.ts";
+import { noteHookCall } from "./last-call.ts";
 import { createSpool, type Spool } from "./layout.ts";
 import { isProbe } from "./probe.ts";
 import { recordDrop } from "./record.ts";
@@ -29,9 +30,9 @@ export class Queue {
 
   static async open(spool: Spool, excludedGlobs: readonly string[]): Promise<Queue> {
     createSpool(spool);
-    if (excludedGlobs.length === 0) return new Queue(spool, null);
-    const { compileExclusion } = await import("./exclude.ts");
-    return new Queue(spool, compileExclusion(excludedGlobs));
+    if (excludedGlobs.length === 0 && !fs.existsSync(spool.excludedTurns)) return new Queue(spool, null);
+    const { exclusionFor } = await import("./exclude.ts");
+    return new Queue(spool, exclusionFor(spool, excludedGlobs));
   }
 
   private constructor(spool: Spool, exclusion: Exclusion | null) {
@@ -93,8 +94,12 @@ export class Queue {
   #admitOne(arrival: Arrival): void {
     // A file that cannot be read is queued like any other, and set aside when its turn comes.
     const bytes = this.#exclusion && readIfPossible(arrival.path);
-    if (isProbe(arrival)) fs.renameSync(arrival.path, this.spool.probe);
-    else if (bytes && this.#isExcluded(bytes, arrival.agent)) removeFile(arrival.path);
+    if (isProbe(arrival)) {
+      fs.renameSync(arrival.path, this.spool.probe);
+      return;
+    }
+    noteHookCall(this.spool, arrival.agent, arrival.writtenAt);
+    if (bytes && this.#isExcluded(bytes, arrival.agent)) removeFile(arrival.path);
     else {
       const capturedAt = this.#clock.timeOf(arrival.writtenAt);
       fs.renameSync(arrival.path, this.#pathOf({ ...arrival, capturedAt, failures: 0 }));

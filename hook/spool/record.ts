@@ -1,8 +1,8 @@
 import { asJsonFile, readText, replaceFile } from "../disk/files.ts";
 import type { Spool } from "./layout.ts";
 
-/** Why an event left the spool unsent: the first three for its bound, the others for `--exclude`. */
-export type DropCause = "activity" | "refused" | "turn" | "excluded" | "unknown_workspace";
+/** Why an event left the spool unstored: three for its bound, two for `--exclude`, and one for the server's retention. */
+export type DropCause = "activity" | "refused" | "turn" | "excluded" | "unknown_workspace" | "expired";
 
 /** `record.json`: what the sender leaves for `doctor` and for the next sender. */
 export type SpoolRecord = {

@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import { asJsonFile, readIfPossible, removeFile, replaceFile } from "../disk/files.ts";
 import { entriesIn, nameOf } from "./entry.ts";
-import { compileExclusion } from "./exclude.ts";
+import { exclusionFor } from "./exclude.ts";
 import { arrivalsIn } from "./incoming.ts";
+import { noteHookCall } from "./last-call.ts";
 import type { Spool } from "./layout.ts";
 import { isProbe } from "./probe.ts";
 import { recordDrop } from "./record.ts";
@@ -25,7 +26,7 @@ export function writeGlobs(spool: Spool, globs: readonly string[]): void {
 export function sweep(spool: Spool, configuredGlobs: readonly string[]): void {
   const globs = [...readGlobs(spool), ...configuredGlobs];
   if (globs.length === 0) return;
-  const exclusion = compileExclusion(globs);
+  const exclusion = exclusionFor(spool, globs);
   for (const { path, agent } of eventsIn(spool)) {
     const bytes = readIfPossible(path);
     const cause = bytes && exclusion(bytes, agent);
@@ -36,7 +37,11 @@ export function sweep(spool: Spool, configuredGlobs: readonly string[]): void {
 }
 
 function* eventsIn(spool: Spool): Generator<{ path: string; agent: string }> {
-  for (const arrival of arrivalsIn(spool)) if (!isProbe(arrival)) yield arrival;
+  for (const arrival of arrivalsIn(spool)) {
+    if (isProbe(arrival)) continue;
+    noteHookCall(spool, arrival.agent, arrival.writtenAt);
+    yield arrival;
+  }
   for (const folder of [spool.queue, spool.refused]) {
     for (const entry of entriesIn(folder)) yield { path: join(folder, nameOf(entry)), agent: entry.agent };
   }

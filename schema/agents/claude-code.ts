@@ -1,4 +1,5 @@
 import type { AgentTable } from "./table.ts";
+import { withoutOuterBlocks } from "./typed-prompt.ts";
 
 export const claudeCode: AgentTable<"claude-code"> = {
   name: "claude-code",
@@ -14,7 +15,11 @@ export const claudeCode: AgentTable<"claude-code"> = {
     workspace: ["cwd"],
   },
   // SubagentStop has the same fields as Stop and its parent's prompt_id, so it must never count as a response.
-  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"] },
-  stringsBesideEmptyResponse: ["permission_mode", "agent_type"],
+  // StopFailure's last_assistant_message is the API's error, and no response either.
+  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], StopFailure: ["stop"] },
+  stopStatuses: { StopFailure: "error" },
+  omitsEmptyResponse: true,
+  // Its editor extensions add the selected lines, and the name of the open file.
+  typedPrompt: (prompt) => ({ text: withoutOuterBlocks(prompt, ["ide_selection", "ide_opened_file"]), files: [] }),
   generationAdvice: "Claude Code sends it from version 2.1.196: update Claude Code.",
 };

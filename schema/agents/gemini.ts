@@ -1,3 +1,4 @@
+import { typedGeminiPrompt } from "./gemini-prompt.ts";
 import type { AgentTable } from "./table.ts";
 
 export const gemini: AgentTable<"gemini"> = {
@@ -15,4 +16,5 @@ export const gemini: AgentTable<"gemini"> = {
   events: { AfterAgent: ["prompt", "response", "stop"] },
   generationParts: ["session_id", "timestamp"],
   emptyResponse: "[no response text]",
+  typedPrompt: typedGeminiPrompt,
 };

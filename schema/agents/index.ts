@@ -1,20 +1,45 @@
+import type { JsonObject } from "../decode.ts";
 import { type Fields, plainName } from "../fields.ts";
 import { Problem } from "../problem.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import { cursor } from "./cursor.ts";
 import { gemini } from "./gemini.ts";
+import { GUESTS } from "./guests.ts";
 import type { AgentTable } from "./table.ts";
 import { windsurf } from "./windsurf.ts";
 
-export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf] as const;
+export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf, ...GUESTS] as const;
 
 export type AgentName = (typeof AGENTS)[number]["name"];
 
 export const AGENT_NAMES: AgentName[] = AGENTS.map((agent) => agent.name);
 
+const CLAUDE_CODE_TRANSCRIPT = /\/projects\/[^/]+\/[^/]+\.jsonl$/;
+
 /** Whose payload this is. `named` is what the request says, if anything. */
-export function identifyAgent(fields: Fields, named?: string): AgentTable<AgentName> {
+export function identifyAgent(payload: JsonObject, fields: Fields, named?: string): AgentTable<AgentName> {
+  const agent = claimedAgent(fields, named);
+  if (hostOf(agent.name) !== claudeCode.name) return agent;
+  // A Claude Code that a guest has started inherits that guest's variables, but has a transcript of its own.
+  const transcriptPath = fields.text(["transcript_path"])?.replaceAll("\\", "/") ?? "";
+  if (CLAUDE_CODE_TRANSCRIPT.test(transcriptPath)) return claudeCode;
+  if (agent !== claudeCode) return agent;
+  return GUESTS.find((guest) => guest.sent?.(payload, transcriptPath)) ?? agent;
+}
+
+/** The agent whose registered hook this one runs: itself, unless it is a guest. */
+export function hostOf(name: string): string {
+  return GUESTS.some((guest) => guest.name === name) ? claudeCode.name : name;
+}
+
+/** The guest that a hook's environment shows to be running it, or else the agent that it was registered for. */
+export function callerOf(registered: string, environment: Record<string, string | undefined>): string {
+  if (registered !== claudeCode.name) return registered;
+  return GUESTS.find(({ variable }) => variable && environment[variable])?.name ?? registered;
+}
+
+function claimedAgent(fields: Fields, named?: string): AgentTable<AgentName> {
   const proven = AGENTS.find((agent) => fields.has(agent.proof ?? []));
   if (proven) return proven;
   const spellsItsEvent = ({ events, aliases }: AgentTable): boolean =>

@@ -1,3 +1,6 @@
+import type { StopStatus } from "../event.ts";
+import type { TypedPrompt } from "./typed-prompt.ts";
+
 /** What an event tells. One event may tell several things, such as a response and that the turn is over. */
 export type Role = "prompt" | "response" | "stop" | "edit" | "tool" | "tool_failure" | "delegation" | "decision";
 
@@ -20,9 +23,10 @@ export type AgentTable<Name extends string = string> = {
   generationAdvice?: string;
   /** What the agent sends in place of an empty response. */
   emptyResponse?: string;
-  /**
-   * For an agent that leaves an empty response's field out: the strings that it sends in `extra` all the same.
-   * Any other could be the response under a new name, so that event is refused, and not lost.
-   */
-  stringsBesideEmptyResponse?: readonly string[];
+  /** Set when it leaves an empty response's field out. */
+  omitsEmptyResponse?: true;
+  /** The events whose name alone says how the turn ended. */
+  stopStatuses?: Record<string, StopStatus>;
+  /** For an agent that adds files or context to the prompt: cuts them out. */
+  typedPrompt?: (prompt: string) => TypedPrompt;
 };

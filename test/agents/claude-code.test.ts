@@ -53,6 +53,37 @@ test("a subagent's answer is not taken for its parent's", async () => {
   expect(exchanges.map(({ response }) => response).join()).not.toContain("Three files.");
 });
 
+test("an API error ends the turn as an error", async () => {
+  const desk = await openDesk({ [QUESTION]: Array(50).fill({ status: 400 }) });
+  await desk.install("claude-code");
+  await expect(desk.run("claude", "-p", QUESTION)).rejects.toThrow("400");
+  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: null, stop_status: "error" }]);
+  expect(await desk.doctor()).toMatchObject({ code: 0 });
+});
+
+test.for([
+  ["a comment", '// mine\n{ "theme": "dark" }'],
+  ["a trailing comma", '{ "theme": "dark", }'],
+])("with %s in its settings it runs no hook, and doctor says so", async ([cause, settings]) => {
+  const desk = await openDesk(ONE_TURN);
+  desk.write(SETTINGS, settings);
+  await desk.install("claude-code");
+  await desk.run("claude", "-p", QUESTION);
+  expect(await desk.exchanges()).toEqual([]);
+  expect(await desk.doctor()).toMatchObject({ code: 1, stdout: expect.stringContaining(cause) });
+});
+
+test("doctor notices a turn for which a project turned hooks off", async () => {
+  const desk = await openDesk(ONE_TURN);
+  desk.write(`shop/${SETTINGS}`, { disableAllHooks: true });
+  await desk.install("claude-code");
+  await desk.run("claude", "-p", QUESTION);
+  expect(await desk.doctor()).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("newer than its last hook call"),
+  });
+});
+
 test("the HTTP hooks in the docs work with nothing installed, and an outage loses the turn but does not block it", async () => {
   const desk = await openDesk({ ...ONE_TURN, "Anyone there?": [{ text: "Only me." }] });
   const [, documented] = /```json\n([^`]*"type": "http"[^`]*)```/.exec(

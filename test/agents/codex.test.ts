@@ -1,4 +1,9 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { start } from "../cli/support/run.ts";
+import { eventually } from "../support/laptop.ts";
+import { CLI, ROOT } from "../support/server.ts";
 import { trustCodexHooks } from "./codex-trust.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
 
@@ -17,6 +22,10 @@ const ask = (desk, prompt) => desk.run("codex", "exec", "--skip-git-repo-check",
 test("turns arrive once the hooks are trusted, and installing again keeps that trust", async () => {
   const desk = await openDesk(ONE_TURN);
   await ask(desk, "Before the trust");
+  expect(await desk.doctor()).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("newer than its last hook call"),
+  });
   expect(await trustCodexHooks(desk)).toMatchObject({ warnings: [], errors: [] });
   await desk.install("codex");
   expect(await ask(desk, QUESTION)).toBe(`${ANSWER}\n`);
@@ -24,6 +33,40 @@ test("turns arrive once the hooks are trusted, and installing again keeps that t
     { agent: "codex", prompt: QUESTION, response: ANSWER, model: "gpt-5.5", project: "shop", stop_status: "completed" },
   ]);
   expect(desk.modelContext()).not.toMatch(/"text":"\{\}|\.turnlog/);
+  expect(await desk.doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining("Every link works") });
+});
+
+test("an upgrade that adds a hook keeps the trust in the old ones", async () => {
+  const desk = await openDesk(ONE_TURN);
+  const { Interrupt: _, ...hooks } = JSON.parse(readFileSync(join(desk.home, ".codex/hooks.json"), "utf8")).hooks;
+  desk.write(".codex/hooks.json", { hooks });
+  await trustCodexHooks(desk);
+  await desk.install("codex");
+  await ask(desk, QUESTION);
+  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: ANSWER }]);
+  expect(await desk.doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining("hooks for Interrupt until") });
+});
+
+test("an interrupt ends the turn as aborted", async () => {
+  const desk = await openDesk({ [QUESTION]: [{ text: ANSWER, afterMs: 20_000 }] });
+  await trustCodexHooks(desk);
+  const running = start(["codex", "exec", "--skip-git-repo-check", QUESTION], { env: desk.env, cwd: desk.project });
+  await eventually(() => expect(desk.model.requests).not.toEqual([]));
+  running.child.kill("SIGINT");
+  await running.ended;
+  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: null, stop_status: "aborted" }]);
+});
+
+test("the managed hooks in the docs need no trust", async () => {
+  const desk = await openDesk(ONE_TURN);
+  const [, documented] = /```toml\n([^`]*)```/.exec(readFileSync(join(ROOT, "docs/hook.md"), "utf8"));
+  desk.write("etc/codex/requirements.toml", `allow_managed_hooks_only = true\n${documented}`);
+  // In a mount namespace of its own, the scratch folder stands in for /etc.
+  const managed = (...command) =>
+    desk.run("unshare", "--mount", "sh", "-c", 'mount --bind "$HOME/etc" /etc && exec "$@"', "sh", ...command);
+  await managed("codex", "exec", "--skip-git-repo-check", QUESTION);
+  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: ANSWER }]);
+  expect(await managed(process.execPath, CLI, "doctor")).toContain("Every link works");
 });
 
 test("a stop that another hook blocks adds to the same exchange", async () => {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { must } from "../cli/support/run.ts";
+import { must, start } from "../cli/support/run.ts";
 import { CLI, removeDir, Server, scratchDir } from "../support/server.ts";
 import { startMockModel } from "./mock-model.ts";
 
@@ -50,6 +50,11 @@ export class Desk {
 
   turnlog(...args) {
     return this.run(process.execPath, CLI, ...args);
+  }
+
+  /** Its exit code and output. */
+  doctor() {
+    return start([process.execPath, CLI, "doctor"], { env: this.env, cwd: this.project }).ended;
   }
 
   install(agent) {

@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
-import { ANSWER, Desk, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
 
-async function askGemini(script, hooks = undefined) {
+async function askGemini(script, hooks = undefined, prompt = QUESTION) {
   const desk = await Desk.open(script);
+  desk.write("shop/pay list.csv", "name,pay\nquokka,1\n");
   const settings = { security: { auth: { selectedType: "gemini-api-key" } }, hooks };
   desk.write(".gemini/settings.json", `// Gemini CLI allows comments\n${JSON.stringify(settings, null, 2)}`);
   desk.write(".gemini/trustedFolders.json", { [desk.project]: "TRUST_FOLDER" });
   Object.assign(desk.env, { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: desk.model.url });
   await desk.install("gemini");
-  await desk.run("gemini", "--model", "gemini-2.5-flash", "--prompt", QUESTION);
+  await desk.run("gemini", "--model", "gemini-2.5-flash", "--prompt", prompt);
   return desk;
 }
 
@@ -26,6 +27,19 @@ test("a turn with a tool call arrives as one exchange", async () => {
     },
   ]);
   expect(desk.modelContext()).not.toMatch(/<hook_context>|\.turnlog/);
+});
+
+test("a file and other hooks' context reach the model, and not the store", async () => {
+  const reply = JSON.stringify({ hookSpecificOutput: { additionalContext: "wombat" } });
+  const adding = [{ hooks: [{ type: "command", command: `echo '${reply}'` }] }];
+  const desk = await askGemini(ONE_TURN, { SessionStart: adding, BeforeAgent: adding }, `${QUESTION} @pay\\ list.csv`);
+  expect(desk.modelContext()).toMatch(/wombat.*quokka/);
+  const exchanges = await desk.exchanges();
+  expect(exchanges).toMatchObject([
+    { prompt: `${QUESTION} @pay list.csv`, attachments: [{ file_path: "pay list.csv" }] },
+  ]);
+  expect(JSON.stringify(exchanges)).not.toMatch(/wombat|quokka/);
+  expect(await desk.doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining("Every link works") });
 });
 
 test("a retry that another hook demands is a second exchange, with the same prompt", async () => {

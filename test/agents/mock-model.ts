@@ -62,7 +62,8 @@ const PROTOCOLS = [
 
 /**
  * A model that speaks the three makers' streaming APIs. `script` maps a cue to its replies, which are given in turn;
- * the cue that comes last in a request's history chooses. A reply is `{ text }`, `{ tool, input }`, both or neither.
+ * the cue that comes last in a request's history chooses. A reply is `{ text }`, `{ tool, input }`, both or neither,
+ * or the `{ status }` of an error.
  */
 export async function startMockModel(script) {
   const requests = [];
@@ -78,6 +79,7 @@ export async function startMockModel(script) {
     const replies = remaining[cues.sort((a, b) => said.lastIndexOf(a) - said.lastIndexOf(b)).at(-1)];
     const reply = replies?.shift() ?? { text: "Nothing to add." };
     await sleep(reply.afterMs ?? 0);
+    if (reply.status) return Response.json({ error: { message: "The mock refuses." } }, { status: reply.status });
     return protocol.answer(reply, body);
   });
   return { ...server, requests };

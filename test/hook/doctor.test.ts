@@ -73,6 +73,17 @@ describe.concurrent("doctor", () => {
     expect((await laptop.must("doctor")).stdout).toMatch(/note .*holds "\/\/".*\nnote .*were edited/);
   });
 
+  test("counts what the server ignored as expired, to which the sender gave its clock", async ({ laptop, server }) => {
+    const expired = json(202, { outcome: "ignored", exchange_id: null, cause: "expired" });
+    server.answer = ({ body }) => (body.includes("Old") ? expired : undefined);
+    await laptop.fire(turn().prompt("Old"));
+    await laptop.must("flush");
+    const { headers, at } = server.posts[0];
+    expect(Date.parse(headers["turnlog-sent-at"])).toBeGreaterThanOrEqual(Date.parse(headers["turnlog-captured-at"]));
+    expect(Date.parse(headers["turnlog-sent-at"])).toBeLessThanOrEqual(at);
+    expect((await laptop.must("doctor")).stdout).toMatch(/1 event ignored by the server as older than its retention/);
+  });
+
   test("passes once an outage is over", async ({ laptop, server }) => {
     await server.down();
     await laptop.fireAll(turn().pair());

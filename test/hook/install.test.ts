@@ -2,7 +2,7 @@ import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync, readdirSync, st
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { INSTALLERS } from "../../hook/agents/index.ts";
-import { AGENTS } from "../../schema/agents/index.ts";
+import { AGENTS, hostOf } from "../../schema/agents/index.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { isRoot, NOBODY, test } from "./setting.ts";
@@ -137,7 +137,7 @@ describe.concurrent("install", () => {
 
 describe.concurrent("every agent", () => {
   test("has an installer table whose events the server knows", () => {
-    expect(INSTALLERS.map(({ name }) => name)).toEqual(AGENTS.map(({ name }) => name));
+    expect(INSTALLERS.map(({ name }) => name)).toEqual([...new Set(AGENTS.map(({ name }) => hostOf(name)))]);
     for (const [index, { events }] of INSTALLERS.entries()) {
       expect(Object.keys(AGENTS[index].events)).toEqual(expect.arrayContaining(Object.keys(events)));
     }
@@ -147,10 +147,12 @@ describe.concurrent("every agent", () => {
     const original = '{\n  // mine\n  "theme": "dark" /* too */\n}\n';
     for (const { name } of INSTALLERS) bare.write(bare.settingsPath(name), original);
     const { stdout } = await bare.must("install", "--url", server.url, "--token", server.token);
-    const checked = await bare.must("doctor");
-    for (const { name, title, events } of INSTALLERS) {
+    const checked = await bare.turnlog("doctor");
+    for (const { name, title, events, rejectedSyntax } of INSTALLERS) {
       expect(stdout).toContain(`Set up ${title}`);
-      expect(checked.stdout).toContain(`${title}: the hook answers`);
+      expect(checked.stdout).toContain(
+        rejectedSyntax ? `${title} ignores the whole file` : `${title}: the hook answers`,
+      );
       expect(bare.read(bare.settingsPath(name))).toMatch(/\/\/ mine\n {2}"theme": "dark", \/\* too \*\//);
       const reply = await bare.fire(
         {},

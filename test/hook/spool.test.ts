@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { digest } from "../../hook/disk/digest.ts";
-import { anchorGlob, compileExclusion } from "../../hook/spool/exclude.ts";
+import { anchorGlob, compileGlobs } from "../../hook/spool/exclude.ts";
+import { normalizePath } from "../../schema/workspace.ts";
 import { eventually } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { test } from "./setting.ts";
@@ -90,6 +92,37 @@ describe.concurrent("--exclude", () => {
     expect(server.posts).toEqual([]);
   });
 
+  test("covers a repository's worktrees, wherever they lie", ({ bare }) => {
+    const git = (...args) =>
+      execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd: bare.home });
+    for (const name of ["secret", "open"]) {
+      git("init", "-q", name);
+      git("-C", name, "commit", "-q", "--allow-empty", "-m", "Start");
+      git("-C", name, "worktree", "add", "-q", join(bare.scratch, `${name[0]}-tree`));
+    }
+    git("clone", "-q", "--bare", "open", "secret/bare.git");
+    git("-C", "secret/bare.git", "worktree", "add", "-q", join(bare.scratch, "b-tree"));
+    const verdicts = ["s-tree/src", "b-tree", "o-tree"].map((root) =>
+      verdict("~/secret", join(bare.scratch, root), bare.home),
+    );
+    expect(verdicts).toEqual(["excluded", "excluded", null]);
+  });
+
+  test("covers the rest of a turn that left the folder, for a later sender and after --no-exclude", async ({
+    bare,
+    server,
+  }) => {
+    await bare.install(server, "--exclude", "/srv/secret");
+    const [leaving, open] = [turn({ workspace_roots: ["/srv/shop"] }), from("/srv/shop")];
+    await bare.fire({ ...leaving.prompt(), workspace_roots: ["/srv/secret"] });
+    await bare.must("flush");
+    await bare.fire(leaving.response());
+    await bare.must("install", "--no-exclude");
+    await bare.fireAll([leaving.stop(), open]);
+    await bare.must("flush");
+    expect(server.payloads).toEqual([open]);
+  });
+
   test("follows links on both sides", ({ bare }) => {
     const [real, link] = [join(bare.scratch, "real"), join(bare.scratch, "link")];
     mkdirSync(join(real, "app"), { recursive: true });
@@ -135,7 +168,7 @@ describe.concurrent("--exclude", () => {
   });
 
   const verdict = (glob, root, home = "/home/dev") =>
-    compileExclusion([anchorGlob(glob, home)])(Buffer.from(JSON.stringify(from(root))), "cursor");
+    compileGlobs([anchorGlob(glob, home)])(normalizePath(root)) ? "excluded" : null;
 
   test.for([
     ["/srv/secret", "/srv/secret", true],
@@ -162,6 +195,17 @@ describe.concurrent("--exclude", () => {
     ["clients/./*", "/srv/clients/a", true],
     ["~/clients/**", "/home/dev/x/../clients/a", true],
     ["\\\\nas\\work\\*", "\\\\nas\\work\\a", true],
+    ["C:/clients/**", "\\\\?\\C:\\clients\\acme", true],
+    ["C:/clients/**", "//?/c:/clients/acme", true],
+    ["C:/clients/**", "\\\\.\\C:\\clients\\acme", true],
+    ["C:/clients/**", "\\\\?\\C:\\open", false],
+    ["\\\\?\\C:\\clients", "c:\\clients\\acme", true],
+    ["\\\\nas\\work", "\\\\?\\UNC\\nas\\work\\a", true],
+    ["\\\\?\\UNC\\nas\\work", "//nas/work/a", true],
+    ["\\\\nas\\work", "\\\\?\\UNC\\nas\\play", false],
+    ["C:/clients", "\\\\localhost\\c$\\clients\\acme", true],
+    ["C:/clients", "/mnt/c/clients/acme", true],
+    ["\\\\wsl$\\Ubuntu\\srv\\secret", "\\\\wsl.localhost\\Ubuntu\\srv\\secret\\a", true],
     ["/srv/{a,b}", "/srv/b", true],
     ["/srv/Acme (secret) [x]", "/srv/acme (secret) [x]/api", true],
     ["/srv/Acme (secret)/*-api", "/srv/Acme (secret)/pay-api", true],

@@ -41,6 +41,22 @@ describe("claude-code", () => {
     expect(() => read({ ...bare, final_message: RESPONSE })).toThrow("has no text");
   });
 
+  test.for([
+    { scratchpad_dir: "/tmp/pad" },
+    { status_message: "Idle" },
+    { output_style: "terse" },
+    { timestamp: "now" },
+  ])("the new field %j costs no event", (field) => {
+    const bare = without(claudeCode.stop, "last_assistant_message");
+    expect(read({ ...bare, ...field })).toEqual({ kind: "ignored", cause: "empty_response" });
+    expect(read({ ...claudeCode.stop, ...field })).toMatchObject({ agent: "claude-code", response: RESPONSE });
+  });
+
+  test("StopFailure ends the turn with an error, whose text is no response", () => {
+    const failure = { ...claudeCode.stop, hook_event_name: "StopFailure", last_assistant_message: "API Error: 429" };
+    expect(read(failure)).toMatchObject({ generationId: "turn-1", response: null, stop: { status: "error" } });
+  });
+
   test("a subagent's stop, which has its parent's prompt_id, is no response", () => {
     expect(read(claudeCode.subagentStop)).toEqual(UNHANDLED);
   });
@@ -62,8 +78,45 @@ describe("codex", () => {
     expect(read(codex.subagentStop)).toMatchObject({ ...shared, response: "Three files." });
   });
 
+  test("Interrupt ends the turn as aborted", () => {
+    const interrupt = { ...without(codex.prompt, "prompt"), hook_event_name: "Interrupt" };
+    expect(read(interrupt)).toMatchObject({ generationId: "turn-1", stop: { status: "aborted" } });
+  });
+
+  test("no path of the agent's own files reaches extra, at any depth", () => {
+    const more = {
+      agent_transcript_path: "/home/dev/a",
+      scratchpadDir: "/home/dev/b",
+      tasks: [{ id: 1, log: "/home/dev/c.jsonl" }],
+    };
+    const { extra } = read({ ...codex.subagentStop, ...more });
+    expect(extra.tasks).toEqual([{ id: 1 }]);
+    expect(JSON.stringify(extra)).not.toContain("/home/dev");
+  });
+
   test("a null answer is no error", () => {
     expect(read({ ...codex.stop, last_assistant_message: null })).toEqual({ kind: "ignored", cause: "empty_response" });
+  });
+});
+
+describe("an agent that runs Claude Code's hooks", () => {
+  const prompt = { hook_event_name: "UserPromptSubmit", session_id: "s", prompt: PROMPT };
+  const copilot = "C:\\Code\\User\\workspaceStorage\\1\\GitHub.copilot-chat\\transcripts\\s.jsonl";
+
+  test.for([
+    ["grok", "claude-code", { promptId: "p", hookEventName: "user_prompt_submit" }],
+    ["grok", undefined, { promptId: "p", transcript_path: "/home/dev/.grok/sessions/s/updates.jsonl" }],
+    ["vscode", "claude-code", { timestamp: "2026-12-01T10:00:00Z", transcript_path: copilot }],
+    ["vscode", "claude-code", { timestamp: "2026-12-01T10:00:00Z" }],
+    ["devin", "devin", { prompt_id: "p" }],
+    ["claude-code", "devin", { prompt_id: "p", transcript_path: "/home/dev/.claude/projects/-shop/s.jsonl" }],
+  ])("is %s, when the request names %s and the payload has %j", ([agent, named, fields]) => {
+    expect(read({ ...prompt, ...fields }, named)).toMatchObject({ agent, prompt: PROMPT });
+  });
+
+  test("is never told to update Claude Code", () => {
+    expect(() => read(prompt, "devin")).toThrow(/placed\. This version of Devin/);
+    expect(read({ hook_event_name: "Stop", session_id: "s", timestamp: "now" }, "claude-code")).toEqual(UNHANDLED);
   });
 });
 
