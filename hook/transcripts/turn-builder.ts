@@ -108,6 +108,8 @@ export class TurnBuilder {
   /** Counts a model call. Of several records with one id, the highest figures count. */
   spend(callId: string | null, usage: TranscriptUsage): void {
     this.#current.hasWork = true;
+    // No call is free, so counts that could not be read stay unknown.
+    if (!usage.input_tokens && !usage.output_tokens) return;
     const known = this.#current.calls.get(callId);
     this.#current.calls.set(callId ?? Symbol(), known ? combine(known, usage, Math.max) : usage);
   }

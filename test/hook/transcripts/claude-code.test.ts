@@ -145,3 +145,10 @@ it("is not finished while a stop hook has sent the agent back", () => {
   const records = recordsOf(1, { steps: [{ text: "First.", sentBack: true }] });
   expect(turnsOf(records)).toMatchObject([{ finished: false, messages: [{ ends_stop: true }] }]);
 });
+
+it("gives unknown usage, and not zero, for counts that it cannot read", () => {
+  const answer = { type: "assistant", message: { content: "Yes.", usage: { tokens_in: 5 } } };
+  expect(turnsOf([user("Well?", { uuid: "a" }), answer])).toMatchObject([
+    { usage: null, messages: [{ text: "Yes." }] },
+  ]);
+});
