@@ -1,4 +1,6 @@
 // The parts of Codex's records: what was typed, what a tool call did, and what a model call cost.
+import { codex } from "../../../schema/agents/codex.ts";
+import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import type { TurnBuilder } from "../turn-builder.ts";
@@ -6,8 +8,7 @@ import { asCount, asLabel, asList, asObject, asParts, asText, parseJson, patched
 
 const INJECTED =
   /^\s*(<(environment_context|user_instructions|user_shell_command|user_action|turn_aborted)>|# AGENTS\.md instructions)/;
-const EDITOR_CONTEXT =
-  /^\s*# (Context from my IDE setup|Files mentioned by the user|Selected text|Review findings|Diff comments)/;
+const APP_CONTEXT = /^\s*# (Files mentioned by the user|Selected text|Review findings|Diff comments)/;
 const REQUEST_HEADING = /^## My request(?: for Codex)?:\s*/m;
 const EXIT_CODE = /^(?:Exit code:|Process exited with code) (-?\d+)|"metadata":\{"exit_code":(-?\d+)/m;
 const FAILURE = /^(apply_patch verification failed|aborted|failed|error|unsupported call|exec_command failed)/i;
@@ -25,17 +26,25 @@ export function isInjected(text: string): boolean {
 
 /** Takes a `user_message` event, a `UserMessage` item or the oldest versions' bare message. */
 export function takePrompt(turn: TurnBuilder, message: JsonObject, text: string): void {
-  // The editor extension and the desktop app put the selected text and the files' names above the request.
-  const sections = EDITOR_CONTEXT.test(text) ? text.split(REQUEST_HEADING) : null;
-  const hasContext = sections !== null && sections.length > 1;
-  turn.ask(hasContext ? (sections.at(-1) ?? "") : text);
-  const mentioned = hasContext && /^\s*# Files mentioned/.test(text) ? (sections[0]?.split(/\n# /)[0] ?? "") : "";
-  for (const [, path] of mentioned.matchAll(/^## [^:\n]+: ((?:\/|[A-Z]:).+)$/gm)) turn.attach("file", path ?? null);
+  const typed = codex.typedPrompt?.(text) ?? { text, files: [] };
+  const { text: prompt, files } = typed.text === text ? withoutAppContext(text) : typed;
+  turn.ask(prompt);
+  for (const path of files) turn.attach("file", path);
   for (const path of asList(message.local_images)) turn.attach("image", asText(path));
   for (const _ of asList(message.images)) turn.attach("image", null);
   for (const { type, path } of asParts(message.content)) {
     if (/image$/i.test(asText(type))) turn.attach("image", asText(path));
   }
+}
+
+/** Like the editor extension, the desktop app puts selected text and the names of files above the request. */
+function withoutAppContext(text: string): TypedPrompt {
+  const [context = "", ...rest] = APP_CONTEXT.test(text) ? text.split(REQUEST_HEADING) : [];
+  const mentioned = context.trimStart().startsWith("# Files mentioned")
+    ? (context.trimStart().split("\n# ")[0] ?? "")
+    : "";
+  const files = [...mentioned.matchAll(/^## [^:\n]+: ((?:\/|[A-Z]:).+)$/gm)].map(([, path = ""]) => path);
+  return { text: rest.at(-1)?.trim() ?? text, files };
 }
 
 export function startTool(turn: TurnBuilder, call: JsonObject): void {

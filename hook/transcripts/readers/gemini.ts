@@ -1,6 +1,8 @@
 // Gemini CLI writes a message again, under the same id, whenever it learns more about it. `$patch` and `$rewindTo`
 // change only what the model is shown next. The turns that they remove did happen, so they are not followed.
 import { dirname, join } from "node:path";
+import { typedGeminiPrompt } from "../../../schema/agents/gemini-prompt.ts";
+import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptTurn, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import type { Findings, Source, TranscriptFormat } from "../format.ts";
@@ -23,7 +25,7 @@ export const gemini: TranscriptFormat = {
 const EDIT_TOOLS = new Set(["write_file", "replace", "edit"]);
 /** What Gemini CLI itself says in the user's name: context, summaries, a shell escape's output and nudges. */
 const INJECTED =
-  /^\s*(<(session_context|hook_context|loaded_context|state_snapshot|scratchpad)>|This is the Gemini CLI\. We are setting up|Here is (the|a summary of changes in the) user's editor context|I ran the following shell command:|\[Function Response: |System: Please continue\.$)/;
+  /^\s*(<(session_context|loaded_context|state_snapshot|scratchpad)>|This is the Gemini CLI\. We are setting up|Here is (the|a summary of changes in the) user's editor context|I ran the following shell command:|\[Function Response: |System: Please continue\.$)/;
 /** Compression writes the history that it keeps again, under new ids, all within this time. */
 const REPLAY_MS = 1000;
 
@@ -86,7 +88,7 @@ class Chat {
     if (isSoonAfter(time, this.#replayedAt)) return;
     // A subagent has one task. What it is told after that is Gemini CLI urging it to finish.
     if (this.#isSubagent && (this.#turn || this.#next || this.#source.isPartial)) return;
-    const { prompt, paths } = typedPart(parts);
+    const { text: prompt, files } = typedPart(parts);
     if (!/\S/.test(prompt) && !parts.some((part) => part.inlineData)) return;
     this.#openNext();
     const origin = this.#isSubagent ? "subagent" : "user";
@@ -95,8 +97,8 @@ class Chat {
       time,
     );
     // A custom command's content is its expansion, which can hold files and a shell's output.
-    this.#next.ask(typedPart(asParts(record.displayContent)).prompt || prompt);
-    for (const path of paths) this.#next.attach("file", path);
+    this.#next.ask(typedPart(asParts(record.displayContent)).text || prompt);
+    for (const path of files) this.#next.attach("file", path);
   }
 
   #takeReply(record: JsonObject, time: number | null): void {
@@ -150,13 +152,11 @@ function isSoonAfter(time: number | null, earlier: number | null): boolean {
   return time !== null && earlier !== null && time - earlier < REPLAY_MS;
 }
 
-/** The typed text without the files and context that Gemini CLI adds to it, and those files' paths. */
-function typedPart(parts: JsonObject[]): { prompt: string; paths: string[] } {
+/** The prompt as the hook's events spell it, without the parts that Gemini CLI put before it. */
+function typedPart(parts: JsonObject[]): TypedPrompt {
   const texts = parts.map(({ text }) => asText(text));
   const start = texts.findIndex((text) => !INJECTED.test(text));
-  const whole = start < 0 ? "" : texts.slice(start).join("");
-  const [prompt = "", ...added] = whole.split(/\n?--- Content from referenced files ---|<hook_context>/);
-  return { prompt, paths: [...added.join("").matchAll(/^Content from @(.+):$/gm)].map(([, path = ""]) => path) };
+  return typedGeminiPrompt(start < 0 ? "" : texts.slice(start).join(""));
 }
 
 function usageOf(tokens: JsonObject): TranscriptUsage {

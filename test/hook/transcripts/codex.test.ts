@@ -100,3 +100,10 @@ it("reads the oldest files, which hold bare items and patch through the shell", 
     { prompts: ["Add it"], messages: [] },
   ]);
 });
+
+it("takes the files that the desktop app mentions as attachments", () => {
+  const prompt = `\n# Files mentioned by the user:\n\n## a.ts: ${CWD}/a.ts\n\n# Selected text:\n${PRIVATE}\n## My request:\nWhy?\n`;
+  expect(turnsOf(codexRecords(turnNumber(1, { prompt }), {}))).toMatchObject([
+    { prompts: ["Why?"], attachments: [{ file_path: `${CWD}/a.ts` }] },
+  ]);
+});

@@ -67,7 +67,7 @@ it("takes a subagent's task and the answer that it hands in", () => {
 
 it("lists referenced files as attachments", () => {
   const home = homeOf("gemini");
-  home.write([turnNumber(1)]);
+  home.write([turnNumber(1, { prompt: "Sum up @notes.txt" })]);
   expect(home.turns()[0].attachments).toEqual([{ type: "file", file_path: `${CWD}/notes.txt` }]);
 });
 
