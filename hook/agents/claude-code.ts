@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../schema/decode.ts";
-import { objectOf, readAgentConfig } from "./read-config.ts";
+import { readAgentConfig } from "./read-config.ts";
 import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 
 const MANAGED_FOLDERS: Record<string, string> = {
@@ -17,12 +16,7 @@ export const claudeCode: InstallerTable = {
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
   rejectedSyntax: ["comment", "trailing comma"],
   findObstacle,
-  transcripts: {
-    folder: "projects",
-    pattern: /^[^/]+\/[^/]+\.jsonl$/,
-    lastTurn: (records) => records.findLast(isTypedPrompt),
-    advice: 'Restart Claude Code, look under /hooks, and look for "disableAllHooks" in the project\'s settings.',
-  },
+  silenceAdvice: 'Restart Claude Code, look under /hooks, and look for "disableAllHooks" in the project\'s settings.',
 };
 
 function findObstacle({ value }: Settings): string | null {
@@ -34,12 +28,4 @@ function findObstacle({ value }: Settings): string | null {
     (key) => managed[key] === true,
   );
   return name ? `${managedPath} sets "${name}". Ask whoever manages this laptop.` : null;
-}
-
-/** Tool results, local commands and notices are `user` records too, and run no hook. */
-function isTypedPrompt({ type, message, isMeta, isCompactSummary, isSidechain }: JsonObject): boolean {
-  if (type !== "user" || isMeta || isCompactSummary || isSidechain) return false;
-  const { content } = objectOf(message);
-  const text = Array.isArray(content) ? objectOf(content.at(-1)).text : content;
-  return typeof text === "string" && !/^[<[/]/.test(text);
 }

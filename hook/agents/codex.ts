@@ -26,12 +26,7 @@ export const codex: InstallerTable = {
   rejectedSyntax: ["byte order mark", "comment", "trailing comma"],
   findObstacle,
   findMissingTrust,
-  transcripts: {
-    folder: "sessions",
-    pattern: /(^|\/)rollout-[^/]+\.jsonl$/,
-    lastTurn: (records) => records.findLast(isPrompt),
-    advice: "Codex skips new or changed hooks until you trust them: restart it, and look under /hooks.",
-  },
+  silenceAdvice: "Codex skips new or changed hooks until you trust them: restart it, and look under /hooks.",
 };
 
 function findObstacle(settings: Settings): string | null {
@@ -90,9 +85,4 @@ function eventsWhere(settings: Settings, matches: (state: JsonObject) => boolean
   return Object.keys(codex.events)
     .filter((event) => matches(stateOf(event)))
     .join(", ");
-}
-
-function isPrompt({ type, payload }: JsonObject): boolean {
-  const { type: kind, item } = objectOf(payload);
-  return type === "event_msg" && (kind === "user_message" || objectOf(item).type === "UserMessage");
 }

@@ -23,9 +23,6 @@ export const cursor: InstallerTable = {
     JSON.stringify(value).includes("//")
       ? 'A string in hooks.json holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
       : null,
-  transcripts: {
-    folder: "projects",
-    pattern: /^[^/]+\/agent-transcripts\/([^/]+\/)?[^/]+\.jsonl$/,
-    advice: 'That is normal for "cursor-agent -p". Otherwise restart Cursor, and look at Hooks in its settings.',
-  },
+  hasModeWithoutHooks: true,
+  silenceAdvice: 'That is normal for "cursor-agent -p". Otherwise restart Cursor, and look at Hooks in its settings.',
 };

@@ -1,5 +1,4 @@
 import { dirname, join } from "node:path";
-import type { JsonObject } from "../../schema/decode.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { followLinks } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
@@ -20,7 +19,8 @@ export const gemini: InstallerTable = {
   afterInstall: TRUST_ADVICE,
   findObstacle,
   findMissingTrust,
-  transcripts: { folder: "tmp", pattern: /^[^/]+\/chats\/[^/]+\.jsonl$/, lastTurn, advice: TRUST_ADVICE },
+  silenceAdvice: TRUST_ADVICE,
+  hooksOnlyAfterAnswer: true,
 };
 
 function findObstacle({ value }: Settings): string | null {
@@ -47,10 +47,4 @@ function findMissingTrust({ path, value }: Settings): string | null {
 
 function realPath(path: string): string {
   return normalizePath(followLinks(path));
-}
-
-/** Its one hook runs after the final answer, and not after an interrupt. A message is written again when it grows. */
-function lastTurn(records: JsonObject[]): JsonObject | undefined {
-  const last = records.findLast(({ type }) => type !== undefined);
-  return last?.type === "gemini" && last.content && !last.toolCalls ? last : undefined;
 }

@@ -14,18 +14,6 @@ export type Settings = { path: string; value: JsonObject };
 /** What turnlog reads in a settings file, although it is not JSON. */
 export type LooseSyntax = "byte order mark" | "comment" | "trailing comma";
 
-/** How `doctor` tells from an agent's transcripts that a hook should have run. */
-export type TranscriptTable = {
-  /** Within the agent's own folder. */
-  folder: string;
-  /** Matches a conversation's file by its path in that folder. */
-  pattern: RegExp;
-  /** Among a file's last records, the latest at whose `timestamp` a hook was due. Absent if records have no times. */
-  lastTurn?: (records: JsonObject[]) => JsonObject | undefined;
-  /** The likely cause when none ran, and what to do. */
-  advice: string;
-};
-
 /** All that the installer knows about one agent. */
 export type InstallerTable = {
   name: AgentName;
@@ -55,7 +43,12 @@ export type InstallerTable = {
   findMissingTrust?: (settings: Settings) => string | null;
   /** The same, for something that only may get in the way. */
   findRisk?: (settings: Settings) => string | null;
-  transcripts?: TranscriptTable;
+  /** What to do when its transcripts show a turn for which no hook ran. */
+  silenceAdvice?: string;
+  /** Set when such a turn can be normal. */
+  hasModeWithoutHooks?: true;
+  /** Set when no hook runs at a turn's start, or after an interrupt. */
+  hooksOnlyAfterAnswer?: true;
 };
 
 /** Far above the hook's longest wait, which is for an input that is left open. */

@@ -18,7 +18,7 @@ const MENTION = /@((?:\\ |[^\s,;])+)/g;
 /** These files go to the model as bytes, and get no heading. */
 const MEDIA_FILE = /\.(png|jpe?g|gif|webp|bmp|heic|pdf|mp3|wav|mp4|mov)$/i;
 /** What a custom command's `@{folder}` becomes. */
-const FOLDER_START = /--- Start of content for directory: (.{1,1024}?) ---\n/;
+const FOLDER_START = /--- Start of content for directory: ((?:(?!---).){1,1024}) ---\n/;
 const MOST_FILES = 200;
 
 /** Takes the prompt of a hook's payload, or the joined text of a user's message in a transcript. */

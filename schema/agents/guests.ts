@@ -1,5 +1,6 @@
 // Guests are agents that have no installer, and run the hooks in Claude Code's settings with payloads much like its own.
 import type { JsonObject } from "../decode.ts";
+import { claudeCode } from "./claude-code.ts";
 import type { AgentTable } from "./table.ts";
 
 export type GuestTable<Name extends string = string> = AgentTable<Name> & {
@@ -9,21 +10,13 @@ export type GuestTable<Name extends string = string> = AgentTable<Name> & {
   sent?: (payload: JsonObject, transcriptPath: string) => boolean;
 };
 
-const ALIASES = {
-  event: ["hook_event_name"],
-  generation: ["prompt_id"],
-  conversation: ["session_id"],
-  prompt: ["prompt"],
-  response: ["last_assistant_message"],
-  model: ["model"],
-  workspace: ["cwd", "workspace_root"],
-};
+const ALIASES = { ...claudeCode.aliases, workspace: ["cwd", "workspace_root"] };
 
 const LIKE_CLAUDE_CODE = {
   signature: [],
   aliases: ALIASES,
-  events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], StopFailure: ["stop"] },
-  stopStatuses: { StopFailure: "error" },
+  events: claudeCode.events,
+  stopStatuses: claudeCode.stopStatuses,
   omitsEmptyResponse: true,
 } as const;
 

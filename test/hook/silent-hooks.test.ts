@@ -5,18 +5,33 @@ import { describe, expect } from "vitest";
 import { test } from "./setting.ts";
 
 const HOUR = 3_600_000;
+const ID = "0b60f177-ac18-4bce-aa63-9fe35a3a0d00";
+const codexEvent = (payload) => ({ type: "event_msg", payload: { turn_id: "t", ...payload } });
 const TRANSCRIPTS = {
-  "claude-code": [".claude/projects/-shop/s.jsonl", { type: "user", message: { content: "Why?" } }],
-  codex: [".codex/sessions/2026/12/01/rollout-s.jsonl", { type: "event_msg", payload: { type: "user_message" } }],
-  gemini: [".gemini/tmp/shop/chats/session-s.jsonl", { type: "gemini", content: "Because." }],
+  "claude-code": [
+    `.claude/projects/-shop/${ID}.jsonl`,
+    { type: "user", uuid: "u", promptId: "p", sessionId: ID, message: { role: "user", content: "Why?" } },
+  ],
+  codex: [
+    `.codex/sessions/2026/12/01/rollout-2026-12-01T10-00-00-${ID}.jsonl`,
+    { type: "session_meta", payload: { id: ID } },
+    codexEvent({ type: "task_started" }),
+    codexEvent({ type: "user_message", message: "Why?" }),
+  ],
+  gemini: [
+    ".gemini/tmp/shop/chats/session-2026-12-01T10-00-0b60f177.jsonl",
+    { sessionId: ID, projectHash: "h" },
+    { type: "user", id: "1", content: [{ text: "Why?" }] },
+    { type: "gemini", id: "2", content: "Because." },
+  ],
 };
 
 /** A transcript whose last turn was at `turnAt`, and which has been written to since. */
 function writeTranscript(laptop, agent, turnAt, ...laterRecords) {
-  const [path, record] = TRANSCRIPTS[agent];
+  const [path, ...turn] = TRANSCRIPTS[agent];
   const writtenAt = new Date(Date.now() + 2 * HOUR);
   const records = [
-    { ...record, timestamp: new Date(turnAt) },
+    ...turn.map((record) => ({ ...record, timestamp: new Date(turnAt) })),
     ...laterRecords.map((later) => ({ ...later, timestamp: writtenAt })),
   ];
   laptop.write(path, `${records.map((each) => JSON.stringify(each)).join("\n")}\n{"half a li`);
@@ -87,7 +102,7 @@ describe.concurrent("a transcript that is newer than the last hook call", () => 
     await bare.must("pause");
     writeTranscript(bare, "codex", Date.now());
     await bare.must("resume");
-    writeTranscript(bare, "gemini", Date.now() + HOUR, { type: "user", content: "And now?" });
+    writeTranscript(bare, "gemini", Date.now() + HOUR, { type: "user", id: "3", content: [{ text: "And now?" }] });
     await bare.must("doctor");
   });
 });
