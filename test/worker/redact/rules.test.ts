@@ -95,6 +95,8 @@ const WITHIN = [
   ].map((head) => [head, "Xk29fjq1", "'"]),
   ["<password>", "swordfish", "</password>"],
   ["mysql -uroot -p", "Xk29fjq1", " shop"],
+  ...["b4ckd00r", "v3rys3cret"].map((value) => ["password: ", value, "\n"]),
+  ["DB_PASSWORD=", "admin_pass", "\n"],
   ["password=", "supersecret", "\n"],
   ["password: ", "CorrectHorse", "\n"],
   ["tool --password ", "swordfish", " --x"],

@@ -199,6 +199,7 @@ curl --cookie 'sid=§' https://example.com
 document.cookie = "auth=§; path=/";
 requests.get(url, cookies={"session": "§"})
 JSESSIONID=§
+w.Write([]byte("access_token=§&token_type=bearer"))
 .example.com	TRUE	/	TRUE	1893456000	session	§
 apiKey: env.API_KEY ? env.API_KEY : "§"
 const key = process.env.API_KEY || ´§´;
@@ -219,6 +220,7 @@ curl -u §: https://example.com
 tool --key §
 https://§@github.com/a/b.git
 https://example.com/maps?key=§&q=a
+[![a](https://example.com/a.svg?token=§)](https://example.com)
 https://a.blob.core.windows.net/b?sv=2024&sig=§
 AccountName=a;AccountKey=§;EndpointSuffix=core.windows.net
 Endpoint=sb://a/;SharedAccessKeyName=b;SharedAccessKey=§
@@ -264,6 +266,14 @@ Here is the secret: 3 retries.
 Set the password: ´DB_PASSWORD´ in ´.env´
 Fix the token: ´src/auth/token2.ts´
 Password: required
+my $userpass = "$user:$pass";
+machine a login &lt;username&gt; password &lt;password&gt;
+ftp://[user[:pass]]@host
+return t?.token===119||e.keywordToken===102&&e.name.escapedText==="a"
+password = password.decode("UTF-8")
+PROXY_SECRET: "Shop-Proxy-Secret", METADATA_TOKEN = "x-aws-ec2-metadata-token"
+#define SN_kx_psk "KxPSK"
+clientSecret: "***Sensitive***"
 Secret: rotated
 Password: bcrypt-hashed
 Token: expires_in=3600

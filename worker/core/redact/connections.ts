@@ -1,7 +1,8 @@
 // Credentials in URLs, connection strings, HTTP headers and cookies.
 import { Buffer } from "node:buffer";
+import { looksRandom } from "./randomness.ts";
 import { matchesOf, patternRule, type Rule, runPattern, type Span } from "./rule.ts";
-import { isPlaceholder, isSecretValue, JUDGED_CHARACTERS, looksRandom } from "./secret-values.ts";
+import { isPlaceholder, isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
 
 const URL_PASSWORD = /(?<lead>:\/\/[^\s:/]{0,128}:)[^\s/"'`]{1,256}(?=@[\w[${</])/g;
 /** A database's URL has no `@` in its path, so there a password may hold a slash. */
@@ -33,14 +34,13 @@ const KEY_AS_USER = /(?<lead> -u ["']?)[\w-]{20,256}(?=:["']?(?:\s|$))/g;
 
 /** A line of curl's or a browser's `cookies.txt`. */
 const STORED_COOKIE = /(?<lead>\t(?:TRUE|FALSE)\t\d{1,12}\t\S{1,80}\t)\S{16,4096}/g;
-const COOKIES = /(?:cookies?\\?["']?\]?(?: ?[:=,(]| (?=["']|\w{1,40}=))| -b (?=["']|[\w.-]{1,40}=))[^\n]*/gi;
+const COOKIES = /(?:cookies?\\?["']?\]?(?: ?[:=,(]| (?=["']|\w{1,40}=))| -b (?=["']|[\w.-]{1,40}=))[^\n]{0,8192}/gi;
 const COOKIE = /(?<![\w.-])([\w.-]{1,80})(?:=["']?|["'][:,] ?["'])([\w%.+/|:~=$!*-]+)/g;
 const SESSION_COOKIE = /sess|sid$|auth|token|jwt|remember|login|identity/i;
 
 function* findCookies(text: string): Iterable<Span> {
   for (const line of matchesOf(COOKIES, text)) {
-    // In minified code the line may be the whole file.
-    for (const { 0: pair, 1: name = "", 2: value = "", index } of line[0].slice(0, 8192).matchAll(COOKIE)) {
+    for (const { 0: pair, 1: name = "", 2: value = "", index } of line[0].matchAll(COOKIE)) {
       const end = line.index + index + pair.length;
       const isSecret = isSecretValue(
         SESSION_COOKIE.test(name) ? "key" : "maybe-key",
@@ -54,7 +54,7 @@ function* findCookies(text: string): Iterable<Span> {
 
 function isUrlPassword(value: string): boolean {
   // `host:8080?to=a@b` has a port, not a password.
-  return !isPlaceholder(value) && !/^\d+[?#,]|^\[?(?:pass(?:word|wd)?|pwd?)\]?$/i.test(value);
+  return !isPlaceholder(value) && !/^\d+[?#,]|^\[?(?:pass(?:word|wd|phrase)?|pwd?|token)\]*$/i.test(value);
 }
 
 function isToken(value: string): boolean {

@@ -6,12 +6,15 @@ import { IDENTIFIER_RULES } from "./identifiers/rules.ts";
 import { patternRule, type Rule, type Span } from "./rule.ts";
 import { kindOf } from "./secret-names.ts";
 import { isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
+import { warmUp } from "./warm-up.ts";
 
 export type Masked<Value> = { value: Value; count: number };
 
 const MASK = /\[REDACTED:[a-z-]{1,12}\]/g;
 /** A shorter header value, such as a version number, is no credential and would match ordinary text. */
 const SHORTEST_CREDENTIAL = 16;
+
+warmUp([...BUILT_IN_RULES, ...IDENTIFIER_RULES]);
 
 /** Masks secrets, and makes text well-formed so that it can be stored. */
 export class Redactor {
@@ -88,7 +91,8 @@ function literalRule(secret: string): Rule {
 
 /** Rules all read the original, and spans that overlap are one secret. */
 function mask(text: string, rules: readonly Rule[]): Masked<string> {
-  const found = rules.flatMap((rule) => [...rule(text)]);
+  const found: Span[] = [];
+  for (const rule of rules) for (const span of rule(text)) found.push(span);
   if (found.length === 0) return { value: text, count: 0 };
   // An imported text has masks already. They come first, so that a match inside one adds nothing.
   const existing = [...patternRule("", MASK)(text)];

@@ -5,12 +5,14 @@ export type Rule = (text: string) => Iterable<Span>;
 
 /** Masks each match, or what follows its group `lead`. */
 export function patternRule(kind: string, pattern: RegExp, isSecret: (value: string) => boolean = Boolean): Rule {
-  return function* (text) {
+  return (text) => {
+    const spans: Span[] = [];
     for (const match of matchesOf(pattern, text)) {
       const start = match.index + (match.groups?.lead?.length ?? 0);
       const end = match.index + match[0].length;
-      if (isSecret(text.slice(start, end))) yield { start, end, kind };
+      if (isSecret(text.slice(start, end))) spans.push({ start, end, kind });
     }
+    return spans;
   };
 }
 

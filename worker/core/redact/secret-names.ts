@@ -13,7 +13,8 @@ const NEUTRAL_SUFFIX =
 /** A switch, a message, or the name of a secret that is kept elsewhere. */
 const ABOUT_A_SECRET =
   /(?:^|_)(?:is|has|use|no|show|hide|require|enable|allow|forgot|reset|change|ask|prompt|enter|invalid|wrong|bad|incorrect|missing|empty|weak|existing|pull|tls|label|err|error|msg)_(?:[a-z]+_)?[a-z]+$/;
-const PASSWORD = /(?:pass(?:word|wd|phrase|code)|secret|secret_?key|(?:^|^_|[a-z]{2}_|db|root|bind)(?:pwd?|psk))$/;
+const PASSWORD =
+  /(?:pass(?:word|wd|phrase|code)|secret|secret_?key|(?:^|^_|[a-z]{2}_|db|root|bind)pwd?|(?:^|wpa_|wifi_)psk)$/;
 const ACCOUNT_PASS =
   /(?:db|database|sql|pg|postgres|mongo|redis|rabbitmq|mq|smtp|mail|imap|ftp|ssh|ldap|vpn|wifi|user|admin|root|login|auth|store|key|require|default|app|api)_?pass$/;
 const PLAIN_PASS =

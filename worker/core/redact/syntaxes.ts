@@ -48,14 +48,14 @@ export const SYNTAXES: readonly Syntax[] = [
   // Server=db;Password=value; and Pwd={value};
   syntax(raw`=\{(?<=;${NAME}=\{)(?=[^}\n]{1,200}\}(?:[;"'\s]|$))`, null, "word", /\}/),
   syntax(
-    raw`=(?<=\b(?:server|host|source|database|catalog|uid|id|user|username|port|name)=[^;\n]{0,100}; ?${NAME}=)(?![\s{"'])(?=[^;\n"']{1,200};)`,
+    raw`=(?<=\b(?:server|host|source|database|catalog|uid|id|user|username|port|name)=[^;\n]{0,100}; ?${NAME}=)(?![\s{"'=])(?=[^;\n"']{1,200};)`,
     null,
     "string",
     /;/,
   ),
   // NAME=value in a shell or an environment file, and --name=value
   exactSyntax(
-    raw`=(?<=(?:^|[^(,\w][ \t]|^[ \t]|\w[ \t]|[\n"'\x60:+]|\\n)[A-Z][A-Z\d_]{0,80}=)(?!=\s)`,
+    raw`=(?<=(?:^|[^(,\w][ \t]|^[ \t]|\w[ \t]|[\n"'\x60:+]|\\n)[A-Z][A-Z\d_]{0,80}=)(?!==|=\s)`,
     "string",
     "word",
   ),
@@ -78,9 +78,19 @@ export const SYNTAXES: readonly Syntax[] = [
   syntax(raw`${SPACE}=${GAP}(?=\S{16,64}(?:[\r\n]|$))`, null, "inline", /[,;]?(?:\s|$)|["'`]/),
   syntax(raw`${SPACE}=${GAP}(?=\S{0,30}[@#%^&*!])(?=\S{12,64}(?:[\r\n]|$))`, null, "line"),
   // ?name=value in a link
-  syntax(raw`=(?<=[?&;]${NAME}=)`, "string", "word", /[)\]}.,]{0,4}(?:[\s"'`;<\\]|$)|&[\w;]{1,40}=/),
+  syntax(
+    raw`=(?!=)(?<=(?:\?|[^&]&|&amp;)[\w-]{1,80}=)`,
+    "string",
+    "word",
+    /[)\]}.,]{0,4}(?:[\s"'`;<\\]|$)|&[\w;]{1,40}=|\)\]\(/,
+  ),
   // name=value among other words, but not among a call's arguments
-  syntax(raw`=(?<!(?:[(,]\s{0,40})${NAME}=)(?=[^\s,;()"'\x60]{1,64}(?:["'\x60]|$|\s(?!\s{0,40}\))))`, null, "line"),
+  syntax(
+    raw`=(?!=)(?<!(?:[(,]\s{0,40})${NAME}=)(?=[^\s,;()"'\x60]{1,64}(?:["'\x60]|$|\s(?!\s{0,40}\))))`,
+    null,
+    "line",
+    /\.?(?:\s|$)|["'`]|\\[nr]|&\w{1,40}=/,
+  ),
   // name = "value", with any type between, and with a line break or a conversion before a quoted value
   syntax(raw`${CLOSE}${TYPE}${GAP}=\s{0,40}(?:${WRAPPER})?`, "string", null),
   syntax(
