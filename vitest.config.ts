@@ -1,9 +1,15 @@
-import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-plugin";
+import { readFileSync } from "node:fs";
+import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
+import { unstable_splitSqlQuery } from "wrangler";
 
-const bindings = {
-  TURNLOG_ADMIN_TOKEN: "admin-token-of-the-test-suite",
-  MIGRATIONS: await readD1Migrations("worker/store/migrations"),
+const miniflare = {
+  bindings: {
+    TURNLOG_ADMIN_TOKEN: "admin-token-of-the-test-suite",
+    FIRST_RELEASE_SCHEMA: unstable_splitSqlQuery(readFileSync("test/support/first-release.sql", "utf8")),
+  },
+  // Lets a test give an object's SQLite a size at which it is full.
+  compatibilityFlags: ["nodejs_compat", "experimental"],
 };
 
 export default defineConfig({
@@ -15,13 +21,12 @@ export default defineConfig({
           cloudflareTest({
             main: "worker/index.ts",
             wrangler: { configPath: "wrangler.toml" },
-            miniflare: { bindings },
+            miniflare,
           }),
         ],
         test: {
           name: "workerd",
           include: ["test/worker/**/*.test.ts"],
-          setupFiles: ["test/worker/setup.ts"],
           testTimeout: 60_000,
         },
       },

@@ -10,7 +10,7 @@ export const LIMITS = {
   /** JSON nesting. What is kept gets walked recursively. */
   nestingLevels: 100,
   idCharacters: 256,
-  /** One half, in UTF-8. Two halves and the metadata must fit D1's row of 2,000,000 bytes. */
+  /** One half, in UTF-8. Both are indexed as one string, which may have 2,000,000 bytes. */
   halfBytes: 768 * KIB,
   /** Different texts that one half may join. Each costs about 250 bytes of the row. */
   textsPerHalf: 200,
@@ -25,13 +25,13 @@ export const LIMITS = {
   /** A page of any list ends early once it holds this much. */
   pageBytes: 4_000_000,
   pageItems: 200,
-  /** Lines of one import: a whole page of an export, within the free plan's 50 queries a request. */
+  /** Lines of one import: a whole page of an export. */
   importLines: 200,
   requestsPerMinute: 12_000,
-  /** Rows that one request for totals may read: 2% of the free plan's day. */
-  totalsRows: 100_000,
-  /** Pages of the search index, of 4 KB, that one search may read for its prefixes and phrases. */
-  searchPages: 128,
+  /** Occurrences of a search's prefixes that one request may read from a volume's index. */
+  prefixOccurrences: 10_000_000,
+  /** Exchanges of a volume among which one request looks for a phrase. */
+  phraseExchanges: 250_000,
   /** Turns on each side of a conversation's page in which loops are looked for. */
   loopWindowTurns: 1000,
   /** Delegations, and loop decisions, that come with a conversation. */

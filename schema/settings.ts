@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { Problem } from "./problem.ts";
 
-const FREE_PLAN_STORE_MB = 500;
+export const FREE_PLAN_STORE_MB = 5000;
+export const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high"] as const;
+export type Jurisdiction = (typeof JURISDICTIONS)[number] | "none";
 
 /** Header values cannot carry anything else reliably. */
 const VISIBLE_ASCII = /^[\x21-\x7e]*$/;
@@ -47,7 +49,14 @@ const settingsSchema = z.object({
     .regex(VISIBLE_ASCII, "must be ASCII without spaces"),
   TURNLOG_TTL_SECONDS: numberFrom(1, 31_536_000, "must be a number of seconds, from 1 to a year").default(3600),
   TURNLOG_RETENTION_DAYS: numberFrom(1e-5, 36_500, "must be a number of days above 0; unset it to keep all").optional(),
-  TURNLOG_STORE_LIMIT_MB: numberFrom(1, 1e6, "must be a number of megabytes").default(FREE_PLAN_STORE_MB),
+  TURNLOG_STORE_LIMIT_MB: numberFrom(1, 1e9, "must be a number of megabytes").default(FREE_PLAN_STORE_MB),
+  TURNLOG_VOLUME_MB: numberFrom(0.01, 9000, "must be a number of megabytes, from 0.01 to 9000").optional(),
+  TURNLOG_JURISDICTION: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum([...JURISDICTIONS, "none"], `must be ${JURISDICTIONS.join(", ")} or none`))
+    .optional(),
   TURNLOG_REDACT_PATTERNS: patterns.default([]),
   TURNLOG_WEBHOOK_URL: httpUrl.optional(),
   TURNLOG_WEBHOOK_SECRET: z

@@ -1,6 +1,4 @@
-import { HOUR } from "./core/text/time.ts";
-
-export const LONGEST_BACKOFF = 6 * HOUR;
+import { backoffMs } from "./core/backoff.ts";
 
 /** Rejects after `ms`. The work itself goes on. */
 export async function withDeadline<Result>(work: Promise<Result>, ms: number): Promise<Result> {
@@ -14,11 +12,6 @@ export async function withDeadline<Result>(work: Promise<Result>, ms: number): P
   }
 }
 
-/** Doubles with each failure, up to six hours. The jitter keeps objects that failed together from returning together. */
-export function backoffMs(failures: number, firstMs: number): number {
-  return Math.round(Math.min(firstMs * 2 ** (failures - 1), LONGEST_BACKOFF) * (1 - Math.random() / 4));
-}
-
 /** Calls a Durable Object, again on a new stub if the platform says that may help. `call` must be safe to repeat. */
 export async function callObject<Result>(call: () => Promise<Result>): Promise<Result> {
   for (let failures = 1; ; failures++) {
@@ -27,7 +20,7 @@ export async function callObject<Result>(call: () => Promise<Result>): Promise<R
     } catch (error) {
       const { retryable, overloaded } = Object(error);
       if (!retryable || overloaded || failures === 3) throw error;
-      await scheduler.wait(backoffMs(failures, 50));
+      await scheduler.wait(backoffMs(failures, 50, Math.random()));
     }
   }
 }

@@ -12,7 +12,7 @@ const bindingSchema = z.object({
 });
 export type Binding = z.infer<typeof bindingSchema>;
 
-const databaseSchema = z.object({ uuid: z.string(), name: z.string() });
+const databaseSchema = z.object({ uuid: z.string(), name: z.string(), jurisdiction: z.string().nullish() });
 export type Database = z.infer<typeof databaseSchema>;
 
 const deploymentSchema = z.object({ versions: z.tuple([z.object({ version_id: z.string() })], z.unknown()) });
@@ -44,14 +44,6 @@ async function listDatabases(wrangler: Wrangler): Promise<Database[]> {
   return readJson(wrangler, ["d1", "list"], z.array(databaseSchema));
 }
 
-export async function createDatabase(wrangler: Wrangler, name: string): Promise<Database> {
-  await wrangler.run(["d1", "create", name]);
-  // `d1 info` would need the right to read analytics as well.
-  const database = (await listDatabases(wrangler)).find((listed) => listed.name === name);
-  if (!database) throw new Error(`The database ${name} was created, but is not listed yet. Run this again.`);
-  return database;
-}
-
 /** The live Worker's bindings, or null if there is no such Worker. Any other failure must not pass for that. */
 export async function readBindings(wrangler: Wrangler): Promise<Binding[] | null> {
   const deployment = await readJson(wrangler, ["deployments", "status"], deploymentSchema).catch((error: unknown) => {
@@ -61,10 +53,6 @@ export async function readBindings(wrangler: Wrangler): Promise<Binding[] | null
   if (!deployment) return null;
   const version = await readJson(wrangler, ["versions", "view", deployment.versions[0].version_id], versionSchema);
   return version.resources.bindings;
-}
-
-export async function migrate(wrangler: Wrangler, binding: string): Promise<void> {
-  await wrangler.run(["d1", "migrations", "apply", binding, "--remote"]);
 }
 
 /** Returns the Worker's URL. wrangler may ask for a workers.dev subdomain, or before it undoes a dashboard edit. */

@@ -5,14 +5,7 @@ import { ServerApi } from "../api/server-api.ts";
 import { installLine } from "../install-line.ts";
 import { continueOnModernNode } from "../package-root.ts";
 import { createToken } from "../token/requests.ts";
-import {
-  changeSettings,
-  createDatabase,
-  logInAndListDatabases,
-  migrate,
-  readBindings,
-  uploadWorker,
-} from "./account.ts";
+import { changeSettings, logInAndListDatabases, readBindings, uploadWorker } from "./account.ts";
 import { waitUntilHealthy } from "./health.ts";
 import { planDeploy } from "./plan.ts";
 import { readSettingChanges, type SettingOptions, unnamedSettings } from "./setting-changes.ts";
@@ -29,7 +22,7 @@ export function addDeployCommand(program: Command): void {
     .option("--set <NAME[=VALUE]>", "change a setting; a bare NAME takes its value from the environment", collect)
     .option("--unset <NAME>", "put a setting back to its default", collect)
     .option("--rotate-admin-token", "replace the admin token with a new one")
-    .option("--name <name>", "the Worker's name, and a new database's (default: turnlog)", readWorkerName)
+    .option("--name <name>", "the Worker's name (default: turnlog)", readWorkerName)
     .option("--wait <seconds>", "how long the Worker may take to become healthy", readSeconds, 180)
     .addHelpText("after", `\nWhat no flag names is kept. The settings:\n  ${SETTING_NAMES.join("\n  ")}`)
     .action(deploy);
@@ -50,11 +43,13 @@ async function deploy(options: DeployOptions): Promise<void> {
   const live = await readBindings(wrangler);
   const plan = planDeploy(config, databases, live, wanted);
 
-  if (!plan.database) console.error(`Creating the database ${config.name}`);
-  const database = plan.database ?? (await createDatabase(wrangler, config.name));
-  wrangler.configure(withBindings(config, database, live ?? []));
-  console.error(`Migrating the database ${database.name}`);
-  await migrate(wrangler, config.d1_databases[0].binding);
+  wrangler.configure(withBindings(config, plan.database, live ?? []));
+  const { TURNLOG_JURISDICTION } = plan.changes;
+  if (live && TURNLOG_JURISDICTION) {
+    // Before the upload, since the new Worker begins to move the data at its first request.
+    console.error(`Keeping the store in the jurisdiction ${TURNLOG_JURISDICTION}`);
+    await changeSettings(wrangler, { TURNLOG_JURISDICTION });
+  }
   console.error(`Uploading the Worker ${config.name}`);
   const url = await uploadWorker(wrangler);
 
@@ -71,7 +66,6 @@ async function deploy(options: DeployOptions): Promise<void> {
   console.log(`turnlog is deployed.
 
   URL       ${url}
-  Database  ${database.name}
   Settings  ${plan.settingNames.join(", ") || "the defaults"}
 `);
   // An operator who gives the admin token is often a pipeline, whose log must show no token at all.

@@ -8,7 +8,7 @@ import type { Binding, Database } from "./account.ts";
 const configSchema = z.looseObject({
   name: z.string(),
   main: z.string(),
-  d1_databases: z.tuple([z.looseObject({ binding: z.string(), migrations_dir: z.string() })]),
+  d1_databases: z.tuple([z.looseObject({ binding: z.string() })]),
   durable_objects: z.object({ bindings: z.array(z.looseObject({ name: z.string() })) }),
 });
 export type WorkerConfig = z.infer<typeof configSchema>;
@@ -20,24 +20,22 @@ const KEPT_TYPES = ["plain_text", "json", "secret_text", "secret_key"];
 export async function stageWorker(folder: string, name: string | undefined): Promise<WorkerConfig> {
   const { experimental_readRawConfig } = await importWrangler();
   const config = configSchema.parse(experimental_readRawConfig({ config: packagePath("wrangler.toml") }).rawConfig);
-  const [store] = config.d1_databases;
   copyFileSync(packagePath(config.main), join(folder, "worker.js"));
   return {
     ...config,
     name: name ?? config.name,
     main: "worker.js",
-    d1_databases: [{ ...store, migrations_dir: packagePath(store.migrations_dir) }],
   };
 }
 
-/** Binds the database, and asks Cloudflare to keep the live Worker's other bindings, which an upload would drop. */
-export function withBindings(config: WorkerConfig, database: Database, live: Binding[]): object {
+/** Binds the database if there is one, and asks Cloudflare to keep the live Worker's other bindings, which an upload would drop. */
+export function withBindings(config: WorkerConfig, database: Database | null, live: Binding[]): object {
   const [store] = config.d1_databases;
   const ownNames = [store.binding, ...config.durable_objects.bindings.map(({ name }) => name)];
   const others = live.filter(({ name, type }) => !ownNames.includes(name) && !KEPT_TYPES.includes(type));
   return {
     ...config,
-    d1_databases: [{ ...store, database_name: database.name, database_id: database.uuid }],
+    d1_databases: database ? [{ ...store, database_name: database.name, database_id: database.uuid }] : [],
     ...(others.length > 0 && { unsafe: { bindings: others.map(({ name }) => ({ name, type: "inherit" })) } }),
   };
 }

@@ -24,7 +24,8 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const stateDir = stateDirPath(demo);
   await claimStateDir(stateDir, port);
 
-  const given = pickSettings<string | undefined>(process.env);
+  // workerd has no jurisdictions, and the data stays on this machine anyway.
+  const { TURNLOG_JURISDICTION: _, ...given } = pickSettings<string | undefined>(process.env);
   const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
   // Synthetic turns must not reach a team's real targets, nor be too old to keep.
   const settings = { ...(demo ? {} : given), TURNLOG_ADMIN_TOKEN: token };

@@ -1,8 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Miniflare, V4MiniflareOptions } from "miniflare";
+import { Progress } from "../../hook/progress.ts";
+import { problemSchema } from "../../schema/api/outcomes.ts";
 import { importWrangler } from "../quiet-wrangler.ts";
+import { ObjectFiles } from "./object-files.ts";
 import { assertPortFree, LOOPBACK } from "./port.ts";
+
+const HEALTH_PAUSE_MS = 100;
 
 export type LocalWorkerOptions = {
   configPath: string;
@@ -12,10 +18,10 @@ export type LocalWorkerOptions = {
 };
 
 /**
- * Runs a wrangler configuration in workerd, and migrates its database.
+ * Runs a wrangler configuration in workerd, and returns once its store is ready.
  * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
  */
-export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; runtime: Miniflare }> {
+export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; stop(): Promise<void> }> {
   // Loaded late, for the same reason as wrangler.
   const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
   const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await importWrangler();
@@ -30,19 +36,25 @@ export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ u
     modules: [{ type: "ESModule", path: main }],
     bindings: settings,
   };
-  const shared = { host: LOOPBACK, port, cf: false, resourcePersistencePath: join(stateDir, "data") };
+  const dataDir = join(stateDir, "data");
+  const files = new ObjectFiles(dataDir, config.name ?? "");
+  await files.prepareForStart();
+  const shared = { host: LOOPBACK, port, cf: false, resourcePersistencePath: dataDir };
   const runtimeOptions = convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions);
   const runtime = withTempDir(join(stateDir, "runtime-tmp"), () => new Miniflare(runtimeOptions));
+  const stopper = new AbortController();
+  const stop = (): Promise<void> => {
+    stopper.abort();
+    return runtime.dispose();
+  };
   try {
     const url = (await runtime.ready).origin;
-    for (const { binding, migrations_dir = "migrations" } of config.d1_databases) {
-      await migrate(runtime, binding, join(dirname(configPath), migrations_dir));
-    }
-    // The first request also starts the Worker's housekeeping.
-    await (await runtime.dispatchFetch(`${url}/health`)).arrayBuffer();
-    return { url, runtime };
+    await waitUntilReady(runtime, url);
+    files.rewriteEmptiedD1();
+    files.keepSweeping(stopper.signal);
+    return { url, stop };
   } catch (error) {
-    await runtime.dispose().catch(() => {});
+    await stop().catch(() => {});
     // Another program may have taken the port since it was found free.
     await assertPortFree(port);
     throw error;
@@ -67,21 +79,16 @@ function withTempDir<Value>(folder: string, construct: () => Value): Value {
   }
 }
 
-/** Keeps the same record as `wrangler d1 migrations apply`. Each file is one transaction. */
-async function migrate(runtime: Miniflare, binding: string, folder: string): Promise<void> {
-  const { unstable_splitSqlQuery } = await importWrangler();
-  const database = await runtime.getD1Database(binding);
-  await database.exec(
-    "CREATE TABLE IF NOT EXISTS d1_migrations (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, " +
-      "applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)",
-  );
-  const applied: unknown[] = (await database.prepare("SELECT name FROM d1_migrations").raw()).flat();
-  const pending = readdirSync(folder).filter((name) => name.endsWith(".sql") && !applied.includes(name));
-  for (const name of pending.sort()) {
-    const statements = unstable_splitSqlQuery(readFileSync(join(folder, name), "utf8"));
-    await database.batch([
-      ...statements.map((sql) => database.prepare(sql)),
-      database.prepare("INSERT INTO d1_migrations (name) VALUES (?)").bind(name),
-    ]);
+/** Returns once `/health` says 200, and tells of the upgrade's progress until then. */
+async function waitUntilReady(runtime: Miniflare, url: string): Promise<void> {
+  const progress = new Progress();
+  for (;;) {
+    const response = await runtime.dispatchFetch(`${url}/health`);
+    const body = await response.text();
+    if (response.ok) return;
+    const { code, detail } = problemSchema.parse(JSON.parse(body));
+    if (code !== "unavailable") throw new Error(detail);
+    progress.update(detail);
+    await sleep(HEALTH_PAUSE_MS);
   }
 }

@@ -33,7 +33,8 @@ export const statusSchema = z
     store: z
       .object({
         size_bytes: count,
-        limit_bytes: count,
+        limit_bytes: count.describe("`TURNLOG_STORE_LIMIT_MB`. Nothing is refused past it"),
+        volumes: count,
         exchanges: count,
         exchanges_per_day: z.number().describe("The mean of the last seven days"),
         days_until_full: z

@@ -13,8 +13,7 @@ async function measureTurns(name, edits) {
   const server = await startMetered();
   try {
     const prose = proseWriter(5);
-    const size = async () => (await server.get("/v1/status")).store.size_bytes;
-    const emptySize = await size();
+    await server.sendAll(turn().pair());
     await server.get("/meter");
     await inParallel(
       Array.from({ length: TURNS }, (_, index) => index),
@@ -38,20 +37,12 @@ async function measureTurns(name, edits) {
     await sleep(SETTLING_MS);
     const meter = await server.get("/meter");
     const each = (total) => (total / TURNS).toFixed(1);
-    const bytes = ((await size()) - emptySize) / 1000;
     return [
       {
         name: `Cost, ${name}: requests`,
         value: `${each(meter.requests)} to the Worker, ${each(meter.objectRequests)} to objects`,
       },
-      {
-        name: `Cost, ${name}: rows written`,
-        value: `${each(meter.rowsWritten)} in D1, ${each(meter.objectRowsWritten)} in objects`,
-      },
-      {
-        name: `Cost, ${name}: D1`,
-        value: `${each(meter.queries)} queries, ${each(meter.rowsRead)} rows read, ${each(bytes)} KB`,
-      },
+      { name: `Cost, ${name}: rows`, value: `${each(meter.rowsWritten)} written, ${each(meter.rowsRead)} read` },
     ];
   } finally {
     await server.stop();

@@ -44,7 +44,7 @@ export async function measure() {
     return [
       { name: "Ingest: bare Worker", value: rate("bare") },
       { name: "Ingest: turnlog", value: rate("turnlog") },
-      { name: "Ingest: turnlog over bare", value: ratio.toFixed(2), target: "at least 0.6", isMet: ratio >= 0.6 },
+      { name: "Ingest: turnlog over bare", value: ratio.toFixed(2), target: "at least 0.8", isMet: ratio >= 0.8 },
     ];
   } finally {
     await Promise.all([bare.stop(), turnlog.stop()]);

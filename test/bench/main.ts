@@ -1,12 +1,13 @@
 // Usage: npm run bench [-- NAME...]
 import { cpus } from "node:os";
 
-const BENCHMARKS = ["hook", "ingest", "sizes", "queries", "cost", "redaction"];
+const BENCHMARKS = ["hook", "ingest", "sizes", "queries", "store", "restart", "cost", "redaction"];
+const ON_REQUEST = ["million"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
-const unknown = names.find((name) => !BENCHMARKS.includes(name));
+const unknown = names.find((name) => ![...BENCHMARKS, ...ON_REQUEST].includes(name));
 if (unknown) {
-  console.error(`No benchmark is named ${unknown}. The benchmarks: ${BENCHMARKS.join(", ")}.`);
+  console.error(`No benchmark is named ${unknown}. The benchmarks: ${[...BENCHMARKS, ...ON_REQUEST].join(", ")}.`);
   process.exit(2);
 }
 

@@ -1,13 +1,8 @@
-import { seededRandom } from "../support/random.ts";
-import { usage } from "../support/turn.ts";
-import { median, ms, timed } from "./support/figures.ts";
-import { proseWriter } from "./support/prose.ts";
+import { ms } from "./support/figures.ts";
+import { importHistory, timeRequest } from "./support/history.ts";
 import { startMetered } from "./support/workers.ts";
 
 const SIZES = [3000, 30_000];
-const EXCHANGES_A_DAY = 300;
-const ROUNDS = 21;
-const NEWEST = Date.parse("2026-06-01T00:00:00Z");
 
 const BOUNDED = {
   "the list": "/v1/exchanges",
@@ -36,42 +31,13 @@ const UNBOUNDED = {
   "common words in a phrase that never occurs": `/v1/exchanges?q="the to a and of in is that"`,
 };
 
-/** The same team over a longer time: 20 people, each with two projects, in conversations of six turns. */
-async function fill(server, size) {
-  const prose = proseWriter(2);
-  const random = seededRandom(3);
-  const line = (index) => {
-    const conversation = Math.floor(index / 6);
-    const person = conversation % 20;
-    return JSON.stringify({
-      agent: person % 5 === 0 ? "codex" : "cursor",
-      generation_id: `generation-${index}`,
-      conversation_id: `conversation-${conversation}`,
-      user: `dev-${person}@example.com`,
-      model: `model-${random.below(4)}`,
-      workspace_roots: [index % 1000 === 999 ? "/src/rare" : `/src/project-${(person + random.below(2)) % 8}`],
-      prompt: prose(80),
-      response: index % 30 === 7 ? null : prose(700),
-      started_at: new Date(NEWEST - (index * 86_400_000) / EXCHANGES_A_DAY).toISOString(),
-      usage: usage(9000, 900),
-    });
-  };
-  for (let end = size; end > 0; end -= 100) {
-    await server.must("POST", "/v1/import", Array.from({ length: 100 }, (_, back) => line(end - 1 - back)).join("\n"));
-  }
-}
-
 async function compare(servers, name, path, isBounded) {
-  const times = servers.map(() => []);
+  const [small, large] = await timeRequest(servers, path);
   const rows = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, server] of servers.entries()) {
-      await server.get("/meter");
-      times[index].push(await timed(() => server.get(path)));
-      rows[index] = (await server.get("/meter")).rowsRead;
-    }
+  for (const server of servers) {
+    for (const step of ["/meter", path]) await server.get(step);
+    rows.push((await server.get("/meter")).rowsRead);
   }
-  const [small, large] = times.map(median);
   const value = `${ms(small)} → ${ms(large)} (${(large / small).toFixed(1)}×); rows read ${rows.join(" → ")}`;
   return { name: `Query: ${name}`, value, ...(isBounded && { target: "at most 2×", isMet: large <= 2 * small }) };
 }
@@ -79,7 +45,7 @@ async function compare(servers, name, path, isBounded) {
 export async function measure() {
   const servers = [await startMetered(), await startMetered()];
   try {
-    await Promise.all(servers.map((server, index) => fill(server, SIZES[index])));
+    await Promise.all(servers.map((server, index) => importHistory(server, { size: SIZES[index] })));
     const rows = [];
     for (const [name, path] of Object.entries({ ...BOUNDED, ...UNBOUNDED })) {
       rows.push(await compare(servers, name, path, name in BOUNDED));

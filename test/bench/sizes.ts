@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { LIMITS } from "../../schema/limits.ts";
 import { turn } from "../support/turn.ts";
 import { median, ms, timed } from "./support/figures.ts";
 import { proseWriter } from "./support/prose.ts";
-import { startMetered } from "./support/workers.ts";
+import { megabytesOf, startMetered } from "./support/workers.ts";
 
 const FREE_PLAN_CPU_MS = 10;
 const prose = proseWriter(4);
@@ -51,9 +51,7 @@ async function measureCpu() {
   }
 }
 
-function peakMegabytes(pid) {
-  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1000;
-}
+const peakMegabytes = (pid) => megabytesOf(pid, "VmHWM");
 
 /** The time to acknowledge a response that completes a turn, and how far one such raises workerd's peak memory. */
 async function measureSize(server, bytes, expectedStatus) {

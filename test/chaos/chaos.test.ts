@@ -3,7 +3,7 @@ import { compare } from "./compare.ts";
 import { runChaos } from "./run.ts";
 
 it("loses, doubles and mispairs nothing in a small run", { timeout: 400_000 }, async () => {
-  const { faults, stored, mishaps } = await runChaos({ seed: 1, turnCount: 150, laptopCount: 2 });
+  const { faults, stored, volumes, mishaps } = await runChaos({ seed: 1, turnCount: 150, laptopCount: 2 });
   expect(faults).toEqual({
     lost: [],
     doubled: [],
@@ -12,6 +12,7 @@ it("loses, doubles and mispairs nothing in a small run", { timeout: 400_000 }, a
     "spool files left": [],
     "objects left": [],
   });
+  expect(volumes).toBeGreaterThan(3);
   expect([stored > 120, mishaps["kill server"] > 0, mishaps["drop reply"] > 0]).toEqual([true, true, true]);
 });
 

@@ -1,6 +1,7 @@
 // Usage: npm run chaos [-- --seed N --turns N --laptops N]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
+import { buildFirstRelease } from "../support/first-release.ts";
 import { runChaos } from "./run.ts";
 
 const defaults = { seed: randomInt(1, 1e9), turns: 2000, laptops: 4 };
@@ -16,17 +17,18 @@ if (![seed, turnCount, laptopCount].every(Number.isInteger) || laptopCount < 1 |
 process.on("SIGINT", () => process.exit(130));
 
 console.log(`Seed ${seed}: ${turnCount} turns on ${laptopCount} laptops`);
-const { mishaps, events, stored, editsDropped, faults } = await runChaos({
+const { mishaps, events, stored, volumes, editsDropped, faults } = await runChaos({
   seed,
   turnCount,
   laptopCount,
+  firstRelease: buildFirstRelease(),
   onProgress: console.log,
 });
 
 const list = (entries) => entries.map(([name, count]) => `${count} ${name}`).join(", ");
 console.log(`\nFired ${events} events through ${list(Object.entries(mishaps))}`);
 console.log(
-  `Stored ${stored} exchanges and delegations; ${editsDropped} edits came over a TTL before any text, and were dropped`,
+  `Stored ${stored} exchanges and delegations in ${volumes} volumes; ${editsDropped} edits came over a TTL before any text, and were dropped`,
 );
 for (const [kind, found] of Object.entries(faults))
   for (const fault of found.slice(0, 10)) console.log(`${kind}: ${fault}`);

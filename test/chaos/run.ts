@@ -13,13 +13,22 @@ const TTL_MS = 3000;
 const MOST_WAITING = 40;
 const DRAIN_MS = 180_000;
 const MISHAPS = ["kill server", "kill sender", "store down", "kill sender", "store slow", "store forgetful"];
+/** What a fault of the store hits. `volumes` is every other one. */
+const PARTS = ["all", "directory", "volumes"];
+/** A volume is 160 KB while empty, so one holds about a dozen turns. */
+const VOLUME_MB = "0.18";
+const TODAY = [process.execPath, join(ROOT, "test/chaos/serve.ts")];
 
-/** Fires seeded turns through real hooks, a bad network and a failing server. Every list in `faults` should be empty. */
-export async function runChaos({ seed, turnCount, laptopCount, onProgress = () => {} }) {
+/**
+ * Fires seeded turns through real hooks, a bad network and a failing server. Every list in `faults` should be empty.
+ * With `firstRelease`, the folder of that release's code, it serves the first third of the events and is then upgraded.
+ */
+export async function runChaos({ seed, turnCount, laptopCount, firstRelease = null, onProgress = () => {} }) {
   const users = Array.from({ length: laptopCount }, (_, index) => `laptop-${index}@example.com`);
   const script = writeScript(seededRandom(seed), turnCount, users);
-  const command = [process.execPath, join(ROOT, "test/chaos/serve.ts")];
-  const server = await Server.start({ TURNLOG_TTL_SECONDS: String(TTL_MS / 1000) }, { command });
+  const command = firstRelease ? [process.execPath, join(firstRelease, "test/chaos/serve.ts")] : TODAY;
+  const settings = { TURNLOG_TTL_SECONDS: String(TTL_MS / 1000), TURNLOG_VOLUME_MB: VOLUME_MB };
+  const server = await Server.start(settings, { command });
   const relay = await Relay.start(server.url, seededRandom(seed + 1));
   const laptops = users.map(() => new Laptop());
   try {
@@ -57,14 +66,15 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
 
   async function meddle() {
     // Each kind happens at least once, however short the run.
-    for (let round = 0; isFiring || round === 0; round++) {
+    for (let round = 0; isFiring || round === 0 || server.command !== TODAY; round++) {
       for (const mishap of random.shuffle(MISHAPS)) {
         await sleep(300 + random.below(2000));
+        if (server.command !== TODAY && fired >= total / 3) mishaps["kill upgrade"] = await upgrade(server, random);
         if (mishap === "kill sender" && !(await random.pick(laptops).killSender())) continue;
         mishaps[mishap] = (mishaps[mishap] ?? 0) + 1;
         if (mishap === "kill server") await server.kill().then(() => server.up());
         if (!mishap.startsWith("store")) continue;
-        await server.get(`/chaos/store/${mishap.split(" ")[1]}`);
+        await server.get(`/chaos/store/${mishap.split(" ")[1]}/${random.pick(PARTS)}`);
         await sleep(500 + random.below(2500));
         await server.get("/chaos/store/none");
       }
@@ -80,6 +90,18 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
   // Nobody runs flush: the next event that a person causes must be enough.
   await Promise.all(laptops.map((laptop, index) => fire(laptop, script.firings[index][0])));
   return mishaps;
+}
+
+/** Starts today's server on the first release's files, and kills it while it moves them. Returns how often. */
+async function upgrade(server, random) {
+  server.command = TODAY;
+  const health = () => server.call("GET", "/health").catch(() => null);
+  for (let kills = 0; ; kills++) {
+    await server.kill();
+    await server.up(health);
+    await sleep(random.below(150) * (kills + 1));
+    if ((await health()).status === 200) return kills;
+  }
 }
 
 async function fire(laptop, event) {
@@ -133,5 +155,5 @@ async function aftermath({ server, relay, laptops, script, onProgress }) {
     "spool files left": spooled(),
     "objects left": objectsLeft,
   };
-  return { faults, stored: lines.length, editsDropped };
+  return { faults, stored: lines.length, editsDropped, volumes: (await server.get("/v1/status")).store.volumes };
 }

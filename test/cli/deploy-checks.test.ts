@@ -68,3 +68,14 @@ test.for(["id", "database_id"])("the database bound by %s outranks the one with 
   expect(planDeploy(CONFIG, databases, worker({ name: "DB", type: "d1", [field]: "2" }), {}).database.uuid).toBe("2");
   expect(planDeploy(CONFIG, databases, null, {}).database.uuid).toBe("1");
 });
+
+test("a database's jurisdiction becomes the store's, and no flag takes the data out of it", () => {
+  const databases = [{ uuid: "1", name: "turnlog", jurisdiction: "eu" }];
+  expect(planDeploy(CONFIG, databases, worker(), {}).changes).toEqual({ TURNLOG_JURISDICTION: "eu" });
+  expect(planDeploy(CONFIG, databases, worker(secret("TURNLOG_JURISDICTION")), {}).changes).toEqual({});
+  for (const value of ["none", "us", null]) {
+    expect(() => planDeploy(CONFIG, databases, worker(), { TURNLOG_JURISDICTION: value })).toThrow(
+      "is in the jurisdiction eu",
+    );
+  }
+});

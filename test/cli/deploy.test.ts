@@ -1,7 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { ROOT } from "../support/server.ts";
+import { RELEASES } from "../compatibility/releases.ts";
 import { turn } from "../support/turn.ts";
 import { Cloudflare } from "./support/cloudflare.ts";
 import { failure } from "./support/cloudflare-api.ts";
@@ -57,7 +57,11 @@ describe("the life of a deployment", () => {
     expect(Object.keys(cloudflare.account.worker("turnlog").modules)).toEqual(["worker.js"]);
 
     expect(run.commandLines).toContain("secret bulk");
-    expect(textAtUpload).toContain("database_id");
+    expect(textAtUpload).toContain("durable_objects");
+    expect([cloudflare.account.databases, cloudflare.changes().filter((route) => route.includes("/d1/"))]).toEqual([
+      [],
+      [],
+    ]);
     for (const secret of [adminToken, laptopToken, WEBHOOK_SECRET]) {
       const places = [run.commandLines, run.stderr, textAtUpload, cloudflare.machineText()];
       expect(places.map((text) => text.includes(secret))).toEqual([false, false, false, false]);
@@ -72,7 +76,6 @@ describe("the life of a deployment", () => {
       { type: "plain_text", name: "TURNLOG_TTL_SECONDS", text: "600" },
       { type: "kv_namespace", name: "NOTEPAD", namespace_id: "f".repeat(32) },
     );
-    cloudflare.account.databases[0].name = "under-another-name";
     const before = structuredClone(worker);
 
     const env = {
@@ -89,7 +92,7 @@ describe("the life of a deployment", () => {
     const after = cloudflare.account.worker("turnlog");
     expect(after.version).not.toBe(before.version);
     expect(new Set(after.bindings)).toEqual(new Set(before.bindings));
-    expect(cloudflare.account.databases).toHaveLength(1);
+    expect(cloudflare.account.databases).toEqual([]);
     const admin = await cloudflare.client(adminToken);
     expect(await admin.stored(captured.id)).toMatchObject({ response: "Done." });
     expect((await admin.get("/v1/tokens")).tokens).toHaveLength(1);
@@ -137,11 +140,12 @@ describe("a first run that goes wrong", () => {
     expect(readdirSync(join(cloudflare.machine, "tmp"))).toEqual([]);
   });
 
-  test("a failed migration stops it before the upload", async () => {
-    const intercept = (route, proceed) => (route.endsWith("/query") ? failure(400, 7500, "D1 is resting") : proceed());
+  test("a failed upload stops it before any token is made", async () => {
+    const intercept = (route, proceed) =>
+      route.startsWith("PUT") ? failure(400, 10021, "Workers are resting") : proceed();
     const run = await cloudflare.deploy(["--name", "turnlog-eu"], { intercept });
     expect([run.code, run.stdout, cloudflare.account.workers.size]).toEqual([1, "", 0]);
-    expect(run.stderr).toContain("D1 is resting");
+    expect(run.stderr).toContain("Workers are resting");
   });
 
   test("the next run goes on, and an admin token in force has been shown though Cloudflare seemed to refuse it", async () => {
@@ -151,7 +155,6 @@ describe("a first run that goes wrong", () => {
     };
     const run = await cloudflare.deploy(["--name", "turnlog-eu"], { intercept });
     expect(run.code).toBe(1);
-    expect(cloudflare.account.databases.map(({ name }) => name)).toEqual(["turnlog-eu"]);
     expect(await (await cloudflare.client(run.adminToken, "turnlog-eu")).list()).toEqual([]);
   });
 
@@ -166,7 +169,34 @@ describe("a first run that goes wrong", () => {
     expect(run.stderr).toContain("not healthy yet. https://turnlog-eu.acme.workers.dev still runs version 0.0.1.");
     expect(run.stderr + run.commandLines).not.toContain(token);
     expect(cloudflare.account.variables("turnlog-eu")).toEqual({ TURNLOG_ADMIN_TOKEN: token });
-    const [applied] = await cloudflare.account.query("turnlog-eu", "SELECT name FROM d1_migrations");
-    expect(applied.results.map(({ name }) => name)).toEqual(readdirSync(join(ROOT, "worker/store/migrations")));
+  });
+});
+
+describe("an upgrade from the first release", () => {
+  useNewAccount();
+
+  test("moves the data of the bound database, whatever its name, and keeps it in that one's jurisdiction", async () => {
+    const { account } = cloudflare;
+    const token = "the-admin-token-of-the-first-release";
+    const database = Object.assign(account.createDatabase("under-another-name"), { jurisdiction: "eu" });
+    const { merge, prompt, response, id } = JSON.parse(RELEASES[0].read("export.ndjson").split("\n")[0]);
+    await account.query(database.uuid, readFileSync(new URL("../support/first-release.sql", import.meta.url), "utf8"));
+    const insert =
+      "INSERT INTO exchanges VALUES (?, ?, 'r', 1, 1, 'complete', 'cursor', NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, NULL, 9, ?, ?, ?)";
+    await account.query(database.uuid, insert, merge.started_at * 1024, id, JSON.stringify(merge), prompt, response);
+    const bindings = [
+      { type: "d1", name: "DB", database_id: database.uuid },
+      { type: "durable_object_namespace", name: "TURNS", class_name: "TurnObject" },
+      { type: "secret_text", name: "TURNLOG_ADMIN_TOKEN", text: token },
+    ];
+    account.upload("turnlog", { bindings }, undefined);
+
+    const run = await cloudflare.deploy([]);
+    expect(run.code, run.stderr).toBe(0);
+    const changes = cloudflare.changes().map((route) => route.split("/").at(-1));
+    expect([changes.slice(0, 2), changes.includes("query")]).toEqual([["secrets-bulk", "turnlog"], false]);
+    expect(account.variables("turnlog")).toEqual({ TURNLOG_ADMIN_TOKEN: token, TURNLOG_JURISDICTION: "eu" });
+    expect(await (await cloudflare.client(token)).list()).toMatchObject([{ id, prompt, response }]);
+    expect((await account.query(database.uuid, "SELECT 1 FROM exchanges"))[0].results).toEqual([]);
   });
 });

@@ -1,5 +1,6 @@
 // What each release stored must open whole. A failure here is mended in the product or by a migration, never in a fixture.
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
@@ -38,6 +39,22 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
       async () => expect((await server.get("/v1/conversations/chat")).delegations).toHaveLength(2),
       60_000,
     );
+  });
+
+  it("erased text leaves the files, the emptied database's at once and the rest by the next start", async () => {
+    const filesWith = (word) =>
+      readdirSync(server.stateDir, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(word))
+        .map(({ parentPath }) => basename(parentPath));
+    await server.kill();
+    expect(filesWith("invoicetotal")).toContain("turnlog-Volume");
+    expect([...filesWith("invoicetotal"), ...filesWith("Second.")]).not.toContain("miniflare-D1DatabaseObject");
+    await server.up();
+    await server.must("DELETE", `/v1/exchanges/${exchange.id}`);
+    await server.kill();
+    await server.up();
+    expect([...filesWith("invoicetotal"), ...filesWith("fetchInvoiceTotal")]).toEqual([]);
+    expect(await server.stored("pending")).toMatchObject({ status: "complete" });
   });
 
   it("an export imports with its merging data", async () => {

@@ -36,8 +36,8 @@ export class Server extends Client {
     return Object.assign(server, { port, settings, command, cwd, stateDir: stateDir ?? scratchDir() }).up();
   }
 
-  /** Starts it, or starts it again on the same port and data. */
-  async up() {
+  /** Starts it, or starts it again on the same port and data, and waits until `isUp`. */
+  async up(isUp = () => this.log.includes("turnlog is running")) {
     const own = { PORT: String(this.port), TURNLOG_STATE_DIR: this.stateDir, TURNLOG_ADMIN_TOKEN: this.token };
     const [program, ...args] = this.command;
     const env = { ...process.env, ...own, ...this.settings };
@@ -55,7 +55,7 @@ export class Server extends Client {
       } catch {}
     };
     process.once("exit", this.killGroup);
-    while (!this.log.includes("turnlog is running")) {
+    while (!(await isUp())) {
       if (this.child.exitCode !== null) throw new Error(`the server did not start:\n${this.log}`);
       await sleep(50);
     }

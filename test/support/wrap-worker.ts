@@ -1,5 +1,5 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { ROOT } from "./server.ts";
 
@@ -13,8 +13,7 @@ export async function wrapWorker(entry, dir) {
     format: "esm",
     external: ["cloudflare:*", "node:*"],
   });
-  const migrations = `migrations_dir = ${JSON.stringify(relative(dir, join(ROOT, "worker/store/migrations")))}`;
   const path = join(dir, "wrangler.toml");
-  writeFileSync(path, readFileSync(join(ROOT, "wrangler.toml"), "utf8").replace(/^migrations_dir.*/m, migrations));
+  copyFileSync(join(ROOT, "wrangler.toml"), path);
   return path;
 }

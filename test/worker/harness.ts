@@ -1,19 +1,21 @@
-// Importing this gives a test file an empty store before each test, a clock that it moves, and ways to break D1.
+// Importing this gives a test file an empty store before each test, a clock that it moves, and ways to break the store.
 import { createExecutionContext, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, vi } from "vitest";
 import { SETTING_NAMES } from "../../schema/settings.ts";
 import { exchangeIdOf } from "../../worker/core/text/digest.ts";
 import worker from "../../worker/index.ts";
+import { inflate } from "../../worker/store/volume/compression.ts";
 import { Client } from "../support/client.ts";
-import { meterDatabase, watchDatabase } from "../support/watch-database.ts";
+import { watchObjects } from "../support/watch-objects.ts";
 
 export const SECOND = 1000;
 export const HOUR = 3600 * SECOND;
 export const DAY = 24 * HOUR;
 
-/** The real database, whatever a test has put in its place. */
-export const db = env.DB;
+const { DIRECTORY, VOLUMES, HOUSEKEEPER, DB } = env;
+// The test helpers look at the bindings once, and must find the real ones.
+await runInDurableObject(env.REGISTRY.getByName("registry"), () => {});
 const ADMIN_TOKEN = env.TURNLOG_ADMIN_TOKEN;
 
 export const admin = new Client("https://turnlog.test", ADMIN_TOKEN, (request) =>
@@ -37,27 +39,67 @@ export function configure(settings) {
   Object.assign(env, settings);
 }
 
+/** An empty D1 database, which is bound only in the tests of the upgrade. */
+export const d1 = DB;
+
+const passOn = (_, run) => run();
+let aroundStore = passOn;
+let storePrefix = "";
+
+/** Gives the Worker another directory, other volumes and another housekeeper. */
+export function emptyStore() {
+  useStore(`${crypto.randomUUID()}/`);
+  return storePrefix;
+}
+
+/** Goes back to a store that `emptyStore` returned. */
+export function useStore(prefix) {
+  storePrefix = prefix;
+  const around = (call, run) => aroundStore(call, run);
+  env.DIRECTORY = watchObjects(DIRECTORY, around, prefix);
+  env.VOLUMES = watchObjects(VOLUMES, around, prefix);
+  env.HOUSEKEEPER = watchObjects(HOUSEKEEPER, passOn, prefix);
+}
+
+export const directory = (within = "") => DIRECTORY.getByName(`${storePrefix}${within}directory`);
+export const volume = (number = 1) => VOLUMES.getByName(`${storePrefix}volume-${number}`);
+export const housekeeper = () => HOUSEKEEPER.getByName(`${storePrefix}housekeeper`);
+
+export function query(stub, sql, ...values) {
+  return runInDurableObject(stub, (_, { storage }) => storage.sql.exec(sql, ...values).toArray());
+}
+
+/** The rows of a table in all volumes, with what is deflated made readable. */
+export async function rowsOf(table) {
+  const volumes = await directory().volumes();
+  const rows = await Promise.all(volumes.map(({ number }) => query(volume(number), `SELECT * FROM ${table}`)));
+  const readable = ([name, value]) => [name, value instanceof ArrayBuffer ? inflate(value) : value];
+  return rows.flat().map((row) => Object.fromEntries(Object.entries(row).map(readable)));
+}
+
+/** `around({ object, method, args }, run)` is wrapped about each call to the directory or a volume. */
 export function watchStore(around) {
-  env.DB = watchDatabase(db, around);
+  aroundStore = around;
 }
 
 export function breakStore(isBroken = () => true) {
-  watchStore((queries, run) =>
-    queries.some(({ sql }) => isBroken(sql)) ? Promise.reject(new Error("D1_ERROR: down")) : run(),
-  );
+  watchStore((call, run) => (isBroken(call) ? Promise.reject(new Error("Network connection lost.")) : run()));
 }
 
 export function mendStore() {
-  env.DB = db;
+  watchStore(passOn);
 }
 
-export const isWrite = (sql) => /\b(INSERT|UPDATE|DELETE)\b/.test(sql);
+export const isWrite = ({ method }) => ["putTurns", "syncTurns", "putNotes"].includes(method);
 
-/** Holds the next write until `release` is called. It polls, as a promise cannot cross from one object to another. */
+/**
+ * Holds the next write, between its directory and its volume, until `release` is called. It polls, as a promise cannot
+ * cross from one object to another.
+ */
 export function holdNextWrite() {
   const gate = { isReached: false, isOpen: false, release: () => Object.assign(gate, { isOpen: true }) };
-  watchStore(async (queries, run) => {
-    if (!gate.isReached && isWrite(queries[0].sql)) {
+  watchStore(async (call, run) => {
+    if (!gate.isReached && isWrite(call)) {
       gate.isReached = true;
       while (!gate.isOpen) await scheduler.wait(5);
     }
@@ -66,15 +108,15 @@ export function holdNextWrite() {
   return gate;
 }
 
-export async function metered(work) {
-  const meter = { queries: 0, rowsRead: 0, rowsWritten: 0 };
-  env.DB = meterDatabase(db, meter);
-  try {
-    await work();
-  } finally {
-    mendStore();
-  }
-  return meter;
+/** The calls to the directory and the volumes that `work` makes. */
+export async function callsOf(work) {
+  const calls = [];
+  watchStore((call, run) => {
+    calls.push(call);
+    return run();
+  });
+  await work().finally(mendStore);
+  return calls;
 }
 
 export function idOf(t) {
@@ -111,20 +153,17 @@ export async function settle(t) {
   }
 }
 
-export async function emptyStore() {
-  await db.batch(["exchanges", "notes", "erasures"].map((table) => db.prepare(`DELETE FROM ${table}`)));
-}
-
 export function importLines(lines, client = admin) {
   return client.must("POST", "/v1/import", lines.map((line) => JSON.stringify(line)).join("\n"));
 }
 
 export const logged = [];
 
-beforeEach(async () => {
+beforeEach(() => {
   logged.length = 0;
   vi.stubGlobal("console", { error: (...parts) => logged.push(parts.join(" ")) });
-  await emptyStore();
+  emptyStore();
+  delete env.DB;
 });
 
 afterEach(() => {

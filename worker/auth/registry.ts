@@ -1,23 +1,25 @@
-import { DurableObject } from "cloudflare:workers";
 import type { Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import type { TokenLine } from "../core/import/line-schema.ts";
 import { compareText } from "../core/text/measure.ts";
-import type { Env } from "../env.ts";
-import { RecentRecords } from "../health/recent-records.ts";
-import { REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "../health/report-kinds.ts";
+import { REGISTRY_NAME, ReportKeeper } from "../health/report-keeper.ts";
+import type { SettingsEnv } from "../settings.ts";
 import { RateCounter } from "./rate-counter.ts";
+
+const TOKEN_PREFIX = "token:";
+const REVOKED_PREFIX = "revoked:";
+
+export type AuthEnv = SettingsEnv & { REGISTRY: DurableObjectNamespace<Registry> };
 
 /** Every token by its hash, and until when each spent rate counter stays spent. */
 export type TokenTable = { tokens: Record<string, Token>; limitedUntil: Record<string, number> };
 
-export type Trouble = { [Kind in ReportKind]: ReportItem<Kind>[] };
-
-export function registryOf(env: Env): DurableObjectStub<Registry> {
-  return env.REGISTRY.getByName("registry");
+export function registryOf(env: AuthEnv): DurableObjectStub<Registry> {
+  return env.REGISTRY.getByName(REGISTRY_NAME);
 }
 
-/** The one object that keeps tokens and reports of trouble, so that both work while D1 is down or full. */
-export class Registry extends DurableObject<Env> {
+/** The one object that keeps tokens. They are not in the store, so that events are taken while it is down or full. */
+export class Registry extends ReportKeeper {
   readonly #rates = new RateCounter();
   readonly #limitedUntil: Record<string, number> = {};
   #tokens: Record<string, Token> | undefined;
@@ -32,7 +34,7 @@ export class Registry extends DurableObject<Env> {
   }
 
   addToken(hash: string, token: Token): void {
-    this.ctx.storage.kv.put(`token:${hash}`, token);
+    this.ctx.storage.kv.put(TOKEN_PREFIX + hash, token);
     this.#allTokens()[hash] = token;
   }
 
@@ -42,35 +44,47 @@ export class Registry extends DurableObject<Env> {
 
   revokeToken(id: string): boolean {
     const hash = Object.entries(this.#allTokens()).find(([, token]) => token.id === id)?.[0];
-    if (hash === undefined) return false;
+    if (hash !== undefined) this.#revoke(hash);
+    return hash !== undefined;
+  }
+
+  /** Live and revoked tokens, in the order of their hashes. */
+  exportTokens(afterHash: string, limit: number): TokenLine[] {
+    const revoked = Object.keys(this.#under(REVOKED_PREFIX)).map((hash) => ({ type: "revoked_token", hash }) as const);
+    const live = Object.entries(this.#allTokens()).map(([hash, token]) => ({ type: "token", hash, ...token }) as const);
+    return [...revoked, ...live]
+      .filter(({ hash }) => hash > afterHash)
+      .sort((a, b) => compareText(a.hash, b.hash))
+      .slice(0, limit);
+  }
+
+  /** A token that was revoked stays revoked, in whatever order backups are restored. */
+  importTokens(lines: TokenLine[]): ("created" | "unchanged" | "erased")[] {
+    return lines.map((line) => {
+      if (this.ctx.storage.kv.get(REVOKED_PREFIX + line.hash)) return line.type === "token" ? "erased" : "unchanged";
+      if (line.type === "revoked_token") this.#revoke(line.hash);
+      else if (line.hash in this.#allTokens()) return "unchanged";
+      else {
+        const { type: _, hash, ...token } = line;
+        this.addToken(hash, token);
+      }
+      return "created";
+    });
+  }
+
+  #revoke(hash: string): void {
     delete this.#allTokens()[hash];
-    return this.ctx.storage.kv.delete(`token:${hash}`);
-  }
-
-  report(report: Report): void {
-    const shelve = <Kind extends ReportKind>(kind: Kind): void =>
-      this.#shelf(kind).merge(report[kind] ?? {}, REPORT_KINDS[kind].combine);
-    for (const kind of Object.keys(REPORT_KINDS) as ReportKind[]) shelve(kind);
-  }
-
-  trouble(): Trouble {
-    const kinds = Object.keys(REPORT_KINDS) as ReportKind[];
-    return Object.fromEntries(kinds.map((kind) => [kind, this.#shelf(kind).newestFirst()])) as Trouble;
-  }
-
-  forgetUser(user: string): void {
-    for (const kind of ["sender", "rejection"] as const) this.#shelf(kind).removeWhere((item) => item.user === user);
+    this.ctx.storage.kv.delete(TOKEN_PREFIX + hash);
+    this.ctx.storage.kv.put(REVOKED_PREFIX + hash, true);
   }
 
   #allTokens(): Record<string, Token> {
-    const prefix = "token:";
-    this.#tokens ??= Object.fromEntries(
-      [...this.ctx.storage.kv.list<Token>({ prefix })].map(([key, token]) => [key.slice(prefix.length), token]),
-    );
+    this.#tokens ??= this.#under<Token>(TOKEN_PREFIX);
     return this.#tokens;
   }
 
-  #shelf<Kind extends ReportKind>(name: Kind): RecentRecords<ReportItem<Kind>> {
-    return new RecentRecords(this.ctx.storage.kv, { name, ...REPORT_KINDS[name] });
+  #under<Value>(prefix: string): Record<string, Value> {
+    const entries = [...this.ctx.storage.kv.list<Value>({ prefix })];
+    return Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
   }
 }

@@ -4,16 +4,15 @@ import type { Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
 import { SECOND } from "../core/text/time.ts";
-import type { Env } from "../env.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import { RateCounter } from "./rate-counter.ts";
-import { registryOf, type TokenTable } from "./registry.ts";
+import { type AuthEnv, registryOf, type TokenTable } from "./registry.ts";
 
 /** A revoked token stops working within this time. */
 const FRESH_MS = 10 * SECOND;
 /** However many unknown tokens arrive, the registry is asked no more often. */
 const REFRESH_GAP = SECOND;
-const PATIENCE = 5 * SECOND;
+const REGISTRY_WAIT_MS = 5 * SECOND;
 const POLL_MS = 20;
 
 const rates = new RateCounter();
@@ -22,9 +21,9 @@ let copy: TokenTable & { askedAt: number; serial: number } = { tokens: {}, limit
 let latestAsk = { at: 0, serial: 0 };
 
 /** A token is called unknown only on a table that was asked for after this request came, so a new one works at once. */
-export async function findToken(env: Env, hash: string): Promise<Token | null> {
+export async function findToken(env: AuthEnv, hash: string): Promise<Token | null> {
   const serialOnArrival = latestAsk.serial;
-  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; ) {
+  for (const deadline = Date.now() + REGISTRY_WAIT_MS; Date.now() < deadline; ) {
     const token = copy.tokens[hash];
     if (copy.serial > serialOnArrival) return token ?? null;
     if (token && Date.now() - copy.askedAt < FRESH_MS) return token;
@@ -35,14 +34,14 @@ export async function findToken(env: Env, hash: string): Promise<Token | null> {
 }
 
 /** After a token is made or revoked here, so that this isolate need not wait to learn of it. */
-export async function refreshTokens(env: Env): Promise<void> {
+export async function refreshTokens(env: AuthEnv): Promise<void> {
   latestAsk = { at: Date.now(), serial: latestAsk.serial + 1 };
   const { at, serial } = latestAsk;
   const used = unreported;
   unreported = {};
   const { tokens, limitedUntil } = await withDeadline(
     callObject<TokenTable>(() => registryOf(env).tokenTable(used)),
-    PATIENCE,
+    REGISTRY_WAIT_MS,
   );
   if (serial > copy.serial) copy = { tokens, limitedUntil, askedAt: at, serial };
 }

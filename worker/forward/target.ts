@@ -1,12 +1,5 @@
-import type { Exchange } from "../../schema/api/exchange.ts";
 import type { Settings } from "../../schema/settings.ts";
-
-export type Delivery = {
-  exchange: Exchange;
-  /** Of the exchange, so the same on every retry of the same content. */
-  digest: string;
-  isUpdate: boolean;
-};
+import type { Delivery } from "../core/life/outbox.ts";
 
 export type OutgoingRequest = { url: string; headers: Record<string, string>; body: string };
 

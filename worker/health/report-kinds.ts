@@ -37,7 +37,7 @@ export const REPORT_KINDS: { [Kind in ReportKind]: Handling<Items[Kind]> } = {
   extra_field: tallies,
   forwarding: {
     capacity: 10,
-    timeOf: (lane) => lane.last_error_at ?? "",
+    timeOf: (target) => target.last_error_at ?? "",
     combine: (kept, added) => ({
       target: kept.target,
       failed_attempts: kept.failed_attempts + added.failed_attempts,

@@ -1,12 +1,14 @@
 // Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
 // flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
 import type { Rejection, Sender } from "../../schema/api/status.ts";
-import { registryOf } from "../auth/registry.ts";
+import type { DeliveryReport } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
 import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
-import type { Env } from "../env.ts";
 import { logFailure } from "../log.ts";
+import { REGISTRY_NAME, type ReportKeeper } from "./report-keeper.ts";
 import { REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
+
+export type HealthEnv = { REGISTRY: Pick<DurableObjectNamespace<ReportKeeper>, "getByName"> };
 
 const HANDOVER_GAP = 2 * SECOND;
 const REMEMBERED_REPORTS = 5000;
@@ -16,7 +18,7 @@ let nextHandoverAt = 0;
 const lastReported = new Map<string, { at: number; state: string }>();
 
 export function reportRejection(
-  env: Env,
+  env: HealthEnv,
   given: Pick<Rejection, "code" | "detail"> & Partial<Rejection>,
 ): Promise<void> {
   const unknown = { agent: null, event: null, fields: [], token_name: null, user: null, sender_id: null };
@@ -30,13 +32,13 @@ export function reportRejection(
   );
 }
 
-export async function reportSender(env: Env, sender: Omit<Sender, "last_event_at">): Promise<void> {
+export async function reportSender(env: HealthEnv, sender: Omit<Sender, "last_event_at">): Promise<void> {
   if (isRepeat(`sender ${sender.id}`, JSON.stringify(sender), MINUTE)) return;
   await add(env, "sender", sender.id, { ...sender, last_event_at: isoTime(Date.now()) });
 }
 
 export async function reportName(
-  env: Env,
+  env: HealthEnv,
   kind: "ignored_event" | "extra_field",
   agent: string,
   name: string,
@@ -47,10 +49,7 @@ export async function reportName(
   await add(env, kind, key, { agent, name, count: 1, first_at: now, last_at: now });
 }
 
-export async function reportForwarding(
-  env: Env,
-  { target, error, isAbandoned }: { target: string; error: string | null; isAbandoned: boolean },
-): Promise<void> {
+export async function reportForwarding(env: HealthEnv, { target, error, isAbandoned }: DeliveryReport): Promise<void> {
   if (isRepeat(`forwarding ${target}`, error ?? "", error === null ? MINUTE : 0)) return;
   const now = isoTime(Date.now());
   await add(env, "forwarding", target, {
@@ -63,11 +62,11 @@ export async function reportForwarding(
   });
 }
 
-export async function handOverReports(env: Env): Promise<void> {
+export async function handOverReports(env: HealthEnv): Promise<void> {
   const report = waiting;
   waiting = {};
   if (Object.keys(report).length === 0) return;
-  await registryOf(env)
+  await env.REGISTRY.getByName(REGISTRY_NAME)
     .report(report)
     .catch((error) => logFailure("reporting", error));
 }
@@ -80,7 +79,12 @@ function isRepeat(key: string, state: string, withinMs: number): boolean {
   return false;
 }
 
-async function add<Kind extends ReportKind>(env: Env, kind: Kind, key: string, item: ReportItem<Kind>): Promise<void> {
+async function add<Kind extends ReportKind>(
+  env: HealthEnv,
+  kind: Kind,
+  key: string,
+  item: ReportItem<Kind>,
+): Promise<void> {
   const items: Record<string, ReportItem<Kind>> = waiting[kind] ?? {};
   const { capacity, combine } = REPORT_KINDS[kind];
   const kept = Object.hasOwn(items, key) ? items[key] : undefined;

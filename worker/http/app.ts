@@ -15,11 +15,9 @@ import { statsRoutes } from "./routes/stats.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { viewerRoutes } from "./routes/viewer.ts";
-import { wakeHousekeeper } from "./wake-housekeeper.ts";
 
 export const app = routes();
 
-app.use(wakeHousekeeper);
 app.use("/v1/*", async (c, next) => {
   await next();
   c.res.headers.set("cache-control", "no-store");

@@ -1,28 +1,13 @@
-import { Buffer } from "node:buffer";
-import { Problem } from "../../schema/problem.ts";
+import type { MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { tooLarge } from "../core/problems.ts";
 import { withDeadline } from "../timing.ts";
 
 const DISCARD_BYTES = 64 * 1024 * 1024;
 const DISCARD_MS = 500;
 
-export function tooLarge(maxBytes: number): Problem {
-  return new Problem("too_large", `The body is larger than ${maxBytes / 1024 / 1024} MiB. Send less at a time.`);
-}
-
-/** Counts while reading, since a chunked request declares no length. */
-export async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {
-  const declared = request.headers.get("content-length");
-  if (Number(declared) > maxBytes) throw tooLarge(maxBytes);
-  // HTTP holds a body to its declared length, and one read makes no second copy.
-  if (declared !== null) return request.bytes();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) throw tooLarge(maxBytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+export function limitBody(maxSize: number): MiddlewareHandler {
+  return bodyLimit({ maxSize, onError: () => Promise.reject(tooLarge(maxSize)) });
 }
 
 /**

@@ -1,10 +1,11 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
+import { every } from "hono/combine";
 import type * as z from "zod";
 import { problemSchema } from "../../schema/api/outcomes.ts";
-import { Problem, type ProblemCode } from "../../schema/problem.ts";
-import { type Access, type AppEnv, guard } from "../auth/guard.ts";
-import { headCharacters } from "../core/text/measure.ts";
+import { problemOf } from "../core/problems.ts";
+import { limitBody } from "./body.ts";
+import { type Access, type AppEnv, guard } from "./guard.ts";
 
 type Content<Schema> = { description: string; content: { "application/json": { schema: Schema } } };
 
@@ -17,11 +18,13 @@ export function routes(): OpenAPIHono<AppEnv> {
   });
 }
 
-/** Both enforces and documents who may call a route. */
+/** Both enforces and documents who may call a route. A route that reads a body gives its largest size. */
 export function needs(
   access: Access,
+  maxBodyBytes?: number,
 ): { middleware: MiddlewareHandler<AppEnv> } & Pick<RouteConfig, "security" | "tags"> {
-  return { middleware: guard(access), security: [{ token: [] }], tags: [access === "any" ? "any token" : access] };
+  const middleware = maxBodyBytes === undefined ? guard(access) : every(guard(access), limitBody(maxBodyBytes));
+  return { middleware, security: [{ token: [] }], tags: [access === "any" ? "any token" : access] };
 }
 
 export function json<Schema extends z.ZodType>(description: string, schema: Schema): Content<Schema> {
@@ -31,14 +34,3 @@ export function json<Schema extends z.ZodType>(description: string, schema: Sche
 export const PROBLEMS = {
   default: { description: "A refusal", content: { "application/problem+json": { schema: problemSchema } } },
 };
-
-/** Names the first thing that is wrong, and quotes no value. */
-export function problemOf(code: ProblemCode, { issues: [issue] }: z.ZodError): Problem {
-  if (issue?.code === "unrecognized_keys") {
-    return new Problem(
-      code,
-      `${headCharacters(issue.keys.join(", "), 200)}: not known here. /openapi.json lists what is.`,
-    );
-  }
-  return new Problem(code, `${headCharacters(issue?.path.join(".") ?? "", 200)}: ${issue?.message}.`);
-}

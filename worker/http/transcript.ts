@@ -2,13 +2,13 @@ import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { compareText } from "../core/text/measure.ts";
 import { isoTime } from "../core/text/time.ts";
-import { startOfSeq } from "../store/row.ts";
+import { type Cursor, timeOf } from "../store/store.ts";
 
 /** One page of a conversation as Markdown. Captured texts are block quotes, so none can pose as the transcript's own. */
-export function transcriptOf(conversation: Conversation, cursor: number | undefined): string {
+export function transcriptOf(conversation: Conversation, cursor: Cursor | undefined): string {
   const { id, exchanges, delegations, next_cursor } = conversation;
   // Each delegation is on one page: that of the first exchange to start after it, or else the last.
-  const from = cursor === undefined ? "" : isoTime(startOfSeq(cursor));
+  const from = cursor === undefined ? "" : isoTime(timeOf(cursor));
   const to = next_cursor === null ? "9" : (exchanges.at(-1)?.started_at ?? from);
   const entries = [
     ...exchanges.map((exchange) => ({ at: exchange.started_at, text: exchangeSection(exchange, conversation) })),

@@ -21,7 +21,10 @@ export class Turn extends DurableObject {
 
 export default {
   async fetch(request, env) {
-    if (request.method !== "POST") return new Response("ok");
+    if (request.method !== "POST") {
+      await env.DB.exec("CREATE TABLE IF NOT EXISTS exchanges (id TEXT PRIMARY KEY, prompt TEXT, response TEXT)");
+      return new Response("ok");
+    }
     const event = await request.json();
     return Response.json({ outcome: await env.TURNS.getByName(event.generation_id).receive(event) }, { status: 202 });
   },

@@ -1,37 +1,59 @@
 // turnlog's real bundle, counting what Cloudflare bills. Locally all objects share one isolate, and so one meter.
 import turnlog, * as objects from "../../../dist/worker.js";
-import { meterDatabase } from "../../support/watch-database.ts";
+import { watchSql } from "../../support/watch-objects.ts";
 
-const ZERO = { requests: 0, objectRequests: 0, objectRowsWritten: 0, queries: 0, rowsRead: 0, rowsWritten: 0 };
+const ZERO = { requests: 0, objectRequests: 0, rowsRead: 0, rowsWritten: 0 };
 const meter = { ...ZERO };
+/** A cursor's counts are final only once it has been read. */
+const cursors = [];
+const isInCall = new WeakSet();
 
 function countCalls(owner, names, counter, weight = () => 1) {
   for (const name of names) {
     const original = owner[name];
-    if (!original) continue;
     owner[name] = function (...args) {
+      // A method that calls another of its object is one request.
+      if (isInCall.has(this)) return original.apply(this, args);
       meter[counter] += weight(this);
-      return original.apply(this, args);
+      isInCall.add(this);
+      try {
+        return original.apply(this, args);
+      } finally {
+        isInCall.delete(this);
+      }
     };
   }
 }
 
-function metered(Base) {
-  countCalls(Base.prototype, ["receive", "alarm", "hold", "report", "tokenTable"], "objectRequests");
+function readCursors() {
+  for (const { rowsRead, rowsWritten } of cursors.splice(0)) {
+    meter.rowsRead += rowsRead;
+    meter.rowsWritten += rowsWritten;
+  }
+}
+
+function metered(Base, inherited = []) {
+  const methods = Object.getOwnPropertyNames(Base.prototype).filter((name) => name !== "constructor");
+  countCalls(Base.prototype, [...methods, ...inherited], "objectRequests");
   return class extends Base {
     constructor(ctx, env) {
-      super(ctx, { ...env, DB: meterDatabase(env.DB, meter) });
-      countCalls(ctx.storage.kv, ["put", "delete"], "objectRowsWritten");
-      countCalls(ctx.storage, ["setAlarm"], "objectRowsWritten");
-      countCalls(ctx.storage, ["deleteAll"], "objectRowsWritten", (storage) => [...storage.kv.list()].length);
+      super(ctx, env);
+      watchSql(ctx.storage.sql, (_sql, _values, cursor) => {
+        if (cursors.push(cursor) === 1) queueMicrotask(readCursors);
+      });
+      countCalls(ctx.storage.kv, ["put", "delete"], "rowsWritten");
+      countCalls(ctx.storage, ["setAlarm"], "rowsWritten");
+      countCalls(ctx.storage, ["deleteAll"], "rowsWritten", (storage) => [...storage.kv.list()].length);
     }
   };
 }
 
 export const TurnObject = metered(objects.TurnObject);
 export const NoteObject = metered(objects.NoteObject);
-export const Registry = metered(objects.Registry);
+export const Registry = metered(objects.Registry, ["report"]);
 export const Housekeeper = metered(objects.Housekeeper);
+export const Directory = metered(objects.Directory);
+export const Volume = metered(objects.Volume);
 
 /** With the body in memory and the object's answer at hand, the Worker waits for nothing: time passed is CPU time. */
 async function timeWithoutWaiting(request, env, ctx) {
@@ -53,6 +75,6 @@ export default {
       return reading;
     }
     meter.requests++;
-    return turnlog.fetch(request, { ...env, DB: meterDatabase(env.DB, meter) }, ctx);
+    return turnlog.fetch(request, env, ctx);
   },
 };

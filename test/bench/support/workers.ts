@@ -9,23 +9,32 @@ const ADMIN_TOKEN = "admin-token-of-the-benchmarks";
 /** Starts a Worker as `turnlog serve` does. */
 export async function startWorker(configPath, settings = {}, stateDir = scratchDir()) {
   const others = childPids();
-  const { url, runtime } = await startLocalWorker({
+  const { url, stop: stopWorker } = await startLocalWorker({
     configPath,
     port: await freePort(),
     stateDir,
     settings: { TURNLOG_ADMIN_TOKEN: ADMIN_TOKEN, ...settings },
   });
   const stop = async () => {
-    await runtime.dispose();
+    await stopWorker();
     removeDir(stateDir);
   };
-  return Object.assign(new Client(url, ADMIN_TOKEN), { stop, pid: childPids().find((pid) => !others.includes(pid)) });
+  return Object.assign(new Client(url, ADMIN_TOKEN), {
+    stop,
+    stopWorker,
+    pid: childPids().find((pid) => !others.includes(pid)),
+  });
 }
 
 /** turnlog inside the wrapper of metered-worker.js. */
 export async function startMetered(settings = {}) {
   const dir = scratchDir();
   return startWorker(await wrapWorker("test/bench/support/metered-worker.js", dir), settings, dir);
+}
+
+/** `VmRSS` is a process's memory now, and `VmHWM` its peak. */
+export function megabytesOf(pid, field) {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1000;
 }
 
 /** Linux only. Elsewhere the figures that need workerd's process are left out. */

@@ -11,6 +11,9 @@ export class Refusal extends Error {
   }
 }
 
+/** workerd has none, and throws. test/worker/store checks which objects each is given. */
+const withoutJurisdictions = (script) => script.replace(/\.jurisdiction\(\w+\)/, "");
+
 /** What a Cloudflare account holds. Uploaded Workers really run, in workerd, on databases that really ran the SQL. */
 export class Account {
   databases = [];
@@ -36,9 +39,9 @@ export class Account {
     return found;
   }
 
-  async query(idOrName, sql) {
+  async query(idOrName, sql, ...values) {
     const database = await (await this.#run()).getD1Database(this.database(idOrName).uuid, "databases");
-    return database.batch(unstable_splitSqlQuery(sql).map((statement) => database.prepare(statement)));
+    return database.batch(unstable_splitSqlQuery(sql).map((statement) => database.prepare(statement).bind(...values)));
   }
 
   worker(name) {
@@ -111,7 +114,13 @@ export class Account {
       compatibilityDate: metadata.compatibility_date,
       compatibilityFlags: metadata.compatibility_flags,
       modulesRoot: this.folder,
-      modules: [{ type: "ESModule", path: join(this.folder, "main.js"), contents: modules[metadata.main_module] }],
+      modules: [
+        {
+          type: "ESModule",
+          path: join(this.folder, "main.js"),
+          contents: withoutJurisdictions(modules[metadata.main_module]),
+        },
+      ],
       bindings: this.variables(name),
       d1Databases: ofType("d1", ({ database_id }) => database_id),
       durableObjects: ofType("durable_object_namespace", ({ class_name }) => ({

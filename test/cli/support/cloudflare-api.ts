@@ -33,9 +33,7 @@ export function cloudflareApi(account, onUnknownRoute) {
       const { page, per_page } = c.req.query();
       return account.databases.slice((page - 1) * per_page, page * per_page);
     },
-    "POST /d1/database": async (c) => account.createDatabase((await c.req.json()).name),
     "GET /d1/database/:id": (c) => account.database(c.req.param("id")),
-    "POST /d1/database/:id/query": async (c) => account.query(c.req.param("id"), (await c.req.json()).sql),
     "GET /workers/subdomain": () => ({ subdomain: "acme" }),
     "GET /workers/workers/:name": (c) => ({ subdomain: subdomain(c) }),
     "GET /workers/services/:name": (c) => ({ default_environment: { environment: "production", script: script(c) } }),

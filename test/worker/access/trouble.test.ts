@@ -10,11 +10,11 @@ import {
   breakStore,
   configure,
   DAY,
-  db,
   HOUR,
   importLines,
   logged,
   objectOf,
+  rowsOf,
   stateOf,
 } from "../harness.ts";
 
@@ -78,7 +78,11 @@ describe("the operator sees", () => {
     }));
     await importLines(lines);
     const { store } = await status();
-    expect(store).toMatchObject({ exchanges: 140, limit_bytes: 500_000_000, exchanges_per_day: expect.closeTo(10, 0) });
+    expect(store).toMatchObject({
+      exchanges: 140,
+      limit_bytes: 5_000_000_000,
+      exchanges_per_day: expect.closeTo(10, 0),
+    });
     expect(store.days_until_full / (500_000_000 / (10 * (store.size_bytes / 140)))).toBeCloseTo(1, 0.7);
     configure({ TURNLOG_RETENTION_DAYS: "90" });
     expect((await status()).store).toMatchObject({ days_until_full: null, retention_days: 90 });
@@ -119,9 +123,7 @@ it("lets no secret reach a row, the index, an object, a report or a log, whichev
   await admin.sendAll(events, { headers });
   for (const refused of [t.prompt(5), `{"a": ${both}}`]) await admin.send(refused, { headers });
 
-  const tables = await db.batch(
-    ["exchanges", "notes", "totals", "conversations"].map((table) => db.prepare(`SELECT * FROM ${table}`)),
-  );
+  const tables = await Promise.all(["exchanges", "texts", "notes", "totals", "conversations"].map(rowsOf));
   const kept = [await status(), tables, await stateOf(objectOf(t)), await stateOf(registryOf(env)), logged];
   expect(JSON.stringify(kept)).not.toMatch(/leak|123456/);
   expect([await admin.list({ q: "123456" }), await admin.list({ q: key })]).toEqual([[], []]);

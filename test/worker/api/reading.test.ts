@@ -4,7 +4,7 @@ import { conversationPageSchema, conversationSchema } from "../../../schema/api/
 import { exchangePageSchema } from "../../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../../schema/api/totals.ts";
 import { turn, usage } from "../../support/turn.ts";
-import { admin, ago, DAY, db, emptyStore, HOUR, idOf, importLines } from "../harness.ts";
+import { admin, ago, configure, DAY, emptyStore, HOUR, idOf, importLines } from "../harness.ts";
 
 const line = (id, started_at, more = {}) => ({
   generation_id: String(id),
@@ -181,14 +181,8 @@ describe("totals", () => {
         fc.array(step, { minLength: 8, maxLength: 14 }),
         fc.array(range, { minLength: 3, maxLength: 3 }),
         async (steps, ranges) => {
-          await emptyStore();
-          expect(
-            await db
-              .prepare(
-                "SELECT (SELECT count(*) FROM totals) + (SELECT count(*) FROM conversations) + (SELECT count(*) FROM search) AS n",
-              )
-              .first("n"),
-          ).toBe(0);
+          emptyStore();
+          configure({ TURNLOG_VOLUME_MB: steps.length % 2 === 0 ? "0.01" : "800" });
           const turns = Array.from({ length: 6 }, () => turn());
           for (const { turn: index, at, tokens, fields, isErasure } of steps) {
             const t = turns[index];

@@ -114,7 +114,7 @@ it("ends a loop as aborted when a follow-up is interrupted before any response, 
     at: minute(2),
   });
   const [page] = await admin.exportPages();
-  await emptyStore();
+  emptyStore();
   await admin.must("POST", "/v1/import", page);
   expect((await admin.get("/v1/conversations/c")).loops).toMatchObject([
     { iterations: 2, ending: "aborted", ending_reason: "interrupted" },

@@ -2,21 +2,21 @@ import * as fc from "fast-check";
 import { afterEach, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { turn } from "../../support/turn.ts";
-import { admin, ago, HOUR, importLines, mendStore, watchStore } from "../harness.ts";
+import { admin, ago, configure, HOUR, importLines } from "../harness.ts";
 
 const store = (response, prompt = "Look.") =>
   importLines([{ generation_id: "g", prompt, response, started_at: ago(HOUR) }]);
 const words = (count) => Array.from({ length: count }, (_, index) => `w${index}`);
 
-const USUAL_PAGES = LIMITS.searchPages;
+const USUAL_LIMITS = { ...LIMITS };
 afterEach(() => {
-  LIMITS.searchPages = USUAL_PAGES;
+  Object.assign(LIMITS, USUAL_LIMITS);
 });
 
 describe.each([
-  ["through the index", USUAL_PAGES],
-  ["with prefixes and phrases too costly for the index", -1],
-])("finding %s", (_, searchPages) => {
+  ["through the index", {}],
+  ["with prefixes too costly for the index", { prefixOccurrences: -1 }],
+])("finding %s", (_, limits) => {
   it.each([
     [
       "Retry the Résumé upload",
@@ -63,7 +63,7 @@ describe.each([
       [`${words(30).join(" ")} absent`, `"${words(29).join(" ")} w0"`],
     ],
   ])("in %s", async (text, hits, misses) => {
-    LIMITS.searchPages = searchPages;
+    Object.assign(LIMITS, limits);
     await store(text);
     for (const q of hits) expect(await admin.list({ q }), q).toMatchObject([{ snippet: expect.stringContaining("⟦") }]);
     for (const q of misses) expect(await admin.list({ q }), q).toEqual([]);
@@ -97,26 +97,58 @@ describe.each([
   });
 });
 
-it("keeps a prefix or a phrase from the index once its words are common, and still finds every match", async () => {
-  LIMITS.searchPages = 8;
-  const common = `${words(100).join(" ")} eggshell ${"spam eggs ".repeat(500)}`;
-  for (let batch = 0; batch < 3; batch++) {
-    const line = (index) => ({ generation_id: `${batch}-${index}`, prompt: common, started_at: ago(HOUR) });
-    await importLines(Array.from({ length: 150 }, (_, index) => line(index)));
-  }
-  await importLines([{ generation_id: "old", prompt: "eggs eggs aardvark wombat", started_at: "2020-01-01" }]);
-  const search = async (q) => {
-    const asked = new Set();
-    watchStore((queries, run) => {
-      if (queries[0].sql.includes("MATCH")) asked.add(queries[0].values[0]);
-      return run();
-    });
-    const { length } = await admin.list({ q, view: "summary", limit: 200 }).finally(mendStore);
-    return [length, ...asked];
+describe.each(["800", "0.01"])("the budget of a search, in volumes of %s MB", (megabytes) => {
+  const firstPage = async (q, order = "desc") => {
+    const page = await admin.get(`/v1/exchanges?${new URLSearchParams({ q, order, view: "summary" })}`);
+    return [page.exchanges.length, page.next_cursor !== null];
   };
-  expect(await search("w*")).toEqual([451]);
-  expect(await search('"eggs eggs"')).toEqual([1, '("eggs" AND "eggs")']);
-  expect(await search('aard* "eggs aardvark"')).toEqual([1, '("aard"*) AND ("eggs aardvark")']);
+  const fill = async () => {
+    configure({ TURNLOG_VOLUME_MB: megabytes });
+    const line = (index) => ({
+      generation_id: index,
+      prompt: "spam eggs eel spam",
+      started_at: ago((1000 - index) * HOUR),
+    });
+    const rare = (generation_id, started_at) => ({ generation_id, prompt: "eggs eggs elk spam", started_at });
+    await importLines([rare("old", "2020-01-01"), ...Array.from({ length: 199 }, (_, index) => line(index))]);
+    for (const first of [199, 399]) await importLines(Array.from({ length: 200 }, (_, index) => line(first + index)));
+  };
+
+  it("finds an old phrase or prefix of common words on the first page", async () => {
+    await fill();
+    LIMITS.prefixOccurrences = 5000;
+    expect([await firstPage('"eggs eggs"'), await firstPage('"eggs eggs e"*'), await firstPage("e*")]).toEqual([
+      [1, false],
+      [1, false],
+      [50, true],
+    ]);
+  });
+
+  it("ends a page early where a phrase's window ends, and still finds every match once", async () => {
+    await fill();
+    LIMITS.phraseExchanges = 70;
+    expect([await firstPage('"eggs eggs"'), await firstPage('"eggs eggs"', "asc")]).toEqual([
+      [0, true],
+      [1, true],
+    ]);
+    for (const order of ["asc", "desc"]) {
+      const counts = [
+        await admin.list({ q: '"eggs eggs"', order }),
+        await admin.list({ q: '"eggs eel"', order, limit: 200 }),
+      ];
+      expect(counts.map((found) => new Set(found.map(({ id }) => id)).size + found.length)).toEqual([2, 2 * 599]);
+    }
+  });
+
+  it("checks a prefix that is too common on the exchanges themselves, and still finds every match", async () => {
+    await fill();
+    LIMITS.prefixOccurrences = 10;
+    expect(await firstPage('"elk s"*')).toEqual([1, false]);
+    expect(await firstPage("elk* s*")).toEqual(megabytes === "800" ? [0, true] : [1, false]);
+    expect([(await admin.list({ q: "elk* s*" })).length, (await admin.list({ q: "e*", limit: 200 })).length]).toEqual([
+      1, 600,
+    ]);
+  });
 });
 
 describe("snippets", () => {

@@ -1,10 +1,9 @@
 // What a request costs must not grow with the store. Rows read and query plans show that without a clock.
-import { env } from "cloudflare:workers";
+import { runInDurableObject } from "cloudflare:test";
 import { expect, it } from "vitest";
-import { LIMITS } from "../../../schema/limits.ts";
-import { LATEST_MIGRATION } from "../../../worker/store/migrated.ts";
 import { turn } from "../../support/turn.ts";
-import { admin, DAY, db, HOUR, idOf, importLines, mendStore, metered, watchStore } from "../harness.ts";
+import { watchSql } from "../../support/watch-objects.ts";
+import { admin, callsOf, configure, DAY, directory, idOf, importLines, query, volume } from "../harness.ts";
 
 const START = Date.parse("2026-01-01");
 
@@ -57,54 +56,63 @@ async function ingest() {
 }
 
 it("reads about as many rows from five times the data, and scans no table", async () => {
+  await fill(0, 300);
+  const queries = [];
+  for (const stub of [directory(), volume()]) {
+    await runInDurableObject(stub, (_, { storage }) =>
+      watchSql(storage.sql, (sql, values, cursor) => {
+        const { toArray } = cursor;
+        cursor.toArray = () => {
+          const rows = toArray.call(cursor);
+          queries.push({ stub, sql, values, rowsRead: cursor.rowsRead });
+          return rows;
+        };
+      }),
+    );
+  }
   const rowsRead = async () => {
     const counts = {};
-    for (const path of READS) counts[path] = (await metered(() => admin.get(path))).rowsRead;
-    return { ...counts, ingest: (await metered(ingest)).rowsRead };
+    queries.length = 0;
+    for (const path of [...READS, "ingest"]) {
+      const { length } = queries;
+      await (path === "ingest" ? ingest() : admin.get(path));
+      counts[path] = queries.slice(length).reduce((sum, { rowsRead }) => sum + rowsRead, 0);
+    }
+    return counts;
   };
-  await fill(0, 300);
   const few = await rowsRead();
   await fill(300, 1500);
-  for (const [name, many] of Object.entries(await rowsRead()))
-    expect(many, name).toBeLessThanOrEqual(few[name] * 1.5 + 5);
+  for (const [name, many] of Object.entries(await rowsRead())) {
+    expect(many, name).toSatisfy((count) => count > 0 && count <= few[name] * 1.5 + 5);
+  }
 
-  const queries = [];
-  watchStore((batch, run) => {
-    queries.push(...batch);
-    return run();
-  });
-  for (const path of READS) await admin.get(path);
-  await ingest();
-  mendStore();
-  for (const { sql, values } of queries) {
-    const { results } = await db
-      .prepare(`EXPLAIN QUERY PLAN ${sql}`)
-      .bind(...values)
-      .all();
-    const plan = results.map(({ detail }) => detail).join("\n");
-    expect(plan, sql).not.toMatch(/SCAN (exchanges|notes|totals|erasures|conversations|latest|opening|part)\b/);
-    if (/ORDER BY (search.rowid|latest.last_seq)/.test(sql)) expect(plan, sql).not.toMatch(/TEMP B-TREE FOR ORDER BY/);
+  for (const { stub, sql, values } of new Map(queries.map((one) => [one.sql, one])).values()) {
+    const plan = (await query(stub, `EXPLAIN QUERY PLAN ${sql}`, ...values)).map(({ detail }) => detail).join("\n");
+    // The newest rows are a sample, and reading ends with them.
+    if (sql.endsWith("FROM exchanges ORDER BY seq DESC LIMIT ?")) continue;
+    expect(plan, sql).not.toMatch(/SCAN (exchanges|texts|notes|totals|erasures|conversations|latest|places)\b/);
+    if (/ORDER BY (search.rowid|last_seq|seq)/.test(sql)) expect(plan, sql).not.toMatch(/TEMP B-TREE FOR ORDER BY/);
   }
 });
 
-it("refuses totals that would read more rows than a request may", async () => {
-  await fill(0, 100);
-  const usual = LIMITS.totalsRows;
-  LIMITS.totalsRows = 20;
-  const path = `/v1/stats?user=absent&since=${new Date(START + HOUR).toISOString()}`;
-  const { rowsRead } = await metered(async () => {
-    expect((await admin.call("GET", path)).json).toMatchObject({
-      code: "invalid_parameter",
-      detail: expect.stringContaining("since"),
-    });
-  }).finally(() => Object.assign(LIMITS, { totalsRows: usual }));
-  expect(rowsRead).toBeLessThan(4 * 20);
-});
-
-it("is healthy only with the latest migration", async () => {
-  expect(env.MIGRATIONS.at(-1).name).toBe(LATEST_MIGRATION);
-  await db.exec("UPDATE d1_migrations SET name = 'old ' || name");
-  expect((await admin.as(null).call("GET", "/health")).status).toBe(503);
-  await db.exec("UPDATE d1_migrations SET name = substr(name, 5)");
-  expect((await admin.as(null).call("GET", "/health")).status).toBe(200);
+it("asks only the volumes that can matter", async () => {
+  configure({ TURNLOG_VOLUME_MB: "0.01" });
+  await fill(0, 800);
+  const asked = async (path) => {
+    const calls = await callsOf(() => admin.get(path));
+    return new Set(calls.map(({ object }) => object).filter((object) => object !== "directory")).size;
+  };
+  expect((await admin.get("/v1/status")).store.volumes).toBe(16);
+  for (const path of [
+    "/v1/exchanges",
+    "/v1/exchanges?order=asc",
+    "/v1/exchanges?q=common",
+    "/v1/conversations?limit=5",
+  ]) {
+    expect(await asked(path), path).toBeLessThanOrEqual(5);
+  }
+  for (const path of ["/v1/conversations/c3", "/v1/exchanges?until=2026-01-01", "/v1/stats?until=2026-01-01"]) {
+    expect(await asked(path), path).toBeLessThanOrEqual(2);
+  }
+  expect(await asked("/v1/exchanges?q=absent")).toBe(16);
 });

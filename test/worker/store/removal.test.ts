@@ -1,6 +1,5 @@
 import { runDurableObjectAlarm } from "cloudflare:test";
-import { env } from "cloudflare:workers";
-import { describe, expect, it, vi } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { turn } from "../../support/turn.ts";
 import {
   admin,
@@ -9,18 +8,22 @@ import {
   breakStore,
   configure,
   DAY,
-  db,
+  directory,
   HOUR,
   holdNextWrite,
+  housekeeper,
   idOf,
   importLines,
   mendStore,
   NO_STATE,
   objectOf,
+  query,
+  rowsOf,
   runNextAlarm,
   SECOND,
   settle,
   stateOf,
+  volume,
 } from "../harness.ts";
 
 const erase = (query) => admin.must("DELETE", `/v1/exchanges${query}`);
@@ -28,9 +31,8 @@ const many = (count, more) =>
   Array.from({ length: count }, (_, index) => ({ generation_id: `${more.user}${index}`, prompt: "q", ...more }));
 
 async function expectEmpty() {
-  const tables = ["exchanges", "search", "notes", "totals", "conversations"];
-  const counts = await db.batch(tables.map((table) => db.prepare(`SELECT count(*) AS n FROM ${table}`)));
-  expect(counts.map(({ results }) => results[0].n)).toEqual([0, 0, 0, 0, 0]);
+  const tables = ["exchanges", "texts", "search", "notes", "totals", "conversations"];
+  expect(await Promise.all(tables.map(rowsOf))).toEqual([[], [], [], [], [], []]);
 }
 
 const WAYS = [
@@ -39,7 +41,14 @@ const WAYS = [
   ["conversation", (t) => `?conversation_id=${t.conversation}`],
 ];
 
-describe.each(WAYS)("erasing by %s", (_, queryOf) => {
+describe.each(
+  WAYS.flatMap((way) => [
+    [...way, "800"],
+    [...way, "0.01"],
+  ]),
+)("erasing by %s (%#)", (_, queryOf, megabytes) => {
+  beforeEach(() => configure({ TURNLOG_VOLUME_MB: megabytes }));
+
   it("removes rows, search, totals and notes, and no replay or import brings them back", async () => {
     const t = turn();
     const events = [t.prompt(), t.delegation(), t.response(), t.event("turnlogLoopDecision", { rule: "until" })];
@@ -147,7 +156,8 @@ describe("erasing a user", () => {
       { erased: 1, done: true },
     ]);
     expect(
-      (await admin.exportPages()).join() + JSON.stringify(await db.prepare("SELECT * FROM erasures").all()),
+      (await admin.exportPages()).join() +
+        JSON.stringify([await rowsOf("erasures"), await query(directory(), "SELECT * FROM erasures")]),
     ).not.toContain("leaver");
     advance(SECOND);
     await admin.sendAll(turn({ user_email: "leaver" }).pair());
@@ -176,9 +186,33 @@ describe("erasing a user", () => {
   );
 });
 
-describe("retention", () => {
-  const housekeeper = () => env.HOUSEKEEPER.getByName("housekeeper");
+it("is not done while a volume is down, and is finished by the next call", async () => {
+  configure({ TURNLOG_VOLUME_MB: "0.01" });
+  const t = turn();
+  await admin.sendAll([t.prompt(), t.delegation(), t.response()]);
+  for (const method of ["beginErasing", "erase"]) {
+    breakStore((call) => call.object === "volume-1" && call.method === method);
+    expect((await admin.call("DELETE", `/v1/exchanges/${idOf(t)}`)).status).toBe(503);
+  }
+  mendStore();
+  expect(await erase(`/${idOf(t)}`)).toEqual({ erased: 1, done: true });
+  await expectEmpty();
+});
 
+it("takes erased words out of the search index's pages", async () => {
+  const holdsWord = async () =>
+    (await query(volume(), "SELECT 1 FROM search_data WHERE instr(block, CAST('zebrafinch' AS BLOB))")).length > 0;
+  await importLines([
+    ...many(50, { user: "a", started_at: ago(DAY) }),
+    { generation_id: "g", user: "b", prompt: "zebrafinch", started_at: ago(DAY) },
+  ]);
+  await erase("?user=b");
+  expect(await holdsWord()).toBe(true);
+  while ((await runNextAlarm(volume())) !== null);
+  expect([await holdsWord(), (await admin.list({ q: "q" })).length]).toEqual([false, 50]);
+});
+
+describe("retention", () => {
   it("removes what is old in bounded steps, through a failure, and stops when it is unset", async () => {
     for (const user of ["a", "b"]) await importLines(many(150, { user, started_at: ago(31 * DAY) }));
     await importLines([
@@ -198,7 +232,23 @@ describe("retention", () => {
     expect(await left()).toBe(1);
     configure({ TURNLOG_RETENTION_DAYS: undefined });
     await runDurableObjectAlarm(housekeeper());
-    expect(await stateOf(housekeeper())).toEqual(NO_STATE);
+    expect((await stateOf(housekeeper())).alarm).toBeNull();
+  });
+
+  it("drops a volume once all of it has expired, and its entries in the directory", async () => {
+    configure({ TURNLOG_VOLUME_MB: "0.01" });
+    await importLines(many(3, { user: "a", conversation_id: "chat", started_at: ago(40 * DAY) }));
+    await importLines([40, 20].map((days) => ({ generation_id: days, prompt: "q", started_at: ago(days * DAY) })));
+    configure({ TURNLOG_RETENTION_DAYS: "30" });
+    await admin.get("/health");
+    await runNextAlarm(housekeeper());
+    expect((await admin.get("/v1/status")).store).toMatchObject({ volumes: 1, exchanges: 1 });
+    expect(await query(volume(1), "SELECT name FROM sqlite_master WHERE name = 'exchanges'")).toEqual([]);
+    expect(await query(directory(), "SELECT volume FROM places UNION ALL SELECT volume FROM conversations")).toEqual([
+      { volume: 2 },
+    ]);
+    await admin.sendAll(turn({ generation_id: "a0" }).pair());
+    expect(await admin.stored("a0")).toMatchObject({ status: "complete" });
   });
 
   it("ignores old events and lines, and a turn that grew old while it waited", async () => {

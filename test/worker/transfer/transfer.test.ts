@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { turn, usage } from "../../support/turn.ts";
-import { admin, ago, DAY, emptyStore, HOUR, holdNextWrite, importLines, metered, settle } from "../harness.ts";
+import { admin, ago, callsOf, DAY, emptyStore, HOUR, holdNextWrite, importLines, settle } from "../harness.ts";
 
 const SECRET = `ghp_${"a1".repeat(18)}`;
 const parse = (pages) =>
@@ -41,7 +41,7 @@ describe("a round trip", () => {
     await richTurn();
     const pages = await admin.exportPages("?limit=3");
     expect(pages.map((page) => parse([page]).length)).toEqual([3, 3]);
-    await emptyStore();
+    emptyStore();
     for (const counted of ["imported", "unchanged"]) {
       for (const page of pages) expect(await admin.must("POST", "/v1/import", page)).toMatchObject({ [counted]: 3 });
     }
@@ -54,7 +54,7 @@ describe("a round trip", () => {
     const before = await admin.stored(t.id);
     const pages = await (await admin.mint("read")).exportPages();
     expect(parse(pages)[0]).toEqual(before);
-    await emptyStore();
+    emptyStore();
     await admin.must("POST", "/v1/import", pages[0]);
     expect(await admin.stored(t.id)).toEqual(before);
     await admin.sendAll(events);
@@ -81,7 +81,7 @@ describe("an import", () => {
     await admin.sendAll([t.prompt("here"), t.response("first")], { at: ago(HOUR) });
     const [page] = await admin.exportPages();
     await settle(t);
-    await emptyStore();
+    emptyStore();
     await admin.sendAll([t.prompt("here"), t.response("second")]);
     await admin.must("POST", "/v1/import", page);
     await admin.sendAll([t.stop()]);
@@ -139,7 +139,7 @@ describe("an import", () => {
     expect([copy.user, copy.response, copy.id === exported.id]).toEqual(["other", "edited [REDACTED:key]", false]);
   });
 
-  it("merges again when a row changes under it", async () => {
+  it("merges with a row that is written while it is on its way", async () => {
     const t = turn();
     const gate = holdNextWrite();
     const importing = importLines([line(t.id, { files_edited: ["/imported"] })]);
@@ -172,10 +172,10 @@ describe("an import", () => {
     expect(await admin.list()).toEqual([]);
   });
 
-  it("takes 200 lines in half the free plan's queries, so that a second round fits, and refuses more", async () => {
+  it("takes 200 lines in a few calls, and refuses more", async () => {
     const lines = Array.from({ length: 201 }, (_, index) => line(`g${index}`, { started_at: ago(DAY) }));
-    expect((await metered(() => importLines(lines.slice(1)))).queries).toBeLessThanOrEqual(22);
-    expect((await metered(() => admin.get("/v1/export"))).queries).toBeLessThanOrEqual(4);
+    expect((await callsOf(() => importLines(lines.slice(1)))).length).toBeLessThanOrEqual(2);
+    expect((await callsOf(() => admin.get("/v1/export"))).length).toBeLessThanOrEqual(5);
     await expect(importLines(lines)).rejects.toThrow("too_large");
   });
 });

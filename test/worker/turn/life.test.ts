@@ -10,7 +10,6 @@ import {
   breakStore,
   configure,
   DAY,
-  db,
   HOUR,
   holdNextWrite,
   idOf,
@@ -217,22 +216,13 @@ describe("when the store fails", () => {
     expect(await admin.stored(t.id)).toMatchObject(PAIR);
   });
 
-  it("holds a turn while the database itself refuses to grow", async () => {
-    const t = turn();
-    await db.exec("CREATE TRIGGER full BEFORE INSERT ON exchanges BEGIN SELECT RAISE(ABORT, 'disk is full'); END");
-    const outcomes = await admin.sendAll(t.pair()).finally(() => db.exec("DROP TRIGGER full"));
-    expect([outcomes, await admin.stored(t.id)]).toEqual([["pending", "paired"], undefined]);
-    await runNextAlarm(objectOf(t));
-    expect(await admin.stored(t.id)).toMatchObject(PAIR);
-  });
-
   it.each([
     ["takes", false],
     ["refuses", true],
   ])("keeps a stop that the store %s, just after its response, through an eviction", async (_, isBroken) => {
     const t = turn();
     await admin.sendAll(t.pair());
-    breakStore((sql) => isBroken && isWrite(sql));
+    breakStore((call) => isBroken && isWrite(call));
     await admin.sendAll([t.stop("aborted")]);
     await evictDurableObject(objectOf(t));
     mendStore();
@@ -242,9 +232,9 @@ describe("when the store fails", () => {
 
   it("counts a turn once when a write takes effect but its reply is lost", async () => {
     const t = turn();
-    watchStore(async (queries, run) => {
+    watchStore(async (call, run) => {
       const results = await run();
-      if (isWrite(queries[0].sql)) throw new Error("D1_ERROR: connection lost");
+      if (isWrite(call)) throw new Error("Network connection lost.");
       return results;
     });
     await admin.sendAll([t.prompt(), t.response(undefined, usage(5, 5))]);
@@ -301,6 +291,6 @@ describe("when the store fails", () => {
   it("logs no captured text", async () => {
     breakStore();
     await admin.sendAll(turn().pair("confidential", "confidential"));
-    expect(logged.join()).toSatisfy((log) => log.includes("D1_ERROR") && !log.includes("confidential"));
+    expect(logged.join()).toSatisfy((log) => log.includes("connection lost") && !log.includes("confidential"));
   });
 });

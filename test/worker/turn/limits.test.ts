@@ -1,8 +1,9 @@
 // Local runs do not enforce Cloudflare's limits on a row or a stored value, so these tests do.
 import { evictDurableObject } from "cloudflare:test";
 import { expect, it } from "vitest";
+import { documentOf } from "../../../worker/core/search/document.ts";
 import { turn, usage } from "../../support/turn.ts";
-import { admin, ago, db, emptyStore, idOf, objectOf, stateOf, watchStore } from "../harness.ts";
+import { admin, ago, emptyStore, objectOf, query, stateOf, volume } from "../harness.ts";
 
 const LIMIT = 2_000_000;
 const HALF = 768 * 1024;
@@ -15,11 +16,6 @@ it.each([
 ])("stays within the limits with two full halves of %s, and all the metadata", async (_, text) => {
   const t = turn({ workspace_roots: Array.from({ length: 500 }, (_, index) => `/src/${"deep/".repeat(9)}${index}`) });
   const extra = Object.fromEntries(Array.from({ length: 30_000 }, (_, index) => [`f${index}`, index]));
-  const largestBound = [];
-  watchStore((queries, run) => {
-    largestBound.push(...queries.map(({ values }) => values.reduce((sum, value) => sum + bytes(value ?? ""), 0)));
-    return run();
-  });
   await admin.sendAll([t.prompt(text, extra), t.response(`${text}!`, { ...usage(1, 1), model: "m".repeat(9000) })]);
 
   const exchange = await admin.stored(t.id);
@@ -28,16 +24,16 @@ it.each([
     true,
   );
   expect(bytes(JSON.stringify({ ...exchange, prompt: null, response: null }))).toBeLessThanOrEqual(256 * 1024);
-  const row = await db.prepare("SELECT * FROM exchanges WHERE id = ?").bind(idOf(t)).first();
-  expect(Object.values(row).reduce((sum, value) => sum + bytes(value), 0)).toBeLessThan(LIMIT);
-  expect(Math.max(...largestBound)).toBeLessThan(LIMIT);
+  const sizes = "SELECT length(ledger) AS size FROM exchanges UNION ALL SELECT length(deflated) FROM texts";
+  for (const { size } of await query(volume(), sizes)) expect(size).toBeLessThan(LIMIT / 2);
+  expect(bytes(documentOf(exchange))).toBeLessThan(LIMIT);
   const { values } = await stateOf(objectOf(t));
   for (const value of Object.values(values)) expect(2 * value.length + 100).toBeLessThan(LIMIT);
 
   await evictDurableObject(objectOf(t));
   expect(await admin.sendAll([t.prompt(text)])).toEqual(["duplicate"]);
   const [page] = await admin.exportPages();
-  await emptyStore();
+  emptyStore();
   await admin.must("POST", "/v1/import", page);
   expect(JSON.stringify(await admin.stored(t.id)) === JSON.stringify(exchange)).toBe(true);
 });

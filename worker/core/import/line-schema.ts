@@ -1,6 +1,7 @@
 // What an import accepts: all that an export writes, and lines written by hand, in which most fields may be left out.
 import * as z from "zod";
 import { count, WARNINGS } from "../../../schema/api/exchange.ts";
+import { tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { parseIsoTime } from "../text/time.ts";
@@ -99,5 +100,19 @@ export const noteLineSchema = z.discriminatedUnion(
     }),
     z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
   ],
-  "must be delegation, decision or interruption, or be left out on an exchange",
+  "must be delegation, decision, interruption, erasure, token or revoked_token, or be left out on an exchange",
 );
+
+export const erasureLineSchema = z.object({
+  subject: z.string().regex(/^[0-9a-f]{32}(:\d{16})?$/, "must be as a full export wrote it"),
+  through: count,
+});
+export type ErasureLine = z.infer<typeof erasureLineSchema>;
+
+const hash = z.string().regex(/^[0-9a-f]{64}$/, "must be 64 lower-case hex digits");
+
+export const tokenLineSchema = z.discriminatedUnion("type", [
+  tokenSchema.extend({ type: z.literal("token"), hash }),
+  z.object({ type: z.literal("revoked_token"), hash }),
+]);
+export type TokenLine = z.infer<typeof tokenLineSchema>;

@@ -4,19 +4,27 @@ import type { Note } from "../../../schema/api/conversation.ts";
 import { decodeText, type JsonObject, parseObject } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
-import { tooLarge } from "../../http/body.ts";
-import { problemOf } from "../../http/route.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { fromLedger } from "../merge/ledger.ts";
 import type { Turn } from "../merge/turn.ts";
+import { problemOf, tooLarge } from "../problems.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import { sanitizeNote, sanitizeTurn } from "../sanitize.ts";
 import { ledgerSchema } from "./ledger-schema.ts";
-import { type ExchangeLine, exchangeLineSchema, noteLineSchema } from "./line-schema.ts";
+import {
+  type ErasureLine,
+  type ExchangeLine,
+  erasureLineSchema,
+  exchangeLineSchema,
+  noteLineSchema,
+  type TokenLine,
+  tokenLineSchema,
+} from "./line-schema.ts";
 import { plainTurn } from "./plain-turn.ts";
 
-export type ImportedTurn = { turn: Turn; hasMergingData: boolean };
-export type ImportedLines = { turns: ImportedTurn[]; notes: Note[] };
+/** A line without merging data only fills what the store lacks. */
+export type ImportedTurn = { turn: Turn; fillsOnly: boolean };
+export type ImportedLines = { turns: ImportedTurn[]; notes: Note[]; erasures: ErasureLine[]; tokens: TokenLine[] };
 
 /** `merge` wraps a payload's deepest field in a few levels more. */
 const LINE_LEVELS = LIMITS.nestingLevels + 10;
@@ -35,13 +43,16 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
       `An import takes ${LIMITS.importLines} lines at a time. turnlog import splits a file for you.`,
     );
   }
-  const read: ImportedLines = { turns: [], notes: [] };
+  const read: ImportedLines = { turns: [], notes: [], erasures: [], tokens: [] };
   for (const { line, number } of lines) {
     try {
       if (isDamaged && line.includes("\uFFFD"))
         throw new Problem("invalid_json", "It is not UTF-8. Save the file as UTF-8.");
       const record = parseObject(line, LINE_LEVELS);
       if (record.type == null) read.turns.push(readTurn(record, redactor));
+      else if (record.type === "erasure") read.erasures.push(parse(erasureLineSchema, record));
+      else if (record.type === "token" || record.type === "revoked_token")
+        read.tokens.push(parse(tokenLineSchema, record));
       else read.notes.push(readNote(record, redactor));
     } catch (error) {
       throw error instanceof Problem ? new Problem(error.code, `Line ${number}: ${error.message}`) : error;
@@ -53,7 +64,7 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
 function readTurn(record: JsonObject, redactor: Redactor): ImportedTurn {
   const line = parse(exchangeLineSchema, record);
   const exact = exactTurn(line, record);
-  return { turn: sanitizeTurn(exact ?? plainTurn(line), redactor), hasMergingData: exact !== null };
+  return { turn: sanitizeTurn(exact ?? plainTurn(line), redactor), fillsOnly: exact === null };
 }
 
 /** The turn as its server held it. If someone has edited the line, what it shows counts and `merge` does not. */

@@ -1,11 +1,24 @@
-import type { TurnOutline } from "../../store/conversations.ts";
+import type { StopStatus } from "../../../schema/event.ts";
+import type { TurnSpan } from "../merge/span.ts";
+
+/** What loops are found from: a turn without its texts. */
+export type TurnOutline = TurnSpan & {
+  id: string;
+  user: string | null;
+  stop_status: StopStatus | null;
+  loop_count: number | null;
+  input_tokens: number;
+  output_tokens: number;
+  files_edited: number;
+  response_shape: string | null;
+};
 
 /** A loop's turns, and when the conversation's next turn began, if there is one. */
-export type Run = { turns: TurnOutline[]; followedAt: number | null };
+export type Run<Outline extends TurnOutline = TurnOutline> = { turns: Outline[]; followedAt: number | null };
 
 /** Each turn with the follow-ups after it, whose `loop_count` rises. `outlines` are one conversation's, in order. */
-export function findLoops(outlines: readonly TurnOutline[]): Run[] {
-  const runs: TurnOutline[][] = [];
+export function findLoops<Outline extends TurnOutline>(outlines: readonly Outline[]): Run<Outline>[] {
+  const runs: Outline[][] = [];
   for (const turn of outlines) {
     const run = runs.at(-1);
     // A response with no prompt and no stop, as when a background subagent ends, neither extends a loop nor ends it.

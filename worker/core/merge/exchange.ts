@@ -1,9 +1,8 @@
 import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
 import { projectOf } from "../../../schema/workspace.ts";
-import { exchangeIdOf } from "../text/digest.ts";
 import { isoTime } from "../text/time.ts";
 import { isTruncated, joinTexts } from "./half.ts";
-import { type Detail, isPaired, type Turn, userOf } from "./turn.ts";
+import { type Detail, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";
 
 /** What people see of a turn that has text. */
 export function toExchange(turn: Turn): Exchange {
@@ -20,7 +19,7 @@ export function toExchange(turn: Turn): Exchange {
       .map(([, name, value]) => [name, value]),
   );
   return {
-    id: exchangeIdOf(turn.agent, turn.generation_id),
+    id: idOfTurn(turn),
     status: isPaired(turn) ? "complete" : prompts.length > 0 ? "prompt_only" : "response_only",
     agent: turn.agent,
     agent_version: facts.agent_version?.value ?? null,

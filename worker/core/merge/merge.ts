@@ -1,8 +1,10 @@
+import type { Note } from "../../../schema/api/conversation.ts";
 import type { Warning } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { compareText } from "../text/measure.ts";
 import { mergeDetails } from "./details.ts";
 import { largerUsage, mergeTexts } from "./half.ts";
+import { toLedger } from "./ledger.ts";
 import type { Fact, Stop, Text, Turn } from "./turn.ts";
 
 /** All that either says of one turn. Order and repetition do not matter, but that `first`'s owner stays. */
@@ -31,6 +33,11 @@ export function mergeTurns(first: Turn, second: Turn): Turn {
     ...mergeDetails(first, second),
     warnings: [...warnings].sort(),
   };
+}
+
+/** The ledger has each text's digest and length, so the texts need no comparing. */
+export function isSameTurn(a: Turn, b: Turn): boolean {
+  return a === b || JSON.stringify(toLedger(a)) === JSON.stringify(toLedger(b));
 }
 
 /** Whether `after` holds more than `before`, other than an earlier time or a token's user for the same event. */
@@ -67,4 +74,9 @@ function mergeStops(a: Stop, b: Stop): Stop {
     loop_count: either(a.loop_count, b.loop_count, Math.max),
     usage: largerUsage(a.usage, b.usage),
   };
+}
+
+/** Two copies of a note differ at most in their time and user. */
+export function mergeNotes(first: Note, second: Note): Note {
+  return { ...first, at: compareText(first.at, second.at) < 0 ? first.at : second.at, user: first.user ?? second.user };
 }

@@ -2,6 +2,7 @@
 // These shapes are stored in objects, rows and exports: add to them, but never change or remove a field.
 import type { Warning } from "../../../schema/api/exchange.ts";
 import type { Attachment, StopStatus, ToolCall, Usage } from "../../../schema/event.ts";
+import { exchangeIdOf } from "../text/digest.ts";
 
 /** One of the texts that make up a half. */
 export type Text = {
@@ -65,6 +66,10 @@ export function emptyTurn(agent: string, generation_id: string): Turn {
     details_cutoff: null,
     warnings: [],
   };
+}
+
+export function idOfTurn({ agent, generation_id }: Turn): string {
+  return exchangeIdOf(agent, generation_id);
 }
 
 export function hasText(turn: Turn): boolean {

@@ -13,13 +13,20 @@ export function parseQuery(q: string): Clause[] {
   return [...new Set(pieces)].flatMap(readClause);
 }
 
-/** The index's own rule, for the clauses that it was spared. */
+/** Checks on an exchange itself what the index would have checked. */
 export function meetsClauses(exchange: Exchange, clauses: readonly Clause[]): boolean {
   if (clauses.length === 0) return true;
   const columns = indexedTexts(exchange).map((column) => ` ${termsOf(column).join(" ")} `);
   return clauses.every(({ spellings, isPrefix }) =>
     spellings.some((terms) => columns.some((column) => column.includes(` ${terms.join(" ")}${isPrefix ? "" : " "}`))),
   );
+}
+
+/** How many of an exchange's terms begin as the last term of one of these clauses does. */
+export function countPrefixed(exchange: Exchange, clauses: readonly Clause[]): number {
+  const prefixes = clauses.flatMap(({ spellings }) => spellings.flatMap((terms) => terms.slice(-1)));
+  const terms = indexedTexts(exchange).flatMap(termsOf);
+  return prefixes.reduce((sum, prefix) => sum + terms.filter((term) => term.startsWith(prefix)).length, 0);
 }
 
 function readClause(piece: string): Clause[] {

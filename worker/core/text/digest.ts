@@ -21,3 +21,8 @@ export function nameDigest(name: string): string {
 export function exchangeIdOf(agent: string, generationId: string): string {
   return nameDigest(`${agent}\n${generationId}`);
 }
+
+/** For tokens. Their 192 random bits need no salt and no slow hash. */
+export function hashSecret(secret: string): string {
+  return hash("sha256", secret);
+}

@@ -29,6 +29,11 @@ export function headItems<Item>(items: readonly Item[], maxSize: number, sizeOf:
   return items.slice(0, end === -1 ? undefined : end);
 }
 
+/** The same, but with the first item even if it is too large, so that paging always gets ahead. */
+export function headItemsOrOne<Item>(items: readonly Item[], maxSize: number, sizeOf: (item: Item) => number): Item[] {
+  return items.slice(0, Math.max(1, headItems(items, maxSize, sizeOf).length));
+}
+
 /** By code unit, so that every runtime and locale agrees. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);

@@ -4,10 +4,11 @@ import type { Identity } from "../../../schema/api/token.ts";
 import type { Event } from "../../../schema/event.ts";
 import type { Recognized } from "../../../schema/normalize.ts";
 import { Problem } from "../../../schema/problem.ts";
+import type { Env } from "../../bindings.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { headCharacters } from "../../core/text/measure.ts";
-import { configurationOf, type Env } from "../../env.ts";
 import { reportName, reportRejection, reportSender } from "../../health/reports.ts";
+import { configurationOf } from "../../settings.ts";
 import { readSender, readUser } from "./headers.ts";
 
 /** How far a request got. Each is unset if it was refused before that. */

@@ -5,14 +5,13 @@ import { acknowledgementSchema } from "../../../schema/api/outcomes.ts";
 import { decode } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { normalize, recognize } from "../../../schema/normalize.ts";
-import type { AppEnv } from "../../auth/guard.ts";
-import { readBody } from "../body.ts";
+import type { AppEnv } from "../guard.ts";
 import { json, needs, PROBLEMS } from "../route.ts";
 import { prefersMinimal, readCaptureTime, readUser } from "./headers.ts";
 import { observe, type Progress } from "./observe.ts";
 import { takeEvent } from "./take.ts";
 
-const { middleware: guard, ...access } = needs("ingest");
+const { middleware: guard, ...access } = needs("ingest", LIMITS.bodyBytes);
 const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
 export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Progress }>();
@@ -46,7 +45,7 @@ ingestRoutes.openAPIRegistry.registerPath(
 );
 
 ingestRoutes.post("/v1/events", observe, guard, async (c) => {
-  const { payload, warnings } = decode(await readBody(c.req.raw, LIMITS.bodyBytes));
+  const { payload, warnings } = decode(await c.req.raw.bytes());
   const recognized = recognize(payload, { agent: c.req.query("agent"), event: c.req.query("event") });
   c.set("recognized", recognized);
   const event = normalize(recognized);

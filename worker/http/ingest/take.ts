@@ -1,15 +1,15 @@
 import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
 import type { Event, NoteEvent, TurnEvent } from "../../../schema/event.ts";
 import { Problem } from "../../../schema/problem.ts";
+import type { Env } from "../../bindings.ts";
 import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
+import { idOfTurn } from "../../core/merge/turn.ts";
 import { retentionCutoff } from "../../core/retention.ts";
 import { sanitizeNote, sanitizeTurn } from "../../core/sanitize.ts";
-import { exchangeIdOf } from "../../core/text/digest.ts";
-import { configurationOf, type Env } from "../../env.ts";
-import { logFailure } from "../../log.ts";
-import { writeNotes } from "../../store/notes.ts";
+import { configurationOf } from "../../settings.ts";
+import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
-import { STORE_PATIENCE } from "../../turn/turn-object.ts";
+import { askedWaitMs, STORE_WAIT_MS } from "../../turn/store-wait.ts";
 
 /** Makes an event durable, and says what became of it. */
 export async function takeEvent(env: Env, event: Event, envelope: Envelope): Promise<Acknowledgement> {
@@ -22,7 +22,7 @@ export async function takeEvent(env: Env, event: Event, envelope: Envelope): Pro
 
 async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Promise<Acknowledgement> {
   const turn = sanitizeTurn(turnOfEvent(event, envelope), configurationOf(env).redactor);
-  const exchange_id = exchangeIdOf(turn.agent, turn.generation_id);
+  const exchange_id = idOfTurn(turn);
   const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
   if (outcome === "foreign") {
     throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
@@ -41,11 +41,13 @@ async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Pr
 async function takeNote(env: Env, event: NoteEvent, { at, tokenUser, headerUser }: Envelope): Promise<Acknowledgement> {
   const user = tokenUser ?? event.userEmail ?? headerUser;
   const note = sanitizeNote({ ...event, user, at }, configurationOf(env).redactor);
-  const written = await withDeadline(writeNotes(env.DB, [note]), STORE_PATIENCE).catch((error) =>
-    logFailure("storing a note", error),
+  const writing = openStore(env).then((store) => store.putNotes([note]));
+  const written = await withDeadline(writing, STORE_WAIT_MS).catch(
+    (error) => void askedWaitMs("storing a note", error),
   );
-  const outcome = written?.get(note.id) ?? (await callObject(async () => env.NOTES.getByName(note.id).hold(note)));
-  return outcome === "erased"
-    ? { outcome: "ignored", exchange_id: null, cause: outcome }
-    : { outcome, exchange_id: null };
+  const [outcome] = written ?? [];
+  if (!outcome)
+    return { outcome: await callObject(async () => env.NOTES.getByName(note.id).hold(note)), exchange_id: null };
+  if (outcome === "erased" || outcome === "expired") return { outcome: "ignored", exchange_id: null, cause: outcome };
+  return { outcome: outcome === "created" ? "recorded" : "duplicate", exchange_id: null };
 }

@@ -3,12 +3,12 @@ import * as z from "zod";
 import { conversationPageSchema, conversationSchema } from "../../../schema/api/conversation.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { nextLink } from "../cursor.ts";
-import { cursorParameter, dimensionFilters, limitParameter, seqPosition, timeRange } from "../parameters.ts";
+import { cursorParameter, dimensionFilters, exchangePosition, limitParameter, timeRange } from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { transcriptOf } from "../transcript.ts";
 
-const cursor = cursorParameter(seqPosition);
+const cursor = cursorParameter(exchangePosition);
 
 const list = createRoute({
   ...needs("read"),

@@ -4,12 +4,12 @@ import { exchangeId } from "../../../schema/api/exchange.ts";
 import { erasureResultSchema } from "../../../schema/api/outcomes.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { registryOf } from "../../auth/registry.ts";
+import { subjectOf } from "../../core/erasures.ts";
+import type { TurnSpan } from "../../core/merge/span.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
-import { configurationOf } from "../../env.ts";
 import { handOverReports } from "../../health/reports.ts";
-import { type Group, recordErasures } from "../../store/erasures.ts";
-import { eraseExchange, eraseGroup } from "../../store/removal.ts";
-import type { TurnSpan } from "../../store/row.ts";
+import { configurationOf } from "../../settings.ts";
+import { openStore } from "../../store/open.ts";
 import { callObject } from "../../timing.ts";
 import { nameParameter } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -38,10 +38,9 @@ export const erasureRoutes = routes()
   .openapi(one, async (c) => {
     const id = exchangeId.safeParse(c.req.valid("param").id).data;
     if (!id) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
-    // Recorded first, so that the object cannot write behind the steps that follow.
-    await recordErasures(c.env.DB, [id]).run();
+    const store = await openStore(c.env, { exchangeId: id });
     const pending = await callObject<TurnSpan | null>(() => c.env.TURNS.getByName(id).forget());
-    const removed = await eraseExchange(c.env.DB, id, pending);
+    const removed = await store.eraseExchange(id, pending);
     return c.json({ erased: removed || Number(pending !== null), done: true }, 200);
   })
   .openapi(many, async (c) => {
@@ -50,13 +49,12 @@ export const erasureRoutes = routes()
       throw new Problem("invalid_parameter", "Name what to erase with either user or conversation_id, and not both.");
     }
     const { redactor } = configurationOf(c.env);
-    const group: Group = user
-      ? { field: "user", value: sanitizeUser(user, redactor) }
-      : { field: "conversation_id", value: redactor.identifier(conversation_id ?? "") };
-    const result = await eraseGroup(c.env.DB, group, Date.now());
+    const name = user ? sanitizeUser(user, redactor) : redactor.identifier(conversation_id ?? "");
+    const erasures = { [subjectOf(user ? "user" : "conversation_id", name)]: Date.now() };
+    const result = await (await openStore(c.env, { erasures })).eraseSome(erasures);
     if (user && result.done) {
       await handOverReports(c.env);
-      await callObject(() => registryOf(c.env).forgetUser(group.value));
+      await callObject(() => registryOf(c.env).forgetUser(name));
     }
     return c.json(result, 200);
   });

@@ -2,7 +2,7 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { exchangePageSchema, exchangeSchema } from "../../../schema/api/exchange.ts";
 import { encodeCursor } from "../cursor.ts";
-import { cursorParameter, exchangeFilters, limitParameter, seqPosition } from "../parameters.ts";
+import { cursorParameter, exchangeFilters, exchangePosition, limitParameter } from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { summarize } from "../summary.ts";
@@ -15,7 +15,7 @@ const list = createRoute({
   request: {
     query: exchangeFilters.extend({
       limit: limitParameter.default(50),
-      cursor: cursorParameter(seqPosition),
+      cursor: cursorParameter(exchangePosition),
       view: z.enum(["full", "summary"]).default("full").describe("`summary` has previews in place of the texts"),
     }),
   },

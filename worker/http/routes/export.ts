@@ -1,22 +1,37 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { LIMITS } from "../../../schema/limits.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { registryOf } from "../../auth/registry.ts";
+import type { Env } from "../../bindings.ts";
+import type { TokenLine } from "../../core/import/line-schema.ts";
 import { toLedger } from "../../core/merge/ledger.ts";
+import { openStore } from "../../store/open.ts";
+import { callObject } from "../../timing.ts";
 import { encodeCursor, nextLink } from "../cursor.ts";
-import { cursorParameter, exchangeFilters, limitParameter, seqPosition } from "../parameters.ts";
+import { cursorParameter, exchangeFilters, exchangePosition, limitParameter } from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { needs, PROBLEMS, routes } from "../route.ts";
 
 /** Typed loosely, since @hono/zod-openapi takes this name for a kind of JSON that no handler can return. */
 const NDJSON: string = "application/x-ndjson";
 
-/** Exchanges come first, and then notes. */
-const position = z.union([seqPosition, z.object({ at: z.int(), id: z.string() })]);
-const BEFORE_ALL_NOTES = { at: -1, id: "" };
+/** A full export begins with erasures, so that an import applies them to all that follows, and tokens. */
+const backupPosition = z.object({ part: z.enum(["erasures", "tokens"]), after: z.string() });
+/** Then come exchanges, and last notes. */
+const recordPosition = z.union([exchangePosition, z.object({ at: z.int(), id: z.string() }), z.literal("exchanges")]);
+
+type BackupPosition = z.infer<typeof backupPosition>;
+type RecordPosition = z.infer<typeof recordPosition>;
+type Page = { lines: object[]; next: BackupPosition | RecordPosition | null };
 
 const query = exchangeFilters.extend({
   limit: limitParameter.default(LIMITS.importLines),
-  cursor: cursorParameter(position),
+  cursor: cursorParameter(z.union([backupPosition, recordPosition])),
+  full: z
+    .stringbool("must be true or false")
+    .optional()
+    .describe("For `admin`: also the record of erasures and the tokens' hashes"),
 });
 
 const exportRoute = createRoute({
@@ -37,21 +52,41 @@ const exportRoute = createRoute({
 
 export const exportRoutes = routes().openapi(exportRoute, async (c) => {
   const { identity } = c.var;
-  // Digests were taken before redaction, so a short secret could be guessed from them.
-  const { lines, next } = await readPage(new Reader(c.env, identity), c.req.valid("query"), identity.scope === "admin");
+  const isAdmin = identity.scope === "admin";
+  const { full, cursor = full ? { part: "erasures", after: "" } : "exchanges", ...parameters } = c.req.valid("query");
+  const isBackup = typeof cursor === "object" && "part" in cursor;
+  if ((full || isBackup) && !isAdmin)
+    throw new Problem("forbidden", "A full export needs a token with the scope admin.");
+  // Digests were taken before redaction, so a short secret could be guessed from the merging data.
+  const { lines, next } = isBackup
+    ? await readBackupPage(c.env, cursor, parameters.limit)
+    : await readRecordPage(new Reader(c.env, identity), cursor, parameters, isAdmin);
   const body = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
   return c.body(body, 200, { "Content-Type": NDJSON, ...nextLink(c.req.url, encodeCursor(next)) });
 });
 
-async function readPage(
+async function readBackupPage(env: Env, { part, after }: BackupPosition, limit: number): Promise<Page> {
+  if (part === "erasures") {
+    const erasures = await (await openStore(env)).listErasures(after, limit);
+    const last = erasures[limit - 1];
+    const lines = erasures.map((erasure) => ({ type: "erasure", ...erasure }));
+    return { lines, next: last ? { part, after: last.subject } : { part: "tokens", after: "" } };
+  }
+  const lines = await callObject<TokenLine[]>(() => registryOf(env).exportTokens(after, limit));
+  const last = lines[limit - 1];
+  return { lines, next: last ? { part, after: last.hash } : "exchanges" };
+}
+
+async function readRecordPage(
   reader: Reader,
-  { cursor, limit, status = "all", order = "asc", ...filters }: z.infer<typeof query>,
+  cursor: RecordPosition,
+  { limit, status = "all", order = "asc", ...filters }: Omit<z.infer<typeof query>, "cursor" | "full">,
   withMergingData: boolean,
-): Promise<{ lines: object[]; next: z.infer<typeof position> | null }> {
-  const { found, next } =
-    typeof cursor === "object"
-      ? { found: [], next: null }
-      : await reader.exchanges({ ...filters, status, order, limit, cursor });
+): Promise<Page> {
+  const isInNotes = typeof cursor === "object" && "id" in cursor;
+  const { found, next } = isInNotes
+    ? { found: [], next: null }
+    : await reader.exchanges({ ...filters, status, order, limit, cursor: cursor === "exchanges" ? undefined : cursor });
   const lines = found.map(({ exchange, turn }) =>
     withMergingData ? { ...exchange, merge: toLedger(turn) } : exchange,
   );
@@ -60,9 +95,8 @@ async function readPage(
     status !== "all" ||
     [filters.q, filters.model, filters.project, filters.generation_id].some((value) => value !== undefined);
   if (next !== null || excludesNotes) return { lines, next };
-
   const rest = await reader.notes(filters, {
-    after: typeof cursor === "object" ? cursor : BEFORE_ALL_NOTES,
+    after: isInNotes ? cursor : undefined,
     limit: limit - lines.length,
     maxBytes: LIMITS.pageBytes - found.reduce((sum, { bytes }) => sum + bytes, 0),
   });

@@ -1,16 +1,18 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
-import { importResultSchema } from "../../../schema/api/outcomes.ts";
+import { type ImportResult, importResultSchema } from "../../../schema/api/outcomes.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { registryOf } from "../../auth/registry.ts";
+import { refreshTokens } from "../../auth/token-cache.ts";
 import { readLines } from "../../core/import/read-lines.ts";
-import { retentionCutoff } from "../../core/retention.ts";
-import { configurationOf } from "../../env.ts";
-import { importLines } from "../../store/import.ts";
-import { readBody } from "../body.ts";
+import { configurationOf } from "../../settings.ts";
+import { openStore } from "../../store/open.ts";
+import type { Outcome } from "../../store/store.ts";
+import { callObject } from "../../timing.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 
 const importRoute = createRoute({
-  ...needs("admin"),
+  ...needs("admin", LIMITS.loneLineBytes),
   method: "post",
   path: "/v1/import",
   summary: "Merge exported lines into the store",
@@ -20,7 +22,19 @@ const importRoute = createRoute({
 });
 
 export const importRoutes = routes().openapi(importRoute, async (c) => {
-  const { settings, redactor } = configurationOf(c.env);
-  const lines = readLines(await readBody(c.req.raw, LIMITS.loneLineBytes), redactor);
-  return c.json(await importLines(c.env.DB, lines, retentionCutoff(settings, Date.now())), 200);
+  const { turns, notes, erasures, tokens } = readLines(await c.req.raw.bytes(), configurationOf(c.env).redactor);
+  const store = await openStore(c.env);
+  // In ascending order, so that of two for one subject the later time stays.
+  const ordered = erasures.toSorted((a, b) => a.through - b.through);
+  const { recorded } = await store.eraseAll(
+    Object.fromEntries(ordered.map(({ subject, through }) => [subject, through])),
+  );
+  const outcomes = [...(await store.putTurns(turns)), ...(await store.putNotes(notes))];
+  if (tokens.length > 0) {
+    outcomes.push(...(await callObject<Outcome[]>(() => registryOf(c.env).importTokens(tokens))));
+    await refreshTokens(c.env);
+  }
+  const result: ImportResult = { imported: recorded, unchanged: erasures.length - recorded, erased: 0, expired: 0 };
+  for (const outcome of outcomes) result[outcome === "created" || outcome === "updated" ? "imported" : outcome]++;
+  return c.json(result, 200);
 });

@@ -2,14 +2,17 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
 import { VERSION } from "../../../schema/version.ts";
-import { registryOf, type Trouble } from "../../auth/registry.ts";
+import { registryOf } from "../../auth/registry.ts";
+import type { Env } from "../../bindings.ts";
 import { compareText } from "../../core/text/measure.ts";
 import { SECOND } from "../../core/text/time.ts";
-import { configurationOf, type Env } from "../../env.ts";
-import { TARGETS } from "../../forward/targets.ts";
+import { TARGETS } from "../../forward/deliver.ts";
 import { forecastStore } from "../../health/forecast.ts";
+import type { Trouble } from "../../health/report-keeper.ts";
 import { handOverReports } from "../../health/reports.ts";
 import { logFailure } from "../../log.ts";
+import { configurationOf } from "../../settings.ts";
+import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
 import { limitParameter } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -43,7 +46,8 @@ const rejections = createRoute({
 export const statusRoutes = routes()
   .openapi(status, async (c) => {
     const { settings } = configurationOf(c.env);
-    const store = await withDeadline(forecastStore(c.env.DB, settings, Date.now()), 5 * SECOND).catch((error) => {
+    const measuring = openStore(c.env).then((store) => forecastStore(store, settings, Date.now()));
+    const store = await withDeadline(measuring, 5 * SECOND).catch((error) => {
       logFailure("measuring the store", error);
       return null;
     });
@@ -51,7 +55,7 @@ export const statusRoutes = routes()
     const forwarding = TARGETS.map((target) => ({
       target: target.name,
       configured: target.configure(settings) !== null,
-      ...(trouble.forwarding.find((lane) => lane.target === target.name) ?? NOTHING_FORWARDED),
+      ...(trouble.forwarding.find((kept) => kept.target === target.name) ?? NOTHING_FORWARDED),
     }));
     const extra_fields = trouble.extra_field
       .map(({ count: _, ...field }) => field)

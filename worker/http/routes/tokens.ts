@@ -13,17 +13,17 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { registryOf } from "../../auth/registry.ts";
-import { hashSecret } from "../../auth/secret.ts";
 import { refreshTokens } from "../../auth/token-cache.ts";
+import { problemOf } from "../../core/problems.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
+import { hashSecret } from "../../core/text/digest.ts";
 import { isoTime } from "../../core/text/time.ts";
-import { configurationOf } from "../../env.ts";
+import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
-import { readBody } from "../body.ts";
-import { json, needs, PROBLEMS, problemOf, routes } from "../route.ts";
+import { json, needs, PROBLEMS, routes } from "../route.ts";
 
 const create = createRoute({
-  ...needs("admin"),
+  ...needs("admin", LIMITS.bodyBytes),
   method: "post",
   path: "/v1/tokens",
   summary: "Make a token",
@@ -60,7 +60,7 @@ const whoami = createRoute({
 
 export const tokenRoutes = routes()
   .openapi(create, async (c) => {
-    const { data, error } = newTokenSchema.safeParse(decode(await readBody(c.req.raw, LIMITS.bodyBytes)).payload);
+    const { data, error } = newTokenSchema.safeParse(decode(await c.req.raw.bytes()).payload);
     if (error) throw problemOf("invalid_parameter", error);
     const user = data.user ? sanitizeUser(data.user, configurationOf(c.env).redactor) : null;
     const token: Token = { id: randomBytes(8).toString("hex"), ...data, user, created_at: isoTime(Date.now()) };

@@ -18,7 +18,8 @@ export function Store({ store }: { store: Status["store"] }): VNode {
   const figures = [
     ["Used", bytes(store.size_bytes)],
     ["Limit", bytes(store.limit_bytes)],
-    ["Full in", fullIn(store)],
+    ["Limit reached in", fullIn(store)],
+    ["Volumes", whole(store.volumes)],
     ["Exchanges", whole(store.exchanges)],
     ["Daily average", whole(Math.ceil(store.exchanges_per_day))],
     ["Retention", store.retention_days === null ? "Unlimited" : counted(store.retention_days, "day")],
@@ -40,8 +41,9 @@ export function Store({ store }: { store: Status["store"] }): VNode {
   );
 }
 
-function fullIn({ days_until_full: days }: Facts): string {
+function fullIn({ days_until_full: days, size_bytes, limit_bytes }: Facts): string {
   if (days === null) return "Not filling up";
+  if (size_bytes >= limit_bytes) return "Reached";
   if (days < 1) return "Under a day";
   return days > 730 ? `${whole(days / 365)} years` : counted(Math.floor(days), "day");
 }

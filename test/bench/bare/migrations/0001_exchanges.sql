@@ -1,1 +1,0 @@
-CREATE TABLE exchanges (id TEXT PRIMARY KEY, prompt TEXT, response TEXT);

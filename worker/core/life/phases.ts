@@ -1,0 +1,85 @@
+// A turn's life, from its first event until its object holds nothing. `step` takes a state and an input, and gives the
+// next state and a list of effects. The object only carries the effects out, and feeds their results back as inputs.
+//
+//   empty ──> opening ──> storing ──> waiting ──> (alarm: opening) ──> forwarding ──> empty
+//                └───────────┴──> asleep ──> (alarm or event: opening)
+//
+// Three rules hold throughout:
+// - An event is answered only once it is durable, in the store or in the object.
+// - Whatever is saved in the object has an alarm, which will in the end delete it.
+// - The store is asked afresh before every delivery, so that nothing is forwarded after its erasure.
+import type { Erasures } from "../erasures.ts";
+import type { Turn } from "../merge/turn.ts";
+import type { Held } from "./held.ts";
+import type { ActiveTarget, Delivery, DeliveryReport, DeliveryResult } from "./outbox.ts";
+
+export type Refusal = "erased" | "expired";
+export type TurnOutcome = "pending" | "paired" | "duplicate" | "foreign" | Refusal;
+
+/** What the store has of a turn, and what it has erased of the turn's subjects. */
+export type Lookup = { stored: Turn | null; erasures: Erasures };
+
+/** `stored` is the turn as the store now has it, which can be more than was sent. */
+export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal };
+
+/** `ticket` tells the object which of its callers an answer is for. */
+export type Arrival = { ticket: number; event: Turn };
+export type Answer = { ticket: number; outcome: TurnOutcome };
+
+/** What the object's own storage has: nothing, or a copy of the turn and an alarm whose time is known or not. */
+export type Disk = { kind: "blank" } | { kind: "saved" } | { kind: "armed"; alarmAt: number };
+
+export type Holding = { held: Held; disk: Disk };
+
+/** `call` numbers the request to the store that is under way. The answer to any other is stale. */
+export type State =
+  /** Nothing is held. */
+  | { phase: "empty" }
+  /** The turn is saved, and what the store has of it is unknown: after a restart, or when the store has failed. */
+  | ({ phase: "asleep" } & Holding)
+  /** The store is being asked for the turn. Events queue until it answers. */
+  | ({ phase: "opening"; call: number; arrivals: Arrival[] } & Holding)
+  /** The store is being given the turn. `answers` wait for that, and new events queue. */
+  | ({ phase: "storing"; call: number; arrivals: Arrival[]; answers: Answer[]; erasures: Erasures } & Holding)
+  /** The store has all that it should have by now, and the turn waits for more events until it settles. */
+  | ({ phase: "waiting"; lookup: Lookup } & Holding)
+  /** The turn has settled, and some target has not taken it yet. */
+  | ({ phase: "forwarding" } & Holding);
+
+export type Input =
+  | ({ type: "event" } & Arrival)
+  /** An event has waited for the store as long as it may. */
+  | { type: "timed_out"; ticket: number }
+  | { type: "alarm" }
+  | { type: "looked_up"; call: number; lookup: Lookup }
+  | { type: "put"; call: number; result: PutResult }
+  | { type: "store_failed"; call: number; retryAfterMs: number | null }
+  | { type: "delivered"; delivery: Pick<Delivery, "target" | "digest">; result: DeliveryResult }
+  /** An operator has erased the turn by its id. */
+  | { type: "erased" };
+
+/** They are carried out in order. */
+export type Effect =
+  | { type: "save"; held: Held }
+  | { type: "arm"; at: number }
+  | { type: "clear" }
+  | { type: "look_up"; call: number; id: string; subjects: string[] }
+  | { type: "put"; call: number; turn: Turn; subjects: string[] }
+  | { type: "forward"; delivery: Delivery }
+  | ({ type: "answer" } & Answer)
+  | { type: "report_delivery"; report: DeliveryReport }
+  | { type: "report_foreign"; agent: string; user: string | null };
+
+export type Context = {
+  now: number;
+  /** From 0 to 1, for jitter. */
+  random: number;
+  /** A number that no earlier step was given, for a request to the store. */
+  serial: number;
+  ttlMs: number;
+  /** What started before this is not kept. */
+  cutoff: number;
+  targets: readonly ActiveTarget[];
+};
+
+export type Step = { state: State; effects: Effect[] };

@@ -1,0 +1,247 @@
+// The transitions between the phases that phases.ts describes.
+import { backoffMs } from "../backoff.ts";
+import { isErased, turnSubjects } from "../erasures.ts";
+import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
+import { hasText, idOfTurn, isPaired, withoutActivity } from "../merge/turn.ts";
+import { MINUTE, SECOND } from "../text/time.ts";
+import {
+  type Held,
+  hasForeignEvents,
+  isForeign,
+  newHeld,
+  settlesAt,
+  textlessUntil,
+  withEvent,
+  withStored,
+} from "./held.ts";
+import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
+import type { Answer, Arrival, Context, Effect, Holding, Input, Lookup, Refusal, State, Step } from "./phases.ts";
+
+type Calling = Extract<State, { phase: "opening" | "storing" }>;
+
+/** The state of an object that has just started, from what it had saved. */
+export function restore(held: Held | undefined): State {
+  return held ? { phase: "asleep", held, disk: { kind: "saved" } } : { phase: "empty" };
+}
+
+export function isCalling(state: State): state is Calling {
+  return state.phase === "opening" || state.phase === "storing";
+}
+
+export function step(state: State, input: Input, context: Context): Step {
+  const unchanged = { state, effects: [] };
+  switch (input.type) {
+    case "event":
+      return onEvent(state, input, context);
+    case "timed_out":
+      return isCalling(state) && ticketsOf(state).includes(input.ticket) ? sleep(state, null, context) : unchanged;
+    case "alarm":
+      return onAlarm(state, context);
+    case "looked_up":
+      return state.phase === "opening" && state.call === input.call
+        ? onLookedUp(state, input.lookup, context)
+        : unchanged;
+    case "put": {
+      if (state.phase !== "storing" || state.call !== input.call) return unchanged;
+      if (input.result.refusal) return refuse(state, ticketsOf(state), input.result.refusal);
+      const { stored } = input.result;
+      const holding = { held: withStored(state.held, stored), disk: state.disk };
+      const next = proceed(holding, { stored, erasures: state.erasures }, state.arrivals, context);
+      return { state: next.state, effects: [...state.answers.map(answer), ...next.effects] };
+    }
+    case "store_failed":
+      return isCalling(state) && state.call === input.call ? sleep(state, input.retryAfterMs, context) : unchanged;
+    case "delivered":
+      return onDelivered(state, input, context);
+    case "erased":
+      return state.phase === "empty" ? unchanged : refuse(state, isCalling(state) ? ticketsOf(state) : [], "erased");
+  }
+}
+
+function onEvent(state: State, { ticket, event }: Arrival, context: Context): Step {
+  const arrivals = [{ ticket, event }];
+  if (isCalling(state)) return { state: { ...state, arrivals: [...state.arrivals, ...arrivals] }, effects: [] };
+  if (state.phase === "empty")
+    return open({ held: newHeld(event, context.now), disk: { kind: "blank" } }, arrivals, context);
+  if (state.phase !== "waiting") return open(state, arrivals, context);
+  // A repeat causes no write, so only a fresh look can tell that the turn has been erased.
+  const isRepeat = !isNews(state.held.turn, mergeTurns(state.held.turn, event));
+  // A stop alone causes none either, but an import may have stored the turn meanwhile.
+  const isLoneStop = event.stop !== null && !hasText(event) && state.lookup.stored === null;
+  return isRepeat || isLoneStop ? open(state, arrivals, context) : proceed(state, state.lookup, arrivals, context);
+}
+
+function onAlarm(state: State, context: Context): Step {
+  if (state.phase === "empty") return { state, effects: [{ type: "clear" }] };
+  if (!isCalling(state)) return open({ held: state.held, disk: { kind: "saved" } }, [], context);
+  // A request is under way already. The object could die during it, so it needs another alarm.
+  const at = context.now + SECOND;
+  return { state: { ...state, disk: { kind: "armed", alarmAt: at } }, effects: [{ type: "arm", at }] };
+}
+
+function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Context): Step {
+  const subjects = [...new Set([...held.subjects, ...arrivals.flatMap(({ event }) => turnSubjects(event))])];
+  return {
+    state: { phase: "opening", held, disk, call, arrivals },
+    effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects }],
+  };
+}
+
+function onLookedUp({ held, disk, arrivals }: Calling, lookup: Lookup, context: Context): Step {
+  const opened = withStored(held, lookup.stored);
+  const effects: Effect[] = [];
+  // What the first look found must outlast a restart, or the object's own write would later pass for an older one.
+  if (!held.is_opened && disk.kind !== "blank") effects.push({ type: "save", held: opened });
+  if (hasForeignEvents(held, lookup.stored))
+    effects.push({ type: "report_foreign", agent: held.turn.agent, user: held.turn.owner });
+  const next = proceed({ held: opened, disk }, lookup, arrivals, context);
+  return { state: next.state, effects: [...effects, ...next.effects] };
+}
+
+/** What the store has is known. This merges the events that have come, and does what is then due. */
+function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: Context): Step {
+  const { held, answers } = takeEvents(before.held, arrivals, context.now);
+  const { turn, subjects } = held;
+  const { disk } = before;
+  const holding = { held, disk };
+  const { stored, erasures } = lookup;
+  const isSettled = context.now >= settlesAt(held, context.ttlMs);
+  const isRefused = isErased(erasures, subjects, turn.started_at);
+  if (!isRefused && (turn.started_at ?? context.now) < context.cutoff) {
+    return refuse(
+      holding,
+      arrivals.map(({ ticket }) => ticket),
+      "expired",
+    );
+  }
+
+  // An erased turn goes to the store too, which then refuses its id for good.
+  const isDue = stored ? !isSameTurn(stored, turn) : isPaired(turn) || (hasText(turn) && isSettled);
+  if (isRefused || isDue) {
+    // It is saved first only if it needs a new alarm. Otherwise the store makes the events durable, or `sleep` does.
+    const kept =
+      isRefused || isSettled ? { disk, effects: [] } : keep(holding, settlesAt(held, context.ttlMs), false, context);
+    const call = context.serial;
+    return {
+      state: { phase: "storing", held, disk: kept.disk, call, arrivals: [], answers, erasures },
+      effects: [...kept.effects, { type: "put", call, turn, subjects }],
+    };
+  }
+
+  const isReplayOfSettled = stored !== null && disk.kind === "blank";
+  const next = isReplayOfSettled
+    ? end(holding)
+    : isSettled
+      ? settle(holding, lookup, context)
+      : wait(holding, lookup, context);
+  return { state: next.state, effects: [...next.effects, ...answers.map(answer)] };
+}
+
+function takeEvents(before: Held, arrivals: Arrival[], now: number): { held: Held; answers: Answer[] } {
+  let held = before;
+  const answers = arrivals.map(({ ticket, event }): Answer => {
+    const { turn } = held;
+    if (isForeign(turn, event)) return { ticket, outcome: "foreign" };
+    held = withEvent(held, event, now);
+    return { ticket, outcome: !isNews(turn, held.turn) ? "duplicate" : isPaired(held.turn) ? "paired" : "pending" };
+  });
+  return { held, answers };
+}
+
+function wait(
+  holding: Holding,
+  lookup: Lookup,
+  context: Context,
+  until = settlesAt(holding.held, context.ttlMs),
+): Step {
+  const { disk, effects } = keep(holding, until, lookup.stored === null, context);
+  return { state: { phase: "waiting", held: holding.held, disk, lookup }, effects };
+}
+
+function settle({ held, disk }: Holding, lookup: Lookup, context: Context): Step {
+  if (!hasText(held.turn)) {
+    const stopAlone = { held: { ...held, turn: withoutActivity(held.turn) }, disk };
+    return context.now < textlessUntil(held) ? wait(stopAlone, lookup, context, textlessUntil(held)) : end(stopAlone);
+  }
+  const { outbox, deliveries, reports } = startDeliveries(held.outbox, held.turn, context);
+  const nextAt = nextDeliveryAt(outbox);
+  const next =
+    nextAt === null ? end({ held, disk }) : wakeAt("forwarding", { ...held, outbox, store_failures: 0 }, nextAt);
+  const started = [
+    ...deliveries.map((delivery): Effect => ({ type: "forward", delivery })),
+    ...reports.map((report): Effect => ({ type: "report_delivery", report })),
+  ];
+  return { state: next.state, effects: [...next.effects, ...started] };
+}
+
+function onDelivered(
+  state: State,
+  { delivery, result }: Extract<Input, { type: "delivered" }>,
+  context: Context,
+): Step {
+  if (state.phase === "empty" || !(delivery.target in state.held.outbox.targets)) return { state, effects: [] };
+  const { outbox, report } = endDelivery(state.held.outbox, delivery, result, context);
+  const held = { ...state.held, outbox };
+  // The alarm looks at the store again, and then retries, sends a newer version or ends. Other phases set their own.
+  const next: Step =
+    state.phase === "forwarding"
+      ? wakeAt("forwarding", held, context.now)
+      : { state: { ...state, held }, effects: [{ type: "save", held }] };
+  return { state: next.state, effects: [...next.effects, { type: "report_delivery", report }] };
+}
+
+/** The store has failed or is slow. The object takes the events itself, and its alarm tries again. */
+function sleep(state: Calling, retryAfterMs: number | null, { now, random }: Context): Step {
+  const taken = takeEvents(state.held, state.arrivals, now);
+  const answers = [...(state.phase === "storing" ? state.answers : []), ...taken.answers];
+  const store_failures = answers.length > 0 ? 0 : taken.held.store_failures + 1;
+  const waitMs = retryAfterMs ?? (store_failures === 0 ? SECOND : backoffMs(store_failures, SECOND, random));
+  const next = wakeAt("asleep", { ...taken.held, store_failures }, now + waitMs);
+  return { state: next.state, effects: [...next.effects, ...answers.map(answer)] };
+}
+
+function refuse(holding: Holding, tickets: number[], outcome: Refusal): Step {
+  const { state, effects } = end(holding);
+  return { state, effects: [...effects, ...tickets.map((ticket) => answer({ ticket, outcome }))] };
+}
+
+function end({ disk }: Holding): Step {
+  return { state: { phase: "empty" }, effects: disk.kind === "blank" ? [] : [{ type: "clear" }] };
+}
+
+function wakeAt(phase: "asleep" | "forwarding", held: Held, at: number): Step {
+  return {
+    state: { phase, held, disk: { kind: "armed", alarmAt: at } },
+    effects: [
+      { type: "save", held },
+      { type: "arm", at },
+    ],
+  };
+}
+
+/** Sees that the alarm fires at `due` or a little later. Setting it is a billed write, so one serves a burst of events. */
+function keep(
+  { held, disk }: Holding,
+  due: number,
+  mustSave: boolean,
+  { now }: Context,
+): Pick<Holding, "disk"> & Pick<Step, "effects"> {
+  const at = Math.round(due + Math.min((due - now) / 30, MINUTE));
+  const isArmed = disk.kind === "armed" && disk.alarmAt >= due && disk.alarmAt <= at;
+  if (isArmed) return { disk, effects: mustSave ? [{ type: "save", held }] : [] };
+  return {
+    disk: { kind: "armed", alarmAt: at },
+    effects: [
+      { type: "save", held },
+      { type: "arm", at },
+    ],
+  };
+}
+
+function ticketsOf(state: Calling): number[] {
+  return [...(state.phase === "storing" ? state.answers : []), ...state.arrivals].map(({ ticket }) => ticket);
+}
+
+function answer({ ticket, outcome }: Answer): Effect {
+  return { type: "answer", ticket, outcome };
+}

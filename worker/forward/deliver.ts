@@ -1,0 +1,42 @@
+import { askedDelayMs } from "../../schema/retry-after.ts";
+import type { Settings } from "../../schema/settings.ts";
+import { DELIVERY_DEADLINE_MS, type Delivery, type DeliveryResult } from "../core/life/outbox.ts";
+import { otlp } from "./otlp.ts";
+import type { OutgoingRequest, Target } from "./target.ts";
+import { webhook } from "./webhook.ts";
+
+export const TARGETS: readonly Target[] = [webhook, otlp];
+
+export function activeTargets(settings: Settings): Target[] {
+  return TARGETS.filter((target) => target.configure(settings) !== null);
+}
+
+/** One attempt. It never rejects. */
+export async function deliver(settings: Settings, delivery: Delivery): Promise<DeliveryResult> {
+  const target = TARGETS.find(({ name }) => name === delivery.target);
+  const request = target?.configure(settings)?.(delivery);
+  return target && request
+    ? post(target, request)
+    : { error: "the target was unset", isPermanent: true, retryAfterMs: 0 };
+}
+
+async function post(target: Target, { url, headers, body }: OutgoingRequest): Promise<DeliveryResult> {
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), DELIVERY_DEADLINE_MS);
+  try {
+    const init = { method: "POST", headers: { ...headers, "content-type": "application/json" }, body };
+    // A redirect would take the credentials and the text somewhere that the operator did not name.
+    const response = await fetch(url, { ...init, redirect: "manual", signal: abort.signal });
+    const isRefused = response.ok && (await target.refusesIn?.(response));
+    if (!response.bodyUsed) await response.body?.cancel();
+    if (isRefused) return { error: "the target rejected it", isPermanent: true, retryAfterMs: 0 };
+    if (response.ok) return { error: null };
+    const { status } = response;
+    const retryAfterMs = askedDelayMs(response.headers.get("retry-after"), Date.now()) || 0;
+    return { error: `HTTP ${status}`, isPermanent: target.isPermanent(status), retryAfterMs };
+  } catch {
+    return { error: abort.signal.aborted ? "no answer in time" : "no connection", isPermanent: false, retryAfterMs: 0 };
+  } finally {
+    clearTimeout(timer);
+  }
+}

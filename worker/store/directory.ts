@@ -1,0 +1,183 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Erasures } from "../core/erasures.ts";
+import { digest } from "../core/text/digest.ts";
+import { DAY } from "../core/text/time.ts";
+import { ERASURES_TABLE, listErasures, readErasures, recordErasures } from "./erasure-table.ts";
+import { Database, RESERVE_TABLE } from "./sqlite.ts";
+
+const MIGRATIONS = [
+  `-- The newest volume is open to new turns until it has a size. Numbers are never used again.
+   CREATE TABLE volumes (
+     number INTEGER PRIMARY KEY AUTOINCREMENT,
+     first_at INTEGER NOT NULL,
+     last_at INTEGER NOT NULL,
+     closed_bytes INTEGER
+   ) STRICT;
+   -- Which volume has an exchange or a note, and which have a conversation. By the day, retention knows an entry is old.
+   CREATE TABLE places (key INTEGER PRIMARY KEY, volume INTEGER NOT NULL, day INTEGER NOT NULL) STRICT;
+   CREATE TABLE conversations (
+     key INTEGER NOT NULL, volume INTEGER NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (key, volume)
+   ) STRICT, WITHOUT ROWID;
+   ${ERASURES_TABLE} ${RESERVE_TABLE}`,
+];
+
+/** Keys are spread evenly, so the tables are swept in this many equal parts. */
+export const SWEEP_PARTS = 64;
+const KEYS = 2 ** 52;
+
+/** Everything in a volume started from `first_at` through `last_at`. */
+export type VolumeEntry = { number: number; first_at: number; last_at: number; closed_bytes: number | null };
+
+/** An exchange or a note that is about to be written. `at` is null for a turn without text. */
+export type Placing = { id: string; at: number | null; conversationId: string | null; subjects: readonly string[] };
+
+export type Placement = {
+  /** For each item, in order. */
+  volumes: number[];
+  /** What has been erased of their subjects, for the volumes to check in their own transactions. */
+  erasures: Erasures;
+  /** The size of all closed volumes together. */
+  closedBytes: number;
+  openVolume: number | null;
+};
+
+/** The one object that knows the volumes, where each exchange, note and conversation is, and every erasure. */
+export class Directory extends DurableObject {
+  readonly #db = new Database(this.ctx.storage, MIGRATIONS);
+
+  /** All of them, or those that have part of a conversation. */
+  volumes(conversationId?: string): VolumeEntry[] {
+    if (conversationId === undefined) return this.#db.all("SELECT * FROM volumes ORDER BY number");
+    const sql = "SELECT volumes.* FROM conversations JOIN volumes ON number = volume WHERE key = ? ORDER BY number";
+    return this.#db.all(sql, keyOf(digest(conversationId)));
+  }
+
+  volumesOfConversations(ids: string[]): number[][] {
+    return ids.map((id) => this.volumes(id).map(({ number }) => number));
+  }
+
+  find(id: string, subjects: string[]): { volume: number | null; erasures: Erasures } {
+    return { volume: this.#placeOf(id), erasures: readErasures(this.#db, subjects) };
+  }
+
+  /** Gives each item its volume. That is recorded before the item is written, so a retry lands in the same place. */
+  place(items: Placing[]): Placement {
+    const db = this.#db;
+    return db.transaction(() => {
+      db.keepReserve();
+      const volumes = items.map(({ id, at, conversationId }) => {
+        const volume = this.#placeOf(id) ?? this.#openVolume();
+        const day = Math.floor((at ?? Date.now()) / DAY);
+        db.run(
+          `INSERT INTO places VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET volume = excluded.volume, day = excluded.day
+           WHERE excluded.volume <> volume OR excluded.day > day`,
+          ...[keyOf(id), volume, day],
+        );
+        if (conversationId !== null) {
+          db.run(
+            "INSERT INTO conversations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET day = excluded.day WHERE excluded.day > day",
+            ...[keyOf(digest(conversationId)), volume, day],
+          );
+        }
+        return volume;
+      });
+      for (const volume of new Set(volumes)) {
+        this.#widenSpan(
+          volume,
+          items.flatMap(({ at }, index) => (volumes[index] === volume ? (at ?? []) : [])),
+        );
+      }
+      const { closedBytes = 0, openVolume = null } =
+        db.first<Pick<Placement, "closedBytes" | "openVolume">>(
+          "SELECT total(closed_bytes) AS closedBytes, max(iif(closed_bytes IS NULL, number, NULL)) AS openVolume FROM volumes",
+        ) ?? {};
+      const erasures = readErasures(
+        db,
+        items.flatMap(({ subjects }) => subjects),
+      );
+      return { volumes, erasures, closedBytes, openVolume };
+    });
+  }
+
+  /** Sends new turns to a new volume, and with them any of `unwritten` that this one was too full to take. */
+  close(volume: number, bytes: number, unwritten: string[] = []): void {
+    this.#db.transaction(() => {
+      for (const id of unwritten) this.#db.run("DELETE FROM places WHERE key = ? AND volume = ?", keyOf(id), volume);
+      this.#db.run("UPDATE volumes SET closed_bytes = ? WHERE number = ? AND closed_bytes IS NULL", bytes, volume);
+    });
+  }
+
+  /** Returns how many of them were news. */
+  recordErasures(erasures: Erasures): number {
+    return this.#db.transaction(() => recordErasures(this.#db, erasures));
+  }
+
+  listErasures(after: string, limit: number): ReturnType<typeof listErasures> {
+    return listErasures(this.#db, after, limit);
+  }
+
+  releaseReserve(): void {
+    this.#db.releaseReserve();
+  }
+
+  /** Takes the closed volumes in which all has expired off the list. Returns those that are still to be emptied. */
+  retireExpired(cutoff: number): number[] {
+    const sql = "DELETE FROM volumes WHERE last_at < ? AND closed_bytes IS NOT NULL RETURNING number";
+    this.#db.transaction(() => {
+      for (const { number } of this.#db.all<VolumeEntry>(sql, cutoff))
+        this.ctx.storage.kv.put(`retired:${number}`, number);
+    });
+    return [...this.ctx.storage.kv.list<number>({ prefix: "retired:" })].map(([, number]) => number);
+  }
+
+  forgetRetired(volume: number): void {
+    this.ctx.storage.kv.delete(`retired:${volume}`);
+  }
+
+  /** Removes, in one part of the keys, the entries of what the volumes no longer have. */
+  sweep(part: number, cutoff: number): void {
+    const [from, to] = [part, part + 1].map((edge) => (edge * KEYS) / SWEEP_PARTS);
+    for (const table of ["places", "conversations"]) {
+      const isGone = "day < ? OR volume NOT IN (SELECT number FROM volumes)";
+      this.#db.run(
+        `DELETE FROM ${table} WHERE key >= ? AND key < ? AND (${isGone})`,
+        from,
+        to,
+        Math.floor(cutoff / DAY),
+      );
+    }
+  }
+
+  size(): { bytes: number; isEmpty: boolean } {
+    return {
+      bytes: this.#db.bytes,
+      isEmpty: !this.#db.first("SELECT 1 FROM volumes UNION ALL SELECT 1 FROM erasures LIMIT 1"),
+    };
+  }
+
+  #placeOf(id: string): number | null {
+    const sql = "SELECT volume FROM places JOIN volumes ON number = volume WHERE key = ?";
+    return this.#db.first<{ volume: number }>(sql, keyOf(id))?.volume ?? null;
+  }
+
+  #openVolume(): number {
+    const newest = this.#db.first<VolumeEntry>("SELECT * FROM volumes ORDER BY number DESC LIMIT 1");
+    if (newest?.closed_bytes === null) return newest.number;
+    this.#db.run("INSERT INTO volumes (first_at, last_at) VALUES (?, 0)", Number.MAX_SAFE_INTEGER);
+    return this.#openVolume();
+  }
+
+  #widenSpan(volume: number, times: number[]): void {
+    if (times.length === 0) return;
+    this.#db.run(
+      `UPDATE volumes SET first_at = min(first_at, ?1), last_at = max(last_at, ?2)
+       WHERE number = ?3 AND (first_at > ?1 OR last_at < ?2)`,
+      ...[Math.min(...times), Math.max(...times), volume],
+    );
+  }
+}
+
+/** The first 52 bits of a digest. Two that happen to share them only share a volume. */
+function keyOf(hexDigest: string): number {
+  return Number.parseInt(hexDigest.slice(0, 13), 16);
+}

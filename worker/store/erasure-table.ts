@@ -1,0 +1,31 @@
+// The record of erasures. The directory has all of it, and each volume has the part that can concern it.
+import { atTime, type Erasures, isDelegationsSubject } from "../core/erasures.ts";
+import type { Database } from "./sqlite.ts";
+
+export const ERASURES_TABLE =
+  "CREATE TABLE erasures (subject TEXT PRIMARY KEY, through INTEGER NOT NULL) STRICT, WITHOUT ROWID;";
+
+type Row = { subject: string; through: number };
+
+/** Returns how many of them were news. */
+export function recordErasures(db: Database, erasures: Erasures): number {
+  const sql = `INSERT INTO erasures VALUES (?, ?)
+    ON CONFLICT DO UPDATE SET through = excluded.through WHERE excluded.through > through RETURNING 1`;
+  return Object.entries(erasures).filter(([subject, through]) => db.first(sql, subject, through)).length;
+}
+
+/** A delegation's subject is covered by any of its conversation's that begin at or before it. */
+export function readErasures(db: Database, subjects: Iterable<string>): Erasures {
+  const sql = "SELECT max(through) AS through FROM erasures WHERE subject BETWEEN ? AND ?";
+  const erasures: Erasures = {};
+  for (const subject of new Set(subjects)) {
+    const from = isDelegationsSubject(subject) ? atTime(subject, 0) : subject;
+    const through = db.first<{ through: number | null }>(sql, from, subject)?.through ?? null;
+    if (through !== null) erasures[subject] = through;
+  }
+  return erasures;
+}
+
+export function listErasures(db: Database, after: string, limit: number): Row[] {
+  return db.all("SELECT subject, through FROM erasures WHERE subject > ? ORDER BY subject LIMIT ?", after, limit);
+}

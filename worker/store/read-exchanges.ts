@@ -1,0 +1,83 @@
+// Lists are read in two steps, the keys from every volume that matters and then the page's own rows, so that a request
+// never holds more than one page of text.
+import type { Note } from "../../schema/api/conversation.ts";
+import type { Exchange } from "../../schema/api/exchange.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import type { Turn } from "../core/merge/turn.ts";
+import { compareText, headItems, headItemsOrOne } from "../core/text/measure.ts";
+import { askEach, type Objects } from "./objects.ts";
+import { type Cursor, type Order, type Position, rangeAfter, seqRange } from "./position.ts";
+import type { ExchangeFilters } from "./volume/find.ts";
+import type { NoteFilters, NotePosition } from "./volume/notes.ts";
+import { mergeVolumes } from "./waves.ts";
+
+export type PageRequest = { order: Order; limit: number; after?: Cursor | undefined };
+export type Found = { bytes: number; turn: Turn; exchange: Exchange; snippet: string | undefined };
+export type ExchangesPage = { found: Found[]; next: Position | null };
+
+export type NotesRequest = { after?: NotePosition | undefined; limit: number; maxBytes: number };
+export type NotesPage = { notes: Note[]; next: NotePosition | null };
+
+export async function listExchanges(
+  objects: Objects,
+  filters: ExchangeFilters,
+  page: PageRequest,
+): Promise<ExchangesPage> {
+  const { order, limit, after } = page;
+  const { clauses, user } = filters;
+  if (clauses?.length === 0) return { found: [], next: null };
+  const { items, stoppedAt } = await mergeVolumes(
+    await objects.directory.volumes(filters.conversation_id ?? undefined),
+    { order, limit: limit + 1, rangeIn: (volume) => rangeAfter(seqRange(filters), after, order, volume) },
+    (volume, walk) => objects.volume(volume).findKeys(filters, walk),
+  );
+  const keys = headItemsOrOne(items.slice(0, limit), LIMITS.pageBytes, ({ bytes }) => bytes);
+  const rows = await askEach(
+    keys,
+    ({ position }) => position[1],
+    (volume, own) => objects.volume(volume).readTurns(idsOf(own), clauses),
+  );
+  const rowsById = new Map(rows.map((row) => [row.id, row]));
+  const found = keys.flatMap(({ id, bytes }) => {
+    const row = rowsById.get(id);
+    return row ? { bytes, turn: row.turn, exchange: toExchange(row.turn), snippet: row.snippet } : [];
+  });
+  return {
+    // The user is checked again because access rests on it, and a row may have changed since its key was read.
+    found: found.filter(({ exchange }) => user == null || exchange.user === user),
+    next: keys.length < items.length ? (keys.at(-1)?.position ?? null) : stoppedAt,
+  };
+}
+
+export async function listNotes(objects: Objects, filters: NoteFilters, page: NotesRequest): Promise<NotesPage> {
+  const { after = { at: -1, id: "" }, limit, maxBytes } = page;
+  const { since = 0, until = Number.POSITIVE_INFINITY } = filters;
+  const volumes = await objects.directory.volumes(filters.conversation_id);
+  const overlapping = volumes.filter(
+    ({ first_at, last_at }) => last_at >= Math.max(since, after.at) && first_at <= until,
+  );
+  const found = await askEach(
+    overlapping,
+    ({ number }) => number,
+    async (volume) =>
+      (await objects.volume(volume).findNoteKeys(filters, after, limit + 1)).map((key) => ({ ...key, volume })),
+  );
+  found.sort((a, b) => a.at - b.at || compareText(a.id, b.id));
+  const keys = headItems(found.slice(0, limit), maxBytes, ({ bytes }) => bytes);
+  const notes = await askEach(
+    keys,
+    ({ volume }) => volume,
+    (volume, own) => objects.volume(volume).readNotes(idsOf(own)),
+  );
+  const notesById = new Map(notes.map((note) => [note.id, note]));
+  const { at, id } = keys.at(-1) ?? after;
+  return {
+    notes: keys.flatMap((key) => notesById.get(key.id) ?? []),
+    next: keys.length < found.length ? { at, id } : null,
+  };
+}
+
+function idsOf(keys: readonly { id: string }[]): string[] {
+  return keys.map(({ id }) => id);
+}

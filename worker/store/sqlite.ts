@@ -1,0 +1,61 @@
+/** An object's SQLite, as the directory and the volumes use it. */
+export class Database {
+  readonly #storage: DurableObjectStorage;
+
+  /** `migrations` only ever grows. An object runs those that it lacks as it starts. */
+  constructor(storage: DurableObjectStorage, migrations: readonly string[]) {
+    this.#storage = storage;
+    const applied = storage.kv.get<number>("migrations") ?? 0;
+    if (applied >= migrations.length) return;
+    this.transaction(() => {
+      for (const migration of migrations.slice(applied)) storage.sql.exec(migration);
+      storage.kv.put("migrations", migrations.length);
+    });
+  }
+
+  get bytes(): number {
+    return this.#storage.sql.databaseSize;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#storage.sql.exec(sql, ...values).toArray() as Row[];
+  }
+
+  first<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  run(sql: string, ...values: unknown[]): void {
+    this.all(sql, ...values);
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    return this.#storage.transactionSync(work);
+  }
+
+  /**
+   * Even an erasure must write a little, so some room is set aside for when the object is full. Every ordinary write
+   * calls this first, and so cannot take that room once it has been given up.
+   */
+  keepReserve(): void {
+    if (!this.first("SELECT 1 FROM reserve")) this.run("INSERT INTO reserve VALUES (zeroblob(?))", RESERVE_BYTES);
+  }
+
+  releaseReserve(): void {
+    this.run("DELETE FROM reserve");
+  }
+}
+
+const RESERVE_BYTES = 64 * 1024;
+
+export const RESERVE_TABLE = "CREATE TABLE reserve (room BLOB NOT NULL) STRICT;";
+
+export function isFullError(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("SQLITE_FULL");
+}
+
+/** Joins the conditions whose value is given. Each has one `?`. */
+export function whereAll(conditions: Record<string, unknown>): { sql: string; values: unknown[] } {
+  const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
+  return { sql: given.map(([sql]) => sql).join(" AND ") || "1", values: given.map(([, value]) => value) };
+}

@@ -1,0 +1,200 @@
+// The store is one directory and any number of volumes, each a Durable Object with its own SQLite. A new turn goes to the
+// open volume, whatever its time, and stays there. A volume closes at a size, and the next opens by itself. Reads ask the
+// volumes that can matter and merge their answers. If one of those does not answer, the whole call fails.
+import type { Note } from "../../schema/api/conversation.ts";
+import type { ErasureResult } from "../../schema/api/outcomes.ts";
+import type { Grouping, Totals } from "../../schema/api/totals.ts";
+import type { Settings } from "../../schema/settings.ts";
+import { delegationsSubject, type Erasures, erasedForever, noteSubjects, turnSubjects } from "../core/erasures.ts";
+import type { Lookup, PutResult } from "../core/life/phases.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import { runningTime, spanOf, type TurnSpan } from "../core/merge/span.ts";
+import { idOfTurn, type Turn } from "../core/merge/turn.ts";
+import { retentionCutoff } from "../core/retention.ts";
+import type { Placing } from "./directory.ts";
+import { eraseStep } from "./erase.ts";
+import type { Objects } from "./objects.ts";
+import { type Cursor, SEQS_PER_MS } from "./position.ts";
+import {
+  type ConversationFilters,
+  type ConversationsPage,
+  listConversations,
+  type Outline,
+  readEditedFiles,
+  readOutlines,
+} from "./read-conversations.ts";
+import {
+  type ExchangesPage,
+  listExchanges,
+  listNotes,
+  type NotesPage,
+  type NotesRequest,
+  type PageRequest,
+} from "./read-exchanges.ts";
+import { measureStore, readTotals, type StoreSize } from "./read-totals.ts";
+import type { ExchangeFilters } from "./volume/find.ts";
+import type { NoteFilters } from "./volume/notes.ts";
+import type { Outcome, TurnWrite, Written } from "./volume/put.ts";
+import type { TotalsFilters } from "./volume/totals.ts";
+import { type Writing, writeAll } from "./write.ts";
+
+export { type Cursor, timeOf } from "./position.ts";
+export type {
+  ConversationFilters,
+  ExchangesPage,
+  NoteFilters,
+  NotesPage,
+  NotesRequest,
+  Outcome,
+  StoreSize,
+  TotalsFilters,
+};
+
+/** Enough turns on each side of one to get past those that started in the same millisecond. */
+const NEIGHBOURS = 50;
+
+/** All that the rest of the Worker sees of the store. Every write merges, so each can be repeated. */
+export class Store {
+  readonly #objects: Objects;
+  readonly #settings: Settings;
+
+  constructor(objects: Objects, settings: Settings) {
+    this.#objects = objects;
+    this.#settings = settings;
+  }
+
+  /** A turn, and what has been erased of these subjects. */
+  async lookUp(id: string, subjects: string[] = []): Promise<Lookup> {
+    const { volume, erasures } = await this.#objects.directory.find(id, subjects);
+    const [row] = volume === null ? [] : await this.#objects.volume(volume).readTurns([id]);
+    return { stored: row?.turn ?? null, erasures };
+  }
+
+  /** Merges one turn, and returns what the store then has of it. */
+  async putTurn(turn: Turn, earlierSubjects: string[]): Promise<PutResult> {
+    const [result] = await this.#write([{ turn, earlierSubjects }], placingOfTurn, (volume, ...rest) =>
+      volume.syncTurns(...rest),
+    );
+    if (result?.outcome === "erased" || result?.outcome === "expired") return { refusal: result.outcome };
+    return { refusal: null, stored: result?.merged ?? turn };
+  }
+
+  async putTurns(writes: readonly TurnWrite[]): Promise<Outcome[]> {
+    const results = await this.#write(writes, placingOfTurn, (volume, ...rest) => volume.putTurns(...rest));
+    return results.map(({ outcome }) => outcome);
+  }
+
+  async putNotes(notes: readonly Note[]): Promise<Outcome[]> {
+    const results = await this.#write(notes, placingOfNote, (volume, ...rest) => volume.putNotes(...rest));
+    return results.map(({ outcome }) => outcome);
+  }
+
+  /** One page. It may be short, or empty, while `next` is not null. */
+  listExchanges(filters: ExchangeFilters, page: PageRequest): Promise<ExchangesPage> {
+    return listExchanges(this.#objects, filters, page);
+  }
+
+  /** In order of time, as many as fit. */
+  listNotes(filters: NoteFilters, page: NotesRequest): Promise<NotesPage> {
+    return listNotes(this.#objects, filters, page);
+  }
+
+  /** With a user, a conversation is that user's part of it. */
+  listConversations(
+    filters: ConversationFilters,
+    page: { limit: number; after?: Cursor | undefined },
+  ): Promise<ConversationsPage> {
+    return listConversations(this.#objects, filters, page);
+  }
+
+  /** Up to `limit` of a conversation's turns on each side of a cursor, without their texts. */
+  readOutlines(conversationId: string, around: Cursor, limit: number): Promise<Outline[]> {
+    return readOutlines(this.#objects, conversationId, around, limit);
+  }
+
+  /** Each turn's edited paths, for as many turns as one page's size allows. */
+  readEditedFiles(turns: readonly Outline[]): Promise<Map<string, string[]>> {
+    return readEditedFiles(this.#objects, turns);
+  }
+
+  readTotals(grouping: Grouping, filters: TotalsFilters): Promise<Totals> {
+    return readTotals(this.#objects, grouping, filters);
+  }
+
+  measure(recentFrom: number): Promise<StoreSize> {
+    return measureStore(this.#objects, recentFrom);
+  }
+
+  /** Records erasures, and removes up to 200 of the exchanges that they cover. Call it again until it is `done`. */
+  async eraseSome(erasures: Erasures): Promise<ErasureResult> {
+    const { erased, done } = await eraseStep(this.#objects, erasures);
+    return { erased, done };
+  }
+
+  /** The same, to the end. `recorded` counts the erasures that were news. */
+  async eraseAll(erasures: Erasures): Promise<{ erased: number; recorded: number }> {
+    const total = { erased: 0, recorded: 0 };
+    for (let isDone = Object.keys(erasures).length === 0; !isDone; ) {
+      const { erased, recorded, done } = await eraseStep(this.#objects, erasures);
+      total.erased += erased;
+      total.recorded += recorded;
+      isDone = done;
+    }
+    return total;
+  }
+
+  /**
+   * Also removes the notes on the turn, and the delegations that ended while it ran, whose tasks may quote it.
+   * `pending` stands in for a turn that is not stored yet. Returns how many exchanges were removed.
+   */
+  async eraseExchange(id: string, pending: TurnSpan | null = null): Promise<number> {
+    const { stored } = await this.lookUp(id);
+    const span = stored ? spanOf(toExchange(stored)) : pending;
+    const erasures = erasedForever([id]);
+    if (span?.conversation_id) {
+      const neighbours = await this.readOutlines(span.conversation_id, span.started_at * SEQS_PER_MS, NEIGHBOURS);
+      const { from, to } = runningTime(span, neighbours, Date.now());
+      erasures[delegationsSubject(span.conversation_id, from)] = to;
+    }
+    return (await this.eraseAll(erasures)).erased;
+  }
+
+  /** The record of erasures, in the order of its subjects. */
+  listErasures(after: string, limit: number): Promise<{ subject: string; through: number }[]> {
+    return this.#objects.directory.listErasures(after, limit);
+  }
+
+  async #write<Item, Result extends Written>(
+    items: readonly Item[],
+    placingOf: (item: Item) => Placing,
+    put: Writing<Item, Result>["put"],
+  ): Promise<Result[]> {
+    const cutoff = retentionCutoff(this.#settings, Date.now());
+    const results = await writeAll(this.#objects, items, {
+      placingOf,
+      put,
+      cutoff,
+      volumeMegabytes: this.#settings.TURNLOG_VOLUME_MB,
+    });
+    const idsWhere = (followUp: Written["followUp"]): string[] =>
+      items.filter((_, index) => results[index]?.followUp === followUp).map((item) => placingOf(item).id);
+    const refused = idsWhere("refuse_id");
+    if (refused.length > 0) await this.#objects.directory.recordErasures(erasedForever(refused));
+    for (const id of idsWhere("erase_stored")) await this.eraseExchange(id);
+    return results;
+  }
+}
+
+function placingOfTurn({ turn, earlierSubjects = [] }: TurnWrite): Placing {
+  const conversationId = turn.facts.conversation_id?.value ?? null;
+  return {
+    id: idOfTurn(turn),
+    at: turn.started_at,
+    conversationId,
+    subjects: [...earlierSubjects, ...turnSubjects(turn)],
+  };
+}
+
+function placingOfNote(note: Note): Placing {
+  return { id: note.id, at: Date.parse(note.at), conversationId: note.conversation_id, subjects: noteSubjects(note) };
+}

@@ -1,0 +1,118 @@
+// One exchange's row. Writing or removing it also keeps its texts, the search index and the totals in step.
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import { USAGE_COUNTERS } from "../../../schema/event.ts";
+import { responseShape } from "../../../schema/stall.ts";
+import { toExchange } from "../../core/merge/exchange.ts";
+import { fromLedger, type Ledger, toLedger } from "../../core/merge/ledger.ts";
+import { spanOf } from "../../core/merge/span.ts";
+import type { Turn } from "../../core/merge/turn.ts";
+import { documentOf, FACETS } from "../../core/search/document.ts";
+import { digest } from "../../core/text/digest.ts";
+import { jsonBytes, utf8Bytes } from "../../core/text/measure.ts";
+import { SEQS_PER_MS } from "../position.ts";
+import type { Database } from "../sqlite.ts";
+import { deflate, inflate } from "./compression.ts";
+import { countInConversation } from "./conversations.ts";
+import type { Row } from "./tables.ts";
+import { countInTotals } from "./totals.ts";
+
+export type StoredTurn = { row: Row; turn: Turn };
+
+const TEXTS = ["prompt", "response"] as const;
+/** The columns that totals and conversations are made from. */
+const COUNTED = ["seq", "conversation_id", "user", "model", "project", ...USAGE_COUNTERS] as const;
+
+export function readRow(db: Database, id: string): Row | undefined {
+  return db.first("SELECT * FROM exchanges WHERE id = ?", id);
+}
+
+export function readLedger(row: Row): Ledger {
+  return JSON.parse(inflate(row.ledger));
+}
+
+export function readTurn(db: Database, id: string): StoredTurn | undefined {
+  const row = readRow(db, id);
+  if (!row) return undefined;
+  const [prompt = null, response = null] = TEXTS.map((name) => {
+    const text = db.first<{ deflated: ArrayBuffer }>("SELECT deflated FROM texts WHERE id = ?", row[name]);
+    return text && inflate(text.deflated);
+  });
+  return { row, turn: fromLedger(readLedger(row), prompt, response) };
+}
+
+/** Writes a turn over what was stored of it. A new row takes `wantedSeq` if that is free. */
+export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefined, wantedSeq?: number): void {
+  const exchange = toExchange(turn);
+  const earlier = stored && toExchange(stored.turn);
+  const isChanged = (name: keyof Exchange): boolean => exchange[name] !== earlier?.[name];
+  const old = stored?.row;
+  const ledger = JSON.stringify(toLedger(turn));
+  const span = spanOf(exchange);
+  const { id, agent, user, model, project, stop_status, loop_count, usage, response } = exchange;
+  const textColumn = (name: (typeof TEXTS)[number]): number | null =>
+    old && !isChanged(name) ? old[name] : replaceText(db, old?.[name] ?? null, exchange[name]);
+  const row: Omit<Row, "ledger"> = {
+    seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at, old ? undefined : wantedSeq),
+    ...{ id, ...span, agent, user, model, project, stop_status, loop_count },
+    input_tokens: usage?.input_tokens ?? 0,
+    output_tokens: usage?.output_tokens ?? 0,
+    cache_read_tokens: usage?.cache_read_tokens ?? 0,
+    cache_write_tokens: usage?.cache_write_tokens ?? 0,
+    files_edited: exchange.files_edited.length,
+    response_shape: old && !isChanged("response") ? old.response_shape : response && digest(responseShape(response)),
+    // An exported line holds the metadata twice: to read, and to merge.
+    bytes: TEXTS.reduce((sum, name) => sum + jsonBytes(exchange[name]), 2 * utf8Bytes(ledger)),
+    prompt: textColumn("prompt"),
+    response: textColumn("response"),
+  };
+
+  const columns = Object.entries({ ...row, ledger: deflate(ledger) });
+  const changed = columns.filter(([name, value]) => value !== old?.[name as keyof Row]);
+  const [names, values] = [changed.map(([name]) => name), changed.map(([, value]) => value)];
+  if (old) db.run(`UPDATE exchanges SET ${names.map((name) => `${name} = ?`)} WHERE seq = ?`, ...values, old.seq);
+  else db.run(`INSERT INTO exchanges (${names}) VALUES (${names.map(() => "?")})`, ...values);
+
+  if (row.seq !== old?.seq || [...TEXTS, ...FACETS].some(isChanged)) {
+    if (old) removeFromIndex(db, old.seq);
+    db.run("INSERT INTO search (rowid, document) VALUES (CAST(? AS INTEGER), ?)", row.seq, documentOf(exchange));
+  }
+  if (COUNTED.some((name) => row[name] !== old?.[name])) {
+    count(db, row, 1);
+    if (old) count(db, old, -1);
+  }
+}
+
+/** The texts go first, which in a full volume frees the room that the rest needs. */
+export function removeRow(db: Database, row: Row): void {
+  for (const name of TEXTS) replaceText(db, row[name], null);
+  db.run("DELETE FROM exchanges WHERE seq = ?", row.seq);
+  removeFromIndex(db, row.seq);
+  count(db, row, -1);
+}
+
+function replaceText(db: Database, oldId: number | null, text: string | null): number | null {
+  if (oldId !== null) db.run("DELETE FROM texts WHERE id = ?", oldId);
+  if (text === null) return null;
+  return db.first<{ id: number }>("INSERT INTO texts (deflated) VALUES (?) RETURNING id", deflate(text))?.id ?? null;
+}
+
+/** Numbers are bound as floats, and FTS5 seeks only to an integer. */
+function removeFromIndex(db: Database, seq: number): void {
+  db.run("DELETE FROM search WHERE rowid = CAST(? AS INTEGER)", seq);
+}
+
+function count(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1): void {
+  countInTotals(db, row, sign);
+  countInConversation(db, row, sign);
+}
+
+/** The next row number at this start, or in the first later millisecond that has room. */
+function freeSeq(db: Database, startedAt: number, wanted: number | undefined): number {
+  if (wanted !== undefined && !db.first("SELECT 1 FROM exchanges WHERE seq = ?", wanted)) return wanted;
+  for (let first = startedAt * SEQS_PER_MS; ; first += SEQS_PER_MS) {
+    const last = first + SEQS_PER_MS - 1;
+    const sql = "SELECT seq FROM exchanges WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1";
+    const taken = db.first<{ seq: number }>(sql, first, last)?.seq ?? first - 1;
+    if (taken < last) return taken + 1;
+  }
+}

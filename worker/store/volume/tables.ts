@@ -1,0 +1,103 @@
+import type { TurnOutline } from "../../core/loops/find.ts";
+import { ERASURES_TABLE } from "../erasure-table.ts";
+import { RESERVE_TABLE } from "../sqlite.ts";
+
+/** A row of `exchanges`. */
+export type Row = TurnOutline & {
+  seq: number;
+  agent: string;
+  model: string | null;
+  project: string | null;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  bytes: number;
+  prompt: number | null;
+  response: number | null;
+  ledger: ArrayBuffer;
+};
+
+/** A volume's tables. Times are milliseconds since 1970. After a release, change them only by adding a migration. */
+export const MIGRATIONS = [
+  `CREATE TABLE exchanges (
+     seq INTEGER PRIMARY KEY,
+     id TEXT NOT NULL UNIQUE,
+     started_at INTEGER NOT NULL,
+     ended_at INTEGER NOT NULL,
+     status TEXT NOT NULL,
+     agent TEXT NOT NULL,
+     conversation_id TEXT,
+     user TEXT,
+     model TEXT,
+     project TEXT,
+     stop_status TEXT,
+     loop_count INTEGER,
+     input_tokens INTEGER NOT NULL,
+     output_tokens INTEGER NOT NULL,
+     cache_read_tokens INTEGER NOT NULL,
+     cache_write_tokens INTEGER NOT NULL,
+     files_edited INTEGER NOT NULL,
+     -- A digest of the response without digits and spacing, by which a stalled loop shows.
+     response_shape TEXT,
+     -- About the exchange's size as JSON, so that a page can be cut before it is read.
+     bytes INTEGER NOT NULL,
+     -- Rows of texts.
+     prompt INTEGER,
+     response INTEGER,
+     -- All of the turn but its texts, in the form that merges, as deflated JSON. The other columns are derived from it.
+     ledger BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX exchanges_by_conversation ON exchanges (conversation_id);
+
+   -- Apart from the exchanges, so that those stay narrow to scan, and a stop or an edit rewrites no text.
+   CREATE TABLE texts (id INTEGER PRIMARY KEY, deflated BLOB NOT NULL) STRICT;
+
+   -- Its row numbers are the exchanges'. It keeps no copy of the text.
+   CREATE VIRTUAL TABLE search USING fts5 (document, content = '', contentless_delete = 1, tokenize = 'ascii');
+
+   -- Delegations, loop decisions and interruptions, found by the subjects under which they are erased.
+   CREATE TABLE notes (
+     id TEXT PRIMARY KEY,
+     at INTEGER NOT NULL,
+     agent TEXT NOT NULL,
+     conversation_subject TEXT NOT NULL,
+     user_subject TEXT,
+     turn_subject TEXT NOT NULL,
+     bytes INTEGER NOT NULL,
+     deflated BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX notes_by_time ON notes (at, id);
+   CREATE INDEX notes_by_conversation ON notes (conversation_subject, at);
+   CREATE INDEX notes_by_user ON notes (user_subject, at);
+   CREATE INDEX notes_by_turn ON notes (turn_subject);
+
+   -- Running totals, at the grains that totals.ts lists. An empty name stands for unknown, or for any.
+   CREATE TABLE totals (
+     grain TEXT NOT NULL,
+     hour INTEGER NOT NULL,
+     user TEXT NOT NULL,
+     model TEXT NOT NULL,
+     project TEXT NOT NULL,
+     agent TEXT NOT NULL,
+     exchanges INTEGER NOT NULL,
+     input_tokens INTEGER NOT NULL,
+     output_tokens INTEGER NOT NULL,
+     cache_read_tokens INTEGER NOT NULL,
+     cache_write_tokens INTEGER NOT NULL,
+     PRIMARY KEY (grain, hour, user, model, project, agent)
+   ) STRICT, WITHOUT ROWID;
+
+   -- A row for each user in a conversation, so that a personal token learns nothing of the others' turns.
+   CREATE TABLE conversations (
+     id TEXT NOT NULL,
+     user TEXT NOT NULL,
+     last_seq INTEGER NOT NULL,
+     exchanges INTEGER NOT NULL,
+     input_tokens INTEGER NOT NULL,
+     output_tokens INTEGER NOT NULL,
+     PRIMARY KEY (id, user)
+   ) STRICT, WITHOUT ROWID;
+   CREATE INDEX conversations_by_time ON conversations (last_seq);
+   CREATE INDEX conversations_by_user ON conversations (user, last_seq);
+
+   ${ERASURES_TABLE} ${RESERVE_TABLE}`,
+];

@@ -1,0 +1,195 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Note } from "../../../schema/api/conversation.ts";
+import type { Grouping } from "../../../schema/api/totals.ts";
+import { ERASED_KEY } from "../../../schema/store-files.ts";
+import { type Erasures, erasedForever } from "../../core/erasures.ts";
+import { filesEdited, toExchange } from "../../core/merge/exchange.ts";
+import { isSameTurn } from "../../core/merge/merge.ts";
+import type { Turn } from "../../core/merge/turn.ts";
+import type { Clause } from "../../core/search/query.ts";
+import { snippetMaker } from "../../core/search/snippet.ts";
+import { jsonBytes } from "../../core/text/measure.ts";
+import { HOUR, SECOND } from "../../core/text/time.ts";
+import { logFailure } from "../../log.ts";
+import { recordErasures } from "../erasure-table.ts";
+import type { SeqRange } from "../position.ts";
+import { Database } from "../sqlite.ts";
+import { type ConversationPart, listLatest, readOutlines, readPart } from "./conversations.ts";
+import { type ExchangeFilters, findKeys, type Key, type Matches, type Walk } from "./find.ts";
+import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
+import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
+import {
+  type ErasedUsersPart,
+  findErased,
+  findUnnamedNotes,
+  mergeIndex,
+  removeByIds,
+  removeExpired,
+} from "./removal.ts";
+import { readLedger, readRow, readTurn } from "./rows.ts";
+import { MIGRATIONS } from "./tables.ts";
+import { countExchanges, type Group, readTotals, type TotalsFilters } from "./totals.ts";
+
+/** Merging rewrites the whole index, so a larger volume gathers erasures for longer: a day at 8 GB. */
+const MERGE_DELAY_MS_PER_BYTE = 0.01;
+
+/** `erasures` is what the directory has on record for these writes. The volume adds it to its own copy. */
+export type WriteRules = { erasures: Erasures; cutoff: number };
+
+/** `bytes` is the volume's size afterwards. */
+export type Batch<Result> = { results: Result[]; bytes: number };
+
+/** One part of the store: exchanges with their search index and totals, and notes. It knows of no other volume. */
+export class Volume extends DurableObject {
+  readonly #db = new Database(this.ctx.storage, MIGRATIONS);
+
+  putTurns(writes: TurnWrite[], rules: WriteRules): Batch<Written> {
+    return this.#put(writes, rules, (write, all) => {
+      const { turn: _, ...written } = putTurn(this.#db, write, all);
+      return written;
+    });
+  }
+
+  /** As `putTurns`, but it also returns each merged turn that holds more than was sent. */
+  syncTurns(writes: TurnWrite[], rules: WriteRules): Batch<Written & { merged: Turn | null }> {
+    return this.#put(writes, rules, (write, all) => {
+      const { turn, ...written } = putTurn(this.#db, write, all);
+      return { ...written, merged: isSameTurn(turn, write.turn) ? null : turn };
+    });
+  }
+
+  putNotes(notes: Note[], rules: WriteRules): Batch<Written> {
+    return this.#put(notes, rules, (note, all) => putNote(this.#db, note, all));
+  }
+
+  /**
+   * For a volume that has run out of room before it was closed. It takes no new rows from now on, so those of `ids`
+   * that it returns as unwritten can safely go elsewhere. An empty one is left open, since the next would be no emptier.
+   */
+  seal(ids: string[]): { unwritten: string[]; bytes: number } | null {
+    const db = this.#db;
+    if (!db.first("SELECT 1 FROM exchanges UNION ALL SELECT 1 FROM notes LIMIT 1")) return null;
+    db.releaseReserve();
+    this.ctx.storage.kv.put("is_sealed", true);
+    return { unwritten: ids.filter((id) => !readRow(db, id) && !readNote(db, id)), bytes: db.bytes };
+  }
+
+  releaseReserve(): void {
+    this.#db.releaseReserve();
+  }
+
+  findKeys(filters: ExchangeFilters, walk: Walk): Matches<Key> {
+    return findKeys(this.#db, filters, walk);
+  }
+
+  /** Those that are still there, each with its snippet if there are clauses. */
+  readTurns(ids: string[], clauses?: Clause[]): { id: string; turn: Turn; snippet: string | undefined }[] {
+    const snippetOf = clauses && snippetMaker(clauses);
+    return ids.flatMap((id) => {
+      const turn = readTurn(this.#db, id)?.turn;
+      return turn ? { id, turn, snippet: snippetOf?.(toExchange(turn)) } : [];
+    });
+  }
+
+  /** For as many of these exchanges as fit in `maxBytes`. */
+  readEditedFiles(ids: string[], maxBytes: number): [id: string, paths: string[]][] {
+    let room = maxBytes;
+    return ids.flatMap((id): [string, string[]][] => {
+      const row = room > 0 && readRow(this.#db, id);
+      const paths = row ? filesEdited(readLedger(row)) : [];
+      room -= jsonBytes(paths);
+      return [[id, paths]];
+    });
+  }
+
+  findNoteKeys(filters: NoteFilters, after: NotePosition, limit: number): NoteKey[] {
+    return findNoteKeys(this.#db, filters, after, limit);
+  }
+
+  readNotes(ids: string[]): Note[] {
+    return ids.flatMap((id) => readNote(this.#db, id) ?? []);
+  }
+
+  listLatestConversations(user: string | undefined, range: SeqRange, limit: number): ReturnType<typeof listLatest> {
+    return listLatest(this.#db, user, range, limit);
+  }
+
+  readConversationParts(ids: string[], user: string | undefined): ConversationPart[] {
+    return ids.flatMap((id) => readPart(this.#db, id, user) ?? []);
+  }
+
+  readOutlines(conversationId: string, around: number, limit: number): ReturnType<typeof readOutlines> {
+    return readOutlines(this.#db, conversationId, around, limit);
+  }
+
+  readTotals(grouping: Grouping, filters: TotalsFilters): Group[] {
+    return readTotals(this.#db, grouping, filters);
+  }
+
+  /** `recent` counts the exchanges from `recentFrom` on. */
+  measure(recentFrom: number): { bytes: number; exchanges: number; recent: number } {
+    const recent = this.readTotals("day", { since: recentFrom }).reduce((sum, { exchanges }) => sum + exchanges, 0);
+    return { bytes: this.#db.bytes, exchanges: countExchanges(this.#db), recent };
+  }
+
+  /** Records the erasures first, so that a write that is already on its way cannot slip in behind them. */
+  beginErasing(erasures: Erasures): ReturnType<typeof findErased> {
+    this.#db.transaction(() => recordErasures(this.#db, erasures));
+    return findErased(this.#db, erasures);
+  }
+
+  findUnnamedNotes(parts: ErasedUsersPart[]): string[] {
+    return parts.flatMap((part) => findUnnamedNotes(this.#db, part));
+  }
+
+  /** Removes exchanges and notes, and refuses their ids from now on. Returns how many exchanges there were. */
+  async erase(ids: string[]): Promise<number> {
+    const { storage } = this.ctx;
+    const erased = this.#db.transaction(() => {
+      const removed = removeByIds(this.#db, ids);
+      recordErasures(this.#db, erasedForever(ids));
+      storage.kv.put(ERASED_KEY, true);
+      if (removed > 0) storage.kv.put("must_start_merge", true);
+      return removed;
+    });
+    if (erased > 0 && (await storage.getAlarm()) === null) await storage.setAlarm(Date.now() + this.#mergeDelayMs);
+    return erased;
+  }
+
+  /** Takes erased words out of the index's pages. An alarm that keeps throwing is dropped, so this one never throws. */
+  override async alarm(): Promise<void> {
+    const { storage } = this.ctx;
+    try {
+      const isDone = this.#db.transaction(() => mergeIndex(this.#db, storage.kv.delete("must_start_merge")));
+      if (!isDone) await storage.setAlarm(Date.now() + SECOND / 10);
+    } catch (error) {
+      logFailure("merging the search index", error);
+      await storage.setAlarm(Date.now() + HOUR);
+    }
+  }
+
+  removeExpired(cutoff: number): boolean {
+    return this.#db.transaction(() => removeExpired(this.#db, cutoff));
+  }
+
+  async drop(): Promise<void> {
+    await this.ctx.storage.deleteAll();
+  }
+
+  get #mergeDelayMs(): number {
+    return Math.round(this.#db.bytes * MERGE_DELAY_MS_PER_BYTE);
+  }
+
+  #put<Item, Result>(items: Item[], rules: WriteRules, putOne: (item: Item, rules: Rules) => Result): Batch<Result> {
+    const db = this.#db;
+    const assertRoom = (): void => {
+      if (this.ctx.storage.kv.get("is_sealed")) throw new Error("The volume is sealed: SQLITE_FULL");
+    };
+    const results = db.transaction(() => {
+      db.keepReserve();
+      recordErasures(db, rules.erasures);
+      return items.map((item) => putOne(item, { cutoff: rules.cutoff, assertRoom }));
+    });
+    return { results, bytes: db.bytes };
+  }
+}
