@@ -21,6 +21,19 @@ export const importResultSchema = z
   .meta({ id: "ImportResult" });
 export type ImportResult = z.infer<typeof importResultSchema>;
 
+export const backfillResultSchema = z
+  .object({
+    new: count.describe("Turns that the store did not have"),
+    filled: count.describe("Turns that it had, and that gained something"),
+    known: count,
+    erased: count,
+    expired: count,
+    refused: count.describe("Turns that are another user's, or could not be read"),
+    refusal: z.string().nullable().describe("Why the first of those was refused"),
+  })
+  .meta({ id: "BackfillResult" });
+export type BackfillResult = z.infer<typeof backfillResultSchema>;
+
 export const erasureResultSchema = z
   .object({ erased: count.describe("Exchanges that this call removed"), done: z.boolean() })
   .meta({ id: "ErasureResult" });
