@@ -1,14 +1,20 @@
+// While the file `paused` exists, hooks capture nothing. Agents go on writing their transcripts, so each pause is also
+// kept in a record, by which the turns of that time stay on the laptop. The file's own age tells when a pause began.
 import fs from "node:fs";
+import { join } from "node:path";
 import { requireConfig } from "./config.ts";
-import { removeFile } from "./disk/files.ts";
+import { readText, removeFile, replaceFile, unlessMissing } from "./disk/files.ts";
 import type { Home } from "./home.ts";
 import { endLoopsForPause } from "./loops/manage.ts";
 import { accountUntil } from "./spool/last-call.ts";
 import { spoolFor } from "./spool/layout.ts";
 
+/** In milliseconds. A pause that goes on ends at infinity. */
+export type Pause = { from: number; to: number };
+
 export async function pause(home: Home): Promise<void> {
   requireConfig(home);
-  fs.writeFileSync(home.paused, "", { mode: 0o600 });
+  if (!fs.existsSync(home.paused)) fs.writeFileSync(home.paused, "", { mode: 0o600 });
   console.log(
     'Paused: nothing is captured and no loop rule answers until "turnlog resume". Earlier events are still sent.',
   );
@@ -20,6 +26,46 @@ export function resume(home: Home): void {
   if (fs.existsSync(home.paused)) {
     for (const agent of Object.keys(agents)) accountUntil(spoolFor(home, url), agent, Date.now());
   }
-  removeFile(home.paused);
+  endPause(home);
   console.log("Capturing.");
+}
+
+/** Moves the current pause, if there is one, into the record. */
+export function endPause(home: Home): void {
+  const from = pausedSince(home);
+  if (from === null) return;
+  const line = [from, Math.max(from, Date.now())].map((time) => new Date(time).toISOString()).join(" ");
+  replaceFile(pauseRecord(home), `${readText(pauseRecord(home)) ?? ""}\n${line}`.trimStart());
+  removeFile(home.paused);
+}
+
+/** A line for each pause that has ended: its start and its end. `uninstall` leaves it. */
+export function pauseRecord(home: Home): string {
+  return join(home.root, "pauses");
+}
+
+/** Whether capture was paused at any moment from one time to another. */
+export function wasPaused(home: Home, fromMs: number, toMs: number): boolean {
+  return overlapsPause(readPauses(home), fromMs, toMs);
+}
+
+export function overlapsPause(pauses: readonly Pause[], fromMs: number, toMs: number): boolean {
+  return pauses.some(({ from, to }) => from <= toMs && fromMs <= to);
+}
+
+export function readPauses(home: Home): Pause[] {
+  // In this order, a pause that ends between the two readings is in one of them.
+  const since = pausedSince(home);
+  const lines = readText(pauseRecord(home))?.split("\n") ?? [];
+  const ended = lines.flatMap((line) => {
+    const [from = NaN, to = NaN] = line.trim().split(" ").map(Date.parse);
+    return from <= to ? { from, to } : [];
+  });
+  return since === null ? ended : [...ended, { from: since, to: Infinity }];
+}
+
+/** The first release wrote the file again at each `pause`, so its creation counts where the disk keeps that. */
+function pausedSince(home: Home): number | null {
+  const stats = unlessMissing(() => fs.statSync(home.paused));
+  return stats && Math.floor(Math.min(stats.mtimeMs, stats.birthtimeMs || Infinity));
 }

@@ -6,6 +6,7 @@ import { isHookCommand } from "../capture/hook-command.ts";
 import { type Config, readConfigIfSound } from "../config.ts";
 import { namesIn, readText, removeFile, removeIfEmpty } from "../disk/files.ts";
 import type { Home } from "../home.ts";
+import { endPause, pauseRecord } from "../pause.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
 import { allSpools, createSpool, spoolFor } from "../spool/layout.ts";
@@ -16,7 +17,7 @@ import { leftAlone, readSettings, registrationAt, settingsPaths, writeSettings }
 export async function uninstall(home: Home): Promise<void> {
   const config = readConfigIfSound(home);
   const faults: string[] = [];
-  let wasInstalled = fs.existsSync(home.root);
+  let wasInstalled = [...namesIn(home.root)].some((name) => join(home.root, name) !== pauseRecord(home));
   for (const agent of INSTALLERS) {
     // It looks in the usual place too, since the config that lists the files may be gone.
     for (const path of new Set([
@@ -51,11 +52,12 @@ function unregisterAt(agent: InstallerTable, path: string, config: Config | null
   return true;
 }
 
-/** Everything goes but the spools that still hold events. */
+/** Everything goes but the spools that still hold events, and the record of pauses, which a later back-fill needs. */
 async function removeOwnFiles(home: Home, config: Config | null): Promise<void> {
   const removeAll = (path: string): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   await withSpoolHeld(home, () => {
     removeAll(home.script);
+    endPause(home);
     // A spool that a hook had to make again lacks the label by which it is found.
     if (config) createSpool(spoolFor(home, config.url));
     for (const spool of allSpools(home)) sweep(spool, config?.exclude ?? []);
@@ -63,6 +65,9 @@ async function removeOwnFiles(home: Home, config: Config | null): Promise<void> 
   });
   const kept = allSpools(home).filter((spool) => countUnsent(spool) > 0);
   const paths = [home.root, home.spools].flatMap((folder) => [...namesIn(folder)].map((name) => join(folder, name)));
-  for (const path of paths) if (path !== home.spools && !kept.some(({ root }) => root === path)) removeAll(path);
-  if (kept.length === 0) removeAll(home.root);
+  const keptPaths = [pauseRecord(home), ...kept.flatMap(({ root }) => [root, home.spools])];
+  for (const path of paths) if (!keptPaths.includes(path)) removeAll(path);
+  if (fs.existsSync(pauseRecord(home))) {
+    console.log(`The times of your pauses stay in ${pauseRecord(home)}, so that no back-fill sends those turns.`);
+  } else if (kept.length === 0) removeAll(home.root);
 }
