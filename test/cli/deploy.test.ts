@@ -56,6 +56,10 @@ describe("the life of a deployment", () => {
     });
     expect(Object.keys(cloudflare.account.worker("turnlog").modules)).toEqual(["worker.js"]);
 
+    expect(cloudflare.account.worker("turnlog").metadata).toMatchObject({
+      observability: { enabled: true, logs: { invocation_logs: false } },
+      compatibility_flags: expect.arrayContaining(["global_fetch_strictly_public"]),
+    });
     expect(run.commandLines).toContain("secret bulk");
     expect(textAtUpload).toContain("durable_objects");
     expect([cloudflare.account.databases, cloudflare.changes().filter((route) => route.includes("/d1/"))]).toEqual([

@@ -3,7 +3,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { Server } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
-const LONG = `${"A long answer. ".repeat(1500)}The end.`;
+// Wherever a part ends, it is within a pair of surrogates.
+const LONG = `A${"🙂".repeat(10_500)} long answer.`;
 const turns = Array.from({ length: 12 }, () => turn({ conversation_id: "chat" }));
 let server = null;
 
@@ -19,6 +20,14 @@ async function connect(token, options) {
   await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url), { requestInit }));
   return client;
 }
+
+it("refuses a request from a page on another site", async () => {
+  const ask = async (origin) => {
+    const headers = { origin, "content-type": "application/json", accept: "application/json, text/event-stream" };
+    return (await server.call("POST", "/mcp", { jsonrpc: "2.0", id: 1, method: "ping" }, headers)).status;
+  };
+  expect([await ask("https://elsewhere.example"), await ask("null"), await ask(server.url)]).toEqual([403, 403, 200]);
+});
 
 describe.each([
   ["the 2025 protocol", {}],

@@ -13,14 +13,14 @@ export function visibleUser({ scope, user }: Identity): string | undefined {
   return scope === "admin" ? undefined : (user ?? undefined);
 }
 
-export async function identify(env: AuthEnv, authorization = ""): Promise<Identity> {
+export async function identify(env: AuthEnv, authorization: string, isForEvents: boolean): Promise<Identity> {
   const { adminHash } = configurationOf(env);
   const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (!secret) throw new Problem("unauthorized", "There is no token. Send the header Authorization: Bearer TOKEN.");
   // Comparing hashes takes a time that says nothing about the token.
   const hash = hashSecret(secret);
   if (hash === adminHash) return ADMIN;
-  const token = looksLikeSecret(secret) ? await findToken(env, hash) : null;
+  const token = looksLikeSecret(secret) ? await findToken(env, hash, isForEvents) : null;
   if (!token) throw new Problem("unauthorized", "This token is unknown or revoked. Ask the operator for a new one.");
   return { id: token.id, name: token.name, scope: token.scope, user: token.user };
 }

@@ -1,9 +1,12 @@
 // What Workers tell the registry, and how two reports of the same thing combine.
 import type { Forwarding, Rejection, Sender, Tally } from "../../schema/api/status.ts";
 
+/** When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. */
+export type Dated = { captured_at?: number };
+
 type Items = {
-  rejection: Rejection;
-  sender: Sender;
+  rejection: Rejection & Dated;
+  sender: Sender & Dated;
   ignored_event: Tally;
   extra_field: Tally;
   forwarding: Omit<Forwarding, "configured">;

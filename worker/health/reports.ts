@@ -5,10 +5,12 @@ import type { DeliveryReport } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
 import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
 import { logFailure } from "../log.ts";
+import type { StoreEnv } from "../store/open.ts";
+import { withoutErasedUsers } from "./erased-users.ts";
 import { REGISTRY_NAME, type ReportKeeper } from "./report-keeper.ts";
-import { REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
+import { type Dated, REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
 
-export type HealthEnv = { REGISTRY: Pick<DurableObjectNamespace<ReportKeeper>, "getByName"> };
+export type HealthEnv = StoreEnv & { REGISTRY: Pick<DurableObjectNamespace<ReportKeeper>, "getByName"> };
 
 const HANDOVER_GAP = 2 * SECOND;
 const REMEMBERED_REPORTS = 5000;
@@ -19,7 +21,7 @@ const lastReported = new Map<string, { at: number; state: string }>();
 
 export function reportRejection(
   env: HealthEnv,
-  given: Pick<Rejection, "code" | "detail"> & Partial<Rejection>,
+  given: Pick<Rejection, "code" | "detail"> & Partial<Rejection> & Dated,
 ): Promise<void> {
   const unknown = { agent: null, event: null, fields: [], token_name: null, user: null, sender_id: null };
   const rejection = { ...unknown, ...given, at: isoTime(Date.now()), count: 1 };
@@ -32,8 +34,8 @@ export function reportRejection(
   );
 }
 
-export async function reportSender(env: HealthEnv, sender: Omit<Sender, "last_event_at">): Promise<void> {
-  if (isRepeat(`sender ${sender.id}`, JSON.stringify(sender), MINUTE)) return;
+export async function reportSender(env: HealthEnv, sender: Omit<Sender, "last_event_at"> & Dated): Promise<void> {
+  if (isRepeat(`sender ${sender.id}`, JSON.stringify({ ...sender, captured_at: null }), MINUTE)) return;
   await add(env, "sender", sender.id, { ...sender, last_event_at: isoTime(Date.now()) });
 }
 
@@ -66,8 +68,9 @@ export async function handOverReports(env: HealthEnv): Promise<void> {
   const report = waiting;
   waiting = {};
   if (Object.keys(report).length === 0) return;
+  const allowed = await withoutErasedUsers(env, report);
   await env.REGISTRY.getByName(REGISTRY_NAME)
-    .report(report)
+    .report(allowed)
     .catch((error) => logFailure("reporting", error));
 }
 

@@ -12,7 +12,7 @@ export type Access = Scope | "any";
 
 export function guard(access: Access): MiddlewareHandler<AppEnv> {
   return async (c, next) => {
-    const identity = await identify(c.env, c.req.header("authorization"));
+    const identity = await identify(c.env, c.req.header("authorization") ?? "", access === "ingest");
     c.set("identity", identity);
     // Counted apart, so that a token that reads too much can still send.
     countRequest(`${identity.id} ${access === "ingest" ? "events" : "other"}`);

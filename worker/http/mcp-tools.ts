@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
-import { headCharacters } from "../core/text/measure.ts";
+import { headCharacters, sliceCharacters } from "../core/text/measure.ts";
 import { logFailure } from "../log.ts";
 import { encodeCursor } from "./cursor.ts";
 import { cursorParameter, dimensionFilters, exchangePosition, nameParameter, timeRange } from "./parameters.ts";
@@ -78,7 +78,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
   const exchange = await reader.exchange(id);
   const end = offset + EXCHANGE_HALF;
   const halves = [exchange.prompt, exchange.response];
-  const [prompt, response] = halves.map((half) => half?.slice(offset, end).toWellFormed() ?? null);
+  const [prompt, response] = halves.map((half) => half && sliceCharacters(half, offset, end));
   const next_offset = halves.some((half) => half !== null && half.length > end) ? end : null;
   const { stop_status, usage } = exchange;
   return {

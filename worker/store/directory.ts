@@ -112,6 +112,10 @@ export class Directory extends DurableObject {
     return this.#db.transaction(() => recordErasures(this.#db, erasures));
   }
 
+  readErasures(subjects: string[]): Erasures {
+    return readErasures(this.#db, subjects);
+  }
+
   listErasures(after: string, limit: number): ReturnType<typeof listErasures> {
     return listErasures(this.#db, after, limit);
   }

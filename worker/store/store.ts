@@ -159,6 +159,11 @@ export class Store {
     return (await this.eraseAll(erasures)).erased;
   }
 
+  /** What has been erased of these subjects. */
+  readErasures(subjects: string[]): Promise<Erasures> {
+    return this.#objects.directory.readErasures(subjects);
+  }
+
   /** The record of erasures, in the order of its subjects. */
   listErasures(after: string, limit: number): Promise<{ subject: string; through: number }[]> {
     return this.#objects.directory.listErasures(after, limit);

@@ -25,6 +25,7 @@ const texts = z.array(
     redactions: count,
     usage: usageSchema.nullable(),
     is_stand_in: z.literal(true).optional(),
+    is_untimed: z.literal(true).optional(),
     length: count,
   }),
 );

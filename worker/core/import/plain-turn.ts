@@ -13,6 +13,8 @@ export function plainTurn(line: ExchangeLine): Turn {
   const at = Math.min(...[line.started_at, line.prompted_at, line.responded_at].filter((time) => time !== null));
   const promptedAt = line.prompted_at ?? at;
   const respondedAt = line.responded_at ?? Math.min(promptedAt + (line.duration_ms ?? 0), Date.now());
+  const isUntimed =
+    line.duration_ms === null && respondedAt === promptedAt && (line.prompt !== null || line.responded_at === null);
   const roots = line.workspace_roots.length === 0 && line.project ? [line.project] : line.workspace_roots;
   const fact = <Value>(value: Value | null): Fact<Value> | null =>
     value === null ? null : { rank: IMPORTED_RANK, at, value, redactions: 0 };
@@ -25,9 +27,10 @@ export function plainTurn(line: ExchangeLine): Turn {
     ...emptyTurn(line.agent, line.generation_id),
     started_at: at,
     prompts: textsOf(line.prompt, promptedAt, null).map((text) => standIn(text, line.redactions)),
-    responses: textsOf(line.response, respondedAt, usage).map((text) =>
-      standIn(text, line.prompt ? 0 : line.redactions),
-    ),
+    responses: textsOf(line.response, respondedAt, usage).map((text) => ({
+      ...standIn(text, line.prompt ? 0 : line.redactions),
+      ...(isUntimed && { is_untimed: true }),
+    })),
     stop: status === null && loop_count === null && usage === null ? null : { status, loop_count, usage },
     facts: {
       conversation_id: fact(line.conversation_id),

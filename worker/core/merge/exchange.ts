@@ -34,7 +34,7 @@ export function toExchange(turn: Turn): Exchange {
     started_at: isoTime(turn.started_at ?? 0),
     prompted_at: promptedAt === undefined ? null : isoTime(promptedAt),
     responded_at: respondedAt === undefined ? null : isoTime(respondedAt),
-    duration_ms: duration >= 0 ? duration : null,
+    duration_ms: duration >= 0 && !responses.at(-1)?.is_untimed ? duration : null,
     stop_status: stop?.status ?? null,
     loop_count: stop?.loop_count ?? null,
     // A stop can carry the previous turn's counters, so alone it is not believed.

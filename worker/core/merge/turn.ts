@@ -15,6 +15,8 @@ export type Text = {
   usage: Usage | null;
   /** Imported without merging data, so it may be several texts, already joined and masked. */
   is_stand_in?: true;
+  /** An imported response whose line did not say when it came. */
+  is_untimed?: true;
   text: string;
 };
 

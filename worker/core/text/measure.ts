@@ -19,6 +19,11 @@ export function headCharacters(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
+/** A slice whose ends move back to the start of a pair that they would cut, so that slices end to end lose nothing. */
+export function sliceCharacters(text: string, start: number, end: number): string {
+  return text.slice(headCharacters(text, start).length, headCharacters(text, end).length);
+}
+
 /** The first items whose sizes fit together. */
 export function headItems<Item>(items: readonly Item[], maxSize: number, sizeOf: (item: Item) => number): Item[] {
   let total = 0;

@@ -1,10 +1,23 @@
 // The optional headers of an event. An unreadable one is left out, and never costs the event.
 import type { Sender } from "../../../schema/api/status.ts";
-import { parseIsoTime } from "../../core/text/time.ts";
+import { MINUTE, parseIsoTime, SECOND } from "../../core/text/time.ts";
 
-export function readCaptureTime(header: string | undefined, now: number): number {
-  const time = header?.includes(":") ? parseIsoTime(header) : null;
-  return time !== null && time >= 0 && time <= now ? time : now;
+/** A sender's clock that is no further off than this is taken to be right, since a request takes time too. */
+const TRUSTED_CLOCK_MS = MINUTE;
+
+/** Turns a time by the sender's clock into one by the server's, never in the future. Null means unknown, and so now. */
+export type Clock = (time: number | null) => number;
+
+/** `sentAt` is the sender's clock as it sent, and `now` the server's as the request began to arrive. */
+export function readClock(sentAt: string | undefined, now: number): Clock {
+  const difference = now - (readTime(sentAt) ?? now);
+  // In whole seconds, so that events which took different times to arrive keep their order.
+  const offset = Math.abs(difference) > TRUSTED_CLOCK_MS ? Math.round(difference / SECOND) * SECOND : 0;
+  return (time) => (time !== null && time + offset >= 0 ? Math.min(time + offset, now) : now);
+}
+
+export function readTime(header: string | undefined): number | null {
+  return header?.includes(":") ? parseIsoTime(header) : null;
 }
 
 /** A name beyond ASCII may come percent-encoded, since many clients cannot put it in a header otherwise. */

@@ -1,5 +1,6 @@
 // What the operator learns of each request to the ingest route. Names are reported, masked and clipped; values never are.
 import type { MiddlewareHandler } from "hono";
+import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
 import type { Identity } from "../../../schema/api/token.ts";
 import type { Event } from "../../../schema/event.ts";
 import type { Recognized } from "../../../schema/normalize.ts";
@@ -9,15 +10,31 @@ import { sanitizeUser } from "../../core/sanitize.ts";
 import { headCharacters } from "../../core/text/measure.ts";
 import { reportName, reportRejection, reportSender } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
-import { readSender, readUser } from "./headers.ts";
+import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
 
 /** How far a request got. Each is unset if it was refused before that. */
-export type Progress = { identity?: Identity; recognized?: Recognized; event?: Event };
+export type Progress = {
+  identity?: Identity;
+  recognized?: Recognized;
+  event?: Event;
+  acknowledgement?: Acknowledgement;
+} & Times;
+
+/** Read as the request begins, so that a slow upload does not pass for a wrong clock. */
+type Times = { clock: Clock; capturedAt: number };
 
 const NAME_CHARACTERS = 80;
 const MOST_NAMES = 40;
+const EXPIRED = {
+  code: "expired",
+  message:
+    "It was captured before the retention's limit, and is not kept. If it is recent, check the laptop's clock and upgrade its hook.",
+};
 
 export const observe: MiddlewareHandler<{ Bindings: Env; Variables: Progress }> = async (c, next) => {
+  const clock = readClock(c.req.header("turnlog-sent-at"), Date.now());
+  c.set("clock", clock);
+  c.set("capturedAt", clock(readTime(c.req.header("turnlog-captured-at"))));
   await next();
   const problem = c.error instanceof Problem ? c.error : undefined;
   if (problem?.code === "not_configured") return;
@@ -29,7 +46,7 @@ function* reportsOn(
   env: Env,
   request: Progress & { problem: Problem | undefined; headers: Headers },
 ): Iterable<Promise<void>> {
-  const { identity, recognized, event, problem, headers } = request;
+  const { identity, recognized, event, acknowledgement, capturedAt, problem, headers } = request;
   const { redactor } = configurationOf(env);
   const safe = (name: string): string =>
     headCharacters(redactor.text(headCharacters(name, 4096)).value, NAME_CHARACTERS);
@@ -52,12 +69,15 @@ function* reportsOn(
       user: user(),
       token_name: identity.name,
       backlog,
+      captured_at: capturedAt,
     });
   }
-  if (problem) {
+  const refusal = problem ?? (acknowledgement?.cause === "expired" ? EXPIRED : null);
+  if (refusal) {
     yield reportRejection(env, {
-      code: problem.code,
-      detail: problem.message,
+      code: refusal.code,
+      detail: refusal.message,
+      captured_at: capturedAt,
       agent,
       event: recognized?.eventName ? safe(recognized.eventName) : null,
       fields: Object.keys(recognized?.payload ?? {})

@@ -7,7 +7,7 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { normalize, recognize } from "../../../schema/normalize.ts";
 import type { AppEnv } from "../guard.ts";
 import { json, needs, PROBLEMS } from "../route.ts";
-import { prefersMinimal, readCaptureTime, readUser } from "./headers.ts";
+import { prefersMinimal, readUser } from "./headers.ts";
 import { observe, type Progress } from "./observe.ts";
 import { takeEvent } from "./take.ts";
 
@@ -30,6 +30,9 @@ ingestRoutes.openAPIRegistry.registerPath(
       }),
       headers: z.object({
         "Turnlog-Captured-At": optional("ISO 8601. Absent, unreadable or in the future: the time of receipt"),
+        "Turnlog-Sent-At": optional(
+          "The sender's clock as it sends. If that is over a minute off, times are corrected",
+        ),
         "Turnlog-User": optional("Who, when neither the token nor the payload says"),
         "Turnlog-Sender": optional("`id=…; version=…; backlog=N`, for `/v1/status`"),
         Prefer: optional("`return=minimal` asks for 204 with no body"),
@@ -51,10 +54,11 @@ ingestRoutes.post("/v1/events", observe, guard, async (c) => {
   const event = normalize(recognized);
   c.set("event", event);
   const acknowledgement = await takeEvent(c.env, event, {
-    at: readCaptureTime(c.req.header("turnlog-captured-at"), Date.now()),
+    at: c.var.capturedAt,
     tokenUser: c.var.identity.user,
     headerUser: readUser(c.req.header("turnlog-user")),
     warnings,
   });
+  c.set("acknowledgement", acknowledgement);
   return prefersMinimal(c.req.header("prefer")) ? c.body(null, 204) : c.json(acknowledgement, 202);
 });

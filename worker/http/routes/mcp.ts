@@ -1,7 +1,10 @@
+import type { MiddlewareHandler } from "hono";
+import { LIMITS } from "../../../schema/limits.ts";
+import { Problem } from "../../../schema/problem.ts";
 import { Reader } from "../reader.ts";
 import { needs, PROBLEMS, routes } from "../route.ts";
 
-const { middleware: guard, ...access } = needs("read");
+const { middleware: guard, ...access } = needs("read", LIMITS.bodyBytes);
 
 export const mcpRoutes = routes();
 
@@ -13,7 +16,14 @@ mcpRoutes.openAPIRegistry.registerPath({
   responses: { 200: { description: "A JSON-RPC answer" }, ...PROBLEMS },
 });
 
-mcpRoutes.all("/mcp", guard, async (c) => {
+/** The protocol demands this of a server, so that a page on another site cannot use it through a visitor's browser. */
+const ownOriginOnly: MiddlewareHandler = (c, next) => {
+  const origin = c.req.header("origin");
+  if (origin === undefined || origin === new URL(c.req.url).origin) return next();
+  throw new Problem("forbidden", "This request's Origin is another site. MCP clients send none.");
+};
+
+mcpRoutes.all("/mcp", ownOriginOnly, guard, async (c) => {
   // The SDK is slow to start, and most isolates only ever ingest.
   const { answerMcp } = await import("../mcp-tools.ts");
   return answerMcp(c.req.raw, new Reader(c.env, c.var.identity));

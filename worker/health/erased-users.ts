@@ -1,0 +1,27 @@
+import { type Erasures, isErased, subjectOf } from "../core/erasures.ts";
+import { SECOND } from "../core/text/time.ts";
+import { openStore, type StoreEnv } from "../store/open.ts";
+import { withDeadline } from "../timing.ts";
+import type { Dated, Report } from "./report-kinds.ts";
+
+type Named = { user: string | null } & Dated;
+
+/**
+ * Leaves out what was reported of an erased user's old events, so that their spool does not bring their name back.
+ * While the store is down all is kept, since reports matter most then.
+ */
+export async function withoutErasedUsers(env: StoreEnv, report: Report): Promise<Report> {
+  const { sender = {}, rejection = {} } = report;
+  const subjectsOf = ({ user }: Named): string[] => (user === null ? [] : [subjectOf("user", user)]);
+  const subjects = [...Object.values(sender), ...Object.values(rejection)].flatMap(subjectsOf);
+  const reading =
+    subjects.length === 0 ? Promise.resolve({}) : openStore(env).then((store) => store.readErasures(subjects));
+  const erasures: Erasures = await withDeadline(reading, SECOND).catch(() => ({}));
+  const allowed = <Item extends Named>(items: Record<string, Item>): Record<string, Item> => {
+    const entries = Object.entries(items).filter(
+      ([, item]) => !isErased(erasures, subjectsOf(item), item.captured_at ?? null),
+    );
+    return Object.fromEntries(entries.map(([key, { captured_at: _, ...item }]) => [key, item as Item]));
+  };
+  return { ...report, sender: allowed(sender), rejection: allowed(rejection) };
+}
