@@ -5,12 +5,12 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   /** A request's body. It is held whole, and concurrent requests share a Worker's 128 MB. */
   bodyBytes: 8 * MIB,
-  /** An import of a single line: JSON can spell each byte of the two texts as six. */
-  loneLineBytes: 12 * MIB,
+  /** An import of a single line: JSON can spell each byte of the three texts as six. */
+  loneLineBytes: 16 * MIB,
   /** JSON nesting. What is kept gets walked recursively. */
   nestingLevels: 100,
   idCharacters: 256,
-  /** One half, in UTF-8. Both are indexed as one string, which may have 2,000,000 bytes. */
+  /** One half, or the commentary, in UTF-8. All are indexed as one string, which may have 2,000,000 bytes. */
   halfBytes: 768 * KIB,
   /** Different texts that one half may join. Each costs about 250 bytes of the row. */
   textsPerHalf: 200,

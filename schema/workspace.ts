@@ -15,9 +15,10 @@ export function normalizePath(spelled: string): string {
   return withoutTrailingSlashes(path.startsWith("\\\\") ? path.replaceAll("\\", "/") : path) || "/";
 }
 
-/** The first root's last part. */
-export function projectOf(roots: readonly string[]): string | null {
-  return roots[0]?.split("/").at(-1) || null;
+/** The last part of the first root in which a file was edited, or else of the first root. */
+export function projectOf(roots: readonly string[], edited: readonly string[] = []): string | null {
+  const root = roots.find((folder) => edited.some((path) => path.startsWith(`${folder}/`))) ?? roots[0];
+  return root?.split("/").at(-1) || null;
 }
 
 function withoutTrailingSlashes(path: string): string {

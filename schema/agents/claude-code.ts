@@ -5,6 +5,7 @@ export const claudeCode: AgentTable<"claude-code"> = {
   name: "claude-code",
   provider: "anthropic",
   signature: ["prompt_id"],
+  originOf: (prompt) => (/^\s*<task-notification>/.test(prompt) ? "system" : null),
   aliases: {
     event: ["hook_event_name"],
     generation: ["prompt_id"],

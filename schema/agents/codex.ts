@@ -5,6 +5,7 @@ export const codex: AgentTable<"codex"> = {
   name: "codex",
   provider: "openai",
   signature: ["turn_id"],
+  originOf: (_, extra) => (extra.has("agent_id") || extra.has("agent_type") ? "subagent" : null),
   aliases: {
     event: ["hook_event_name"],
     generation: ["turn_id"],

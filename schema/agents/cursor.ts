@@ -7,6 +7,7 @@ export const cursor: AgentTable<"cursor"> = {
   signature: ["generation_id", "gen_id"],
   // Cursor also runs the hooks in Claude Code's settings, with its own payload.
   proof: ["cursor_version"],
+  transcriptMatch: "text",
   aliases: {
     event: ["hook_event_name", "event_name", "event", "hook", "type"],
     generation: ["generation_id", "gen_id"],

@@ -14,6 +14,7 @@ export const gemini: AgentTable<"gemini"> = {
     workspace: ["cwd"],
   },
   events: { AfterAgent: ["prompt", "response", "stop"] },
+  transcriptMatch: "time",
   generationParts: ["session_id", "timestamp"],
   emptyResponse: "[no response text]",
   typedPrompt: typedGeminiPrompt,

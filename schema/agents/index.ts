@@ -15,6 +15,10 @@ export type AgentName = (typeof AGENTS)[number]["name"];
 
 export const AGENT_NAMES: AgentName[] = AGENTS.map((agent) => agent.name);
 
+export function tableOf(name: string): AgentTable | undefined {
+  return AGENTS.find((agent) => agent.name === name);
+}
+
 const CLAUDE_CODE_TRANSCRIPT = /\/projects\/[^/]+\/[^/]+\.jsonl$/;
 
 /** Whose payload this is. `named` is what the request says, if anything. */

@@ -19,6 +19,10 @@ export type AgentTable<Name extends string = string> = {
   events: Record<string, readonly Role[]>;
   /** For an agent without turn ids: the fields that are joined to make one. */
   generationParts?: readonly string[];
+  /** For an agent whose transcripts lack the id that its hooks give a turn: what shows two to be the same turn. */
+  transcriptMatch?: "time" | "text";
+  /** Who gave the prompt, where a hook's event shows that it was not the user. `extra` has the event's other fields. */
+  originOf?: (prompt: string, extra: ReadonlyMap<string, unknown>) => "subagent" | "system" | null;
   /** What to do when the turn id is missing. */
   generationAdvice?: string;
   /** What the agent sends in place of an empty response. */

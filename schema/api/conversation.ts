@@ -98,7 +98,7 @@ export type Conversation = z.infer<typeof conversationSchema>;
 export const conversationSummarySchema = z
   .object({
     id: z.string(),
-    title: z.string().describe("The start of its first exchange"),
+    title: z.string().describe("The start of the first prompt that its user gave"),
     user: text,
     agent: z.string(),
     project: text,

@@ -8,7 +8,10 @@ export const count = z.int().min(0);
 
 export const EXCHANGE_STATUSES = ["complete", "prompt_only", "response_only"] as const;
 
+export const ORIGINS = ["user", "subagent", "system"] as const;
+
 export const WARNINGS = [
+  "commentary_truncated",
   "damaged_text",
   "encoding_repaired",
   "metadata_truncated",
@@ -48,8 +51,19 @@ export const exchangeSchema = z
     conversation_id: z.string().nullable(),
     model: z.string().nullable(),
     workspace_roots: z.array(z.string()),
-    project: z.string().nullable().describe("The first root's last part"),
+    project: z
+      .string()
+      .nullable()
+      .describe("The name of the repository's main checkout, else of the root that was edited, else of the first"),
+    repo: z.string().nullable().describe("The remote, without scheme, credentials, port or `.git`"),
+    branch: z.string().nullable().describe("When the turn ended"),
+    head: z.string().nullable().describe("The commit when the turn ended"),
+    origin: z.enum(ORIGINS).describe("Who gave the prompt: the user, the agent to a subagent, or the agent to itself"),
     prompt: z.string().nullable().describe("Several texts are joined in capture order by a blank line"),
+    commentary: z
+      .string()
+      .nullable()
+      .describe("What the agent said in the turn that `response` does not hold, in order"),
     response: z.string().nullable(),
     started_at: time.describe("The earliest capture time of any half. Lists are ordered by it"),
     prompted_at: time.nullable(),
@@ -71,7 +85,15 @@ export type Exchange = z.infer<typeof exchangeSchema>;
 const snippet = z.string().optional().describe("With `q`: the text around the first match, each match between ⟦ and ⟧");
 
 export const exchangeSummarySchema = exchangeSchema
-  .omit({ prompt: true, response: true, attachments: true, files_edited: true, tools: true, extra: true })
+  .omit({
+    prompt: true,
+    commentary: true,
+    response: true,
+    attachments: true,
+    files_edited: true,
+    tools: true,
+    extra: true,
+  })
   .extend({
     prompt_preview: z.string().nullable().describe("The first 200 characters"),
     response_preview: z.string().nullable(),

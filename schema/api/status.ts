@@ -1,10 +1,16 @@
 import * as z from "zod";
+import { TRANSCRIPT_PROBLEMS } from "../turn-details.ts";
 import { count, time } from "./exchange.ts";
 
 const text = z.string().nullable();
 
 const tally = z.object({ agent: z.string(), name: z.string(), count, first_at: time, last_at: time });
 export type Tally = z.infer<typeof tally>;
+
+const unreadableTranscript = tally
+  .omit({ name: true })
+  .extend({ agent_version: text, cause: z.enum(TRANSCRIPT_PROBLEMS) });
+export type UnreadableTranscript = z.infer<typeof unreadableTranscript>;
 
 export const senderSchema = z.object({
   id: z.string(),
@@ -50,6 +56,9 @@ export const statusSchema = z
     extra_fields: z
       .array(tally.omit({ count: true }))
       .describe("Fields that were kept in `extra`, the newest first. A renamed optional field shows here"),
+    unreadable_transcripts: z
+      .array(unreadableTranscript)
+      .describe("Turns that were stored without their details, the latest first"),
     forwarding: z.array(forwardingSchema),
   })
   .meta({ id: "Status" });

@@ -2,8 +2,9 @@
 import type { Note } from "../../schema/api/conversation.ts";
 import type { NoteFields } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { normalizeRepo } from "../../schema/repo.ts";
 import { mergeTurns } from "./merge/merge.ts";
-import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "./merge/turn.ts";
+import { type CheckoutFact, type Detail, emptyTurn, type Fact, type Text, type Turn } from "./merge/turn.ts";
 import type { Redactor } from "./redact/redactor.ts";
 import { digest, exchangeIdOf } from "./text/digest.ts";
 import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "./text/measure.ts";
@@ -31,7 +32,8 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     user: user && { ...user, value: sanitizeUser(user.value, redactor) },
     workspace_roots: fact(workspace_roots, (roots) => headItems(roots, LIMITS.workspaceBytes, jsonBytes)),
   };
-  if ([...raw.prompts, ...raw.responses].some(({ text }) => !text.isWellFormed())) warnings.add("damaged_text");
+  if ([...raw.prompts, ...raw.responses, ...(raw.commentary ?? [])].some(({ text }) => !text.isWellFormed()))
+    warnings.add("damaged_text");
   return mergeTurns(emptyTurn(raw.agent, redactor.identifier(raw.generation_id)), {
     ...raw,
     owner: raw.owner && sanitizeUser(raw.owner, redactor),
@@ -40,6 +42,9 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     facts,
     details: raw.details.map((detail) => sanitizeDetail(detail, redactor)),
     warnings: [...warnings],
+    commentary: raw.commentary?.map((text) => sanitizeText(text, redactor)),
+    checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
+    reading: raw.reading && { ...raw.reading, id: redactor.identifier(raw.reading.id) },
   });
 }
 
@@ -79,6 +84,28 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
   // An imported text may itself be the head of a longer one, whose size it keeps.
   const unreadBytes = Math.max(text.bytes, utf8Bytes(text.text)) - utf8Bytes(isEnough ? head : text.text);
   return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
+}
+
+function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutFact {
+  const { repo } = checkout.value;
+  // A plain `host/path` is already as it should be. Any other spelling could hold credentials.
+  const { value, count } = redactor.json({
+    ...checkout.value,
+    repo: repo && /[:@]|\.git\/?$/.test(repo) ? normalizeRepo(repo) : repo,
+  });
+  const clip = (name: string | null): string | null => name && clipName(name);
+  const { root, project, branch, head } = value;
+  return {
+    ...checkout,
+    value: {
+      root: root && headBytes(root, LIMITS.workspaceBytes / 2),
+      project: clip(project),
+      repo: clip(value.repo),
+      branch: clip(branch),
+      head: clip(head),
+    },
+    redactions: checkout.redactions + count,
+  };
 }
 
 function sanitizeDetail([kind, name, value, order, redactions]: Detail, redactor: Redactor): Detail {

@@ -1,4 +1,4 @@
-import { AGENTS } from "../../schema/agents/index.ts";
+import { tableOf } from "../../schema/agents/index.ts";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { VERSION } from "../../schema/version.ts";
 import type { Target } from "./target.ts";
@@ -32,7 +32,8 @@ function tracesOf(exchange: Exchange): object {
 function spanOf(exchange: Exchange): object {
   const { id, agent, usage, stop_status } = exchange;
   const start = Date.parse(exchange.started_at);
-  const parts = (content: string | null): object[] => [{ type: "text", content }];
+  const parts = (...texts: (string | null)[]): object[] =>
+    texts.flatMap((content) => (content === null ? [] : { type: "text", content }));
   const finish_reason = FINISH_REASONS[stop_status ?? "completed"];
   return {
     traceId: id,
@@ -44,7 +45,7 @@ function spanOf(exchange: Exchange): object {
     status: stop_status === "error" ? { code: STATUS_ERROR } : {},
     attributes: attributesOf({
       "gen_ai.operation.name": "invoke_agent",
-      "gen_ai.provider.name": AGENTS.find(({ name }) => name === agent)?.provider ?? agent,
+      "gen_ai.provider.name": tableOf(agent)?.provider ?? agent,
       "gen_ai.agent.name": agent,
       "gen_ai.agent.version": exchange.agent_version,
       "gen_ai.conversation.id": exchange.conversation_id,
@@ -54,11 +55,17 @@ function spanOf(exchange: Exchange): object {
       "gen_ai.usage.cache_read.input_tokens": usage?.cache_read_tokens,
       "gen_ai.usage.cache_creation.input_tokens": usage?.cache_write_tokens,
       "gen_ai.input.messages": JSON.stringify([{ role: "user", parts: parts(exchange.prompt) }]),
-      "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts: parts(exchange.response), finish_reason }]),
+      "gen_ai.output.messages": JSON.stringify([
+        { role: "assistant", parts: parts(exchange.commentary, exchange.response), finish_reason },
+      ]),
       "user.id": exchange.user,
       "error.type": stop_status === "error" ? "_OTHER" : null,
       "turnlog.generation_id": exchange.generation_id,
       "turnlog.project": exchange.project,
+      "turnlog.origin": exchange.origin,
+      "turnlog.repo": exchange.repo,
+      "vcs.ref.head.name": exchange.branch,
+      "vcs.ref.head.revision": exchange.head,
     }),
   };
 }

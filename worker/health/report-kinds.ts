@@ -1,5 +1,5 @@
 // What Workers tell the registry, and how two reports of the same thing combine.
-import type { Forwarding, Rejection, Sender, Tally } from "../../schema/api/status.ts";
+import type { Forwarding, Rejection, Sender, Tally, UnreadableTranscript } from "../../schema/api/status.ts";
 
 /** When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. */
 export type Dated = { captured_at?: number };
@@ -9,6 +9,7 @@ type Items = {
   sender: Sender & Dated;
   ignored_event: Tally;
   extra_field: Tally;
+  unreadable_transcript: UnreadableTranscript;
   forwarding: Omit<Forwarding, "configured">;
 };
 
@@ -18,11 +19,13 @@ export type Report = { [Kind in ReportKind]?: Record<string, Items[Kind]> };
 
 type Handling<Item> = { capacity: number; timeOf: (item: Item) => string; combine: (kept: Item, added: Item) => Item };
 
-const tallies: Handling<Tally> = {
-  capacity: 100,
-  timeOf: (tally) => tally.last_at,
-  combine: (kept, added) => ({ ...added, first_at: kept.first_at, count: kept.count + added.count }),
-};
+function tallies<Item extends Omit<Tally, "name">>(): Handling<Item> {
+  return {
+    capacity: 100,
+    timeOf: (tally) => tally.last_at,
+    combine: (kept, added) => ({ ...added, first_at: kept.first_at, count: kept.count + added.count }),
+  };
+}
 
 export const REPORT_KINDS: { [Kind in ReportKind]: Handling<Items[Kind]> } = {
   rejection: {
@@ -36,8 +39,9 @@ export const REPORT_KINDS: { [Kind in ReportKind]: Handling<Items[Kind]> } = {
     combine: (kept, added) =>
       added.last_event_at < kept.last_event_at ? kept : { ...added, user: added.user ?? kept.user },
   },
-  ignored_event: tallies,
-  extra_field: tallies,
+  ignored_event: tallies(),
+  extra_field: tallies(),
+  unreadable_transcript: tallies(),
   forwarding: {
     capacity: 10,
     timeOf: (target) => target.last_error_at ?? "",

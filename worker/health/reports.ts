@@ -1,6 +1,6 @@
 // Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
 // flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
-import type { Rejection, Sender } from "../../schema/api/status.ts";
+import type { Rejection, Sender, UnreadableTranscript } from "../../schema/api/status.ts";
 import type { DeliveryReport } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
 import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
@@ -49,6 +49,19 @@ export async function reportName(
   if (kind === "extra_field" && isRepeat(`field ${key}`, "", HOUR)) return;
   const now = isoTime(Date.now());
   await add(env, kind, key, { agent, name, count: 1, first_at: now, last_at: now });
+}
+
+export function reportTranscript(
+  env: HealthEnv,
+  problem: Pick<UnreadableTranscript, "agent" | "agent_version" | "cause">,
+): Promise<void> {
+  const now = isoTime(Date.now());
+  return add(env, "unreadable_transcript", JSON.stringify(problem), {
+    ...problem,
+    count: 1,
+    first_at: now,
+    last_at: now,
+  });
 }
 
 export async function reportForwarding(env: HealthEnv, { target, error, isAbandoned }: DeliveryReport): Promise<void> {

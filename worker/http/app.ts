@@ -1,6 +1,7 @@
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
 import { discardBody } from "./body.ts";
+import { backfillRoutes } from "./ingest/backfill.ts";
 import { ingestRoutes } from "./ingest/route.ts";
 import { problemResponse } from "./problem-response.ts";
 import { routes } from "./route.ts";
@@ -25,6 +26,7 @@ app.use("/v1/*", async (c, next) => {
 });
 
 app.route("/", ingestRoutes);
+app.route("/", backfillRoutes);
 app.route("/", exchangeRoutes);
 app.route("/", conversationRoutes);
 app.route("/", statsRoutes);

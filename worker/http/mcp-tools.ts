@@ -11,7 +11,7 @@ import type { Reader } from "./reader.ts";
 
 type ToolResult = { content: { type: "text"; text: string }[]; isError?: boolean };
 
-// Sizes in characters. The largest answer is about 6,000 tokens.
+// Sizes in characters. The largest answer is about 9,000 tokens.
 const PREVIEW = 300;
 const CONVERSATION_HALF = 800;
 const EXCHANGE_HALF = 10_000;
@@ -53,7 +53,11 @@ function serverFor(reader: Reader): McpServer {
   );
   server.registerTool(
     "get_exchange",
-    { description: "Read one prompt and its response", inputSchema: exchangeInput, annotations },
+    {
+      description: "Read one prompt, what the agent said on the way, and its response",
+      inputSchema: exchangeInput,
+      annotations,
+    },
     (input) => answer(readExchange(reader, input)),
   );
   server.registerTool(
@@ -77,17 +81,19 @@ async function search(reader: Reader, { query, ...rest }: z.infer<typeof searchI
 async function readExchange(reader: Reader, { id, offset }: z.infer<typeof exchangeInput>): Promise<object> {
   const exchange = await reader.exchange(id);
   const end = offset + EXCHANGE_HALF;
-  const halves = [exchange.prompt, exchange.response];
-  const [prompt, response] = halves.map((half) => half && sliceCharacters(half, offset, end));
+  const halves = [exchange.prompt, exchange.commentary, exchange.response];
+  const [prompt, commentary, response] = halves.map((half) => half && sliceCharacters(half, offset, end));
   const next_offset = halves.some((half) => half !== null && half.length > end) ? end : null;
-  const { stop_status, usage } = exchange;
+  const { stop_status, usage, head } = exchange;
   return {
     ...identify(exchange),
     prompt,
+    commentary,
     response,
     next_offset,
     stop_status,
     usage,
+    head,
     files_edited: listed(exchange.files_edited),
   };
 }
@@ -95,9 +101,10 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
 async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof conversationInput>): Promise<object> {
   const { exchanges, delegations, loops, next_cursor } = await reader.conversation(id, { limit: MOST_LISTED, cursor });
   return {
-    exchanges: exchanges.map(({ id, started_at, prompt, response }) => ({
-      ...{ id, started_at },
+    exchanges: exchanges.map(({ id, started_at, origin, prompt, commentary, response }) => ({
+      ...{ id, started_at, origin },
       prompt: shorten(prompt, CONVERSATION_HALF),
+      commentary: shorten(commentary, PREVIEW),
       response: shorten(response, CONVERSATION_HALF),
     })),
     next_cursor,
@@ -110,8 +117,19 @@ async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof c
   };
 }
 
-function identify({ id, conversation_id, started_at, user, agent, model, project }: Exchange): object {
-  return { id, conversation_id, started_at, user, agent, model, project };
+function identify({
+  id,
+  conversation_id,
+  started_at,
+  user,
+  agent,
+  model,
+  project,
+  repo,
+  branch,
+  origin,
+}: Exchange): object {
+  return { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin };
 }
 
 function shorten(text: string | null, length: number): string | null {

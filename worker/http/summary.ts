@@ -4,7 +4,16 @@ import { headCharacters } from "../core/text/measure.ts";
 const PREVIEW_CHARACTERS = 200;
 
 export function summarize(exchange: Exchange): ExchangeSummary {
-  const { prompt, response, files_edited, attachments: _attachments, tools: _tools, extra: _extra, ...rest } = exchange;
+  const {
+    prompt,
+    response,
+    files_edited,
+    commentary: _commentary,
+    attachments: _attachments,
+    tools: _tools,
+    extra: _extra,
+    ...rest
+  } = exchange;
   return {
     ...rest,
     prompt_preview: prompt && headCharacters(prompt, PREVIEW_CHARACTERS),

@@ -24,15 +24,32 @@ export function transcriptOf(conversation: Conversation, cursor: Cursor | undefi
 }
 
 function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation): string {
-  const { id, started_at, user, model, stop_status, prompt, response, files_edited } = exchange;
+  const {
+    id,
+    started_at,
+    user,
+    model,
+    origin,
+    stop_status,
+    prompt,
+    commentary,
+    response,
+    files_edited,
+    repo,
+    branch,
+    head,
+  } = exchange;
+  const checkout = [repo, branch, head].filter((name) => name !== null).map(code);
   const loop = loops.find(({ exchange_ids }) => exchange_ids.includes(id));
   const place = loop ? [`loop turn ${loop.exchange_ids.indexOf(id) + 1} of ${loop.iterations}`] : [];
   const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
   return [
-    `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...place, ...interruption].join(" · ")}`,
+    `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...(origin === "user" ? [] : [origin]), ...place, ...interruption].join(" · ")}`,
     ...(prompt === null ? [] : [`**Prompt**\n\n${quote(prompt)}`]),
+    ...(commentary === null ? [] : [`**Commentary**\n\n${quote(commentary)}`]),
     ...(response === null ? [] : [`**Response**\n\n${quote(response)}`]),
     ...(files_edited.length === 0 ? [] : [`Edited: ${files_edited.map(code).join(", ")}`]),
+    ...(checkout.length === 0 ? [] : [`In: ${checkout.join(" · ")}`]),
     ...decisions.filter(({ exchange_id }) => exchange_id === id).map(decisionLine),
     ...(loop?.exchange_ids.at(-1) === id ? [loopLine(loop)] : []),
   ].join("\n\n");

@@ -77,7 +77,8 @@ async function readWholes(objects: Objects, ids: string[], user: string | undefi
         own.map(({ id }) => id),
         user,
       );
-      return parts.map(({ first_seq, last_seq, ...part }) => ({
+      return parts.map(({ first_seq, title_seq, last_seq, ...part }) => ({
+        titled: [title_seq ?? Number.MAX_SAFE_INTEGER, volume] satisfies Position,
         part,
         first: [first_seq, volume] satisfies Position,
         last: [last_seq, volume] satisfies Position,
@@ -86,6 +87,7 @@ async function readWholes(objects: Objects, ids: string[], user: string | undefi
   );
   return [...Map.groupBy(allParts, ({ part }) => part.id).values()].map((parts) => {
     const opening = parts.reduce((a, b) => (comparePositions(a.first, b.first) < 0 ? a : b)).part;
+    const { title } = parts.reduce((a, b) => (comparePositions(a.titled, b.titled) < 0 ? a : b)).part;
     const position = parts.reduce((a, b) => (comparePositions(a.last, b.last) > 0 ? a : b)).last;
     const sum = (name: "exchanges" | "input_tokens" | "output_tokens"): number =>
       parts.reduce((total, { part }) => total + part[name], 0);
@@ -95,7 +97,7 @@ async function readWholes(objects: Objects, ids: string[], user: string | undefi
       output_tokens: sum("output_tokens"),
     };
     const times = { started_at: isoTime(opening.started_at), last_started_at: isoTime(timeOf(position)) };
-    return { position, summary: { ...opening, ...sums, ...times } };
+    return { position, summary: { ...opening, title, ...sums, ...times } };
   });
 }
 

@@ -72,8 +72,10 @@ export class Store {
 
   /** Merges one turn, and returns what the store then has of it. */
   async putTurn(turn: Turn, earlierSubjects: string[]): Promise<PutResult> {
-    const [result] = await this.#write([{ turn, earlierSubjects }], placingOfTurn, (volume, ...rest) =>
-      volume.syncTurns(...rest),
+    const [result] = await this.#write(
+      [{ turn, earlierSubjects, ifForeign: "replace" }],
+      placingOfTurn,
+      (volume, ...rest) => volume.syncTurns(...rest),
     );
     if (result?.outcome === "erased" || result?.outcome === "expired") return { refusal: result.outcome };
     return { refusal: null, stored: result?.merged ?? turn };

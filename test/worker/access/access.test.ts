@@ -27,6 +27,7 @@ const ACCESS = {
   "GET /turnlog.mjs": ANYONE,
   "GET /v1/whoami": ["ingest", "read", "admin"],
   "POST /v1/events": ["ingest", "admin"],
+  "POST /v1/backfill": ["ingest", "admin"],
   "GET /v1/exchanges": ["read", "admin"],
   "GET /v1/exchanges/:id": ["read", "admin"],
   "GET /v1/conversations": ["read", "admin"],

@@ -73,7 +73,7 @@ describe("the operator sees", () => {
   it("when the store will be full, unless the retention prevents it", async () => {
     const lines = Array.from({ length: 140 }, (_, index) => ({
       generation_id: `${index}`,
-      prompt: "x".repeat(20_000),
+      prompt: Array.from({ length: 400 }, () => crypto.randomUUID()).join(" "),
       started_at: ago((index * DAY) / 10),
     }));
     await importLines(lines);
@@ -83,7 +83,7 @@ describe("the operator sees", () => {
       limit_bytes: 5_000_000_000,
       exchanges_per_day: expect.closeTo(10, 0),
     });
-    expect(store.days_until_full / (500_000_000 / (10 * (store.size_bytes / 140)))).toBeCloseTo(1, 0.7);
+    expect(store.days_until_full / (5_000_000_000 / (10 * (store.size_bytes / 140)))).toBeCloseTo(1, 0.7);
     configure({ TURNLOG_RETENTION_DAYS: "90" });
     expect((await status()).store).toMatchObject({ days_until_full: null, retention_days: 90 });
   });

@@ -26,8 +26,7 @@ const exchangeOf = (...turns) => toExchange(turns.reduce(mergeTurns));
 
 /** What settling and opening again does to a turn. */
 function throughRow(merged) {
-  const { prompt, response } = toExchange(merged);
-  return fromLedger(JSON.parse(JSON.stringify(toLedger(merged))), prompt, response);
+  return fromLedger(JSON.parse(JSON.stringify(toLedger(merged))), toExchange(merged));
 }
 
 describe("whatever the order", () => {

@@ -9,6 +9,7 @@ import {
 } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { checkoutSchema, readingUsageSchema } from "../details/schema.ts";
 import type { Ledger } from "../merge/ledger.ts";
 
 const pastTime = count.refine((time) => time <= Date.now());
@@ -26,6 +27,7 @@ const texts = z.array(
     usage: usageSchema.nullable(),
     is_stand_in: z.literal(true).optional(),
     is_untimed: z.literal(true).optional(),
+    transcript_place: count.optional(),
     length: count,
   }),
 );
@@ -58,4 +60,17 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   ),
   details_cutoff: z.string().max(1024).nullable(),
   warnings: z.array(z.enum(WARNINGS)),
+  commentary: texts.max(1).optional(),
+  origin: z.enum(["subagent", "system"]).optional(),
+  checkout: fact(checkoutSchema).unwrap().optional(),
+  reading: z
+    .object({
+      id: z.string().max(LIMITS.idCharacters),
+      usage: readingUsageSchema.nullable(),
+      stop_status: z.enum(STOP_STATUSES).nullable(),
+      is_timed: z.boolean(),
+      started_at: pastTime.nullable(),
+      hooks_started_at: pastTime.nullable(),
+    })
+    .optional(),
 });

@@ -1,6 +1,6 @@
 // What an import accepts: all that an export writes, and lines written by hand, in which most fields may be left out.
 import * as z from "zod";
-import { count, WARNINGS } from "../../../schema/api/exchange.ts";
+import { count, ORIGINS, WARNINGS } from "../../../schema/api/exchange.ts";
 import { tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
@@ -38,6 +38,11 @@ export const exchangeLineSchema = z
     model: text,
     workspace_roots: listOf(z.string()),
     project: text,
+    repo: text,
+    branch: text,
+    head: text,
+    origin: orNull(z.enum(ORIGINS)),
+    commentary: text,
     duration_ms: orNull(z.number().min(0).transform(Math.round)),
     prompt: text,
     response: text,

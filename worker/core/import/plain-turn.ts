@@ -1,5 +1,5 @@
 // A line without merging data cannot say which texts it joins, so it only fills what the store lacks.
-import { normalizePath } from "../../../schema/workspace.ts";
+import { normalizePath, projectOf } from "../../../schema/workspace.ts";
 import { textsOf } from "../merge/event-turn.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "../merge/turn.ts";
@@ -16,6 +16,14 @@ export function plainTurn(line: ExchangeLine): Turn {
   const isUntimed =
     line.duration_ms === null && respondedAt === promptedAt && (line.prompt !== null || line.responded_at === null);
   const roots = line.workspace_roots.length === 0 && line.project ? [line.project] : line.workspace_roots;
+  const isOwnProject = line.project !== projectOf(roots.map(normalizePath), line.files_edited.map(normalizePath));
+  const checkout = {
+    root: null,
+    project: isOwnProject && line.workspace_roots.length > 0 ? line.project : null,
+    repo: line.repo,
+    branch: line.branch,
+    head: line.head,
+  };
   const fact = <Value>(value: Value | null): Fact<Value> | null =>
     value === null ? null : { rank: IMPORTED_RANK, at, value, redactions: 0 };
   const standIn = (text: Text, redactions: number | null): Text => ({
@@ -46,6 +54,11 @@ export function plainTurn(line: ExchangeLine): Turn {
       ...Object.entries(line.extra ?? {}).map(([name, value]): Detail => ["extra", name, value, IMPORTED_RANK, 0]),
     ],
     warnings: line.warnings,
+    ...(line.commentary !== null && { commentary: textsOf(line.commentary, 0, null) }),
+    ...(line.origin !== null && line.origin !== "user" && { origin: line.origin }),
+    ...(Object.values(checkout).some(Boolean) && {
+      checkout: { rank: IMPORTED_RANK, at, value: checkout, redactions: 0 },
+    }),
   };
 }
 
@@ -75,5 +88,7 @@ export function missingFrom(stored: Turn, plain: Turn): Turn {
     facts: Object.fromEntries(facts),
     details: plain.details.filter((detail) => !filledSlots.has(slotOf(detail))),
     warnings: added.length > 0 ? plain.warnings : [],
+    commentary: stored.commentary ? undefined : plain.commentary,
+    checkout: stored.checkout ? undefined : plain.checkout,
   };
 }

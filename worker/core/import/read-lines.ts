@@ -68,11 +68,13 @@ function readTurn(record: JsonObject, redactor: Redactor): ImportedTurn {
 }
 
 /** The turn as its server held it. If someone has edited the line, what it shows counts and `merge` does not. */
-function exactTurn({ agent, generation_id, prompt, response }: ExchangeLine, record: JsonObject): Turn | null {
+function exactTurn({ agent, generation_id, ...texts }: ExchangeLine, record: JsonObject): Turn | null {
   const ledger = ledgerSchema.safeParse(record.merge).data;
   if (!ledger) return null;
-  const turn = fromLedger({ ...ledger, agent, generation_id }, prompt, response);
-  const shown = Object.entries(toExchange(turn)).filter(([name]) => name !== "id" && name in record);
+  const turn = fromLedger({ ...ledger, agent, generation_id }, texts);
+  // The first release, whose lines have no origin, named a project after the first root alone.
+  const unchecked = "origin" in record ? ["id"] : ["id", "project"];
+  const shown = Object.entries(toExchange(turn)).filter(([name]) => !unchecked.includes(name) && name in record);
   return shown.every(([name, value]) => isDeepStrictEqual(value, record[name])) ? turn : null;
 }
 

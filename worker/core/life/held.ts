@@ -1,7 +1,8 @@
 // What a turn's object holds, and how events and the store's copy are merged into it.
 import { turnSubjects } from "../erasures.ts";
 import { mergeTurns } from "../merge/merge.ts";
-import { emptyTurn, hasText, isPaired, type Turn } from "../merge/turn.ts";
+import { isSquatter } from "../merge/transcript.ts";
+import { emptyTurn, hasText, isForeign, isPaired, type Turn } from "../merge/turn.ts";
 import { DAY, SECOND } from "../text/time.ts";
 import { digestOfComplete, type Outbox } from "./outbox.ts";
 
@@ -40,10 +41,6 @@ export function newHeld({ agent, generation_id }: Turn, now: number): Held {
   };
 }
 
-export function isForeign(turn: Turn, other: Turn): boolean {
-  return turn.owner !== null && other.owner !== null && turn.owner !== other.owner;
-}
-
 export function withEvent(held: Held, event: Turn, now: number): Held {
   const isOwnerUnchecked = !held.is_opened && (held.turn.owner ?? event.owner) !== null;
   const unclaimed = isOwnerUnchecked ? (held.unclaimed ?? held.turn) : null;
@@ -62,7 +59,7 @@ export function hasForeignEvents(held: Held, stored: Turn | null): boolean {
 
 export function withStored(held: Held, stored: Turn | null): Held {
   const opened = { ...held, is_opened: true, unclaimed: null };
-  if (!stored) return opened;
+  if (!stored || (held.is_opened && isSquatter(stored, held.turn))) return opened;
   const own = hasForeignEvents(held, stored) && held.unclaimed;
   const kept = own ? { ...opened, turn: own, subjects: turnSubjects(own) } : opened;
   const outbox = held.is_opened ? held.outbox : { ...held.outbox, found_complete: digestOfComplete(stored) };
@@ -71,7 +68,7 @@ export function withStored(held: Held, stored: Turn | null): Held {
 
 /** The TTL after the last event, or a short quiet time once nothing more is expected. */
 export function settlesAt({ turn, last_event_at }: Held, ttlMs: number): number {
-  const isOver = isPaired(turn) || (hasText(turn) && turn.stop !== null);
+  const isOver = isPaired(turn) || (hasText(turn) && Boolean(turn.stop ?? turn.reading?.stop_status));
   return last_event_at + (isOver ? Math.min(ttlMs, QUIET_MS) : ttlMs);
 }
 

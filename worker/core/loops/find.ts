@@ -1,10 +1,12 @@
 import type { StopStatus } from "../../../schema/event.ts";
+import type { Origin } from "../../../schema/transcript-turn.ts";
 import type { TurnSpan } from "../merge/span.ts";
 
 /** What loops are found from: a turn without its texts. */
 export type TurnOutline = TurnSpan & {
   id: string;
   user: string | null;
+  origin: Origin;
   stop_status: StopStatus | null;
   loop_count: number | null;
   input_tokens: number;
@@ -21,8 +23,8 @@ export function findLoops<Outline extends TurnOutline>(outlines: readonly Outlin
   const runs: Outline[][] = [];
   for (const turn of outlines) {
     const run = runs.at(-1);
-    // A response with no prompt and no stop, as when a background subagent ends, neither extends a loop nor ends it.
-    if (run && turn.loop_count === null && turn.status === "response_only") continue;
+    // A subagent's turn, or a response with no prompt and no stop, neither extends a loop nor ends it.
+    if (run && turn.loop_count === null && (turn.status === "response_only" || turn.origin !== "user")) continue;
     if (run && (turn.loop_count ?? 0) > (run.at(-1)?.loop_count ?? 0)) run.push(turn);
     else runs.push([turn]);
   }

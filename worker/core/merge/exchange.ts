@@ -1,17 +1,24 @@
+import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
+import type { Usage } from "../../../schema/event.ts";
 import { projectOf } from "../../../schema/workspace.ts";
 import { isoTime } from "../text/time.ts";
 import { isTruncated, joinTexts } from "./half.ts";
-import { type Detail, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";
+import { hasOwnPromptTime, isFromHook } from "./transcript.ts";
+import { type Detail, FROM_TRANSCRIPT, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";
 
 /** What people see of a turn that has text. */
 export function toExchange(turn: Turn): Exchange {
-  const { facts, prompts, responses, stop } = turn;
-  const promptedAt = prompts[0]?.at;
+  const { facts, prompts, responses, stop, reading } = turn;
+  const checkout = turn.checkout?.value;
+  const prompt = joinTexts(prompts);
+  const files_edited = filesEdited(turn);
+  const promptedAt =
+    prompts[0] && (reading?.is_timed && !hasOwnPromptTime(turn) ? (turn.started_at ?? 0) : prompts[0].at);
   const respondedAt = responses.at(-1)?.at;
   const duration = (respondedAt ?? Number.NaN) - (promptedAt ?? Number.NaN);
   const roots = facts.workspace_roots?.value ?? [];
-  const attachments = detailsOf(turn, "attachment").map(([, , attachment]) => attachment);
+  const attachments = hooksElseTranscripts(detailsOf(turn, "attachment")).map(([, , attachment]) => attachment);
   // Reversed, so that of two values for one name the first in order is the one that stays.
   const extra = new Map(
     detailsOf(turn, "extra")
@@ -28,20 +35,24 @@ export function toExchange(turn: Turn): Exchange {
     conversation_id: facts.conversation_id?.value ?? null,
     model: facts.model?.value ?? null,
     workspace_roots: roots,
-    project: projectOf(roots),
-    prompt: joinTexts(prompts),
+    project: checkout?.project ?? projectOf(roots, files_edited),
+    repo: checkout?.repo ?? null,
+    branch: checkout?.branch ?? null,
+    head: checkout?.head ?? null,
+    origin: turn.origin ?? tableOf(turn.agent)?.originOf?.(prompt ?? "", extra) ?? "user",
+    prompt,
+    commentary: joinTexts(turn.commentary ?? []),
     response: joinTexts(responses),
     started_at: isoTime(turn.started_at ?? 0),
     prompted_at: promptedAt === undefined ? null : isoTime(promptedAt),
     responded_at: respondedAt === undefined ? null : isoTime(respondedAt),
     duration_ms: duration >= 0 && !responses.at(-1)?.is_untimed ? duration : null,
-    stop_status: stop?.status ?? null,
+    stop_status: stop?.status ?? reading?.stop_status ?? null,
     loop_count: stop?.loop_count ?? null,
-    // A stop can carry the previous turn's counters, so alone it is not believed.
-    usage: responses.length === 0 ? null : (responses.findLast(({ usage }) => usage)?.usage ?? stop?.usage ?? null),
+    usage: usageOf(turn),
     attachments,
-    files_edited: filesEdited(turn),
-    tools: detailsOf(turn, "tool").map(([, , tool]) => tool),
+    files_edited,
+    tools: hooksElseTranscripts(detailsOf(turn, "tool")).map(([, , tool]) => tool),
     warnings: warningsOf(turn),
     redactions: countRedactions(turn),
     extra: Object.fromEntries([...extra].reverse()),
@@ -54,6 +65,22 @@ export function filesEdited(turn: Pick<Turn, "details">): string[] {
     .sort();
 }
 
+function usageOf({ reading, responses, stop }: Turn): Usage | null {
+  if (reading?.usage) {
+    const { cache_write_1h_tokens: _, ...usage } = reading.usage;
+    return usage;
+  }
+  // A stop can carry the previous turn's counters, so alone it is not believed.
+  return responses.some(isFromHook) ? (responses.findLast(({ usage }) => usage)?.usage ?? stop?.usage ?? null) : null;
+}
+
+/** Hooks and transcripts tell of the same calls and attachments in ways that cannot be compared. */
+function hooksElseTranscripts<Kind extends Detail>(details: Kind[]): Kind[] {
+  const fromHooks = details.filter(([, name]) => !name.startsWith(FROM_TRANSCRIPT));
+  // A call that was still running at one reading has its duration at the next.
+  return fromHooks.length > 0 ? fromHooks : details.filter((detail, index) => detail[3] !== details[index - 1]?.[3]);
+}
+
 function detailsOf<Kind extends Detail[0]>(turn: Pick<Turn, "details">, kind: Kind): Extract<Detail, { 0: Kind }>[] {
   const details = turn.details.filter((detail): detail is Extract<Detail, { 0: Kind }> => detail[0] === kind);
   return details.sort((a, b) => a[3] - b[3]);
@@ -63,11 +90,14 @@ function warningsOf(turn: Turn): Warning[] {
   const warnings = new Set(turn.warnings);
   if (isTruncated(turn.prompts)) warnings.add("prompt_truncated");
   if (isTruncated(turn.responses)) warnings.add("response_truncated");
+  if (isTruncated(turn.commentary ?? [])) warnings.add("commentary_truncated");
   if (turn.details_cutoff !== null) warnings.add("metadata_truncated");
   return [...warnings].sort();
 }
 
-function countRedactions({ prompts, responses, facts, details }: Turn): number {
-  const counts = [...prompts, ...responses, ...Object.values(facts)].map((item) => item?.redactions ?? 0);
+function countRedactions({ prompts, responses, commentary = [], checkout, facts, details }: Turn): number {
+  const counts = [...prompts, ...responses, ...commentary, checkout, ...Object.values(facts)].map(
+    (item) => item?.redactions ?? 0,
+  );
   return [...counts, ...details.map((detail) => detail[4])].reduce((sum, count) => sum + count, 0);
 }

@@ -1,6 +1,7 @@
 import { USAGE_COUNTERS, type Usage } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { compareText, headBytes } from "../text/measure.ts";
+import { withoutCovered } from "./transcript.ts";
 import type { Text } from "./turn.ts";
 
 export const TEXT_SEPARATOR = "\n\n";
@@ -11,8 +12,9 @@ export const TEXT_SEPARATOR = "\n\n";
  */
 export function mergeTexts(a: readonly Text[], b: readonly Text[]): { texts: Text[]; isOverfull: boolean } {
   const byDigest = new Map<string, Text>();
-  const standIns = [...a, ...b].filter((text) => text.is_stand_in);
-  for (const given of [...a, ...b]) {
+  const all = withoutCovered([...a, ...b]);
+  const standIns = all.filter((text) => text.is_stand_in);
+  for (const given of all) {
     const standIn = standIns.find((candidate) => covers(candidate, given));
     const text = standIn ? { ...standIn, usage: standIn.usage ?? given.usage } : given;
     const known = byDigest.get(text.digest);

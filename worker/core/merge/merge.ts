@@ -5,6 +5,7 @@ import { compareText } from "../text/measure.ts";
 import { mergeDetails } from "./details.ts";
 import { largerUsage, mergeTexts } from "./half.ts";
 import { toLedger } from "./ledger.ts";
+import { holds, isFromHook, longerCommentary, mergeReadings } from "./transcript.ts";
 import type { Fact, Stop, Text, Turn } from "./turn.ts";
 
 /** All that either says of one turn. Order and repetition do not matter, but that `first`'s owner stays. */
@@ -15,11 +16,19 @@ export function mergeTurns(first: Turn, second: Turn): Turn {
   if (prompts.isOverfull) warnings.add("prompt_truncated");
   if (responses.isOverfull) warnings.add("response_truncated");
   const [a, b] = [first.facts, second.facts];
+  const { started_at, reading } = mergeReadings(first, second, { prompts: prompts.texts, responses: responses.texts });
+  const commentary = either(first.commentary ?? null, second.commentary ?? null, longerCommentary);
+  // Some agents' hooks send all that was said as the response.
+  const isSaidInResponse = commentary?.every(({ text }) =>
+    responses.texts.some((response) => isFromHook(response) && holds(response.text, text)),
+  );
+  const origin = [first.origin, second.origin].sort()[0];
+  const checkout = either(first.checkout ?? null, second.checkout ?? null, (x, y) => betterFact(x, y, -1));
   return {
     agent: first.agent,
     generation_id: first.generation_id,
     owner: first.owner ?? second.owner,
-    started_at: either(first.started_at, second.started_at, Math.min),
+    started_at,
     prompts: prompts.texts,
     responses: responses.texts,
     stop: either(first.stop, second.stop, mergeStops),
@@ -32,6 +41,10 @@ export function mergeTurns(first: Turn, second: Turn): Turn {
     },
     ...mergeDetails(first, second),
     warnings: [...warnings].sort(),
+    ...(commentary && !isSaidInResponse && { commentary: mergeTexts(commentary, []).texts }),
+    ...(origin && { origin }),
+    ...(checkout && { checkout }),
+    ...(reading && { reading }),
   };
 }
 
@@ -57,6 +70,7 @@ function substance(turn: Turn): string {
     details.length,
     details_cutoff,
     warnings,
+    [turn.commentary?.[0]?.digest, turn.origin, turn.checkout?.value, turn.reading?.usage, turn.reading?.stop_status],
   ]);
 }
 
@@ -64,8 +78,11 @@ function either<Value>(a: Value | null, b: Value | null, combine: (a: Value, b: 
   return a === null || b === null ? (a ?? b) : combine(a, b);
 }
 
-function betterFact<Value>(a: Fact<Value>, b: Fact<Value>): Fact<Value> {
-  return (a.rank - b.rank || a.at - b.at || compareText(JSON.stringify(a), JSON.stringify(b))) <= 0 ? a : b;
+/** With a `direction` of -1, the latest counts and not the earliest. */
+function betterFact<Value>(a: Fact<Value>, b: Fact<Value>, direction = 1): Fact<Value> {
+  return (a.rank - b.rank || direction * (a.at - b.at) || compareText(JSON.stringify(a), JSON.stringify(b))) <= 0
+    ? a
+    : b;
 }
 
 function mergeStops(a: Stop, b: Stop): Stop {

@@ -2,6 +2,7 @@
 // These shapes are stored in objects, rows and exports: add to them, but never change or remove a field.
 import type { Warning } from "../../../schema/api/exchange.ts";
 import type { Attachment, StopStatus, ToolCall, Usage } from "../../../schema/event.ts";
+import type { Origin, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import { exchangeIdOf } from "../text/digest.ts";
 
 /** One of the texts that make up a half. */
@@ -15,8 +16,10 @@ export type Text = {
   usage: Usage | null;
   /** Imported without merging data, so it may be several texts, already joined and masked. */
   is_stand_in?: true;
-  /** An imported response whose line did not say when it came. */
+  /** A response of which nothing says when it came. */
   is_untimed?: true;
+  /** Set on a text that came from a transcript and not from a hook: its place among that half's texts. */
+  transcript_place?: number;
   text: string;
 };
 
@@ -38,6 +41,25 @@ export type Detail =
 
 export type Stop = { status: StopStatus | null; loop_count: number | null; usage: Usage | null };
 
+/** The name of a detail that came from a transcript begins so. */
+export const FROM_TRANSCRIPT = "transcript";
+
+/** What a transcript says of the turn as a whole. */
+export type Reading = {
+  /** The turn's id in the transcript, by which a later back-fill finds it. */
+  id: string;
+  usage: TranscriptUsage | null;
+  stop_status: StopStatus | null;
+  /** Whether the transcript has exact times. */
+  is_timed: boolean;
+  /** The turn's `started_at` is one of these two. */
+  started_at: number | null;
+  hooks_started_at: number | null;
+};
+
+/** Where the turn ran. Of several with one rank, the latest counts. */
+export type CheckoutFact = Fact<Record<"root" | "project" | "repo" | "branch" | "head", string | null>>;
+
 export type Turn = {
   agent: string;
   generation_id: string;
@@ -52,6 +74,12 @@ export type Turn = {
   /** The place, in the order of keeping, of the first detail that did not fit. */
   details_cutoff: string | null;
   warnings: Warning[];
+  /** One text, of all that was said before and between the responses. */
+  commentary?: Text[];
+  /** Left out for a user's turn. */
+  origin?: Exclude<Origin, "user">;
+  checkout?: CheckoutFact;
+  reading?: Reading;
 };
 
 export function emptyTurn(agent: string, generation_id: string): Turn {
@@ -88,4 +116,9 @@ export function userOf(turn: Turn): string | null {
 
 export function withoutActivity(turn: Turn): Turn {
   return { ...turn, details: [], details_cutoff: null };
+}
+
+/** Whether two tokens with different users have written to these. */
+export function isForeign(turn: Turn, other: Turn): boolean {
+  return turn.owner !== null && other.owner !== null && turn.owner !== other.owner;
 }

@@ -1,6 +1,6 @@
 // Recognises code in the place of a value: `password = row[3]`, `token: Option<String>`, `secret = sha256_digest`.
 import { looksRandom } from "./randomness.ts";
-import type { Place } from "./secret-values.ts";
+import type { Place } from "./rule.ts";
 
 export const KEYWORD =
   /^(?:str|string|text|bytes|char|int|integer|[iuf]\d{1,3}|number|bool|boolean|object|function|any|unknown|never|void|true|false|null|nil|none|undefined|empty|await|new|required|optional|yes|off|varchar|redacted|hidden|masked|unset|default|inherit|include|omit|utf-?8|ascii|latin-?1|hex|base64)$/i;

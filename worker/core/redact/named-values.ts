@@ -1,8 +1,10 @@
 // Finds the values that are given to a secret's name. Three things decide: what the name says (secret-names.ts), how the
 // value is tied to it (syntaxes.ts), and how the value looks (secret-values.ts).
+
+import type { Place } from "./rule.ts";
 import { matchAt, matchesOf, type Span } from "./rule.ts";
 import { kindOf, NAME_STEMS, type NameKind } from "./secret-names.ts";
-import { isSecretValue, JUDGED_CHARACTERS, type Place } from "./secret-values.ts";
+import { isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
 import { SYNTAXES, type Syntax } from "./syntaxes.ts";
 
 /** From a stem to the end of its name. */

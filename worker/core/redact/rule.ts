@@ -34,3 +34,13 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 export function runPattern(source: string, flags = ""): RegExp {
   return new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, "$1{$2}$1*"), `g${flags}`);
 }
+
+/**
+ * Where a value stands. The less sure it is that a value stands there, the more it must look like a secret.
+ * - `string`: in quotes, so it is data.
+ * - `word`: unquoted, where no variable can stand, as in `DB_PASSWORD=…` or `--password …`.
+ * - `line`: unquoted and alone with its name on a line, as in YAML, but also in a type or a docstring.
+ * - `inline`: amid code or prose.
+ * - `near`: only near the name.
+ */
+export type Place = "string" | "word" | "line" | "inline" | "near";

@@ -1,17 +1,8 @@
 // Tells `password = "hunter2"` from `password = readPassword()`. Only the value's look and its place can say.
 import { CALL, isCode, isVariable, KEYWORD } from "./code-values.ts";
 import { looksRandom, wordShare } from "./randomness.ts";
+import type { Place } from "./rule.ts";
 import type { NameKind } from "./secret-names.ts";
-
-/**
- * Where a value stands. The less sure it is that a value stands there, the more it must look like a secret.
- * - `string`: in quotes, so it is data.
- * - `word`: unquoted, where no variable can stand, as in `DB_PASSWORD=…` or `--password …`.
- * - `line`: unquoted and alone with its name on a line, as in YAML, but also in a type or a docstring.
- * - `inline`: amid code or prose.
- * - `near`: only near the name.
- */
-export type Place = "string" | "word" | "line" | "inline" | "near";
 
 /** A value is judged by this much of it, so that each name costs a bounded look. */
 export const JUDGED_CHARACTERS = 128;

@@ -1,5 +1,5 @@
 // The ways in which code, settings files and prose give a value to a name.
-import type { Place } from "./secret-values.ts";
+import type { Place } from "./rule.ts";
 
 export type Syntax = {
   /** What lies between the name and the value. It is matched at the name's end, and may look behind from there. */

@@ -32,13 +32,20 @@ export function documentOf(exchange: Exchange): string {
   return [...indexedTexts(exchange), facetTerms(exchange).join(" ")].join(` ${BREAK} `);
 }
 
-/** An exchange's prompt, response and identifier parts, as they are indexed. */
-export function indexedTexts(exchange: Pick<Exchange, "prompt" | "response">): [string, string, string] {
-  const [prompt, response] = [fold(exchange.prompt ?? ""), fold(exchange.response ?? "")];
-  const roomBeside = (other: string): number => Math.max(TEXTS_BYTES / 2, TEXTS_BYTES - utf8Bytes(other));
-  return [
-    headBytes(prompt, roomBeside(response)),
-    headBytes(response, roomBeside(prompt)),
-    headBytes(identifierParts(`${prompt} ${response}`), PARTS_BYTES),
-  ];
+/** An exchange's texts and their identifiers' parts, as they are indexed. The room is shared so that short texts stay whole. */
+export function indexedTexts({
+  prompt,
+  response,
+  commentary,
+}: Pick<Exchange, "prompt" | "response" | "commentary">): string[] {
+  const folded = [prompt, response, commentary].flatMap((text) => (text === null ? [] : fold(text)));
+  let room = TEXTS_BYTES;
+  const fitted = folded
+    .toSorted((a, b) => a.length - b.length)
+    .map((text, index) => {
+      const head = headBytes(text, Math.floor(room / (folded.length - index)));
+      room -= utf8Bytes(head);
+      return head;
+    });
+  return [...fitted, headBytes(identifierParts(folded.join(" ")), PARTS_BYTES)];
 }

@@ -6,9 +6,10 @@ import type { Event } from "../../../schema/event.ts";
 import type { Recognized } from "../../../schema/normalize.ts";
 import { Problem } from "../../../schema/problem.ts";
 import type { Env } from "../../bindings.ts";
+import type { Details } from "../../core/details/schema.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { headCharacters } from "../../core/text/measure.ts";
-import { reportName, reportRejection, reportSender } from "../../health/reports.ts";
+import { reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
 
@@ -17,6 +18,7 @@ export type Progress = {
   identity?: Identity;
   recognized?: Recognized;
   event?: Event;
+  details?: Details;
   acknowledgement?: Acknowledgement;
 } & Times;
 
@@ -46,7 +48,7 @@ function* reportsOn(
   env: Env,
   request: Progress & { problem: Problem | undefined; headers: Headers },
 ): Iterable<Promise<void>> {
-  const { identity, recognized, event, acknowledgement, capturedAt, problem, headers } = request;
+  const { identity, recognized, event, details, acknowledgement, capturedAt, problem, headers } = request;
   const { redactor } = configurationOf(env);
   const safe = (name: string): string =>
     headCharacters(redactor.text(headCharacters(name, 4096)).value, NAME_CHARACTERS);
@@ -87,6 +89,9 @@ function* reportsOn(
       user: user(),
       sender_id: sender && safe(sender.id),
     });
+  } else if (details?.problem) {
+    const { cause, agent_version } = details.problem;
+    yield reportTranscript(env, { agent: details.agent, agent_version: agent_version && safe(agent_version), cause });
   } else if (agent && event?.kind === "ignored" && event.cause === "unhandled_event") {
     yield reportName(env, "ignored_event", agent, safe(recognized?.eventName ?? ""));
   } else if (agent && event?.kind === "turn") {

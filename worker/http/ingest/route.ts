@@ -1,15 +1,17 @@
 import { createRoute, OpenAPIHono } from "@hono/zod-openapi";
 import * as z from "zod";
 import { AGENT_NAMES } from "../../../schema/agents/index.ts";
-import { acknowledgementSchema } from "../../../schema/api/outcomes.ts";
+import { type Acknowledgement, acknowledgementSchema } from "../../../schema/api/outcomes.ts";
 import { decode } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { normalize, recognize } from "../../../schema/normalize.ts";
+import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
+import { readDetails } from "../../core/details/schema.ts";
 import type { AppEnv } from "../guard.ts";
 import { json, needs, PROBLEMS } from "../route.ts";
 import { prefersMinimal, readUser } from "./headers.ts";
 import { observe, type Progress } from "./observe.ts";
-import { takeEvent } from "./take.ts";
+import { takeDetails, takeEvent } from "./take.ts";
 
 const { middleware: guard, ...access } = needs("ingest", LIMITS.bodyBytes);
 const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
@@ -51,14 +53,21 @@ ingestRoutes.post("/v1/events", observe, guard, async (c) => {
   const { payload, warnings } = decode(await c.req.raw.bytes());
   const recognized = recognize(payload, { agent: c.req.query("agent"), event: c.req.query("event") });
   c.set("recognized", recognized);
-  const event = normalize(recognized);
-  c.set("event", event);
-  const acknowledgement = await takeEvent(c.env, event, {
+  const envelope = {
     at: c.var.capturedAt,
     tokenUser: c.var.identity.user,
     headerUser: readUser(c.req.header("turnlog-user")),
-    warnings,
-  });
+  };
+  let acknowledgement: Acknowledgement;
+  if (recognized.eventName === TURN_DETAILS_EVENT) {
+    const details = readDetails(payload);
+    c.set("details", details);
+    acknowledgement = await takeDetails(c.env, details, { ...envelope, clock: c.var.clock });
+  } else {
+    const event = normalize(recognized);
+    c.set("event", event);
+    acknowledgement = await takeEvent(c.env, event, { ...envelope, warnings });
+  }
   c.set("acknowledgement", acknowledgement);
   return prefersMinimal(c.req.header("prefer")) ? c.body(null, 204) : c.json(acknowledgement, 202);
 });

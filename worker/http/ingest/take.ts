@@ -2,8 +2,10 @@ import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
 import type { Event, NoteEvent, TurnEvent } from "../../../schema/event.ts";
 import { Problem } from "../../../schema/problem.ts";
 import type { Env } from "../../bindings.ts";
+import type { Details } from "../../core/details/schema.ts";
+import { type DetailsEnvelope, turnOfDetails } from "../../core/details/turn.ts";
 import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
-import { idOfTurn } from "../../core/merge/turn.ts";
+import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
 import { retentionCutoff } from "../../core/retention.ts";
 import { sanitizeNote, sanitizeTurn } from "../../core/sanitize.ts";
 import { configurationOf } from "../../settings.ts";
@@ -20,17 +22,26 @@ export async function takeEvent(env: Env, event: Event, envelope: Envelope): Pro
   return event.kind === "turn" ? takeTurnEvent(env, event, envelope) : takeNote(env, event, envelope);
 }
 
+export function takeDetails(env: Env, details: Details, envelope: DetailsEnvelope): Promise<Acknowledgement> {
+  return takeTurn(env, turnOfDetails(details, envelope));
+}
+
 async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Promise<Acknowledgement> {
-  const turn = sanitizeTurn(turnOfEvent(event, envelope), configurationOf(env).redactor);
-  const exchange_id = idOfTurn(turn);
-  const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
-  if (outcome === "foreign") {
-    throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
-  }
+  const acknowledgement = await takeTurn(env, turnOfEvent(event, envelope));
   const { conversationId, generationId: generation_id, stop } = event;
   if (conversationId && stop?.loopCount && (stop.status === "aborted" || stop.status === "error")) {
     const fields = { type: "interruption", generation_id, status: stop.status } as const;
     await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
+  }
+  return acknowledgement;
+}
+
+async function takeTurn(env: Env, raw: Turn): Promise<Acknowledgement> {
+  const turn = sanitizeTurn(raw, configurationOf(env).redactor);
+  const exchange_id = idOfTurn(turn);
+  const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
+  if (outcome === "foreign") {
+    throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
   }
   return outcome === "erased" || outcome === "expired"
     ? { outcome: "ignored", exchange_id, cause: outcome }

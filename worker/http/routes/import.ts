@@ -11,6 +11,15 @@ import type { Outcome } from "../../store/store.ts";
 import { callObject } from "../../timing.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 
+const COUNTED_AS = {
+  created: "imported",
+  updated: "imported",
+  unchanged: "unchanged",
+  foreign: "unchanged",
+  erased: "erased",
+  expired: "expired",
+} as const;
+
 const importRoute = createRoute({
   ...needs("admin", LIMITS.loneLineBytes),
   method: "post",
@@ -35,6 +44,6 @@ export const importRoutes = routes().openapi(importRoute, async (c) => {
     await refreshTokens(c.env);
   }
   const result: ImportResult = { imported: recorded, unchanged: erasures.length - recorded, erased: 0, expired: 0 };
-  for (const outcome of outcomes) result[outcome === "created" || outcome === "updated" ? "imported" : outcome]++;
+  for (const outcome of outcomes) result[COUNTED_AS[outcome]]++;
   return c.json(result, 200);
 });

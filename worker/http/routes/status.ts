@@ -62,7 +62,15 @@ export const statusRoutes = routes()
       .sort((a, b) => compareText(b.first_at, a.first_at));
     const senders = trouble.sender.toReversed();
     return c.json(
-      { version: VERSION, store, senders, ignored_events: trouble.ignored_event, extra_fields, forwarding },
+      {
+        version: VERSION,
+        store,
+        senders,
+        ignored_events: trouble.ignored_event,
+        extra_fields,
+        unreadable_transcripts: trouble.unreadable_transcript,
+        forwarding,
+      },
       200,
     );
   })

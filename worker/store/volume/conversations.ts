@@ -14,6 +14,8 @@ const TITLE_BYTES = 2048;
 export type ConversationPart = Omit<ConversationSummary, "started_at" | "last_started_at"> & {
   started_at: number;
   first_seq: number;
+  /** The row that the title is from, or null if the user gave no prompt here. */
+  title_seq: number | null;
   last_seq: number;
 };
 
@@ -55,12 +57,15 @@ export function listLatest(
 }
 
 export function readPart(db: Database, id: string, user: string | undefined): ConversationPart | undefined {
+  const own = "conversation_id = ?1 AND (?2 IS NULL OR user = ?2)";
   const opening = db.first<
-    Pick<ConversationPart, "first_seq" | "started_at" | "user" | "agent" | "project"> & { head: ArrayBuffer }
+    Pick<ConversationPart, "first_seq" | "started_at" | "user" | "agent" | "project"> & Pick<Row, "response">
   >(
-    `SELECT seq AS first_seq, started_at, user, agent, project, substr(deflated, 1, ${TITLE_BYTES}) AS head
-     FROM exchanges JOIN texts ON texts.id = coalesce(prompt, response)
-     WHERE conversation_id = ?1 AND (?2 IS NULL OR user = ?2) ORDER BY seq LIMIT 1`,
+    `SELECT seq AS first_seq, started_at, user, agent, project, response FROM exchanges WHERE ${own} ORDER BY seq LIMIT 1`,
+    ...[id, user ?? null],
+  );
+  const titling = db.first<{ seq: number; text: number }>(
+    `SELECT seq, coalesce(prompt, response) AS text FROM exchanges WHERE ${own} AND origin = 'user' ORDER BY seq LIMIT 1`,
     ...[id, user ?? null],
   );
   const sums = db.first<Pick<ConversationPart, "last_seq" | "exchanges" | "input_tokens" | "output_tokens">>(
@@ -70,9 +75,17 @@ export function readPart(db: Database, id: string, user: string | undefined): Co
     ...[id, user ?? null],
   );
   if (!opening || !sums) return undefined;
-  const { head, ...first } = opening;
-  const start = headCharacters(inflate(head), 4 * TITLE_CHARACTERS);
-  return { id, title: headCharacters(start.replace(/\s+/g, " ").trim(), TITLE_CHARACTERS), ...first, ...sums };
+  const { response, ...first } = opening;
+  return { id, title: titleOf(db, titling?.text ?? response), title_seq: titling?.seq ?? null, ...first, ...sums };
+}
+
+function titleOf(db: Database, textId: number | null): string {
+  const text = db.first<{ head: ArrayBuffer }>(
+    `SELECT substr(deflated, 1, ${TITLE_BYTES}) AS head FROM texts WHERE id = ?`,
+    textId,
+  );
+  const start = headCharacters(text ? inflate(text.head) : "", 4 * TITLE_CHARACTERS);
+  return headCharacters(start.replace(/\s+/g, " ").trim(), TITLE_CHARACTERS);
 }
 
 export type OutlineRow = TurnOutline & Pick<Row, "seq">;
@@ -86,7 +99,7 @@ export function readOutlines(
 ): Record<"before" | "after", OutlineRow[]> {
   const side = (comparison: string, order: string): OutlineRow[] =>
     db.all(
-      `SELECT seq, id, conversation_id, user, started_at, ended_at, status, stop_status, loop_count,
+      `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
          input_tokens, output_tokens, files_edited, response_shape
        FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
       ...[id, Math.floor(around), limit],

@@ -3,7 +3,8 @@ import type { Note } from "../../../schema/api/conversation.ts";
 import { isErased, noteSubjects, turnSubjects } from "../../core/erasures.ts";
 import { missingFrom } from "../../core/import/plain-turn.ts";
 import { isSameTurn, mergeNotes, mergeTurns } from "../../core/merge/merge.ts";
-import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
+import { isSquatter } from "../../core/merge/transcript.ts";
+import { idOfTurn, isForeign, type Turn } from "../../core/merge/turn.ts";
 import { readErasures } from "../erasure-table.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote, writeNote } from "./notes.ts";
@@ -15,11 +16,13 @@ export type TurnWrite = {
   earlierSubjects?: readonly string[];
   /** For a line without merging data, which cannot say which texts it joins: it adds only what the store lacks. */
   fillsOnly?: boolean;
+  /** `refuse` leaves another user's exchange as it is. `replace` is for the object that held the turn before that user. */
+  ifForeign?: "refuse" | "replace";
   /** Its row number in the first release's database, which that release's cursors refer to. */
   firstReleaseSeq?: number;
 };
 
-export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased";
+export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased" | "foreign";
 
 export type Written = {
   outcome: Outcome;
@@ -40,7 +43,10 @@ export type Rules = {
 export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written & { turn: Turn } {
   const stored = readTurn(db, idOfTurn(write.turn));
   const added = stored && write.fillsOnly ? missingFrom(stored.turn, write.turn) : write.turn;
-  const turn = stored ? mergeTurns(stored.turn, added) : added;
+  if (stored && write.ifForeign === "refuse" && isForeign(stored.turn, added))
+    return { outcome: "foreign", turn: stored.turn };
+  const isReplaced = stored && write.ifForeign === "replace" && isSquatter(stored.turn, added);
+  const turn = stored && !isReplaced ? mergeTurns(stored.turn, added) : added;
   const storedSubjects = stored ? turnSubjects(stored.turn) : [];
   const subjects = [...(write.earlierSubjects ?? []), ...turnSubjects(write.turn), ...storedSubjects];
   const erasures = readErasures(db, subjects);

@@ -18,7 +18,7 @@ import { countInTotals } from "./totals.ts";
 
 export type StoredTurn = { row: Row; turn: Turn };
 
-const TEXTS = ["prompt", "response"] as const;
+const TEXTS = ["prompt", "commentary", "response"] as const;
 /** The columns that totals and conversations are made from. */
 const COUNTED = ["seq", "conversation_id", "user", "model", "project", ...USAGE_COUNTERS] as const;
 
@@ -33,11 +33,11 @@ export function readLedger(row: Row): Ledger {
 export function readTurn(db: Database, id: string): StoredTurn | undefined {
   const row = readRow(db, id);
   if (!row) return undefined;
-  const [prompt = null, response = null] = TEXTS.map((name) => {
+  const [prompt = null, commentary = null, response = null] = TEXTS.map((name) => {
     const text = db.first<{ deflated: ArrayBuffer }>("SELECT deflated FROM texts WHERE id = ?", row[name]);
     return text && inflate(text.deflated);
   });
-  return { row, turn: fromLedger(readLedger(row), prompt, response) };
+  return { row, turn: fromLedger(readLedger(row), { prompt, commentary, response }) };
 }
 
 /** Writes a turn over what was stored of it. A new row takes `wantedSeq` if that is free. */
@@ -48,12 +48,12 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   const old = stored?.row;
   const ledger = JSON.stringify(toLedger(turn));
   const span = spanOf(exchange);
-  const { id, agent, user, model, project, stop_status, loop_count, usage, response } = exchange;
+  const { id, agent, user, model, project, origin, stop_status, loop_count, usage, response } = exchange;
   const textColumn = (name: (typeof TEXTS)[number]): number | null =>
     old && !isChanged(name) ? old[name] : replaceText(db, old?.[name] ?? null, exchange[name]);
   const row: Omit<Row, "ledger"> = {
     seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at, old ? undefined : wantedSeq),
-    ...{ id, ...span, agent, user, model, project, stop_status, loop_count },
+    ...{ id, ...span, agent, user, model, project, origin, stop_status, loop_count },
     input_tokens: usage?.input_tokens ?? 0,
     output_tokens: usage?.output_tokens ?? 0,
     cache_read_tokens: usage?.cache_read_tokens ?? 0,
@@ -63,6 +63,7 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
     // An exported line holds the metadata twice: to read, and to merge.
     bytes: TEXTS.reduce((sum, name) => sum + jsonBytes(exchange[name]), 2 * utf8Bytes(ledger)),
     prompt: textColumn("prompt"),
+    commentary: textColumn("commentary"),
     response: textColumn("response"),
   };
 

@@ -12,6 +12,7 @@ export type Row = TurnOutline & {
   cache_write_tokens: number;
   bytes: number;
   prompt: number | null;
+  commentary: number | null;
   response: number | null;
   ledger: ArrayBuffer;
 };
@@ -29,6 +30,7 @@ export const MIGRATIONS = [
      user TEXT,
      model TEXT,
      project TEXT,
+     origin TEXT NOT NULL,
      stop_status TEXT,
      loop_count INTEGER,
      input_tokens INTEGER NOT NULL,
@@ -42,6 +44,7 @@ export const MIGRATIONS = [
      bytes INTEGER NOT NULL,
      -- Rows of texts.
      prompt INTEGER,
+     commentary INTEGER,
      response INTEGER,
      -- All of the turn but its texts, in the form that merges, as deflated JSON. The other columns are derived from it.
      ledger BLOB NOT NULL

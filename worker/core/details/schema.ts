@@ -1,0 +1,81 @@
+// Reads schema/turn-details.ts from the wire. Only the ids are demanded: any other part that is wrong is left out.
+import * as z from "zod";
+import { AGENT_NAMES } from "../../../schema/agents/index.ts";
+import { attachmentSchema, count, ORIGINS, toolCallSchema } from "../../../schema/api/exchange.ts";
+import { STOP_STATUSES } from "../../../schema/event.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { TRANSCRIPT_PROBLEMS } from "../../../schema/turn-details.ts";
+import { problemOf } from "../problems.ts";
+import { parseIsoTime } from "../text/time.ts";
+
+const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullable().catch(null);
+const listOf = <Value>(schema: z.ZodType<Value>) =>
+  z
+    .array(orNull(schema))
+    .catch([])
+    .transform((list) => list.filter((item) => item !== null));
+
+const id = z.string().trim().min(1).max(LIMITS.idCharacters);
+const text = z.string().regex(/\S/);
+const time = orNull(z.string().transform(parseIsoTime));
+const counter = orNull(count.max(1e12));
+
+export const readingUsageSchema = z.object({
+  input_tokens: counter,
+  output_tokens: counter,
+  cache_read_tokens: counter,
+  cache_write_tokens: counter,
+  cache_write_1h_tokens: counter,
+});
+
+const transcriptSchema = z.object({
+  agent_version: orNull(text),
+  generation_id: id,
+  hooks_know_id: z.boolean().catch(false),
+  copied: z.boolean().catch(false),
+  origin: z.enum(ORIGINS).catch("user"),
+  prompts: listOf(text),
+  attachments: listOf(attachmentSchema),
+  messages: listOf(z.object({ text, ends_stop: z.boolean(), iteration: count.catch(0) })),
+  messages_dropped: z.boolean().catch(false),
+  iterations: z.array(z.object({ ended_at: time })).catch([]),
+  model: orNull(text),
+  usage: orNull(readingUsageSchema),
+  usage_estimated: z.boolean().catch(false),
+  files_edited: listOf(text),
+  tool_calls: listOf(toolCallSchema),
+  started_at: time,
+  ended_at: time,
+  stop_status: orNull(z.enum(STOP_STATUSES)),
+  branch: orNull(text),
+  repo: orNull(text),
+});
+
+export const checkoutSchema = z.object({
+  root: orNull(text),
+  project: orNull(text),
+  repo: orNull(text),
+  branch: orNull(text),
+  head: orNull(text),
+});
+
+const detailsSchema = z.object({
+  agent: z.enum(AGENT_NAMES),
+  generation_id: id,
+  conversation_id: orNull(id),
+  user_email: orNull(text),
+  workspace_roots: listOf(text),
+  transcript: orNull(transcriptSchema),
+  checkout: orNull(checkoutSchema),
+  problem: orNull(z.object({ cause: z.enum(TRANSCRIPT_PROBLEMS), agent_version: orNull(text) })),
+});
+
+export type Details = z.infer<typeof detailsSchema>;
+export type Transcript = z.infer<typeof transcriptSchema>;
+
+/** Throws a `Problem`. */
+export function readDetails(payload: unknown): Details {
+  const { data, error } = detailsSchema.safeParse(payload);
+  if (error) throw problemOf("invalid_field", error);
+  return data;
+}

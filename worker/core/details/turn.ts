@@ -1,0 +1,94 @@
+import { normalizePath } from "../../../schema/workspace.ts";
+import { type Envelope, textsOf } from "../merge/event-turn.ts";
+import { TEXT_SEPARATOR } from "../merge/half.ts";
+import { type Detail, emptyTurn, type Fact, FROM_TRANSCRIPT, type Text, type Turn } from "../merge/turn.ts";
+import type { Details, Transcript } from "./schema.ts";
+
+/** Below all that hooks state, and above an import. */
+const RANK = { details: 6, copy: 7, header: 7 } as const;
+
+/** Stands for the prompt of a turn that has none and still spent tokens, which totals must count. */
+const OWN_WORK = "(The agent's own work, such as a compaction.)";
+
+/** `clock` turns a time by the laptop's clock into one by the server's. */
+export type DetailsEnvelope = Omit<Envelope, "warnings"> & { clock: (time: number | null) => number };
+
+/** What a laptop's details say of their turn, before redaction and the limits. */
+export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clock }: DetailsEnvelope): Turn {
+  const { agent, generation_id, conversation_id, user_email, workspace_roots, transcript, checkout } = details;
+  const timeOf = (time: number | null | undefined): number | null => (time == null ? null : clock(time));
+  const startedAt = timeOf(transcript?.started_at ?? transcript?.ended_at) ?? at;
+  const fact = <Value>(value: Value | null | undefined, rank: number = RANK.details): Fact<Value> | null =>
+    value == null ? null : { rank, at: startedAt, value, redactions: 0 };
+  const place = {
+    root: checkout?.root ? normalizePath(checkout.root) : null,
+    project: checkout?.project ?? null,
+    repo: checkout?.repo ?? transcript?.repo ?? null,
+    branch: checkout?.head ? checkout.branch : (checkout?.branch ?? transcript?.branch ?? null),
+    head: checkout?.head ?? null,
+  };
+  // What git said as the turn ended counts above what was recorded or is found later.
+  const checkoutFact = place.head ? { rank: 0, at } : { rank: 1, at: 0 };
+  return {
+    ...emptyTurn(agent, generation_id),
+    owner: tokenUser,
+    facts: {
+      conversation_id: fact(conversation_id, transcript?.copied ? RANK.copy : RANK.details),
+      model: fact(transcript?.model),
+      agent_version: fact(transcript?.agent_version),
+      user: fact(user_email) ?? fact(headerUser, RANK.header),
+      workspace_roots: workspace_roots.length > 0 ? fact([...new Set(workspace_roots.map(normalizePath))]) : null,
+    },
+    ...(transcript && partsOf(transcript, startedAt, timeOf)),
+    ...(Object.values(place).some(Boolean) && { checkout: { ...checkoutFact, value: place, redactions: 0 } }),
+  };
+}
+
+function partsOf(
+  transcript: Transcript,
+  startedAt: number,
+  timeOf: (time: number | null | undefined) => number | null,
+): Partial<Turn> {
+  const { messages, iterations, usage, origin, stop_status } = transcript;
+  const answers = messages.flatMap(({ text, ends_stop, iteration }, index): Text[] => {
+    const endedAt = timeOf(iterations[iteration]?.ended_at ?? transcript.ended_at);
+    // Without times, the messages are still kept in order.
+    const texts = ends_stop ? textsOf(text, Math.max(endedAt ?? startedAt + index + 1, startedAt), null) : [];
+    return texts.map((answer) => (endedAt === null ? { ...answer, is_untimed: true } : answer));
+  });
+  const commentary = messages.flatMap(({ text, ends_stop }) => (ends_stop ? [] : text)).join(TEXT_SEPARATOR);
+  const isOwnWork = origin !== "user" && transcript.prompts.length === 0 && answers.length === 0 && usage !== null;
+  const typed = isOwnWork ? [OWN_WORK] : transcript.prompts;
+  const prompts = typed.flatMap((text, index) => textsOf(text, startedAt + index, null));
+  const started_at = prompts.length + answers.length > 0 ? startedAt : null;
+  return {
+    started_at,
+    prompts: inPlaces(prompts),
+    responses: inPlaces(answers),
+    details: [
+      ...transcript.files_edited.map((path): Detail => ["file", "", normalizePath(path), 0, 0]),
+      ...transcript.attachments.map(
+        (attachment, index): Detail => ["attachment", FROM_TRANSCRIPT, attachment, index, 0],
+      ),
+      ...transcript.tool_calls.map((call, index): Detail => ["tool", `${FROM_TRANSCRIPT}${index}`, call, index, 0]),
+      ...(transcript.usage_estimated ? [["extra", "usage_estimated", true, RANK.details, 0] satisfies Detail] : []),
+    ],
+    warnings: transcript.messages_dropped ? ["commentary_truncated"] : [],
+    ...(commentary !== "" && { commentary: textsOf(commentary, 0, null) }),
+    ...(origin !== "user" && { origin }),
+    reading: {
+      id: transcript.generation_id,
+      usage,
+      stop_status,
+      is_timed: transcript.ended_at !== null,
+      started_at,
+      hooks_started_at: null,
+    },
+  };
+}
+
+/** Equal texts count once, as those of hooks do. */
+function inPlaces(texts: Text[]): Text[] {
+  const distinct = [...Map.groupBy(texts, ({ digest }) => digest).values()].flatMap(([first]) => first ?? []);
+  return distinct.map((text, transcript_place) => ({ ...text, transcript_place }));
+}
