@@ -46,11 +46,7 @@ export function pauseRecord(home: Home): string {
 
 /** Whether capture was paused at any moment from one time to another. */
 export function wasPaused(home: Home, fromMs: number, toMs: number): boolean {
-  return overlapsPause(readPauses(home), fromMs, toMs);
-}
-
-export function overlapsPause(pauses: readonly Pause[], fromMs: number, toMs: number): boolean {
-  return pauses.some(({ from, to }) => from <= toMs && fromMs <= to);
+  return readPauses(home).some(({ from, to }) => from <= toMs && fromMs <= to);
 }
 
 export function readPauses(home: Home): Pause[] {

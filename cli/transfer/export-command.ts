@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
+import { BatchSize } from "../../hook/backfill/batches.ts";
 import type { Answer } from "../../hook/http/answer.ts";
 import { Progress } from "../../hook/progress.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
 import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
 import { describeAmount } from "./amount.ts";
-import { BatchSize } from "./batch-size.ts";
 import { fileTarget, stdoutTarget } from "./export-target.ts";
 
 /** The list's filters, by their names in the query string. The server checks their values. */
@@ -67,7 +67,7 @@ function readQuery(options: ExportOptions): URLSearchParams {
 
 /** Each page is read whole before it is passed on, so that a retry never writes a line twice. */
 async function* exportPages(api: ServerApi, first: URLSearchParams, progress: Progress): AsyncGenerator<string> {
-  const size = new BatchSize();
+  const size = new BatchSize("line");
   for (let query: URLSearchParams | null = first; query !== null; ) {
     const { headers, text } = await fetchPage(api, query, size, progress);
     const isWholePage = headers["content-type"]?.includes("ndjson") && (text === "" || text.endsWith("\n"));
@@ -81,10 +81,10 @@ async function* exportPages(api: ServerApi, first: URLSearchParams, progress: Pr
 
 async function fetchPage(api: ServerApi, query: URLSearchParams, size: BatchSize, progress: Progress): Promise<Answer> {
   for (;;) {
-    if (size.lines < LIMITS.importLines) query.set("limit", String(size.lines));
+    if (size.items < LIMITS.importLines) query.set("limit", String(size.items));
     else query.delete("limit");
     try {
-      const answer = await api.send({ method: "GET", path: `/v1/export?${query}`, canShrink: size.lines > 1 });
+      const answer = await api.send({ method: "GET", path: `/v1/export?${query}`, canShrink: size.items > 1 });
       size.noteSuccess();
       return answer;
     } catch (error) {
@@ -92,7 +92,7 @@ async function fetchPage(api: ServerApi, query: URLSearchParams, size: BatchSize
         throw new Error(`${api.url} is too old for --full. Upgrade it, or export its exchanges alone without --full.`);
       }
       if (!(error instanceof TooHeavy)) throw error;
-      progress.log(`${error.message} ${size.shrinkBelow(size.lines)}`);
+      progress.log(`${error.message} ${size.shrinkBelow(size.items)}`);
     }
   }
 }

@@ -1,12 +1,11 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
+import { inBatches, sendBatches } from "../../hook/backfill/batches.ts";
 import { Progress } from "../../hook/progress.ts";
 import { type ImportResult, importResultSchema } from "../../schema/api/outcomes.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
 import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
 import { describeAmount } from "./amount.ts";
-import { BatchSize } from "./batch-size.ts";
-import { inBatches } from "./batches.ts";
 import { CUT_SHORT_LINE } from "./export-target.ts";
 import { BadLine, type Line, readLines } from "./read-lines.ts";
 
@@ -24,8 +23,14 @@ async function importFile(file: string | undefined, options: ConnectionOptions):
   const progress = new Progress();
   const totals: ImportResult = { imported: 0, unchanged: 0, erased: 0, expired: 0 };
   const done = { lines: 0, bytes: 0, lastNumber: 0 };
+  const stored = sendBatches(inBatches(readLines(readChunks(path))), {
+    noun: "line",
+    send: (batch) => importBatch(api, batch),
+    tooHeavy: TooHeavy,
+    log: (text) => progress.log(text),
+  });
   try {
-    for await (const { batch, result } of importAll(api, readLines(readChunks(path)), progress)) {
+    for await (const { batch, result } of stored) {
       for (const outcome of importResultSchema.keyof().options) totals[outcome] += result[outcome];
       done.lines += batch.length;
       done.bytes += batch.reduce((sum, { text }) => sum + Buffer.byteLength(text) + 1, 0);
@@ -52,28 +57,6 @@ async function* readChunks(path: string | null): AsyncGenerator<Buffer> {
     yield* path === null ? process.stdin : createReadStream(path);
   } catch (error) {
     throw new Error(`Cannot read ${path ?? "the input"} (${(error as NodeJS.ErrnoException).code}).`);
-  }
-}
-
-/** Yields each batch once it is in, in the order of the file. */
-async function* importAll(
-  api: ServerApi,
-  lines: AsyncIterable<Line>,
-  progress: Progress,
-): AsyncGenerator<{ batch: Line[]; result: ImportResult }> {
-  const size = new BatchSize();
-  for await (const waiting of inBatches(lines)) {
-    while (waiting.length > 0) {
-      const batch = waiting.slice(0, size.lines);
-      try {
-        yield { batch, result: await importBatch(api, batch) };
-        waiting.splice(0, batch.length);
-        size.noteSuccess();
-      } catch (error) {
-        if (!(error instanceof TooHeavy)) throw error;
-        progress.log(`${error.message} ${size.shrinkBelow(batch.length)}`);
-      }
-    }
   }
 }
 

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { Identity } from "../../schema/api/token.ts";
 import { INSTALLERS, installerNamed } from "../agents/index.ts";
 import type { InstallerTable } from "../agents/table.ts";
+import { describeHistory } from "../backfill/find.ts";
 import { type Config, readConfig, writeConfig } from "../config.ts";
 import { errorMessage, makePrivateDir } from "../disk/files.ts";
 import type { Home } from "../home.ts";
@@ -139,4 +140,5 @@ function report(home: Home, config: Config, identity: Identity | null): void {
   if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
   if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
   console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
+  console.log(describeHistory(home, config));
 }

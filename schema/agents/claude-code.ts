@@ -4,6 +4,7 @@ import { withoutOuterBlocks } from "./typed-prompt.ts";
 export const claudeCode: AgentTable<"claude-code"> = {
   name: "claude-code",
   provider: "anthropic",
+  resumeCommand: "claude --resume",
   signature: ["prompt_id"],
   originOf: (prompt) => (/^\s*<task-notification>/.test(prompt) ? "system" : null),
   aliases: {

@@ -4,6 +4,7 @@ import type { TypedPrompt } from "./typed-prompt.ts";
 export const codex: AgentTable<"codex"> = {
   name: "codex",
   provider: "openai",
+  resumeCommand: "codex resume",
   signature: ["turn_id"],
   originOf: (_, extra) => (extra.has("agent_id") || extra.has("agent_type") ? "subagent" : null),
   aliases: {

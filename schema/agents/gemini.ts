@@ -4,6 +4,8 @@ import type { AgentTable } from "./table.ts";
 export const gemini: AgentTable<"gemini"> = {
   name: "gemini",
   provider: "gcp.gemini",
+  resumeCommand: "gemini --resume",
+  transcriptLacksHookIds: true,
   signature: ["prompt_response"],
   aliases: {
     event: ["hook_event_name"],

@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Command, InvalidArgumentError } from "commander";
+import type { AgentName } from "../../schema/agents/index.ts";
+import { installerNamed } from "../agents/index.ts";
+import { requireConfig } from "../config.ts";
+import { errorMessage } from "../disk/files.ts";
+import type { Home } from "../home.ts";
+import { addHomeCommand, inHome } from "../home-command.ts";
+import { Progress } from "../progress.ts";
+import { flush } from "../send/flush.ts";
+import { AGENTS_WITH_TRANSCRIPTS, type Transcript } from "../transcripts/index.ts";
+import { counted } from "../wording.ts";
+import { describeSize, findHistory, isMatchedByServer } from "./find.ts";
+import { describeCounts, describeLeftOut, describeOutcomes, Preview } from "./report.ts";
+import { Reading, type Selection, selectTurns } from "./select.ts";
+import { noOutcomes, OUTCOMES, upload } from "./upload.ts";
+
+type BackfillOptions = { agent?: AgentName[]; since?: number; dryRun?: boolean };
+
+const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
+/** An agent runs its hook within this long of writing a turn's last record. */
+const HOOK_LAG_MS = 1500;
+const NO_RECORD_OF_PAUSES =
+  "turnlog 0.1.0, the first release, kept no record of pauses, so turns from a pause that ended under it would be " +
+  "sent. To leave such a time out, use --since.";
+
+export function addBackfillCommand(program: Command): void {
+  addHomeCommand(program, "backfill", "Send the turns in the agents' transcripts; it can be repeated")
+    .option("--agent <name>", `one of ${AGENTS_WITH_TRANSCRIPTS.join(", ")}; can be repeated (default: all)`, addAgents)
+    .option("--since <age>", "only turns since an age such as 24h, 30d or 8w, or an ISO date or time", parseSince)
+    .option("--dry-run", "send nothing, and show what would go, by project")
+    .action(inHome(backfill));
+}
+
+async function backfill(home: Home, options: BackfillOptions): Promise<void> {
+  const config = requireConfig(home);
+  const { agent = AGENTS_WITH_TRANSCRIPTS, since = -Infinity } = options;
+  const transcripts = findHistory(home, config, agent).filter(({ modifiedAt }) => modifiedAt >= since);
+  console.log(`Found ${describeSize(transcripts)}.`);
+  await (options.dryRun ? preview : send)({ home, config, transcripts, since });
+}
+
+async function preview(selection: Selection): Promise<void> {
+  const [reading, projects, progress] = [new Reading(), new Preview(), new Progress()];
+  const percent = percentOf(selection.transcripts, reading);
+  for await (const details of selectTurns(selection, reading)) {
+    projects.add(details);
+    progress.update(`Reading: ${percent()}%, ${counted(projects.turns, "turn")}`);
+  }
+  progress.clear();
+  for (const line of [...projects.table(), ...describeLeftOut(reading), NO_RECORD_OF_PAUSES]) console.log(line);
+  console.log(`Nothing was sent. ${describeCounts(`${counted(projects.turns, "turn")} would go`, reading)}`);
+}
+
+async function send(selection: Selection): Promise<void> {
+  await storeHookEvents(selection);
+  const [reading, totals, progress] = [new Reading(), noOutcomes(), new Progress()];
+  const percent = percentOf(selection.transcripts, reading);
+  const stored = (): string => `${totals.new} new, ${totals.filled} filled, ${totals.known} known`;
+  const ticking = setInterval(() => progress.update(`Back-filling: ${percent()}% read, ${stored()}`), 100);
+  try {
+    for await (const result of upload(selection.config, selectTurns(selection, reading), (text) =>
+      progress.log(text),
+    )) {
+      for (const outcome of OUTCOMES) totals[outcome] += result[outcome];
+      totals.refusal ??= result.refusal;
+    }
+  } catch (error) {
+    const hasBegun = OUTCOMES.some((outcome) => totals[outcome] > 0);
+    throw new Error(
+      `${errorMessage(error)}${hasBegun ? ` So far: ${stored()}. Running it again doubles nothing.` : ""}`,
+    );
+  } finally {
+    clearInterval(ticking);
+    progress.clear();
+  }
+  for (const line of [...describeLeftOut(reading), ...describeOutcomes(totals)]) console.log(line);
+  console.log(describeCounts(stored(), reading));
+}
+
+/** The server can match a turn only with hook events that it already has. */
+async function storeHookEvents({ home, transcripts }: Selection): Promise<void> {
+  const isFresh = ({ format, modifiedAt }: Transcript): boolean =>
+    isMatchedByServer(format.agent) && Math.abs(Date.now() - modifiedAt) < HOOK_LAG_MS;
+  if (transcripts.some(isFresh)) await sleep(HOOK_LAG_MS);
+  try {
+    await flush(home, {});
+  } catch (error) {
+    throw new Error(`The back-fill did not start, since what the hooks captured must go first. ${errorMessage(error)}`);
+  }
+}
+
+function percentOf(transcripts: readonly Transcript[], reading: Reading): () => number {
+  const total = transcripts.reduce((sum, { bytes }) => sum + bytes, 0);
+  return () => Math.floor((100 * reading.bytes) / (total || 1));
+}
+
+function addAgents(typed: string, earlier: AgentName[] = []): AgentName[] {
+  const named = typed.split(",").map((name) => {
+    const agent = installerNamed(name)?.name;
+    if (agent && AGENTS_WITH_TRANSCRIPTS.includes(agent)) return agent;
+    throw new InvalidArgumentError(`turnlog reads the transcripts of ${AGENTS_WITH_TRANSCRIPTS.join(", ")}.`);
+  });
+  return [...new Set([...earlier, ...named])];
+}
+
+/** As the API reads `since`: a date or time without a zone is in UTC. */
+function parseSince(typed: string): number {
+  const text = typed.trim();
+  const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text) ?? [];
+  if (amount) return Date.now() - Number(amount) * (UNIT_MINUTES[unit] ?? 0) * 60_000;
+  const [, day, clock = "00:00", zone = "Z"] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/.exec(text) ?? [];
+  const time = Date.parse(`${day}T${clock}${zone}`);
+  // `Date` takes February 30 for a day in March.
+  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  throw new InvalidArgumentError("Give an age such as 24h, 30d or 8w, or an ISO date or time such as 2026-04-11.");
+}

@@ -1,0 +1,105 @@
+// Reads a laptop's history, and gives the details of each turn that may be sent.
+import fs from "node:fs";
+import { setImmediate as nextTick } from "node:timers/promises";
+import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
+import type { TurnDetails } from "../../schema/turn-details.ts";
+import { normalizePath } from "../../schema/workspace.ts";
+import type { Config } from "../config.ts";
+import { buildDetails, turnExclusionFor } from "../details/build.ts";
+import { followLinks } from "../disk/files.ts";
+import { withParents } from "../disk/parents.ts";
+import { type Repository, readRepository } from "../git/repository.ts";
+import type { Home } from "../home.ts";
+import { wasPaused } from "../pause.ts";
+import {
+  possibleWorkspaces,
+  readHistory,
+  readTurns,
+  type Transcript,
+  type TranscriptReport,
+} from "../transcripts/index.ts";
+import { isMatchedByServer } from "./find.ts";
+import { estimateTimes, type TurnTime } from "./times.ts";
+
+/** How far the reading has come, and the turns and files that it has left out. */
+export class Reading {
+  bytes = 0;
+  excluded = 0;
+  /** The part of `excluded` whose workspace is unknown. */
+  unknownWorkspace = 0;
+  paused = 0;
+  running = 0;
+  readonly unreadable: { transcript: Transcript; report: TranscriptReport }[] = [];
+}
+
+export type Selection = { home: Home; config: Config; transcripts: readonly Transcript[]; since: number };
+
+export async function* selectTurns(selection: Selection, reading: Reading): AsyncGenerator<TurnDetails> {
+  const { home, config, transcripts, since } = selection;
+  const exclusionOf = turnExclusionFor(home, config.exclude);
+  const estimatesOf = rememberLast(estimateFile);
+  const workspacesOf = rememberLast(possibleWorkspaces);
+  const repositories = new Map<string | null, Repository | null>([[null, null]]);
+  for (const item of readHistory(transcripts)) {
+    // Reading is synchronous, and a request may be under way.
+    await nextTick();
+    const { transcript } = item;
+    if ("report" in item) {
+      reading.bytes += transcript.bytes;
+      if (item.report.problem && item.report.problem !== "missing") reading.unreadable.push(item);
+      continue;
+    }
+    const { turn } = item;
+    const time = recordedTime(turn) ?? estimatesOf(transcript).get(turn.generation_id);
+    if (time && time.latest < since) continue;
+    const exclusion = exclusionOf(turn, turn.cwd === null ? workspacesOf(transcript) : []);
+    if (exclusion) {
+      reading.excluded++;
+      if (exclusion === "unknown_workspace") reading.unknownWorkspace++;
+    } else if (time && wasPaused(home, time.earliest, time.latest)) reading.paused++;
+    else if (!time || hooksMayFollow(turn, transcript)) reading.running++;
+    else {
+      if (turn.cwd !== null && !repositories.has(turn.cwd)) {
+        repositories.set(turn.cwd, await pastRepository(home, turn.cwd));
+      }
+      const timed = { ...turn, started_at: new Date(time.at).toISOString() };
+      yield buildDetails(timed, { repository: repositories.get(turn.cwd) ?? null, tools: config.tools });
+    }
+  }
+}
+
+function recordedTime({ started_at, ended_at }: TranscriptTurn): TurnTime | null {
+  if (ended_at === null) return null;
+  const at = Date.parse(started_at ?? ended_at);
+  return { at, earliest: at, latest: Date.parse(ended_at) };
+}
+
+/** A turn's span depends on the turns after it, so the file is read once more, for its times alone. */
+function estimateFile(transcript: Transcript): Map<string, TurnTime | undefined> {
+  const turns = Array.from(readTurns(transcript), ({ generation_id, started_at }) => ({ generation_id, started_at }));
+  const named = turns.map(({ started_at }) => (started_at === null ? null : Date.parse(started_at)));
+  const times = estimateTimes(named, transcript);
+  return new Map(turns.map(({ generation_id }, index) => [generation_id, times[index]]));
+}
+
+/** The spool was sent after the file was listed. The server cannot match a turn whose hooks come later than that. */
+function hooksMayFollow(turn: TranscriptTurn, { path, modifiedAt }: Transcript): boolean {
+  if (!isMatchedByServer(turn.agent)) return false;
+  return !turn.finished || fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs !== modifiedAt;
+}
+
+/** A deleted folder belongs to the repository that it lay in, unless that is the home folder with its dotfiles. */
+async function pastRepository(home: Home, folder: string): Promise<Repository | null> {
+  const nearest = withParents(folder).find((parent) => fs.existsSync(parent));
+  const repository = nearest ? await readRepository(nearest) : null;
+  if (!repository || (nearest !== folder && repository.root === normalizePath(followLinks(home.user)))) return null;
+  return { ...repository, branch: null, head: null };
+}
+
+function rememberLast<Value>(work: (transcript: Transcript) => Value): (transcript: Transcript) => Value {
+  let last: { transcript: Transcript; value: Value } | undefined;
+  return (transcript) => {
+    if (last?.transcript !== transcript) last = { transcript, value: work(transcript) };
+    return last.value;
+  };
+}

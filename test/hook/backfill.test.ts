@@ -1,0 +1,138 @@
+import { utimesSync } from "node:fs";
+import { describe, expect } from "vitest";
+import { inBatches } from "../../hook/backfill/batches.ts";
+import { estimateTimes } from "../../hook/backfill/times.ts";
+import { PRIVATE } from "../support/transcript-records.ts";
+import { writeTranscript } from "../support/transcripts.ts";
+import { turn } from "../support/turn.ts";
+import { test } from "./setting.ts";
+import { json, page, problem } from "./stand-in.ts";
+
+const DAY = 86_400_000;
+const said = (id, at = Date.now() - DAY) => ({ id, at, prompt: id, steps: [{ edit: "a.ts" }, { text: "Done." }] });
+const many = (count) => Array.from({ length: count }, (_, index) => said(`t${index}`, Date.now() - DAY + index * 5000));
+
+/** Makes the stand-in take back-fills, unless `fault` answers. Returns the turns that it took. */
+function takeBackfills(server, fault = (_turns) => undefined) {
+  const taken = [];
+  server.answer = ({ url, body }) => {
+    if (url !== "/v1/backfill") return undefined;
+    const { turns } = JSON.parse(body);
+    const refusal = fault(turns);
+    if (!refusal) taken.push(...turns);
+    const counts = { new: turns.length, filled: 0, known: 0, erased: 0, expired: 0, refused: 0, refusal: null };
+    return refusal ?? json(200, counts);
+  };
+  return taken;
+}
+const promptsOf = (taken) => taken.map(({ transcript }) => transcript.prompts[0]);
+
+describe.concurrent("backfill", () => {
+  test("sends every agent's turns as the hook's user, and nothing private", async ({ bare, server }) => {
+    const agents = ["claude-code", "codex", "gemini", "cursor"];
+    for (const agent of agents) writeTranscript(bare.home, agent, [said(agent)]);
+    bare.write(".codex/sessions/rollout-old.jsonl.zst", "(compressed)\n");
+    const flags = ["--url", server.url, "--token", server.token, "--user", "zoë@example.com"];
+    const installed = await bare.must("install", ...flags);
+    expect(installed.stdout.trim().split("\n").at(-1)).toMatch(/5 transcripts.*turnlog backfill/);
+    const taken = takeBackfills(server);
+    const { stdout } = await bare.must("backfill");
+    expect(stdout).toMatch(/rollout-old.*\n4 new, 0 filled, 0 known, 0 excluded, 0 paused, 1 unreadable\n$/);
+    expect(promptsOf(taken)).toEqual(agents);
+    expect(JSON.stringify(taken)).not.toContain(PRIVATE);
+    expect(server.posts.at(-1).headers).toMatchObject({
+      authorization: `Bearer ${server.token}`,
+      "turnlog-user": "zo%C3%AB@example.com",
+      "turnlog-sender": expect.stringMatching(/^id=/),
+      "turnlog-sent-at": expect.stringMatching(/Z$/),
+    });
+  });
+
+  test("leaves out what is excluded, old, or from a pause before a reinstall", async ({ laptop, server }) => {
+    await laptop.must("pause");
+    const paused = said("paused", Date.now());
+    await laptop.must("pause");
+    await laptop.must("uninstall");
+    await laptop.install(server, "--exclude", "/clients/**");
+    const turns = [said("old", Date.now() - 9 * DAY), said("before"), paused, said("after", Date.now())];
+    writeTranscript(laptop.home, "claude-code", turns);
+    writeTranscript(laptop.home, "claude-code", [said("client")], { cwd: "/clients/acme" });
+    writeTranscript(laptop.home, "codex", [said("other agent")]);
+    const taken = takeBackfills(server);
+    const { stdout } = await laptop.must("backfill", "--since", "7d", "--agent", "claude-code");
+    expect(promptsOf(taken)).toEqual(["before", "after"]);
+    expect(stdout).toContain("1 excluded, 1 paused");
+  });
+
+  test("shows projects in a dry run, without control codes or a request", async ({ laptop, server }) => {
+    writeTranscript(laptop.home, "claude-code", many(2), { cwd: "/work/\u001b]0;title\u0007\u009b2Jshop" });
+    server.requests.length = 0;
+    const { stdout } = await laptop.must("backfill", "--dry-run");
+    expect(stdout).toMatch(/^2 .*claude-code +\]0;title 2Jshop\n.*no record of pauses/m);
+    expect(server.requests).toEqual([]);
+  });
+
+  test("halves a batch that is too heavy, and goes past a turn that is", async ({ laptop, server }) => {
+    writeTranscript(laptop.home, "codex", many(8));
+    const overCpu = (response) => response.writeHead(503).end("error code: 1102");
+    const taken = takeBackfills(server, (turns) =>
+      turns.length > 4 ? overCpu : promptsOf(turns).includes("t2") ? page(413) : undefined,
+    );
+    const { stdout } = await laptop.must("backfill");
+    expect(promptsOf(taken)).toEqual(["t0", "t1", "t3", "t4", "t5", "t6", "t7"]);
+    expect(stdout).toMatch(/refused 1 turn.*too large/);
+  });
+
+  test("waits out a passing fault, and names a lasting one", async ({ laptop, server }) => {
+    writeTranscript(laptop.home, "codex", many(1));
+    const faults = [page(502), undefined, problem(404, "not_found"), page(200)];
+    takeBackfills(server, () => faults.shift());
+    expect((await laptop.must("backfill")).stdout).toContain("1 new");
+    for (const cause of [/must be upgraded/, /not turnlog's/]) {
+      expect(await laptop.turnlog("backfill")).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
+    }
+  });
+
+  test("does not start while the hooks' events cannot be sent", async ({ laptop, server }) => {
+    writeTranscript(laptop.home, "codex", many(1));
+    server.answer = () => page(502);
+    await laptop.fire(turn().prompt());
+    expect(await laptop.turnlog("backfill")).toMatchObject({ code: 1, stderr: expect.stringMatching(/did not start/) });
+    expect(server.posts.map(({ url }) => url)).not.toContain("/v1/backfill");
+  });
+
+  test("leaves a running turn of Cursor for later, and times the rest in order", async ({ laptop, server }) => {
+    const line = (role, text) => `${JSON.stringify({ role, message: { content: [{ type: "text", text }] } })}\n`;
+    const path = ".cursor/projects/shop/agent-transcripts/chat/chat.jsonl";
+    laptop.write(path, ["one", "two", "three"].map((text) => line("user", text) + line("assistant", "Yes.")).join(""));
+    const taken = takeBackfills(server);
+    expect((await laptop.must("backfill")).stdout).toMatch(/next run.*1 turn/);
+    expect(promptsOf(taken.splice(0))).toEqual(["one", "two"]);
+    const written = Math.floor(Date.now() / 1000) - 7200;
+    utimesSync(`${laptop.home}/${path}`, written, written);
+    await laptop.must("backfill");
+    expect(taken.map(({ transcript }) => Date.parse(transcript.started_at) - written * 1000)).toEqual([0, 1, 2]);
+  });
+
+  test("refuses an age or an agent that it does not know", async ({ bare }) => {
+    for (const flags of ["--since 30", "--since 2026-02-30", "--since ", "--agent windsurf"]) {
+      const { code, stderr } = await bare.turnlog("backfill", ...flags.split(" "));
+      expect([code, stderr]).toEqual([1, expect.stringContaining("is invalid")]);
+    }
+  });
+});
+
+test("a turn without a time lies between the named times around it", () => {
+  const [noon, one] = [12 * 3_600_000, 13 * 3_600_000];
+  const times = estimateTimes([null, noon, noon, null, one, null], { createdAt: 9 * DAY, modifiedAt: DAY });
+  expect(times.map(({ at }) => at)).toEqual([noon - 1, noon, noon + 1, noon + 2, one, one + 1]);
+  expect(times[3]).toMatchObject({ earliest: noon, latest: one + 60_000 });
+  expect(times[5].latest).toBe(DAY);
+});
+
+test("a conversation is split between batches only when it fills one", async () => {
+  const items = Object.entries({ a: 150, b: 100, c: 250 }).flatMap(([group, count]) =>
+    Array(count).fill({ text: "{}", group }),
+  );
+  expect((await Array.fromAsync(inBatches(items))).map((batch) => batch.length)).toEqual([150, 100, 200, 50]);
+});
