@@ -1,7 +1,7 @@
 // Lists the transcripts that a back-fill would read. It opens none of them.
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { AGENTS, type AgentName } from "../../schema/agents/index.ts";
+import { type AgentName, tableOf } from "../../schema/agents/index.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
 import { AGENTS_WITH_TRANSCRIPTS, agentFolders, findTranscripts, type Transcript } from "../transcripts/index.ts";
@@ -32,5 +32,5 @@ export function describeSize(transcripts: readonly Transcript[]): string {
 
 /** Whether the server must find the agent's turns among those that hooks captured, for lack of a shared id. */
 export function isMatchedByServer(agent: AgentName): boolean {
-  return AGENTS.some(({ name, transcriptLacksHookIds }) => name === agent && transcriptLacksHookIds);
+  return tableOf(agent)?.transcriptMatch !== undefined;
 }

@@ -5,7 +5,6 @@ export const cursor: AgentTable<"cursor"> = {
   name: "cursor",
   provider: "cursor",
   resumeCommand: "cursor-agent --resume",
-  transcriptLacksHookIds: true,
   signature: ["generation_id", "gen_id"],
   // Cursor also runs the hooks in Claude Code's settings, with its own payload.
   proof: ["cursor_version"],

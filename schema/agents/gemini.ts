@@ -5,7 +5,6 @@ export const gemini: AgentTable<"gemini"> = {
   name: "gemini",
   provider: "gcp.gemini",
   resumeCommand: "gemini --resume",
-  transcriptLacksHookIds: true,
   signature: ["prompt_response"],
   aliases: {
     event: ["hook_event_name"],

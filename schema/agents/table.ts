@@ -11,8 +11,6 @@ export type AgentTable<Name extends string = string> = {
   provider: string;
   /** What continues a conversation in a terminal, when its id is put after it. */
   resumeCommand?: string;
-  /** Set when its transcripts never have the turn ids that its hooks give. */
-  transcriptLacksHookIds?: true;
   /** Fields that show a payload to be this agent's, when the request names no agent. */
   signature: readonly string[];
   /** Fields that show it even when the request names another. */
