@@ -6,7 +6,7 @@ import { Disclosure } from "../ui/disclosure.tsx";
 import { counted, duration, tokens, whole, words } from "../ui/format.ts";
 
 const WARNINGS: Record<Warning, string> = {
-  commentary_truncated: "The commentary was too long, and a part of it is left out.",
+  commentary_truncated: "Commentary cut short",
   damaged_text: "Text arrived damaged",
   encoding_repaired: "Encoding repaired",
   metadata_truncated: "Details cut short",
