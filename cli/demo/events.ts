@@ -1,12 +1,10 @@
 import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
-import { type DemoAgent, pick, type Story, type StoryTurn } from "./story.ts";
+import { detailsOf } from "./details.ts";
+import { type DemoAgent, pick, type Scene, type Story } from "./story.ts";
 
 type Payload = Record<string, unknown>;
 
 export type DemoEvent = { agent: DemoAgent; user: number; at: number; payload: Payload };
-
-/** A turn with its place in a story. */
-type Scene = { story: Story; turn: StoryTurn; conversation: string; generation: string; root: string };
 
 /** Payloads, each with how far through the turn it is sent, from 0 to 1. */
 type Timed = [progress: number, payload: Payload][];
@@ -23,7 +21,9 @@ export function eventsOf(story: Story, now: number): DemoEvent[] {
   return story.turns.flatMap((turn, index) => {
     const generation = `${conversation}-${index + 1}`;
     const length = (14 + pick(generation, 70) + (turn.subagent ? 40 : 0)) * SECOND_MS;
-    const timed = PAYLOADS[story.agent]({ story, turn, conversation, generation, root: `/demo/${story.project}` });
+    const scene = { story, turn, conversation, generation, root: `/demo/${story.project}` };
+    const timed = PAYLOADS[story.agent](scene);
+    if (story.branch) timed.push(...detailsOf(scene, start, start + length).map((details): Timed[0] => [1, details]));
     const events = timed.map(([progress, payload]) => ({
       agent: story.agent,
       user: story.user,

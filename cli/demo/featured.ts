@@ -71,12 +71,24 @@ export const FEATURED: Story[] = [
     user: 2,
     project: "billing",
     minutesAgo: 47,
+    branch: "fix/slow-invoices",
     turns: [
       {
         prompt: paragraphs(
           "Why does this take four seconds?",
           fenced("sql", "SELECT * FROM invoices\nWHERE customer_id = 42\nORDER BY issued_at DESC LIMIT 20;"),
         ),
+        commentary: [
+          "I'll read the plan first, and have a subagent list the indexes that exist.",
+          "The plan shows a **sequential scan** of 1.2 million rows. The index on `customer_id` went with migration 31, so this began in March.",
+        ],
+        subagent: {
+          subagent_type: "explore",
+          description: "List the indexes",
+          task: "List every index on invoices, and the migration that made or dropped each.",
+          summary: "Only the primary key is left. `031_partition_prep.sql` dropped `invoices_customer_id`.",
+        },
+        edits: ["migrations/044_invoices_by_customer.sql"],
         response: paragraphs(
           "No index covers both the filter and the order, so every invoice is read and sorted.",
           fenced("sql", "CREATE INDEX CONCURRENTLY invoices_by_customer\n  ON invoices (customer_id, issued_at DESC);"),

@@ -8,6 +8,8 @@ export type StoryTurn = {
   prompt: string;
   /** Absent in a turn that was interrupted. */
   response?: string;
+  /** What the agent said before its response, which only a transcript has. */
+  commentary?: string[];
   /** Paths within the project. */
   edits?: string[];
   stop?: StopStatus;
@@ -25,8 +27,13 @@ export type Story = {
   user: number;
   project: string;
   minutesAgo: number;
+  /** A story with a branch is also sent as a transcript and git would tell it. */
+  branch?: string;
   turns: StoryTurn[];
 };
+
+/** A turn with its place in a story. */
+export type Scene = { story: Story; turn: StoryTurn; conversation: string; generation: string; root: string };
 
 export function fenced(language: string, code: string): string {
   return `\`\`\`${language}\n${code}\n\`\`\``;

@@ -21,7 +21,7 @@ const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60, w: 7 * 2
 /** An agent runs its hook within this long of writing a turn's last record. */
 const HOOK_LAG_MS = 1500;
 const NO_RECORD_OF_PAUSES =
-  "turnlog 0.1.0, the first release, kept no record of pauses, so turns from a pause that ended under it would be " +
+  "turnlog's first release kept no record of pauses, so turns from a pause that ended under it would be " +
   "sent. To leave such a time out, use --since.";
 
 export function addBackfillCommand(program: Command): void {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { ServerApi } from "../../cli/api/server-api.ts";
 import { fillDemo } from "../../cli/demo/fill.ts";
 import { CLI } from "../support/server.ts";
 import { accessibilityFaults, eventually, inBrowser, overflowing, PHONE, settled, textsOf } from "./browser.ts";
@@ -9,6 +10,7 @@ const TOUR = [
   ["#/exchanges?q=retry&since=2026-01-01", ".row mark"],
   ["#/conversations/demo-retry-bug", ".delegation"],
   ["#/conversations/demo-stalled-loop", ".loop"],
+  ["#/conversations/demo-slow-query", ".commentary"],
   ["#/usage", ".breakdown"],
   ["#/status", ".records"],
 ];
@@ -42,6 +44,58 @@ function suite(rig) {
     await textsOf(page, ".step-work").toContain("Edited export-pdf.ts · 1 subagent");
     await page.locator(".exchange").nth(2).getByText("Subagent reviewer").click();
     await page.getByText("One finding:").waitFor();
+  });
+
+  test("a whole turn shows its commentary, its subagent, its branch and how to resume it", async () => {
+    const page = await rig.open("#/conversations/demo-slow-query");
+    await textsOf(page, ".reader-heading .branch").toEqual([" fix/slow-invoices"]);
+    await textsOf(page, ".byline .badge").toEqual(["Subagent's task"]);
+    expect(await page.locator(".commentary .captured").count()).toBe(0);
+    await page.getByText("Commentary").click();
+    await textsOf(page, ".commentary .captured strong").toEqual(["sequential scan"]);
+    await page.locator(".details summary").first().click();
+    await textsOf(page, ".fields dd").toContain("git.example.com/demo/billing");
+    await page.getByLabel("Copy the command that resumes").click();
+    await eventually(() => page.evaluate(() => navigator.clipboard.readText())).toBe("claude --resume demo-slow-query");
+  });
+
+  test("commentary opens while the search matches in it", async () => {
+    const [{ id }] = await rig.server.list({ generation_id: "demo-slow-query-1" });
+    const page = await rig.open();
+    for (const [q, opened] of [
+      ["march", 1],
+      ["concurrently", 0],
+      ["march", 1],
+    ]) {
+      await page.goto(`${rig.server.url}/#/exchanges/${id}?q=${q}`);
+      await page.locator(".commentary").waitFor();
+      await eventually(() => page.locator(".commentary[open] .captured").count()).toBe(opened);
+    }
+  });
+
+  test("the status names an agent whose transcripts cannot be read, and events that came too late", async () => {
+    const at = new Date().toISOString();
+    const unreadable = {
+      agent: "codex",
+      agent_version: "9.1.0",
+      cause: "not_understood",
+      count: 3,
+      first_at: at,
+      last_at: at,
+    };
+    const status = { ...(await rig.server.get("/v1/status")), unreadable_transcripts: [unreadable] };
+    const rejections = [{ code: "expired", detail: "It is not kept.", at, count: 2, fields: ["prompt"] }];
+    const page = await rig.open("#/status", {
+      prepare: async (page) => {
+        await page.route("**/v1/status", (route) => route.fulfill({ json: status }));
+        await page.route("**/v1/rejections", (route) => route.fulfill({ json: { rejections } }));
+      },
+    });
+    await page.getByRole("button", { name: "Transcripts of codex 9.1.0 could not be read" }).click();
+    await textsOf(page, "#transcripts:focus tbody tr").toEqual([expect.stringMatching(/^codex 9.1.0Its format.*3/)]);
+    await textsOf(page, ".findings :is(.danger, li:first-child)").toEqual([
+      expect.stringContaining("older than the retention"),
+    ]);
   });
 
   test("the chart agrees with the API, and a bar leads to that day's exchanges", async () => {
@@ -134,16 +188,16 @@ function suite(rig) {
     };
     const before = await contents();
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 40 * DAY_MS });
-    const fetches = vi.spyOn(globalThis, "fetch");
+    const requests = vi.spyOn(ServerApi.prototype, "send");
     onTestFinished(() => vi.useRealTimers().restoreAllMocks());
 
     await fillDemo(server.url, server.token);
-    expect(fetches).toHaveBeenCalledTimes(1);
+    expect(requests).toHaveBeenCalledTimes(1);
 
     // As if the first start had not got to its last turn: all is sent again.
-    fetches.mockResolvedValueOnce(Response.json({ exchanges: [], next_cursor: null }));
+    requests.mockResolvedValueOnce({ text: JSON.stringify({ exchanges: [], next_cursor: null }) });
     await fillDemo(server.url, server.token);
-    expect(fetches.mock.calls.length).toBeGreaterThan(100);
+    expect(requests.mock.calls.length).toBeGreaterThan(100);
     expect(await contents()).toEqual(before);
   });
 }

@@ -1,7 +1,9 @@
 // The viewer's pure parts, at the edges that a browser test would reach only with contrived data.
+import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { asYouType } from "../../worker/viewer/browse/query.ts";
+import { resumeCommand } from "../../worker/viewer/reader/resume-command.ts";
 import { findingsOf } from "../../worker/viewer/status/findings.ts";
 import { axisTop, bucketsOf, rangeOf } from "../../worker/viewer/usage/days.ts";
 
@@ -48,20 +50,40 @@ test("over any span the bars are few, leave no gap, lose nothing and fit the axi
   await fc.assert(fc.property(days, holds), { seed: 1, numRuns: 50 });
 });
 
+test("the command that resumes a conversation gives its id to the agent as one word, or is not offered", () => {
+  const commandFor = (conversation_id, agent = "codex") => resumeCommand({ agent, conversation_id });
+  expect(commandFor("0e6a-777d", "claude-code")).toBe("claude --resume 0e6a-777d");
+  for (const id of ["a b; echo c", "$(echo a) `echo b` $HOME", "* ~ ! # 会話"]) {
+    const script = `codex() { printf '%s|' "$@"; }; ${commandFor(id)}`;
+    expect(execFileSync("sh", ["-c", script], { encoding: "utf8" })).toBe(`resume|${id}|`);
+  }
+  for (const id of ["--yolo", "a'; echo b", "a’b", "a\\", "a\nb", "a\u001b[201~", null])
+    expect(commandFor(id)).toBeNull();
+  expect(commandFor("a", "windsurf")).toBeNull();
+});
+
 const STORE = { size_bytes: 100, limit_bytes: 1000, days_until_full: 31 };
 const HEALTHY = {
   store: STORE,
   senders: [{ last_event_at: daysAgo(2.9), backlog: 2 }],
   ignored_events: [{ first_at: daysAgo(9), last_at: daysAgo(0) }],
   extra_fields: [{ first_at: daysAgo(1.1) }],
+  unreadable_transcripts: [{ agent: "codex", agent_version: "0.1.0", last_at: daysAgo(1.1) }],
   forwarding: [{ target: "otlp", configured: true, last_error_at: daysAgo(2), last_success_at: daysAgo(1) }],
 };
 
 test.for([
   [{}, []],
   [{ store: null }, ["The store does not answer"]],
-  [{ store: { ...STORE, days_until_full: 12.7 } }, ["The store is 10% full, with 12 days left"]],
-  [{ store: { ...STORE, size_bytes: 900, days_until_full: null } }, ["The store is 90% full"]],
+  [
+    { store: { ...STORE, days_until_full: 12.7 } },
+    ["The store is at 10% of the limit that was set, and reaches it in 12 days"],
+  ],
+  [{ store: { ...STORE, size_bytes: 900, days_until_full: null } }, ["The store is at 90% of the limit that was set"]],
+  [
+    { store: { ...STORE, size_bytes: 1300, days_until_full: 0 } },
+    ["The store is at 130% of the limit that was set, and still takes events"],
+  ],
   [{ senders: [{ last_event_at: daysAgo(3.1), backlog: null }] }, ["1 laptop has been quiet for over 3 days"]],
   [{ senders: [{ last_event_at: daysAgo(31), backlog: 50 }] }, []],
   [{ extra_fields: [{ first_at: daysAgo(0.5) }] }, ["1 unmapped field first seen in the last 24 hours"]],

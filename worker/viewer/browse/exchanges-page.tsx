@@ -3,7 +3,7 @@ import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
 import { FACET_NAMES, FilterBar, hasFilters } from "../filters/filter-bar.tsx";
-import { OutcomeBadge } from "../reader/badges.tsx";
+import { OriginBadge, OutcomeBadge } from "../reader/badges.tsx";
 import { ExchangeReader } from "../reader/exchange-reader.tsx";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, pickParams } from "../route.ts";
 import { linesOf } from "../text/excerpt.tsx";
@@ -41,6 +41,11 @@ function rowOf(exchange: ExchangeSummary, route: CurrentRoute): Row {
     at: exchange.started_at,
     ...linesOf(exchange),
     facts: [exchange.user, exchange.project, exchange.agent],
-    badge: <OutcomeBadge exchange={exchange} />,
+    badge: (
+      <>
+        <OriginBadge origin={exchange.origin} />
+        <OutcomeBadge exchange={exchange} />
+      </>
+    ),
   };
 }

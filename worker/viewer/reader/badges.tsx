@@ -7,15 +7,23 @@ import { Icon } from "../ui/icon.tsx";
 import { reveal } from "../ui/reveal.ts";
 import { timelineId } from "./thread.ts";
 
-type Props = { exchange: Pick<Exchange, "status" | "stop_status" | "loop_count">; hasLoopBadge?: boolean };
+type Props = { exchange: Pick<Exchange, "status" | "stop_status" | "loop_count" | "origin">; hasLoopBadge?: boolean };
 
 /** What is unusual about a turn, if anything. */
-export function OutcomeBadge({ exchange: { status, stop_status, loop_count }, hasLoopBadge }: Props): VNode | null {
+export function OutcomeBadge({
+  exchange: { status, stop_status, loop_count, origin },
+  hasLoopBadge,
+}: Props): VNode | null {
   if (stop_status === "error") return <Badge tone="danger">Failed</Badge>;
   if (stop_status === "aborted") return <Badge tone="warning">Interrupted</Badge>;
   if (loop_count) return hasLoopBadge ? null : <Badge>Follow-up {loop_count}</Badge>;
-  if (status === "complete") return null;
+  // What an agent does by itself, such as a compaction, often has only one half.
+  if (status === "complete" || origin === "system") return null;
   return <Badge>{status === "prompt_only" ? "Prompt only" : "Response only"}</Badge>;
+}
+
+export function OriginBadge({ origin }: Pick<Exchange, "origin">): VNode | null {
+  return origin === "user" ? null : <Badge>{origin === "subagent" ? "Subagent's task" : "System"}</Badge>;
 }
 
 type LoopBadgeProps = { loop: Loop; isStalled: boolean; children: ComponentChildren };

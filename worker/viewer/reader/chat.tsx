@@ -27,7 +27,6 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
 
   // Far into a long conversation, the exchange that was asked for is shown without waiting for all before it.
   const start = target ? entries.findIndex(({ exchange }) => exchange.id === target.id) : 0;
-  const isSearch = q !== "";
   return (
     <div ref={chat} class={entries.length > 1 ? "chat has-many" : "chat"}>
       {entries.map((entry, index) => {
@@ -41,7 +40,7 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
             <ExchangeView
               {...entry}
               isTarget={exchange.id === target?.id}
-              isSearch={isSearch}
+              q={q}
               isDistant={Math.abs(index - start) > 1}
             />
           </Fragment>
@@ -59,7 +58,7 @@ export function Chat({ thread, target, q, gap }: Props): VNode {
           delegations={[]}
           decisions={[]}
           isTarget
-          isSearch={isSearch}
+          q={q}
         />
       )}
     </div>

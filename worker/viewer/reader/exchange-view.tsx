@@ -2,29 +2,40 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { hrefOf } from "../route.ts";
 import { CapturedText } from "../text/captured-text.tsx";
+import { excerptOf } from "../text/excerpt.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
+import { Disclosure } from "../ui/disclosure.tsx";
 import { IconButton } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
-import { OutcomeBadge, TurnBadge } from "./badges.tsx";
+import { OriginBadge, OutcomeBadge, TurnBadge } from "./badges.tsx";
 import { Details } from "./details.tsx";
+import { hasMatch } from "./matches.ts";
 import { DecisionView, DelegationView } from "./notes.tsx";
 import type { Entry } from "./thread.ts";
 
-type Props = Entry & { isTarget: boolean; isSearch: boolean; isDistant?: boolean };
+type Props = Entry & { isTarget: boolean; q: string; isDistant?: boolean };
 
-export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, isSearch, isDistant }: Props): VNode {
-  const { id, prompt, response, loop_count } = exchange;
+export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, q, isDistant }: Props): VNode {
+  const { id, prompt, commentary, response, origin, loop_count } = exchange;
   const [isSource, setSource] = useState(false);
   const href = hrefOf({ page: "exchanges", id });
   // A match may lie in the part that would be folded away.
-  const showing = { startsUnfolded: isTarget && isSearch, isDistant };
+  const showing = { startsUnfolded: isTarget && q !== "", isDistant };
   return (
-    <article id={`exchange-${id}`} class={isTarget ? "exchange is-target" : "exchange"} tabIndex={-1}>
+    <article
+      id={`exchange-${id}`}
+      class={isTarget ? "exchange is-target" : "exchange"}
+      data-origin={origin}
+      tabIndex={-1}
+    >
       <div class="byline">
-        <bdi class="who">{loop_count ? "Stop hook" : (exchange.user ?? "User")}</bdi>
+        <bdi class="who">
+          {loop_count ? "Stop hook" : origin === "user" ? (exchange.user ?? "User") : exchange.agent}
+        </bdi>
         <a href={href}>
           <Time at={exchange.started_at} as="clock" />
         </a>
+        <OriginBadge origin={origin} />
         {loop && <TurnBadge loop={loop} exchangeId={id} />}
         <OutcomeBadge exchange={exchange} hasLoopBadge={loop !== undefined} />
         <span class="actions">
@@ -34,7 +45,7 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         </span>
       </div>
       {prompt === null ? (
-        !loop_count && <p class="absent">No prompt was captured for this turn.</p>
+        !loop_count && origin !== "system" && <p class="absent">No prompt was captured for this turn.</p>
       ) : (
         <div class="prompt">
           <CapturedText text={prompt} form={isSource ? "source" : "typed"} {...showing} />
@@ -44,12 +55,17 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         <DelegationView key={delegation.id} delegation={delegation} />
       ))}
       <div class="byline">
-        <span class="who agent">{exchange.agent}</span>
+        <span class="who agent">{origin === "subagent" ? "Subagent" : exchange.agent}</span>
         {exchange.model && <bdi>{exchange.model}</bdi>}
         <span class="actions">{response !== null && <CopyButton text={response} label="Copy the response" />}</span>
       </div>
+      {commentary !== null && (
+        <Disclosure class="commentary" summary={commentarySummary(commentary)} startsOpen={hasMatch(commentary, q)}>
+          <CapturedText text={commentary} form={isSource ? "source" : "markdown"} {...showing} />
+        </Disclosure>
+      )}
       {response === null ? (
-        <p class="absent">No response was captured for this turn.</p>
+        origin !== "system" && <p class="absent">No response was captured for this turn.</p>
       ) : (
         <div class="response">
           <CapturedText text={response} form={isSource ? "source" : "markdown"} {...showing} />
@@ -60,5 +76,14 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         <DecisionView key={decision.id} decision={decision} />
       ))}
     </article>
+  );
+}
+
+function commentarySummary(commentary: string): VNode {
+  return (
+    <>
+      <strong>Commentary</strong>
+      <bdi class="gist">{excerptOf(commentary.slice(0, 200))}</bdi>
+    </>
   );
 }

@@ -19,6 +19,10 @@ function patternOf(q: string): RegExp | null {
   return bounded?.length ? new RegExp(bounded.join("|"), "giu") : null;
 }
 
+export function hasMatch(text: string, q: string): boolean {
+  return patternOf(q)?.test(withoutAccents(text)) ?? false;
+}
+
 export function findMatches(root: Element, q: string): Range[] {
   const pattern = patternOf(q);
   const ranges: Range[] = [];

@@ -1,5 +1,5 @@
 // What in the status deserves an operator's attention. The server gives the facts, and these are the thresholds.
-import type { Forwarding, Rejection, Sender, Status } from "../../../schema/api/status.ts";
+import type { Forwarding, Rejection, Sender, Status, UnreadableTranscript } from "../../../schema/api/status.ts";
 import { counted, DAY_MS, whole } from "../ui/format.ts";
 
 /** Longer than a weekend. */
@@ -33,8 +33,19 @@ export function isFilling({ size_bytes, limit_bytes, days_until_full }: NonNulla
   return size_bytes >= limit_bytes * FULL_SHARE || (days_until_full ?? Infinity) <= FULL_WITHIN_DAYS;
 }
 
+function describeFilling({ size_bytes, limit_bytes, days_until_full: days }: NonNullable<Status["store"]>): string {
+  const share = `The store is at ${whole((size_bytes / limit_bytes) * 100)}% of the limit that was set`;
+  if (size_bytes >= limit_bytes) return `${share}, and still takes events`;
+  if (days === null) return share;
+  return `${share}, and reaches it in ${days < 1 ? "under a day" : counted(Math.floor(days), "day")}`;
+}
+
 export function isFailing({ configured, last_error_at, last_success_at }: Forwarding): boolean {
   return configured && (last_error_at ?? "") > (last_success_at ?? "");
+}
+
+export function agentWithVersion({ agent, agent_version }: UnreadableTranscript): string {
+  return agent_version ? `${agent} ${agent_version}` : agent;
 }
 
 export function findingsOf(status: Status, rejections: Rejection[], now: number): Finding[] {
@@ -44,10 +55,7 @@ export function findingsOf(status: Status, rejections: Rejection[], now: number)
   if (!store) {
     findings.push({ tone: "danger", section: "store", text: "The store does not answer" });
   } else if (isFilling(store)) {
-    const percent = whole((store.size_bytes / store.limit_bytes) * 100);
-    const left =
-      store.days_until_full === null ? "" : `, with ${counted(Math.floor(store.days_until_full), "day")} left`;
-    findings.push({ tone: "danger", section: "store", text: `The store is ${percent}% full${left}` });
+    findings.push({ tone: "warning", section: "store", text: describeFilling(store) });
   }
   for (const { target } of status.forwarding.filter(isFailing)) {
     findings.push({ tone: "danger", section: "forwarding", text: `Forwarding to ${target} is failing` });
@@ -58,10 +66,20 @@ export function findingsOf(status: Status, rejections: Rejection[], now: number)
     findings.push({ tone, section, text: `${counted(found.length, noun, plural)} ${rest}` });
   };
   const refusals = new Set(rejections.filter(({ at }) => isRecent(at, now)).map(({ code }) => code));
+  const hasExpired = refusals.delete("expired");
+  const unreadable = status.unreadable_transcripts.filter(({ last_at }) => isRecent(last_at, now));
   const quiet = senders.filter((sender) => isQuiet(sender, now));
   const names = status.ignored_events.filter(({ first_at }) => isRecent(first_at, now));
   const fields = status.extra_fields.filter(({ first_at }) => isRecent(first_at, now));
   add("rejections", [...refusals], "kind of refusal", "kinds of refusal", "in the last 24 hours");
+  if (hasExpired) {
+    const text = "Events arrived that were older than the retention, in the last 24 hours";
+    findings.push({ tone: "warning", section: "rejections", text });
+  }
+  for (const agent of new Set(unreadable.map(agentWithVersion))) {
+    const text = `Transcripts of ${agent} could not be read in the last 24 hours`;
+    findings.push({ tone: "warning", section: "transcripts", text });
+  }
   add("laptops", senders.filter(hasBacklog), "laptop has", "laptops have", "a backlog");
   add("laptops", quiet, "laptop has", "laptops have", `been quiet for over ${QUIET_DAYS} days`);
   add("events", names, "unknown event name", "unknown event names", "first seen in the last 24 hours");

@@ -9,7 +9,7 @@ import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { type Finding, findingsOf } from "./findings.ts";
 import { Section } from "./section.tsx";
 import { Store } from "./store.tsx";
-import { Laptops, RejectionTable, Targets, Unknowns } from "./tables.tsx";
+import { Laptops, RejectionTable, Targets, Transcripts, Unknowns } from "./tables.tsx";
 
 export function StatusPage(): VNode {
   const { identity } = useSession();
@@ -47,6 +47,7 @@ function Report(): VNode {
         )}
       </Section>
       <Laptops senders={status.senders} now={now} />
+      <Transcripts unreadable={status.unreadable_transcripts} />
       <Unknowns status={status} now={now} />
       <Targets targets={status.forwarding} />
       <p class="footnote">turnlog {status.version}</p>

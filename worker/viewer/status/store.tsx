@@ -17,7 +17,7 @@ export function Store({ store }: { store: Status["store"] }): VNode {
   }
   const figures = [
     ["Used", bytes(store.size_bytes)],
-    ["Limit", bytes(store.limit_bytes)],
+    ["Limit set", bytes(store.limit_bytes)],
     ["Limit reached in", fullIn(store)],
     ["Volumes", whole(store.volumes)],
     ["Exchanges", whole(store.exchanges)],
@@ -25,7 +25,11 @@ export function Store({ store }: { store: Status["store"] }): VNode {
     ["Retention", store.retention_days === null ? "Unlimited" : counted(store.retention_days, "day")],
   ];
   return (
-    <Section id="store" title="Store">
+    <Section
+      id="store"
+      title="Store"
+      about="The limit is the setting TURNLOG_STORE_LIMIT_MB. It only warns: turnlog refuses nothing past it."
+    >
       <div class={isFilling(store) ? "gauge is-filling" : "gauge"}>
         <Bar share={store.size_bytes / store.limit_bytes} />
       </div>
@@ -42,8 +46,8 @@ export function Store({ store }: { store: Status["store"] }): VNode {
 }
 
 function fullIn({ days_until_full: days, size_bytes, limit_bytes }: Facts): string {
+  if (size_bytes >= limit_bytes) return "Passed";
   if (days === null) return "Not filling up";
-  if (size_bytes >= limit_bytes) return "Reached";
   if (days < 1) return "Under a day";
   return days > 730 ? `${whole(days / 365)} years` : counted(Math.floor(days), "day");
 }

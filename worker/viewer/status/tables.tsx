@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import type { Forwarding, Rejection, Sender, Status } from "../../../schema/api/status.ts";
+import type { Forwarding, Rejection, Sender, Status, UnreadableTranscript } from "../../../schema/api/status.ts";
 import { Badge } from "../ui/badge.tsx";
 import { whole } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
-import { hasBacklog, isFailing, isQuiet, isRecent, isRetired } from "./findings.ts";
+import { agentWithVersion, hasBacklog, isFailing, isQuiet, isRecent, isRetired } from "./findings.ts";
 import { Section, Table } from "./section.tsx";
 
 function ago(at: string | null): VNode | null {
@@ -52,8 +52,8 @@ export function Laptops({ senders, now }: { senders: Sender[]; now: number }): V
 export function RejectionTable({ rejections }: { rejections: Rejection[] }): VNode {
   const rows = rejections.map(({ code, detail, fields, agent, event, user, sender_id, token_name, count, at }) => [
     <>
-      <code>{code}</code>
-      {stacked(<p>{detail}</p>, fields.length > 0 && `Fields sent: ${fields.join(", ")}`)}
+      <code>{code}</code> {code === "expired" && <Badge>Older than the retention</Badge>}
+      {stacked(<p>{detail}</p>, code !== "expired" && fields.length > 0 && `Fields sent: ${fields.join(", ")}`)}
     </>,
     agent || event ? stacked(event ?? "Unnamed", agent) : null,
     stacked(user ?? "Unknown user", sender_id, token_name && `token ${token_name}`),
@@ -61,6 +61,31 @@ export function RejectionTable({ rejections }: { rejections: Rejection[] }): VNo
     ago(at),
   ]);
   return <Table columns={["Cause", "Event", "From", "Times", "Last"]} rows={rows} none="Nothing has been refused." />;
+}
+
+const TRANSCRIPT_CAUSES: Record<UnreadableTranscript["cause"], string> = {
+  missing: "The file was not there",
+  unreadable: "The file could not be opened",
+  not_understood: "Its format is unknown: upgrade turnlog on the laptop",
+};
+
+export function Transcripts({ unreadable }: { unreadable: UnreadableTranscript[] }): VNode {
+  const rows = unreadable.map((each) => [
+    agentWithVersion(each),
+    TRANSCRIPT_CAUSES[each.cause],
+    whole(each.count),
+    ago(each.first_at),
+    ago(each.last_at),
+  ]);
+  return (
+    <Section
+      id="transcripts"
+      title="Unreadable transcripts"
+      about="These turns lack their commentary, tokens and edits. “turnlog backfill” adds them once the files can be read."
+    >
+      <Table columns={["Agent", "Cause", "Turns", "First", "Last"]} rows={rows} none="No laptop has reported one." />
+    </Section>
+  );
 }
 
 function named({ name, agent, first_at }: Status["extra_fields"][number], now: number): VNode {

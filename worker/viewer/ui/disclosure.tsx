@@ -2,13 +2,18 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Icon } from "./icon.tsx";
 
-type Props = { class: string; summary: ComponentChildren; children: ComponentChildren };
+type Props = { class: string; summary: ComponentChildren; startsOpen?: boolean; children: ComponentChildren };
 
 /** A `details` whose content, which may be large, is built only once it is opened. */
-export function Disclosure({ class: className, summary, children }: Props): VNode {
-  const [isOpen, setOpen] = useState(false);
+export function Disclosure({ class: className, summary, startsOpen = false, children }: Props): VNode {
+  const [choice, setChoice] = useState<boolean | null>(null);
+  const isOpen = choice ?? startsOpen;
+  // The browser also tells of a change that `startsOpen` made, which is not the reader's choice.
+  const onToggle = (open: boolean): void => {
+    if (open !== isOpen) setChoice(open);
+  };
   return (
-    <details class={className} onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details class={className} open={isOpen} onToggle={(event) => onToggle(event.currentTarget.open)}>
       <summary>
         {summary}
         <Icon name="down" />
