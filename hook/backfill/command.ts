@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import type { AgentName } from "../../schema/agents/index.ts";
 import { installerNamed } from "../agents/index.ts";
@@ -7,10 +6,10 @@ import { errorMessage } from "../disk/files.ts";
 import type { Home } from "../home.ts";
 import { addHomeCommand, inHome } from "../home-command.ts";
 import { Progress } from "../progress.ts";
-import { flush } from "../send/flush.ts";
 import { AGENTS_WITH_TRANSCRIPTS, type Transcript } from "../transcripts/index.ts";
 import { counted } from "../wording.ts";
-import { describeSize, findHistory, isMatchedByServer } from "./find.ts";
+import { describeSize, findHistory } from "./find.ts";
+import { storeHookEvents } from "./hooks-first.ts";
 import { describeCounts, describeLeftOut, describeOutcomes, Preview } from "./report.ts";
 import { Reading, type Selection, selectTurns } from "./select.ts";
 import { noOutcomes, OUTCOMES, upload } from "./upload.ts";
@@ -18,8 +17,6 @@ import { noOutcomes, OUTCOMES, upload } from "./upload.ts";
 type BackfillOptions = { agent?: AgentName[]; since?: number; dryRun?: boolean };
 
 const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
-/** An agent runs its hook within this long of writing a turn's last record. */
-const HOOK_LAG_MS = 1500;
 const NO_RECORD_OF_PAUSES =
   "turnlog's first release kept no record of pauses, so turns from a pause that ended under it would be " +
   "sent. To leave such a time out, use --since.";
@@ -53,7 +50,7 @@ async function preview(selection: Selection): Promise<void> {
 }
 
 async function send(selection: Selection): Promise<void> {
-  await storeHookEvents(selection);
+  await storeHookEvents(selection.home, selection.config, selection.transcripts);
   const [reading, totals, progress] = [new Reading(), noOutcomes(), new Progress()];
   const percent = percentOf(selection.transcripts, reading);
   const stored = (): string => `${totals.new} new, ${totals.filled} filled, ${totals.known} known`;
@@ -76,18 +73,6 @@ async function send(selection: Selection): Promise<void> {
   }
   for (const line of [...describeLeftOut(reading), ...describeOutcomes(totals)]) console.log(line);
   console.log(describeCounts(stored(), reading));
-}
-
-/** The server can match a turn only with hook events that it already has. */
-async function storeHookEvents({ home, transcripts }: Selection): Promise<void> {
-  const isFresh = ({ format, modifiedAt }: Transcript): boolean =>
-    isMatchedByServer(format.agent) && Math.abs(Date.now() - modifiedAt) < HOOK_LAG_MS;
-  if (transcripts.some(isFresh)) await sleep(HOOK_LAG_MS);
-  try {
-    await flush(home, {});
-  } catch (error) {
-    throw new Error(`The back-fill did not start, since what the hooks captured must go first. ${errorMessage(error)}`);
-  }
 }
 
 function percentOf(transcripts: readonly Transcript[], reading: Reading): () => number {

@@ -1,7 +1,7 @@
 // Lists the transcripts that a back-fill would read. It opens none of them.
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { type AgentName, tableOf } from "../../schema/agents/index.ts";
+import type { AgentName } from "../../schema/agents/index.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
 import { AGENTS_WITH_TRANSCRIPTS, agentFolders, findTranscripts, type Transcript } from "../transcripts/index.ts";
@@ -28,9 +28,4 @@ export function describeSize(transcripts: readonly Transcript[]): string {
   const megabytes = Math.max(0.1, transcripts.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6);
   const agents = new Set(transcripts.map(({ format }) => format.agent));
   return `${counted(transcripts.length, "transcript")} (${megabytes.toFixed(1)} MB) of ${[...agents].join(", ")}`;
-}
-
-/** Whether the server must find the agent's turns among those that hooks captured, for lack of a shared id. */
-export function isMatchedByServer(agent: AgentName): boolean {
-  return tableOf(agent)?.transcriptMatch !== undefined;
 }

@@ -18,7 +18,7 @@ import {
   type Transcript,
   type TranscriptReport,
 } from "../transcripts/index.ts";
-import { isMatchedByServer } from "./find.ts";
+import { hooksMayFollow } from "./hooks-first.ts";
 import { estimateTimes, type TurnTime } from "./times.ts";
 
 /** How far the reading has come, and the turns and files that it has left out. */
@@ -80,12 +80,6 @@ function estimateFile(transcript: Transcript): Map<string, TurnTime | undefined>
   const named = turns.map(({ started_at }) => (started_at === null ? null : Date.parse(started_at)));
   const times = estimateTimes(named, transcript);
   return new Map(turns.map(({ generation_id }, index) => [generation_id, times[index]]));
-}
-
-/** The spool was sent after the file was listed. The server cannot match a turn whose hooks come later than that. */
-function hooksMayFollow(turn: TranscriptTurn, { path, modifiedAt }: Transcript): boolean {
-  if (!isMatchedByServer(turn.agent)) return false;
-  return !turn.finished || fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs !== modifiedAt;
 }
 
 /** A deleted folder belongs to the repository that it lay in, unless that is the home folder with its dotfiles. */

@@ -114,6 +114,20 @@ describe.concurrent("backfill", () => {
     expect(taken.map(({ transcript }) => Date.parse(transcript.started_at) - written * 1000)).toEqual([0, 1, 2]);
   });
 
+  test("waits until the server has stored what Cursor's hooks just sent", async ({ laptop, server }) => {
+    utimesSync(writeTranscript(laptop.home, "cursor", many(1)).path, 1e9, 1e9);
+    await laptop.fire(turn().prompt());
+    await laptop.idle();
+    takeBackfills(server);
+    let child = null;
+    const onStart = (started) => {
+      child = started;
+      child.stderr.on("data", (text) => /Waiting \d+ s for the server/.test(text) && child.kill());
+    };
+    await laptop.turnlogWith({ onStart }, "backfill");
+    expect([child.killed, server.posts.some(({ url }) => url === "/v1/backfill")]).toEqual([true, false]);
+  });
+
   test("refuses an age or an agent that it does not know", async ({ bare }) => {
     for (const flags of ["--since 30", "--since 2026-02-30", "--since ", "--agent windsurf"]) {
       const { code, stderr } = await bare.turnlog("backfill", ...flags.split(" "));
