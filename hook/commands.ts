@@ -27,6 +27,8 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     .option("--user <email>", "who this is, for when neither the token nor the agent says", notAFlag)
     .option("--tools", "capture tool calls too")
     .option("--no-tools", "stop capturing tool calls")
+    .option("--transcripts", "read each turn's tokens, edits and commentary from the agent's transcript (the default)")
+    .option("--no-transcripts", "read no transcript")
     .option("--exclude <glob>", "never send events from a workspace that matches; can be repeated", collect)
     .option("--no-exclude", "forget every excluded workspace")
     .action((options: InstallOptions & HomeOption) => {
@@ -36,7 +38,7 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     });
   add("uninstall", "Remove the hooks and turnlog's files, but for unsent events").action(inHome(uninstall));
   add("doctor", "Check each link from the hooks to the server; exit 1 if one is broken").action(inHome(doctor));
-  add("flush", "Send what is waiting; exit 1 if it cannot be sent")
+  add("flush", "Send what is waiting, and the details of turns that have ended; exit 1 if it cannot be sent")
     .option("--refused", "try the refused events again too")
     .action(inHome(flush));
   add("pause", "Capture nothing until resume").action(inHome(pause));

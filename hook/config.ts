@@ -25,6 +25,10 @@ export type Config = {
   user: string | null;
   exclude: string[];
   tools: boolean;
+  /** Whether transcripts are read. The first release's config has neither this nor the next. */
+  transcripts?: boolean;
+  /** By agent, the ISO time since which these settings have held. Only a back-fill sends turns from before it. */
+  reading_since?: Record<string, string>;
   /** Proxy and certificate variables, since an editor that is started from the Dock has none. */
   network: Record<string, string>;
   /** A login shell that does not speak sh, such as fish, once any `install` has been run from one. */

@@ -9,6 +9,9 @@ if (task === "send") {
   await runSender(homeAt());
   // A proxy that never answered may still hold a socket open.
   process.exit();
+} else if (task === "read-details") {
+  const { serveRounds } = await import("./details/thread.ts");
+  await serveRounds();
 } else if (task === "capture") {
   const { captureInNode } = await import("./capture/in-node.ts");
   const reply = await captureInNode(homeAt(), agent, event);

@@ -54,6 +54,10 @@ export function rolesOf({ agent, eventName }: Recognized): readonly Role[] | und
   return byEventName(agent.events, eventName);
 }
 
+export function endOf({ agent, eventName }: Recognized): "subagent" | "session" | null {
+  return byEventName(agent.ends ?? {}, eventName) ?? null;
+}
+
 function byEventName<Value>(table: Record<string, Value>, eventName: string | null): Value | undefined {
   return Object.entries(table).find(([name]) => plainName(name) === plainName(eventName ?? ""))?.[1];
 }

@@ -13,6 +13,7 @@ export const cursor: InstallerTable = {
     stop: NO_DECISION,
     afterFileEdit: NO_DECISION,
     subagentStop: NO_DECISION,
+    sessionEnd: NO_DECISION,
     postToolUse: { ...NO_DECISION, isToolCall: true },
     postToolUseFailure: { ...NO_DECISION, isToolCall: true },
   },
@@ -24,5 +25,6 @@ export const cursor: InstallerTable = {
       ? 'A string in hooks.json holds "//", for which Cursor\'s CLI is reported to ignore the whole file. Move that hook into a script.'
       : null,
   hasModeWithoutHooks: true,
-  silenceAdvice: 'That is normal for "cursor-agent -p". Otherwise restart Cursor, and look at Hooks in its settings.',
+  silenceAdvice:
+    'That is normal while "cursor-agent -p" runs. Otherwise restart Cursor, and look at Hooks in its settings.',
 };

@@ -45,7 +45,7 @@ export type InstallerTable = {
   findRisk?: (settings: Settings) => string | null;
   /** What to do when its transcripts show a turn for which no hook ran. */
   silenceAdvice?: string;
-  /** Set when such a turn can be normal. */
+  /** Set when such a turn can be normal. It is then read from the transcript when its session ends. */
   hasModeWithoutHooks?: true;
   /** Set when no hook runs at a turn's start, or after an interrupt. */
   hooksOnlyAfterAnswer?: true;

@@ -18,7 +18,7 @@ import { type Finding, fault, note, ok } from "./finding.ts";
 const EMPTY_PROMPT = '{"hook_event_name":"beforeSubmitPrompt","generation_id":"turnlog-doctor","prompt":""}';
 const PAST_THE_BOUND = `dropped when the spool passed ${SPOOL_LIMIT_BYTES / 2 ** 30} GiB`;
 const DROP_WORDING: Record<DropCause, string> = {
-  activity: `of activity (edits, tool calls, subagents) ${PAST_THE_BOUND}`,
+  activity: `of activity (edits, tool calls, subagents, details) ${PAST_THE_BOUND}`,
   refused: `that had been refused ${PAST_THE_BOUND}`,
   turn: `of prompts, responses and stops ${PAST_THE_BOUND}`,
   excluded: "not sent, from excluded workspaces",

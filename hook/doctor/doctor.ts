@@ -4,13 +4,14 @@ import type { Home } from "../home.ts";
 import { counted } from "../wording.ts";
 import { checkDelivery } from "./delivery.ts";
 import { checkHooks } from "./hooks.ts";
+import { checkTranscripts } from "./transcripts.ts";
 
 export async function doctor(home: Home): Promise<void> {
   const config = requireConfig(home);
   console.log(`turnlog ${VERSION} in ${home.root}, sender ${config.sender_id}`);
   let faults = 0;
   let warnings = 0;
-  for (const check of [checkHooks, checkDelivery]) {
+  for (const check of [checkHooks, checkTranscripts, checkDelivery]) {
     for await (const { level, text } of check(home, config)) {
       console.log(`${(level === "fault" ? "FAULT" : level).padEnd(6)}${text}`);
       if (level === "fault") faults++;

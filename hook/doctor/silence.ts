@@ -18,7 +18,7 @@ const LONG_TURN_MS = 10 * 60_000;
 
 export function checkSilence(home: Home, agent: InstallerTable, config: Config): Finding[] {
   const since = readAccountedUntil(spoolFor(home, config.url), agent.name);
-  if (since === null) return [];
+  if (since === null || !config.transcripts) return [];
   const missed = findTranscripts(agent.name, settingsPaths(home, agent, config).map(dirname))
     .filter(({ modifiedAt }) => modifiedAt > since)
     .sort((a, b) => b.modifiedAt - a.modifiedAt)

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { isForeignShell, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
 import type { Home } from "../home.ts";
@@ -14,6 +15,7 @@ export type InstallOptions = {
   agent?: string[];
   user?: string;
   tools?: boolean;
+  transcripts?: boolean;
   exclude?: string[] | false;
 };
 
@@ -30,6 +32,13 @@ export function chooseConfig(home: Home, options: InstallOptions, previous: Conf
     throw new Error("--token is empty, or holds characters that no token has. Copy it again.");
   const globs = options.exclude === false ? [] : options.exclude?.map((glob) => anchorGlob(glob, home.user));
   const { loginShell } = thisPlatform();
+  const exclude = globs ?? previous?.exclude ?? recoverGlobs(home);
+  const transcripts = options.transcripts ?? previous?.transcripts ?? true;
+  // What earlier settings kept on the laptop must not be sent as a later turn's neighbour.
+  const isAsBefore = isDeepStrictEqual(
+    [url, exclude, transcripts],
+    [previous?.url, previous?.exclude, previous?.transcripts],
+  );
   return {
     format: 1,
     home: home.user,
@@ -37,8 +46,10 @@ export function chooseConfig(home: Home, options: InstallOptions, previous: Conf
     token,
     sender_id: previous?.sender_id ?? crypto.randomUUID(),
     user: options.user === undefined ? (previous?.user ?? null) : options.user.trim() || null,
-    exclude: globs ?? previous?.exclude ?? recoverGlobs(home),
+    exclude,
     tools: options.tools ?? previous?.tools ?? false,
+    transcripts,
+    reading_since: isAsBefore ? { ...previous?.reading_since } : {},
     network: updateNetwork(previous?.network ?? {}),
     foreign_shell: isForeignShell(loginShell) ? loginShell : (previous?.foreign_shell ?? null),
     agents: { ...previous?.agents },

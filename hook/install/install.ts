@@ -31,6 +31,12 @@ import {
 /** One settings file of one agent. */
 type Target = { agent: InstallerTable; path: string };
 
+const READS_TRANSCRIPTS =
+  "When a turn ends, its transcript is read for what the agent said, its tokens and the paths that it edited, and git " +
+  "for the repository, branch and commit. File contents, tool input and output, and thoughts are never taken from a " +
+  'transcript. "turnlog install --no-transcripts" stops the reading of transcripts.';
+const READS_ONLY_GIT = "Transcripts are not read. When a turn ends, git is read for the repository, branch and commit.";
+
 export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
   if (process.platform !== "win32" && home.user.includes("\\")) {
     throw new Error(`Node cannot run a file whose path holds a backslash, as ${home.user} does. Rename that folder.`);
@@ -116,6 +122,7 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
     ...others,
     { settings_file: path, created_paths, created_members: [...new Set(created)] },
   ];
+  config.reading_since = { [agent.name]: new Date().toISOString(), ...config.reading_since };
   writeConfig(home, config);
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const spool = spoolFor(home, config.url);
@@ -133,6 +140,7 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
 function report(home: Home, config: Config, identity: Identity | null): void {
   const user = identity?.user ?? config.user;
   console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
+  console.log(config.transcripts ? READS_TRANSCRIPTS : READS_ONLY_GIT);
   if (config.exclude.length > 0) {
     console.log(`Never sent: events from ${config.exclude.join(", ")}, and events that name no workspace.`);
   }

@@ -60,7 +60,10 @@ async function removeOwnFiles(home: Home, config: Config | null): Promise<void> 
     endPause(home);
     // A spool that a hook had to make again lacks the label by which it is found.
     if (config) createSpool(spoolFor(home, config.url));
-    for (const spool of allSpools(home)) sweep(spool, config?.exclude ?? []);
+    for (const spool of allSpools(home)) {
+      sweep(spool, config?.exclude ?? []);
+      for (const path of [spool.pending, spool.conversations, spool.transcriptProblems]) removeAll(path);
+    }
     removeAll(home.config);
   });
   const kept = allSpools(home).filter((spool) => countUnsent(spool) > 0);

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, readConfig } from "../config.ts";
+import { DetailsThread } from "../details/thread.ts";
 import { errorCode } from "../disk/files.ts";
 import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
@@ -77,13 +78,19 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
       schedule.noteArrival();
       hasUntried = true;
       busyAt = performance.now();
+      details.wake();
     }
+  });
+  const details = new DetailsThread(home, config, queue, () => {
+    hasUntried = true;
+    watch.lookSoon();
   });
 
   try {
     announceSender(home, process.pid);
     queue.admit();
     queue.nextBatch();
+    details.wake();
     while (!cutOff && !shouldStop()) {
       const due = queue.waiting > 0 ? schedule.due(Date.now()) : null;
       if (due === "all" || (due === "untried" && hasUntried)) {
@@ -97,7 +104,7 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
       queue.keepWithinBound();
       if (queue.waiting <= 0) {
         schedule.noteEmptyQueue();
-        if (performance.now() - busyAt > LINGER_MS && !hasIncoming(spool)) return;
+        if (performance.now() - busyAt > LINGER_MS && !hasIncoming(spool) && !details.isBusy) return;
       }
       await watch.next(queue.waiting > 0 ? schedule.nextAt - Date.now() : LINGER_MS);
     }
@@ -105,5 +112,6 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
     clearTimeout(cutOff);
     watch.close();
     connection.close();
+    await details.close();
   }
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, requireConfig } from "../config.ts";
+import { DetailsReader } from "../details/reader.ts";
 import type { Home } from "../home.ts";
 import { Progress } from "../progress.ts";
 import { spoolFor } from "../spool/layout.ts";
@@ -26,7 +27,7 @@ export async function flush(home: Home, options: { refused?: boolean }): Promise
     const config = requireConfig(home);
     const queue = await Queue.open(spoolFor(home, config.url), config.exclude);
     if (options.refused) requeueRefused(queue.spool);
-    return { ...(await drain(queue, config)), spool: queue.spool };
+    return { ...(await drain(home, queue, config)), spool: queue.spool };
   });
   if (sent > 0 || !failure) console.log(`Sent ${counted(sent, "event")}.${failure ? "" : " Nothing is waiting."}`);
   for (const { count, code, detail } of tallyRefusals(spool)) {
@@ -37,7 +38,15 @@ export async function flush(home: Home, options: { refused?: boolean }): Promise
     throw new Error(`${counted(refused, "event")} refused again: see ${spool.refused}.`);
 }
 
-async function drain(queue: Queue, config: Config): Promise<Totals> {
+async function drain(home: Home, queue: Queue, config: Config): Promise<Totals> {
+  const reader = new DetailsReader(home, config);
+  const readDetails = (): Promise<void> => {
+    queue.hasNewPending = false;
+    return reader.settle(({ queuedBytes }) => queue.noteQueued(queuedBytes));
+  };
+  queue.admit();
+  // Git is read at once, however long the network takes.
+  let reading: Promise<void> | null = readDetails();
   // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is mended.
   const askedMs = readNotBefore(queue.spool) - Date.now();
   if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
@@ -54,6 +63,11 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
       queue.admit();
       const batch = queue.nextBatch();
       if (batch.length === 0 && queue.admit() > 0) continue;
+      if (batch.length === 0 && (reading || queue.hasNewPending)) {
+        await (reading ?? readDetails());
+        reading = null;
+        continue;
+      }
       const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, onSent);
       refused += pass.refused;
       const totals = { sent, refused, waiting: queue.backlog, failure: pass.failure };
@@ -69,6 +83,7 @@ async function drain(queue: Queue, config: Config): Promise<Totals> {
       await sleep(delay);
     }
   } finally {
+    await reading;
     clearInterval(admitting);
     progress.clear();
     connection.close();

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../schema/limits.ts";
 import { errorMessage } from "../disk/files.ts";
 import type { Entry } from "../spool/entry.ts";
+import { isDetails } from "../spool/pending.ts";
 import type { Queue } from "../spool/queue.ts";
 import { recordDrop, recordFailure } from "../spool/record.ts";
 import type { Connection } from "./connection.ts";
@@ -42,8 +43,9 @@ export async function runPass(sending: Sending, batch: readonly Entry[], onSent 
   async function lane(isWanted: () => boolean): Promise<void> {
     while (isWanted() && !result.isOutage && !shouldStop()) {
       const entry = remaining.next().value;
-      // Events that keep failing can each take a timeout, so they make way for new ones.
+      // Events that keep failing can each take a timeout, so they make way for new ones. So do details.
       if (!entry || (entry.failures > 0 && result.failure && queue.hasNewcomers)) return;
+      if (isDetails(entry) && queue.hasNewcomers) return;
       const verdict = await deliver(sending, entry);
       if (verdict?.kind === "failed") await fail(entry, verdict);
       else failuresInARow = 0;

@@ -3,6 +3,7 @@ import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 import { countWaiting } from "../spool/backlog.ts";
 import { spoolFor } from "../spool/layout.ts";
+import { hasPending } from "../spool/pending.ts";
 import { announceSender, wakeSender } from "./wake.ts";
 
 /** Runs a command with the spool to itself. The detached sender gives way, and is started again if events wait. */
@@ -17,7 +18,8 @@ export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Resu
     senderLock.release();
     commandLock.release();
     const config = readConfigIfSound(home);
-    if (config && countWaiting(spoolFor(home, config.url)) > 0) await wakeSender(home);
+    const spool = config && spoolFor(home, config.url);
+    if (spool && (countWaiting(spool) > 0 || hasPending(spool))) await wakeSender(home);
   }
 }
 

@@ -5,6 +5,8 @@ const POLL_MS = 500;
 
 /** Calls `look` soon after any change in some folders, and at intervals besides. */
 export class Watch {
+  /** For a change that is in none of the folders. */
+  readonly lookSoon: () => void;
   readonly #watchers: fs.FSWatcher[] = [];
   readonly #poll: NodeJS.Timeout;
   #pending: NodeJS.Timeout | undefined;
@@ -19,6 +21,7 @@ export class Watch {
         this.#onLooked();
       }, 5);
     };
+    this.lookSoon = lookSoon;
     this.#poll = setInterval(lookSoon, POLL_MS);
     for (const folder of folders) {
       try {

@@ -4,6 +4,7 @@ import { AGENTS } from "../../schema/agents/index.ts";
 import { removeFile, unlessMissing } from "../disk/files.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
+import { isDetails } from "./pending.ts";
 import { recordDrop } from "./record.ts";
 import { removeRefused } from "./refusals.ts";
 
@@ -14,7 +15,7 @@ const TRIMMED_BYTES = 0.95 * SPOOL_LIMIT_BYTES;
 const BLOCK_BYTES = 4096;
 const DROP_ORDER = ["activity", "refused", "turn"] as const;
 
-type Candidate = { entry: Entry; kind: (typeof DROP_ORDER)[number]; bytes: number };
+type Candidate = { entry: Entry; folder: string; kind: (typeof DROP_ORDER)[number]; bytes: number };
 
 /** Counting whole blocks bounds the number of files too. */
 export function bytesOnDisk(size: number): number {
@@ -29,10 +30,10 @@ export function trim(spool: Spool): number {
   for (;;) {
     const { first } = firstOf(candidatesIn(spool), 10_000, byWorth);
     const dropped = new Map<Candidate["kind"], number>();
-    for (const { entry, kind, bytes } of first) {
+    for (const { entry, folder, kind, bytes } of first) {
       if (total <= TRIMMED_BYTES) break;
       if (kind === "refused") removeRefused(spool, entry);
-      else removeFile(join(spool.queue, nameOf(entry)));
+      else removeFile(join(folder, nameOf(entry)));
       total -= bytes;
       dropped.set(kind, (dropped.get(kind) ?? 0) + 1);
     }
@@ -42,11 +43,13 @@ export function trim(spool: Spool): number {
 }
 
 function* candidatesIn(spool: Spool): Generator<Candidate> {
-  for (const folder of [spool.queue, spool.refused]) {
+  for (const folder of [spool.queue, spool.refused, spool.pending]) {
     for (const entry of entriesIn(folder)) {
       const size = unlessMissing(() => fs.statSync(join(folder, nameOf(entry))).size) ?? 0;
-      const kind = folder === spool.refused ? "refused" : isActivity(entry) ? "activity" : "turn";
-      yield { entry, kind, bytes: bytesOnDisk(size) };
+      // A back-fill can read details again.
+      const isMinor = folder === spool.pending || isDetails(entry) || isActivity(entry);
+      const kind = folder === spool.refused ? "refused" : isMinor ? "activity" : "turn";
+      yield { entry, folder, kind, bytes: bytesOnDisk(size) };
     }
   }
 }

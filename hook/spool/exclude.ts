@@ -1,8 +1,9 @@
 import { join, posix, resolve, win32 } from "node:path";
 import picomatch from "picomatch";
 import { decode } from "../../schema/decode.ts";
-import { readGenerationId } from "../../schema/ids.ts";
+import { readConversationId, readGenerationId } from "../../schema/ids.ts";
 import { type Recognized, readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
+import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { followLinks, readIfPossible } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
@@ -33,11 +34,12 @@ export function exclusionFor(spool: Spool, globs: readonly string[]): Exclusion 
   const isExcluded = compileGlobs(globs);
   const turns = new ExcludedTurns(spool);
   return (bytes, hookAgent) => {
-    const { agent, generationId, roots } = readEvent(bytes, hookAgent);
+    const { agent, generationId, conversationId, roots } = readEvent(bytes, hookAgent);
     if (generationId !== null && turns.has(agent, generationId)) return "excluded";
     if (globs.length === 0) return null;
     const cause = roots.length === 0 ? "unknown_workspace" : roots.some(isExcluded) ? "excluded" : null;
     if (cause && generationId !== null) turns.add(agent, generationId);
+    if (cause && conversationId !== null) turns.addConversation(agent, conversationId);
     return cause;
   };
 }
@@ -99,22 +101,32 @@ function withLiteralFolders(glob: string): string[] {
 function readEvent(
   bytes: Uint8Array,
   hookAgent: string,
-): { agent: string; generationId: string | null; roots: string[] } {
+): { agent: string; generationId: string | null; conversationId: string | null; roots: string[] } {
   try {
     const { payload, warnings } = decode(bytes);
+    if (payload.hook_event_name === TURN_DETAILS_EVENT) {
+      const { agent, generation_id, conversation_id, workspace_roots, transcript } = payload as TurnDetails;
+      const roots = [...workspace_roots, ...(transcript?.cwd ? [transcript.cwd] : [])];
+      return { agent, generationId: generation_id, conversationId: conversation_id, roots };
+    }
     const recognized = recognize(payload, { agent: hookAgent });
     const roots = readWorkspaceRoots(recognized);
     // A path that lost characters on the way could be any path.
     const isDamaged = warnings.includes("damaged_text") && roots.some((root) => /[^ -~]|\?/.test(root));
-    return { agent: recognized.agent.name, generationId: generationIdOf(recognized), roots: isDamaged ? [] : roots };
+    return {
+      agent: recognized.agent.name,
+      generationId: idOf(recognized, readGenerationId),
+      conversationId: idOf(recognized, readConversationId),
+      roots: isDamaged ? [] : roots,
+    };
   } catch {
-    return { agent: hookAgent, generationId: null, roots: [] };
+    return { agent: hookAgent, generationId: null, conversationId: null, roots: [] };
   }
 }
 
-function generationIdOf({ fields, agent }: Recognized): string | null {
+function idOf({ fields, agent }: Recognized, read: typeof readConversationId): string | null {
   try {
-    return readGenerationId(fields, agent);
+    return read(fields, agent);
   } catch {
     return null;
   }

@@ -28,6 +28,15 @@ export class ExcludedTurns {
     return this.#names.has(digest(`${agent} ${generationId}`));
   }
 
+  /** Whether any event of the conversation was excluded. Turns that are read from its transcript may have no id to ask by. */
+  hasConversation(agent: string, conversationId: string): boolean {
+    return this.has(agent, `in ${conversationId}`);
+  }
+
+  addConversation(agent: string, conversationId: string): void {
+    this.add(agent, `in ${conversationId}`);
+  }
+
   add(agent: string, generationId: string): void {
     const name = digest(`${agent} ${generationId}`);
     this.#names.add(name);

@@ -5,7 +5,19 @@ import type { Home } from "../home.ts";
 
 /** The events that were captured for one server. Hooks fill `incoming`; only the sender touches the rest. */
 export type Spool = Record<
-  "url" | "root" | "incoming" | "queue" | "refused" | "record" | "globs" | "probe" | "excludedTurns" | "lastCalls",
+  | "url"
+  | "root"
+  | "incoming"
+  | "queue"
+  | "refused"
+  | "record"
+  | "globs"
+  | "probe"
+  | "excludedTurns"
+  | "lastCalls"
+  | "pending"
+  | "conversations"
+  | "transcriptProblems",
   string
 >;
 
@@ -22,11 +34,15 @@ export function spoolFor(home: Home, url: string): Spool {
     probe: join(root, "probe"),
     excludedTurns: join(root, "excluded-turns"),
     lastCalls: join(root, "last-call"),
+    pending: join(root, "pending"),
+    conversations: join(root, "conversations"),
+    transcriptProblems: join(root, "transcript-problems.json"),
   };
 }
 
 export function createSpool(spool: Spool): void {
-  for (const folder of [spool.incoming, spool.queue, spool.refused]) makePrivateDir(folder);
+  for (const folder of [spool.incoming, spool.queue, spool.refused, spool.pending, spool.conversations])
+    makePrivateDir(folder);
   const label = join(spool.root, "url");
   if (readText(label)?.trim() !== spool.url) replaceFile(label, `${spool.url}\n`);
 }

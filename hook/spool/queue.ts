@@ -8,6 +8,7 @@ import type { Exclusion } from "./exclude.ts";
 import { type Arrival, arrivalsIn } from "./incoming.ts";
 import { noteHookCall } from "./last-call.ts";
 import { createSpool, type Spool } from "./layout.ts";
+import { addPending, bearsOnDetails, hasPending, isDetails, staysOnLaptop } from "./pending.ts";
 import { isProbe } from "./probe.ts";
 import { recordDrop } from "./record.ts";
 import { type Refusal, setAside } from "./refusals.ts";
@@ -22,6 +23,8 @@ export class Queue {
   waiting = 0;
   /** Whether any event has joined since `nextBatch`. */
   hasNewcomers = false;
+  /** Whether `pending/` has events that the reader of details has not been told of. */
+  hasNewPending: boolean;
   #unadmitted = 0;
   readonly #exclusion: Exclusion | null;
   readonly #clock = new CaptureClock();
@@ -38,6 +41,7 @@ export class Queue {
   private constructor(spool: Spool, exclusion: Exclusion | null) {
     this.spool = spool;
     this.#exclusion = exclusion;
+    this.hasNewPending = hasPending(spool);
   }
 
   /** Moves what hooks have written into the queue, a batch at a time. Returns how many events it found. */
@@ -51,14 +55,21 @@ export class Queue {
     return total;
   }
 
+  /** Counts details that were put straight into the queue. */
+  noteQueued(sizes: readonly number[]): void {
+    for (const size of sizes) this.#bytes += bytesOnDisk(size);
+    this.waiting += sizes.length;
+  }
+
   /** Every event that waits, in the queue or before it. */
   get backlog(): number {
     return this.waiting + this.#unadmitted;
   }
 
-  /** The oldest of the events that have failed least. */
+  /** The oldest of the events that have failed least. Details come after the hooks' own events. */
   nextBatch(): Entry[] {
-    const byTurn = (a: Entry, b: Entry): number => a.failures - b.failures || a.capturedAt - b.capturedAt;
+    const byTurn = (a: Entry, b: Entry): number =>
+      a.failures - b.failures || Number(isDetails(a)) - Number(isDetails(b)) || a.capturedAt - b.capturedAt;
     const { first, total } = firstOf(entriesIn(this.spool.queue), BATCH_EVENTS, byTurn);
     this.waiting = total;
     this.hasNewcomers = false;
@@ -99,10 +110,18 @@ export class Queue {
       return;
     }
     noteHookCall(this.spool, arrival.agent, arrival.writtenAt);
-    if (bytes && this.#isExcluded(bytes, arrival.agent)) removeFile(arrival.path);
+    if (bytes && this.#isExcluded(bytes, arrival.agent)) {
+      removeFile(arrival.path);
+      return;
+    }
+    const entry = { ...arrival, capturedAt: this.#clock.timeOf(arrival.writtenAt), failures: 0 };
+    if (bearsOnDetails(entry) && addPending(this.spool, entry, arrival.path)) {
+      this.#bytes += bytesOnDisk(arrival.size);
+      this.hasNewPending = true;
+    }
+    if (staysOnLaptop(entry)) removeFile(arrival.path);
     else {
-      const capturedAt = this.#clock.timeOf(arrival.writtenAt);
-      fs.renameSync(arrival.path, this.#pathOf({ ...arrival, capturedAt, failures: 0 }));
+      fs.renameSync(arrival.path, this.#pathOf(entry));
       this.#bytes += bytesOnDisk(arrival.size);
       this.waiting++;
       this.hasNewcomers = true;

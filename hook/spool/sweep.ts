@@ -32,7 +32,7 @@ export function sweep(spool: Spool, configuredGlobs: readonly string[]): void {
     const cause = bytes && exclusion(bytes, agent);
     if (!cause) continue;
     for (const suffix of ["", ".ready", ".cause"]) removeFile(path + suffix);
-    recordDrop(spool, cause);
+    if (!path.startsWith(spool.pending)) recordDrop(spool, cause);
   }
 }
 
@@ -42,7 +42,7 @@ function* eventsIn(spool: Spool): Generator<{ path: string; agent: string }> {
     noteHookCall(spool, arrival.agent, arrival.writtenAt);
     yield arrival;
   }
-  for (const folder of [spool.queue, spool.refused]) {
+  for (const folder of [spool.queue, spool.refused, spool.pending]) {
     for (const entry of entriesIn(folder)) yield { path: join(folder, nameOf(entry)), agent: entry.agent };
   }
 }

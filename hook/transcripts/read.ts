@@ -30,6 +30,9 @@ const IDLE_MS = 60 * 60 * 1000;
 const FIRST_WINDOW_BYTES = 256 * 1024;
 /** A named turn is looked for this many turns before its hook's time. */
 const SEARCHED_TURNS = 50;
+/** A file whose end has no turn, and this many records of an unknown shape, is not searched further. */
+const HOPELESS_RECORDS = 1000;
+const NO_REPORT: TranscriptReport = { problem: null, agentVersion: null, unknownRecords: 0 };
 
 /** Every turn of one file, each as it ends. The generator returns the report. */
 export function readTurns(transcript: Transcript): Generator<TranscriptTurn, TranscriptReport> {
@@ -62,27 +65,38 @@ export function readTurn(
       if (generationId ? found.generation_id === generationId : hadBegun && !found.usage_estimated) turn = found;
     }
     const report = step.value;
-    const cannotRead = report.problem === "missing" || report.problem === "unreadable";
-    if (turn || from === 0 || cannotRead || earlier >= SEARCHED_TURNS) return { ...report, turn };
+    if (turn || from === 0 || isHopeless(report) || earlier >= SEARCHED_TURNS) return { ...report, turn };
   }
 }
 
 /**
  * The turns that went on at or after a time, read from the end of the file like `readTurn`. This finds those that no
- * hook tells of: compactions and interrupts. A turn without a time counts as new.
+ * hook tells of: compactions and interrupts. A turn without a time counts as new. The generator returns the report.
  */
-export function* readTurnsSince(transcript: Transcript, since: number): Generator<TranscriptTurn> {
+export function* readTurnsSince(transcript: Transcript, since: number): Generator<TranscriptTurn, TranscriptReport> {
   const source = sourceOf(transcript);
   const isOlder = (turn: TranscriptTurn): boolean => Date.parse(turn.ended_at ?? turn.started_at ?? "") < since;
   let from = 0;
   for (let window = FIRST_WINDOW_BYTES; ; window *= 4) {
     from = windowStart(transcript, window);
     if (from === 0) break;
-    const [first] = readFrom(transcript, source, from);
+    const probe = readFrom(transcript, source, from);
+    const step = probe.next();
+    probe.return(NO_REPORT);
+    if (step.done && isHopeless(step.value)) return step.value;
     // A compaction can lie inside a turn that began before the window.
-    if (first && isOlder(first) && !first.usage_estimated) break;
+    if (!step.done && isOlder(step.value) && !step.value.usage_estimated) break;
   }
-  for (const turn of readFrom(transcript, source, from)) if (!isOlder(turn)) yield turn;
+  const turns = readFrom(transcript, source, from);
+  try {
+    for (let step = turns.next(); ; step = turns.next()) {
+      if (step.done) return step.value;
+      if (!isOlder(step.value)) yield step.value;
+    }
+  } finally {
+    // Closes the file when the caller stops early.
+    turns.return(NO_REPORT);
+  }
 }
 
 /**
@@ -111,12 +125,16 @@ export function* readHistory(transcripts: readonly Transcript[]): Generator<Hist
       yield { transcript, report: step.value };
     } finally {
       // Closes the file when the caller stops early.
-      turns.return({ problem: null, agentVersion: null, unknownRecords: 0 });
+      turns.return(NO_REPORT);
     }
   }
   for (const transcript of new Set(copies.values())) {
     for (const turn of readTurns(transcript)) if (copies.delete(keyOf(turn))) yield { transcript, turn };
   }
+}
+
+function isHopeless({ problem, unknownRecords }: TranscriptReport): boolean {
+  return problem === "not_understood" ? unknownRecords >= HOPELESS_RECORDS : problem !== null;
 }
 
 /** `workspaces` remembers each project's, since finding one walks the disk. */

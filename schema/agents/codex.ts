@@ -25,13 +25,24 @@ export const codex: AgentTable<"codex"> = {
   },
   stopStatuses: { Interrupt: "aborted" },
   omitsEmptyResponse: true,
-  typedPrompt,
+  typedPrompt: typedCodexPrompt,
 };
 
-/** From an editor, the open files and the selected lines come first, and the prompt under a heading of its own. */
-function typedPrompt(prompt: string): TypedPrompt {
-  if (!prompt.trimStart().startsWith("# Context from my IDE setup:")) return { text: prompt, files: [] };
-  const [context = "", ...rest] = prompt.split(/^## My request(?: for Codex)?:/m);
-  const file = /^## Active file: (.+)$/m.exec(context)?.[1];
-  return { text: rest.at(-1)?.trim() ?? prompt, files: file ? [file] : [] };
+const CONTEXT_START =
+  /^\s*# (Context from my IDE setup:|Files mentioned by the user|Selected text|Review findings|Diff comments)/;
+const REQUEST_HEADING = /^## My request(?: for Codex)?:/m;
+const ACTIVE_FILE = /^## Active file: (.+)$/m;
+const MENTIONED_FILES = /^# Files mentioned by the user.*/m;
+const MENTIONED_FILE = /^## [^:\n]+: ((?:\/|[A-Z]:).+)$/gm;
+
+/**
+ * The editor extension and the desktop app put open files, selected lines and the like first, and the prompt under a
+ * heading of its own. Takes the prompt of a hook's payload, or of a transcript.
+ */
+export function typedCodexPrompt(prompt: string): TypedPrompt {
+  if (!CONTEXT_START.test(prompt)) return { text: prompt, files: [] };
+  const [context = "", ...rest] = prompt.split(REQUEST_HEADING);
+  const mentions = context.trimStart().split(MENTIONED_FILES)[1]?.split("\n# ")[0] ?? "";
+  const found = [ACTIVE_FILE.exec(context), ...mentions.matchAll(MENTIONED_FILE)];
+  return { text: rest.at(-1)?.trim() ?? prompt, files: found.flatMap((match) => match?.[1] ?? []) };
 }

@@ -34,4 +34,5 @@ export const cursor: AgentTable<"cursor"> = {
     subagentStop: ["delegation"],
     [LOOP_DECISION_EVENT]: ["decision"],
   },
+  ends: { subagentStop: "subagent", sessionEnd: "session" },
 };

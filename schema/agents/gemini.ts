@@ -16,6 +16,7 @@ export const gemini: AgentTable<"gemini"> = {
   },
   events: { AfterAgent: ["prompt", "response", "stop"] },
   transcriptMatch: "time",
+  ends: { SessionEnd: "session" },
   generationParts: ["session_id", "timestamp"],
   emptyResponse: "[no response text]",
   typedPrompt: typedGeminiPrompt,

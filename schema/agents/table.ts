@@ -19,6 +19,8 @@ export type AgentTable<Name extends string = string> = {
   aliases: Record<"event" | "generation" | "conversation" | "prompt" | "response" | "workspace", readonly string[]> &
     Partial<Record<"model" | "version" | "user", readonly string[]>>;
   events: Record<string, readonly Role[]>;
+  /** Events that end a subagent or a session. One that is not in `events` only tells the laptop to read a transcript. */
+  ends?: Record<string, "subagent" | "session">;
   /** For an agent without turn ids: the fields that are joined to make one. */
   generationParts?: readonly string[];
   /** For an agent whose transcripts lack the id that its hooks give a turn: what shows two to be the same turn. */

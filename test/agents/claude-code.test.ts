@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/server.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
 const SETTINGS = ".claude/settings.json";
 
@@ -29,12 +30,23 @@ test("turns arrive in their conversation, and the model sees nothing of the hook
   expect(desk.modelContext()).not.toMatch(/UserPromptSubmit|\.turnlog/);
 });
 
+test("turns are whole, from before the install and after it", async () => {
+  const desk = await openDesk(
+    editingScript((file_path, content) => ({ tool: "Write", input: { file_path, content } })),
+  );
+  const ask = (prompt) => desk.run("claude", "--permission-mode", "acceptEdits", "-p", prompt);
+  await expectWholeTurns(desk, ask, () => desk.install("claude-code"));
+});
+
 test("a stop that another hook blocks adds to the same exchange", async () => {
   const desk = await openDesk(SENT_BACK);
   desk.write(SETTINGS, { hooks: { Stop: sendBackHook("block") } });
   await desk.install("claude-code");
   await desk.run("claude", "-p", QUESTION);
-  expect(await desk.exchanges()).toMatchObject([{ prompt: QUESTION, response: `${ANSWER}\n\nThey pass.` }]);
+  const output_tokens = Object.values(desk.model.usage).reduce((sum, usage) => sum + usage.output_tokens, 0);
+  expect(await desk.exchanges()).toMatchObject([
+    { prompt: QUESTION, response: `${ANSWER}\n\nThey pass.`, commentary: null, usage: { output_tokens } },
+  ]);
 });
 
 test("a subagent's answer is not taken for its parent's", async () => {
@@ -50,7 +62,14 @@ test("a subagent's answer is not taken for its parent's", async () => {
   const exchanges = await desk.exchanges();
   expect(exchanges[0].prompt).toContain(QUESTION);
   expect(exchanges[0].response).toContain(ANSWER);
-  expect(exchanges.map(({ response }) => response).join()).not.toContain("Three files.");
+  expect(exchanges.filter(({ response }) => response?.includes("Three files."))).toMatchObject([
+    {
+      origin: "subagent",
+      prompt: input.prompt,
+      conversation_id: exchanges[0].conversation_id,
+      usage: desk.model.usage[input.prompt],
+    },
+  ]);
 });
 
 test("an API error ends the turn as an error", async () => {

@@ -6,12 +6,18 @@ import { eventually } from "../support/laptop.ts";
 import { CLI, ROOT } from "../support/server.ts";
 import { trustCodexHooks } from "./codex-trust.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
-async function openDesk(script, hooks = undefined) {
+async function openBareDesk(script) {
   const desk = await Desk.open(script);
   const provider = `name = "mock"\nbase_url = "${desk.model.url}/v1"\nenv_key = "MOCK_KEY"\nwire_api = "responses"`;
   desk.write(".codex/config.toml", `model = "gpt-5.5"\nmodel_provider = "mock"\n[model_providers.mock]\n${provider}\n`);
   desk.env.MOCK_KEY = "made-up";
+  return desk;
+}
+
+async function openDesk(script, hooks = undefined) {
+  const desk = await openBareDesk(script);
   if (hooks) desk.write(".codex/hooks.json", { hooks });
   await desk.install("codex");
   return desk;
@@ -34,6 +40,16 @@ test("turns arrive once the hooks are trusted, and installing again keeps that t
   ]);
   expect(desk.modelContext()).not.toMatch(/"text":"\{\}|\.turnlog/);
   expect(await desk.doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining("Every link works") });
+});
+
+test("turns are whole, from before the install and after it", async () => {
+  const patch = (path, content) => `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\n`;
+  const desk = await openBareDesk(editingScript((...edit) => ({ tool: "apply_patch", input: patch(...edit) })));
+  const edit = (prompt) => desk.run("codex", "exec", "--sandbox", "danger-full-access", prompt);
+  await expectWholeTurns(desk, edit, async () => {
+    await desk.install("codex");
+    await trustCodexHooks(desk);
+  });
 });
 
 test("an upgrade that adds a hook keeps the trust in the old ones", async () => {
@@ -92,6 +108,8 @@ test("a subagent's task and answer are an exchange of their own, in the same con
       prompt: "Map the module",
       response: "Three files.",
       conversation_id: exchanges[0].conversation_id,
+      origin: "subagent",
+      usage: desk.model.usage["Map the module"],
       extra: { agent_type: "default" },
     },
   ]);

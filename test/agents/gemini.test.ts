@@ -1,17 +1,38 @@
 import { expect, test } from "vitest";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
-async function askGemini(script, hooks = undefined, prompt = QUESTION) {
+async function openDesk(script, hooks = undefined) {
   const desk = await Desk.open(script);
   desk.write("shop/pay list.csv", "name,pay\nquokka,1\n");
   const settings = { security: { auth: { selectedType: "gemini-api-key" } }, hooks };
   desk.write(".gemini/settings.json", `// Gemini CLI allows comments\n${JSON.stringify(settings, null, 2)}`);
   desk.write(".gemini/trustedFolders.json", { [desk.project]: "TRUST_FOLDER" });
   Object.assign(desk.env, { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: desk.model.url });
-  await desk.install("gemini");
-  await desk.run("gemini", "--model", "gemini-2.5-flash", "--prompt", prompt);
   return desk;
 }
+
+const ask = (desk, prompt) =>
+  desk.run("gemini", "--model", "gemini-2.5-flash", "--approval-mode", "auto_edit", "--prompt", prompt);
+
+async function askGemini(script, hooks = undefined, prompt = QUESTION) {
+  const desk = await openDesk(script, hooks);
+  await desk.install("gemini");
+  await ask(desk, prompt);
+  return desk;
+}
+
+test("turns are whole, from before the install and after it", async () => {
+  const desk = await openDesk(
+    editingScript((file_path, content) => ({ tool: "write_file", input: { file_path, content } })),
+  );
+  await expectWholeTurns(
+    desk,
+    (prompt) => ask(desk, prompt),
+    () => desk.install("gemini"),
+    { respondsWithAll: true },
+  );
+});
 
 test("a turn with a tool call arrives as one exchange", async () => {
   const looking = { text: "Looking.", tool: "list_directory", input: { dir_path: "." } };

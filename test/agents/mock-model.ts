@@ -9,7 +9,11 @@ function eventStream(events) {
   return new Response(frames.join(""), { headers: { "content-type": "text/event-stream" } });
 }
 
-function anthropicMessages({ text, tool, input }, { model }) {
+/** What the nth call costs, as turnlog counts it. No two calls cost the same, so a call that is missed or doubled shows. */
+const usageOfCall = (n) => ({ input_tokens: 1000 + 37 * n * n, output_tokens: 40 + n, cache_read_tokens: 600 + n });
+const REASONING_TOKENS = 7;
+
+function anthropicMessages({ text, tool, input }, spent, { model }) {
   const blocks = [
     text && [
       { type: "text", text: "" },
@@ -20,7 +24,12 @@ function anthropicMessages({ text, tool, input }, { model }) {
       { type: "input_json_delta", partial_json: JSON.stringify(input) },
     ],
   ].filter(Boolean);
-  const usage = { input_tokens: 9, output_tokens: 4 };
+  const usage = {
+    input_tokens: spent.input_tokens - spent.cache_read_tokens - 100,
+    cache_read_input_tokens: spent.cache_read_tokens,
+    cache_creation_input_tokens: 100,
+    output_tokens: spent.output_tokens,
+  };
   const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
   return eventStream([
     { type: "message_start", message },
@@ -34,13 +43,27 @@ function anthropicMessages({ text, tool, input }, { model }) {
   ]);
 }
 
-function openAiResponses({ text, tool, namespace, input }) {
+function openAiResponses({ text, tool, namespace, input }, spent) {
   const id = randomUUID();
   const items = [
     text && { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] },
-    tool && { type: "function_call", call_id: `call_${id}`, name: tool, namespace, arguments: JSON.stringify(input) },
+    tool && typeof input === "string"
+      ? { type: "custom_tool_call", call_id: `call_${id}`, name: tool, input }
+      : tool && {
+          type: "function_call",
+          call_id: `call_${id}`,
+          name: tool,
+          namespace,
+          arguments: JSON.stringify(input),
+        },
   ].filter(Boolean);
-  const usage = { input_tokens: 9, output_tokens: 4, total_tokens: 13 };
+  const usage = {
+    input_tokens: spent.input_tokens,
+    input_tokens_details: { cached_tokens: spent.cache_read_tokens },
+    output_tokens: spent.output_tokens,
+    output_tokens_details: { reasoning_tokens: REASONING_TOKENS },
+    total_tokens: spent.input_tokens + spent.output_tokens,
+  };
   return eventStream([
     { type: "response.created", response: { id } },
     ...items.map((item) => ({ type: "response.output_item.done", item })),
@@ -48,9 +71,15 @@ function openAiResponses({ text, tool, namespace, input }) {
   ]);
 }
 
-function geminiContent({ text, tool, input }) {
+function geminiContent({ text, tool, input }, spent) {
   const parts = [text && { text }, tool && { functionCall: { name: tool, args: input } }].filter(Boolean);
-  const usageMetadata = { promptTokenCount: 9, candidatesTokenCount: 4, totalTokenCount: 13 };
+  const usageMetadata = {
+    promptTokenCount: spent.input_tokens,
+    cachedContentTokenCount: spent.cache_read_tokens,
+    candidatesTokenCount: spent.output_tokens - REASONING_TOKENS,
+    thoughtsTokenCount: REASONING_TOKENS,
+    totalTokenCount: spent.input_tokens + spent.output_tokens,
+  };
   return eventStream([{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }]);
 }
 
@@ -63,10 +92,11 @@ const PROTOCOLS = [
 /**
  * A model that speaks the three makers' streaming APIs. `script` maps a cue to its replies, which are given in turn;
  * the cue that comes last in a request's history chooses. A reply is `{ text }`, `{ tool, input }`, both or neither,
- * or the `{ status }` of an error.
+ * or the `{ status }` of an error. `usage` has the tokens that were reported for each cue.
  */
 export async function startMockModel(script) {
   const requests = [];
+  const usage = {};
   const remaining = structuredClone(script);
   const server = await serveHttp(async (request) => {
     const protocol = PROTOCOLS.find(({ path }) => path.test(new URL(request.url).pathname));
@@ -76,11 +106,14 @@ export async function startMockModel(script) {
     // A tool call's own arguments may hold the cue of the subagent that it starts.
     const said = JSON.stringify(body[protocol.history].filter(({ role }) => role === "user"));
     const cues = Object.keys(script).filter((cue) => said.includes(cue));
-    const replies = remaining[cues.sort((a, b) => said.lastIndexOf(a) - said.lastIndexOf(b)).at(-1)];
-    const reply = replies?.shift() ?? { text: "Nothing to add." };
+    const cue = cues.sort((a, b) => said.lastIndexOf(a) - said.lastIndexOf(b)).at(-1);
+    const spent = usageOfCall(requests.length);
+    const reply = remaining[cue]?.shift() ?? { text: "Nothing to add." };
     await sleep(reply.afterMs ?? 0);
     if (reply.status) return Response.json({ error: { message: "The mock refuses." } }, { status: reply.status });
-    return protocol.answer(reply, body);
+    usage[cue] ??= {};
+    for (const [name, count] of Object.entries(spent)) usage[cue][name] = (usage[cue][name] ?? 0) + count;
+    return protocol.answer(reply, spent, body);
   });
-  return { ...server, requests };
+  return { ...server, requests, usage };
 }

@@ -9,7 +9,7 @@ import { isRoot, NOBODY, test } from "./setting.ts";
 import { page } from "./stand-in.ts";
 
 const HOOKS = ".cursor/hooks.json";
-const USUAL = ["beforeSubmitPrompt", "afterAgentResponse", "stop", "afterFileEdit", "subagentStop"];
+const USUAL = ["beforeSubmitPrompt", "afterAgentResponse", "stop", "afterFileEdit", "subagentStop", "sessionEnd"];
 const hooksOf = (laptop) => JSON.parse(laptop.read(HOOKS)).hooks;
 const everythingIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
 
@@ -136,10 +136,12 @@ describe.concurrent("install", () => {
 });
 
 describe.concurrent("every agent", () => {
-  test("has an installer table whose events the server knows", () => {
+  test("has an installer table whose events the server or the sender knows", () => {
     expect(INSTALLERS.map(({ name }) => name)).toEqual([...new Set(AGENTS.map(({ name }) => hostOf(name)))]);
     for (const [index, { events }] of INSTALLERS.entries()) {
-      expect(Object.keys(AGENTS[index].events)).toEqual(expect.arrayContaining(Object.keys(events)));
+      expect(Object.keys({ ...AGENTS[index].events, ...AGENTS[index].ends })).toEqual(
+        expect.arrayContaining(Object.keys(events)),
+      );
     }
   });
 

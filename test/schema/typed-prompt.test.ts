@@ -95,6 +95,12 @@ test.for([
     "# Context from my IDE setup:\n\n## Active file: a.ts\n\n## Active selection of the file:\nPRIVATE\n## My request for Codex:\nWhy @a.ts\n",
     ["a.ts"],
   ],
+  [
+    "codex",
+    codex.prompt,
+    "\n# Files mentioned by the user:\n\n## a.ts: /shop/a.ts\n\n# Selected text:\n\n## Selection 1: /PRIVATE\n\n## My request for Codex:\nWhy @a.ts\n",
+    ["/shop/a.ts"],
+  ],
 ])("an event of %s keeps what was typed, and the paths as attachments", ([agent, payload, prompt, paths]) => {
   const event = normalize(recognize({ ...payload, prompt }, { agent }));
   expect(event).toMatchObject({

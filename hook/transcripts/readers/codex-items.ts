@@ -1,6 +1,5 @@
 // The parts of Codex's records: what was typed, what a tool call did, and what a model call cost.
-import { codex } from "../../../schema/agents/codex.ts";
-import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
+import { typedCodexPrompt } from "../../../schema/agents/codex.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import type { TurnBuilder } from "../turn-builder.ts";
@@ -8,8 +7,6 @@ import { asCount, asLabel, asList, asObject, asParts, asText, parseJson, patched
 
 const INJECTED =
   /^\s*(<(environment_context|user_instructions|user_shell_command|user_action|turn_aborted)>|# AGENTS\.md instructions)/;
-const APP_CONTEXT = /^\s*# (Files mentioned by the user|Selected text|Review findings|Diff comments)/;
-const REQUEST_HEADING = /^## My request(?: for Codex)?:\s*/m;
 const EXIT_CODE = /^(?:Exit code:|Process exited with code) (-?\d+)|"metadata":\{"exit_code":(-?\d+)/m;
 const FAILURE = /^(apply_patch verification failed|aborted|failed|error|unsupported call|exec_command failed)/i;
 
@@ -26,8 +23,7 @@ export function isInjected(text: string): boolean {
 
 /** Takes a `user_message` event, a `UserMessage` item or the oldest versions' bare message. */
 export function takePrompt(turn: TurnBuilder, message: JsonObject, text: string): void {
-  const typed = codex.typedPrompt?.(text) ?? { text, files: [] };
-  const { text: prompt, files } = typed.text === text ? withoutAppContext(text) : typed;
+  const { text: prompt, files } = typedCodexPrompt(text);
   turn.ask(prompt);
   for (const path of files) turn.attach("file", path);
   for (const path of asList(message.local_images)) turn.attach("image", asText(path));
@@ -35,16 +31,6 @@ export function takePrompt(turn: TurnBuilder, message: JsonObject, text: string)
   for (const { type, path } of asParts(message.content)) {
     if (/image$/i.test(asText(type))) turn.attach("image", asText(path));
   }
-}
-
-/** Like the editor extension, the desktop app puts selected text and the names of files above the request. */
-function withoutAppContext(text: string): TypedPrompt {
-  const [context = "", ...rest] = APP_CONTEXT.test(text) ? text.split(REQUEST_HEADING) : [];
-  const mentioned = context.trimStart().startsWith("# Files mentioned")
-    ? (context.trimStart().split("\n# ")[0] ?? "")
-    : "";
-  const files = [...mentioned.matchAll(/^## [^:\n]+: ((?:\/|[A-Z]:).+)$/gm)].map(([, path = ""]) => path);
-  return { text: rest.at(-1)?.trim() ?? text, files };
 }
 
 export function startTool(turn: TurnBuilder, call: JsonObject): void {

@@ -1,0 +1,58 @@
+// `pending/` holds a copy of each event that tells of a turn's course, until the turn's details have been read.
+// The event itself goes on to the queue, and waits for nothing. See hook/details/reader.ts.
+import fs from "node:fs";
+import { join } from "node:path";
+import { hostOf, tableOf } from "../../schema/agents/index.ts";
+import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
+import { removeFile } from "../disk/files.ts";
+import { type Entry, entriesIn, nameOf, type Origin } from "./entry.ts";
+import type { Spool } from "./layout.ts";
+
+const DRAFT = "draft";
+
+/** Whether the event bears on some turn's details. */
+export function bearsOnDetails(origin: Origin): boolean {
+  const roles = tableOf(hostOf(origin.agent))?.events[origin.event] ?? [];
+  return staysOnLaptop(origin) || roles.some((role) => !["tool", "tool_failure", "decision"].includes(role));
+}
+
+/** Some hooks are registered only to learn when to read a transcript. The server has no use for their events. */
+export function staysOnLaptop(origin: Origin): boolean {
+  const table = tableOf(hostOf(origin.agent));
+  return table?.ends?.[origin.event] !== undefined && !(origin.event in table.events);
+}
+
+/** Returns whether the copy was made. */
+export function addPending(spool: Spool, entry: Entry, source: string): boolean {
+  try {
+    fs.copyFileSync(source, join(spool.pending, nameOf(entry)), fs.constants.COPYFILE_FICLONE);
+    return true;
+  } catch {
+    // A full disk costs the details, and must not stop the sending that frees it.
+    return false;
+  }
+}
+
+export function hasPending(spool: Spool): boolean {
+  for (const _ of entriesIn(spool.pending)) return true;
+  return false;
+}
+
+/** Puts details into the queue, whole or not at all. Returns their size. */
+export function queueDetails(spool: Spool, details: TurnDetails, capturedAt: number): number {
+  const bytes = Buffer.from(JSON.stringify(details));
+  const id = `${process.pid}-${Math.floor(Math.random() * 1e12)}`;
+  const draft = join(spool.pending, DRAFT);
+  try {
+    fs.writeFileSync(draft, bytes, { mode: 0o600 });
+    const name = nameOf({ capturedAt, id, agent: details.agent, event: TURN_DETAILS_EVENT, failures: 0 });
+    fs.renameSync(draft, join(spool.queue, name));
+  } finally {
+    removeFile(draft);
+  }
+  return bytes.length;
+}
+
+export function isDetails({ event }: Origin): boolean {
+  return event === TURN_DETAILS_EVENT;
+}
