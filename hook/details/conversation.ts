@@ -16,8 +16,8 @@ export type KnownTurn = {
   from: number;
   to: number;
   isSubagent: boolean;
-  /** It was excluded or touched by a pause, so neither it nor its subagents may be sent. */
-  isWithheld: boolean;
+  /** Its transcript showed that it went into an excluded folder. Its subagents may ask long after that was read. */
+  isExcluded: boolean;
   /** What its hooks have told, if any ran. */
   hooks: { prompt: string | null; answer: Ending | null; hasPrompt: boolean; hasEnded: boolean } | null;
   /** Noted only where there are several roots to choose from. */
@@ -101,7 +101,7 @@ export function noteTimes(known: KnownTurn, turn: TranscriptTurn): void {
 export function findOrAdd(turns: KnownTurn[], id: string, from: number, isSubagent: boolean): KnownTurn {
   const known = turns.find((turn) => turn.id === id);
   if (known) return known;
-  const added = { id, transcriptId: null, from, to: from, isSubagent, isWithheld: false, hooks: null };
+  const added = { id, transcriptId: null, from, to: from, isSubagent, isExcluded: false, hooks: null };
   turns.push(added);
   return added;
 }

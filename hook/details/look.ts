@@ -107,7 +107,15 @@ export class Look {
   async #sendNeighbours(file: Transcript, readFrom: number): Promise<boolean> {
     const event = this.#event;
     const [conversation, permission] = [this.#conversation, this.#permission];
-    const scene: Scene = { event, file, conversation, permission, readFrom, isSettled: this.#stage !== "waiting" };
+    const scene: Scene = {
+      event,
+      file,
+      conversation,
+      permission,
+      since: this.#since,
+      readFrom,
+      isSettled: this.#stage !== "waiting",
+    };
     const hasTimes = tableOf(event.agent)?.transcriptMatch !== "text";
     // A later turn may have moved the head by now.
     const isLatest = event.ends !== "turn";
@@ -120,6 +128,7 @@ export class Look {
         return true;
       }
     }
+    if (event.ends === null) return true;
     // A compaction also ends as a subagent, and names a file that is never written.
     const named = event.ends === "subagent" ? this.#check(event.subagentPath) : null;
     const isNamedOver = await this.#sendEach(subagentTurns(scene, named === "missing" ? null : named), true);

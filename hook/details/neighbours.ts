@@ -12,6 +12,8 @@ export type Scene = {
   file: Transcript;
   conversation: Conversation;
   permission: Permission;
+  /** When the agent was set up. */
+  since: number;
   /** Turns that ended before this are not read. */
   readFrom: number;
   /** The agent has had time to finish writing. */
@@ -27,8 +29,8 @@ export function* unannouncedTurns(scene: Scene): Generator<TranscriptTurn> {
     if (read.copied || read.origin === "subagent" || read.conversation_id !== event.conversationId || !start) continue;
     // A transcript names only the folder in which a turn began. The next one begins where it ended.
     const hasMoved = held && !held.known.hooks?.hasEnded && read.cwd !== held.turn.cwd;
-    if (held && hasMoved && permission.isExcluded({ ...read, files_edited: [] })) held.known.isWithheld = true;
-    if (held && !held.known.isWithheld) yield held.turn;
+    if (held && hasMoved && permission.isExcluded({ ...read, files_edited: [] })) held.known.isExcluded = true;
+    if (held && !held.known.isExcluded) yield held.turn;
     held = null;
     if (start > event.at) break;
     const known = knownAs(read, start, scene);
@@ -84,10 +86,12 @@ export function* subagentTurns(scene: Scene, named: Transcript | null): Generato
   return isNamedOver;
 }
 
-function knownAs(turn: TranscriptTurn, start: number, { conversation }: Scene): KnownTurn {
-  const claimed = conversation.turns.find(({ hooks, transcriptId }) => hooks && transcriptId === turn.generation_id);
-  // A compaction can lie within another turn, and must not be taken for the parent of that turn's subagents.
-  const known = claimed ?? findOrAdd(turn.usage_estimated ? [] : conversation.turns, turn.generation_id, start, false);
+function knownAs(turn: TranscriptTurn, start: number, { conversation: { turns }, since }: Scene): KnownTurn {
+  const id = turn.generation_id;
+  const listed =
+    turns.find(({ hooks, transcriptId }) => hooks && transcriptId === id) ?? turns.find((each) => each.id === id);
+  // The list is for finding subagents' parents. A compaction is none, though it can lie within one.
+  const known = listed ?? findOrAdd(start >= since && !turn.usage_estimated ? turns : [], id, start, false);
   noteTimes(known, turn);
   return known;
 }
@@ -95,8 +99,8 @@ function knownAs(turn: TranscriptTurn, start: number, { conversation }: Scene): 
 /** A turn that completed has a hook of its own, which may yet exclude it, or give it another id. */
 function isDue(turn: TranscriptTurn, known: KnownTurn, { event, conversation }: Scene): boolean {
   if (known.id === event.generationId || known.id !== turn.generation_id) return false;
-  // Such a turn is sent again only if it has changed, as when its transcript lagged for long.
-  if (known.hooks?.hasEnded) return true;
+  // Once its own hook has been dealt with, it is sent again if it has changed, as when its transcript lagged for long.
+  if (known.hooks?.hasEnded) return known.git === undefined;
   if (turn.stop_status === "completed") return turn.origin === "system" && turn.prompts.length === 0;
   if (turn.hooks_know_id) return true;
   // A hook whose turn was not found in the file may be this one's.

@@ -25,14 +25,10 @@ export class Permission {
     this.#since = since;
   }
 
-  /** Judges a turn by its hooks, and by its transcript if that was read. A refusal is remembered. */
+  /** Judges a turn by its hooks, and by its transcript if that was read. */
   allowsTurn(known: KnownTurn, turn: TranscriptTurn | null): boolean {
-    const isRefused =
-      this.#isWithheld(known) ||
-      (turn !== null && this.isExcluded(turn)) ||
-      (known.isSubagent && this.#isOfWithheldParent(known));
-    known.isWithheld ||= isRefused;
-    return !isRefused;
+    known.isExcluded ||= turn !== null && this.isExcluded(turn);
+    return !this.#isWithheld(known) && !(known.isSubagent && this.#isOfWithheldParent(known));
   }
 
   /**
@@ -49,10 +45,10 @@ export class Permission {
     return this.#restrictions.exclusion(turn, this.#event.roots) !== null;
   }
 
-  #isWithheld({ id, from, to, hooks, isWithheld }: KnownTurn): boolean {
+  #isWithheld({ id, from, to, hooks, isExcluded }: KnownTurn): boolean {
     const { home, excludedTurns } = this.#restrictions;
     const { agent, conversationId } = this.#event;
-    if (isWithheld || excludedTurns.has(agent, id) || wasPaused(home, from, to)) return true;
+    if (isExcluded || excludedTurns.has(agent, id) || wasPaused(home, from, to)) return true;
     if ((hooks ? to : from) < this.#since) return true;
     // Without its prompt's hook, nothing shows that this is not the turn that was excluded.
     return !hooks?.hasPrompt && conversationId !== null && excludedTurns.hasConversation(agent, conversationId);

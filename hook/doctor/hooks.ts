@@ -10,6 +10,7 @@ import { entriesFor, hookedEvents, platformOf } from "../install/entries.ts";
 import { inspectSettings } from "../install/inspect.ts";
 import { register, registeredCommands, settingsValue } from "../install/settings.ts";
 import { agentFolder, readSettings, settingsPaths } from "../install/settings-file.ts";
+import { staysOnLaptop } from "../spool/pending.ts";
 import { type Finding, fault, note, ok, REINSTALL, warning } from "./finding.ts";
 import { probe } from "./probe.ts";
 import { checkSilence } from "./silence.ts";
@@ -49,15 +50,22 @@ function checkSettings(home: Home, agent: InstallerTable, config: Config, path: 
     const settings = settingsValue(text);
     const isRegistered = (event: string): boolean =>
       registeredCommands(text, event).includes(hookCommand(home, agent, event, platformOf(config)));
+    const unregistered = hookedEvents(agent, config).filter((event) => !isRegistered(event));
+    // The first release had none of these, and prompts and responses arrive without them.
+    const forDetails = unregistered.filter((event) => staysOnLaptop({ agent: agent.name, event }));
     const lacking = [
       ...Object.keys(agent.requiredSettings ?? {}).filter((name) => !(name in settings)),
-      ...hookedEvents(agent, config).filter((event) => !isRegistered(event)),
+      ...unregistered.filter((event) => !forDetails.includes(event)),
     ];
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
     const { obstacle, missingTrust, risks } = inspectSettings(agent, file);
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
     const isAsInstalled = register(text, entriesFor(home, agent, config)).text === text;
-    const notes = isAsInstalled ? risks : [...risks, `turnlog's entries were edited. ${REINSTALL}`];
+    const change =
+      forDetails.length > 0
+        ? `Some turns' details need a hook for ${forDetails.join(", ")}.`
+        : "turnlog's entries were edited.";
+    const notes = isAsInstalled ? risks : [...risks, `${change} ${REINSTALL}`];
     return [
       ok(`hooks are registered in ${path}`),
       ...(missingTrust ? [warning(missingTrust)] : []),

@@ -73,7 +73,6 @@ describe.concurrent("details never hold", () => {
     await outlast(chat.turns[0]);
     const turn = chat.next("Wander", { steps: SECRET_STEPS });
     await chat.ask(turn);
-    await laptop.must("flush");
     const agent_transcript_path = chat.delegate("Secret task");
     await chat.stop(chat.record(turn), { cwd: join(laptop.home, "clients/acme") });
     await outlast(turn);
