@@ -11,6 +11,8 @@ import { withParents } from "../disk/parents.ts";
 import { type Repository, readRepository } from "../git/repository.ts";
 import type { Home } from "../home.ts";
 import { wasPaused } from "../pause.ts";
+import { ExcludedTurns } from "../spool/excluded-turns.ts";
+import { allSpools } from "../spool/layout.ts";
 import {
   possibleWorkspaces,
   readHistory,
@@ -37,6 +39,10 @@ export type Selection = { home: Home; config: Config; transcripts: readonly Tran
 export async function* selectTurns(selection: Selection, reading: Reading): AsyncGenerator<TurnDetails> {
   const { home, config, transcripts, since } = selection;
   const exclusionOf = turnExclusionFor(home, config.exclude);
+  const excludedLive = allSpools(home).map((spool) => new ExcludedTurns(spool));
+  // A turn that lacks its hooks' id could be any that was excluded in its conversation.
+  const mayHaveBeenExcluded = ({ agent, conversation_id, hooks_know_id }: TranscriptTurn): boolean =>
+    !hooks_know_id && excludedLive.some((turns) => turns.hasConversation(agent, conversation_id));
   const estimatesOf = rememberLast(estimateFile);
   const workspacesOf = rememberLast(possibleWorkspaces);
   const repositories = new Map<string | null, Repository | null>([[null, null]]);
@@ -53,7 +59,7 @@ export async function* selectTurns(selection: Selection, reading: Reading): Asyn
     const time = recordedTime(turn) ?? estimatesOf(transcript).get(turn.generation_id);
     if (time && time.latest < since) continue;
     const exclusion = exclusionOf(turn, turn.cwd === null ? workspacesOf(transcript) : []);
-    if (exclusion) {
+    if (exclusion || mayHaveBeenExcluded(turn)) {
       reading.excluded++;
       if (exclusion === "unknown_workspace") reading.unknownWorkspace++;
     } else if (time && wasPaused(home, time.earliest, time.latest)) reading.paused++;

@@ -64,6 +64,16 @@ describe.concurrent("backfill", () => {
     expect(stdout).toContain("1 excluded, 1 paused");
   });
 
+  test("leaves out a chat of Cursor that was excluded for its window's second root", async ({ bare, server }) => {
+    await bare.install(server, "--exclude", "/clients/**");
+    await bare.fire(turn({ conversation_id: "both", workspace_roots: [bare.workspace, "/clients/acme"] }).prompt());
+    await bare.must("flush");
+    for (const conversation of ["both", "open"]) {
+      writeTranscript(bare.home, "cursor", many(1), { conversation, cwd: bare.workspace });
+    }
+    expect((await bare.must("backfill", "--dry-run")).stdout).toContain("1 turn would go, 1 excluded");
+  });
+
   test("shows projects in a dry run, without control codes or a request", async ({ laptop, server }) => {
     writeTranscript(laptop.home, "claude-code", many(2), { cwd: "/work/\u001b]0;title\u0007\u009b2Jshop" });
     server.requests.length = 0;
