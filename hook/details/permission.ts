@@ -33,11 +33,12 @@ export class Permission {
 
   /**
    * A subagent's task comes from its parent, so it goes only with a parent that may go. That is the turn during which
-   * it began. If a hook named the subagent, it is enough that no other turn began in between.
+   * it began. If a hook named the subagent, it is enough that no other turn, which an exclusion would
+   * hide, began in between.
    */
   allowsSubagent(turn: TranscriptTurn, from: number, to: number, isNamed: boolean): boolean {
     const parent = this.#parentAt(from);
-    if (!parent || (!isNamed && from > parent.to)) return false;
+    if (!parent || (from > parent.to && (!isNamed || this.#hasExclusions()))) return false;
     return !this.#isWithheld(parent) && !this.isExcluded(turn) && !wasPaused(this.#restrictions.home, parent.from, to);
   }
 
@@ -47,11 +48,15 @@ export class Permission {
 
   #isWithheld({ id, from, to, hooks, isExcluded }: KnownTurn): boolean {
     const { home, excludedTurns } = this.#restrictions;
-    const { agent, conversationId } = this.#event;
-    if (isExcluded || excludedTurns.has(agent, id) || wasPaused(home, from, to)) return true;
+    if (isExcluded || excludedTurns.has(this.#event.agent, id) || wasPaused(home, from, to)) return true;
     if ((hooks ? to : from) < this.#since) return true;
     // Without its prompt's hook, nothing shows that this is not the turn that was excluded.
-    return !hooks?.hasPrompt && conversationId !== null && excludedTurns.hasConversation(agent, conversationId);
+    return !hooks?.hasPrompt && this.#hasExclusions();
+  }
+
+  #hasExclusions(): boolean {
+    const { agent, conversationId } = this.#event;
+    return conversationId !== null && this.#restrictions.excludedTurns.hasConversation(agent, conversationId);
   }
 
   /** For a subagent with hooks of its own. If its parent's prompt was paused, an earlier turn or none is found. */

@@ -43,7 +43,7 @@ test("a turn with a tool call arrives as one exchange", async () => {
       prompt: QUESTION,
       response: `Looking.\n${ANSWER}`,
       project: "shop",
-      duration_ms: 0,
+      duration_ms: expect.toSatisfy((ms) => ms > 0),
       stop_status: "completed",
     },
   ]);

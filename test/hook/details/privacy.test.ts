@@ -2,7 +2,7 @@
 import { copyFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { claudeCodeRecords, jsonLines } from "../../support/transcript-records.ts";
+import { claudeCodeRecords, cursorRecords, jsonLines } from "../../support/transcript-records.ts";
 import { writeInto } from "../../support/transcripts.ts";
 import { test as base } from "../setting.ts";
 import { allSentTo, Chat, commit, flushed, outlast, promptsOf } from "./chat.ts";
@@ -99,13 +99,18 @@ describe.concurrent("details never hold", () => {
     await expectOnly(laptop, server, ["Back"]);
   });
 
-  test("an excluded turn of Cursor's editor, at the end of its session", async ({ laptop, server }) => {
+  test("an excluded turn of Cursor's editor, at the end of its subagent or its session", async ({ laptop, server }) => {
     const chat = new Chat(laptop, "cursor");
+    await chat.play("Before");
+    await laptop.must("flush");
     const [turn, fields] = [chat.next("Secret"), { workspace_roots: [chat.cwd, join(laptop.home, "clients")] }];
     await chat.ask(turn, fields);
+    const task = jsonLines(cursorRecords(chat.next("Secret task"), {}));
+    const agent_transcript_path = writeInto(join(chat.path, ".."), "subagents/task.jsonl", task);
     await chat.stop(chat.record(turn), fields);
+    await chat.fire("subagentStop", null, { agent_transcript_path });
     await chat.fire("sessionEnd");
-    await expectOnly(laptop, server, []);
+    await expectOnly(laptop, server, ["Before"]);
   });
 
   test("a waiting turn that a new exclusion covers", async ({ laptop, server }) => {
