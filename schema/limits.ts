@@ -32,6 +32,8 @@ export const LIMITS = {
   prefixOccurrences: 10_000_000,
   /** Exchanges of a volume among which one request looks for a phrase. */
   phraseExchanges: 250_000,
+  /** Results of a search by relevance. */
+  relevantResults: 200,
   /** Turns on each side of a conversation's page in which loops are looked for. */
   loopWindowTurns: 1000,
   /** Delegations, and loop decisions, that come with a conversation. */

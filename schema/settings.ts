@@ -41,6 +41,27 @@ const headers = z.string().transform((value, context): Record<string, string> =>
   }
 });
 
+const rate = z.number().min(0);
+const modelPrice = z.strictObject({
+  input: rate,
+  output: rate,
+  cache_read: rate.optional(),
+  cache_write: rate.optional(),
+  cache_write_1h: rate.optional(),
+});
+
+const prices = z.unknown().transform((value, context): Map<string, z.infer<typeof modelPrice>> => {
+  try {
+    const given = z.record(z.string(), modelPrice).parse(typeof value === "string" ? JSON.parse(value) : value);
+    return new Map(Object.entries(given).map(([model, price]) => [model.trim().toLowerCase(), price]));
+  } catch {
+    context.addIssue(
+      'must be JSON of dollars for a million tokens, such as {"acme-1": {"input": 2, "output": 10, "cache_read": 0.2}}',
+    );
+    return z.NEVER;
+  }
+});
+
 const settingsSchema = z.object({
   TURNLOG_ADMIN_TOKEN: z
     .string("is not set")
@@ -58,6 +79,7 @@ const settingsSchema = z.object({
     .pipe(z.enum([...JURISDICTIONS, "none"], `must be ${JURISDICTIONS.join(", ")} or none`))
     .optional(),
   TURNLOG_REDACT_PATTERNS: patterns.default([]),
+  TURNLOG_PRICES: prices.default(new Map()),
   TURNLOG_WEBHOOK_URL: httpUrl.optional(),
   TURNLOG_WEBHOOK_SECRET: z
     .string()

@@ -1,3 +1,4 @@
+import { warmUpPrices } from "./core/prices.ts";
 import { warmUpIngest } from "./http/ingest/warm-up.ts";
 
 export { Registry } from "./auth/registry.ts";
@@ -9,3 +10,4 @@ export { NoteObject } from "./turn/note-object.ts";
 export { TurnObject } from "./turn/turn-object.ts";
 
 warmUpIngest();
+warmUpPrices();

@@ -1,10 +1,17 @@
 import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
+import { Prices } from "./core/prices.ts";
 import { Redactor } from "./core/redact/redactor.ts";
 import { hashSecret } from "./core/text/digest.ts";
 
 export type SettingsEnv = Partial<Record<SettingName, unknown>>;
 
-type Configuration = { given: unknown[]; settings: Settings; redactor: Redactor; adminHash: string };
+export type Configuration = {
+  given: unknown[];
+  settings: Settings;
+  redactor: Redactor;
+  prices: Prices;
+  adminHash: string;
+};
 
 let latest: Configuration | undefined;
 
@@ -13,6 +20,12 @@ export function configurationOf(env: SettingsEnv): Configuration {
   const given = SETTING_NAMES.map((name) => env[name]);
   if (latest?.given.every((value, index) => value === given[index])) return latest;
   const settings = readSettings(env);
-  latest = { given, settings, redactor: new Redactor(settings), adminHash: hashSecret(settings.TURNLOG_ADMIN_TOKEN) };
+  latest = {
+    given,
+    settings,
+    redactor: new Redactor(settings),
+    prices: new Prices(settings.TURNLOG_PRICES),
+    adminHash: hashSecret(settings.TURNLOG_ADMIN_TOKEN),
+  };
   return latest;
 }

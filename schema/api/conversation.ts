@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { InterruptionFields } from "../event.ts";
-import { count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
+import { cost, count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
+import { sumsSchema } from "./totals.ts";
 
 const text = z.string().nullable();
 
@@ -60,6 +61,7 @@ export const loopSchema = z
     ended_at: time,
     input_tokens: count,
     output_tokens: count,
+    cost_usd: cost,
     files_edited: z.array(z.string()),
     delegations: count,
     ending: z
@@ -73,6 +75,7 @@ export const loopSchema = z
         loop_count: count.nullable(),
         input_tokens: count,
         output_tokens: count,
+        cost_usd: cost,
         files_edited: z.array(z.string()),
         delegations: count,
         repeats_previous: z.boolean().describe("It edited nothing and gave the previous turn's response"),
@@ -83,18 +86,6 @@ export const loopSchema = z
   .meta({ id: "Loop", description: "A turn and the follow-up turns after it, whose `loop_count` rises" });
 export type Loop = z.infer<typeof loopSchema>;
 
-export const conversationSchema = z
-  .object({
-    id: z.string(),
-    exchanges: z.array(exchangeSchema).describe("Every status, oldest first"),
-    next_cursor: nextCursor,
-    delegations: z.array(delegationSchema).describe("Those of the whole conversation, on every page"),
-    decisions: z.array(decisionSchema),
-    loops: z.array(loopSchema),
-  })
-  .meta({ id: "Conversation" });
-export type Conversation = z.infer<typeof conversationSchema>;
-
 export const conversationSummarySchema = z
   .object({
     id: z.string(),
@@ -102,14 +93,28 @@ export const conversationSummarySchema = z
     user: text,
     agent: z.string(),
     project: text,
+    repo: text,
     started_at: time,
     last_started_at: time.describe("When its latest exchange started. The list is ordered by it"),
-    exchanges: count,
-    input_tokens: count,
-    output_tokens: count,
+    ...sumsSchema.shape,
   })
   .meta({ id: "ConversationSummary" });
 export type ConversationSummary = z.infer<typeof conversationSummarySchema>;
+
+export const conversationSchema = z
+  .object({
+    id: z.string(),
+    exchanges: z.array(exchangeSchema).describe("Every status, oldest first"),
+    next_cursor: nextCursor,
+    previous_cursor: z.string().nullable().describe("Pass as `before` for the page before. Null at the start"),
+    offset: count.describe("How many exchanges come before this page"),
+    summary: conversationSummarySchema.nullable().describe("Of the whole conversation. Null if it has no exchange"),
+    delegations: z.array(delegationSchema).describe("Those of the whole conversation, on every page"),
+    decisions: z.array(decisionSchema),
+    loops: z.array(loopSchema),
+  })
+  .meta({ id: "Conversation" });
+export type Conversation = z.infer<typeof conversationSchema>;
 
 export const conversationPageSchema = z.object({
   conversations: z.array(conversationSummarySchema),

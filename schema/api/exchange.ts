@@ -6,6 +6,8 @@ export const exchangeId = z.string().regex(/^[0-9a-f]{32}$/, "must be 32 lower-c
 export const nextCursor = z.string().nullable().describe("Pass as `cursor` for the next page. Only null ends the list");
 export const count = z.int().min(0);
 
+export const cost = z.number().min(0).nullable();
+
 export const EXCHANGE_STATUSES = ["complete", "prompt_only", "response_only"] as const;
 
 export const ORIGINS = ["user", "subagent", "system"] as const;
@@ -72,6 +74,7 @@ export const exchangeSchema = z
     stop_status: z.enum(STOP_STATUSES).nullable(),
     loop_count: count.nullable(),
     usage: usageSchema.nullable(),
+    cost_usd: cost.describe("An estimate at list prices. Null without usage, or for a model without a price"),
     attachments: z.array(attachmentSchema),
     files_edited: z.array(z.string()),
     tools: z.array(toolCallSchema),
@@ -106,5 +109,12 @@ export type ExchangeSummary = z.infer<typeof exchangeSummarySchema>;
 export const exchangePageSchema = z.object({
   exchanges: z.array(z.union([exchangeSchema.extend({ snippet }), exchangeSummarySchema])),
   next_cursor: nextCursor,
+  searched_back_to: time
+    .optional()
+    .describe("On a page that ended early for its budget of work: the time that it reached"),
 });
-export type ExchangePage<Item = Exchange & { snippet?: string }> = { exchanges: Item[]; next_cursor: string | null };
+export type ExchangePage<Item = Exchange & { snippet?: string }> = {
+  exchanges: Item[];
+  next_cursor: string | null;
+  searched_back_to?: string;
+};

@@ -71,6 +71,11 @@ export function sanitizeUser(user: string, redactor: Redactor): string {
   return clipName(redactor.user(user));
 }
 
+/** A plain `host/path` is already as it should be. Any other spelling could hold credentials. */
+export function sanitizeRepo(repo: string): string | null {
+  return /[:@]|\.git\/?$/.test(repo) ? normalizeRepo(repo) : repo;
+}
+
 function clipName(name: string): string {
   return headCharacters(name, LIMITS.nameCharacters);
 }
@@ -88,10 +93,9 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
 
 function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutFact {
   const { repo } = checkout.value;
-  // A plain `host/path` is already as it should be. Any other spelling could hold credentials.
   const { value, count } = redactor.json({
     ...checkout.value,
-    repo: repo && /[:@]|\.git\/?$/.test(repo) ? normalizeRepo(repo) : repo,
+    repo: repo && sanitizeRepo(repo),
   });
   const clip = (name: string | null): string | null => name && clipName(name);
   const { root, project, branch, head } = value;

@@ -1,6 +1,7 @@
 import { askedDelayMs } from "../../schema/retry-after.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { DELIVERY_DEADLINE_MS, type Delivery, type DeliveryResult } from "../core/life/outbox.ts";
+import type { Configuration } from "../settings.ts";
 import { otlp } from "./otlp.ts";
 import type { OutgoingRequest, Target } from "./target.ts";
 import { webhook } from "./webhook.ts";
@@ -12,9 +13,9 @@ export function activeTargets(settings: Settings): Target[] {
 }
 
 /** One attempt. It never rejects. */
-export async function deliver(settings: Settings, delivery: Delivery): Promise<DeliveryResult> {
+export async function deliver({ settings, prices }: Configuration, delivery: Delivery): Promise<DeliveryResult> {
   const target = TARGETS.find(({ name }) => name === delivery.target);
-  const request = target?.configure(settings)?.(delivery);
+  const request = target?.configure(settings)?.({ ...delivery, exchange: prices.exchangeOf(delivery.turn) });
   return target && request
     ? post(target, request)
     : { error: "the target was unset", isPermanent: true, retryAfterMs: 0 };

@@ -62,6 +62,7 @@ function spanOf(exchange: Exchange): object {
       "error.type": stop_status === "error" ? "_OTHER" : null,
       "turnlog.generation_id": exchange.generation_id,
       "turnlog.project": exchange.project,
+      "turnlog.cost_usd": exchange.cost_usd?.toString(),
       "turnlog.origin": exchange.origin,
       "turnlog.repo": exchange.repo,
       "vcs.ref.head.name": exchange.branch,

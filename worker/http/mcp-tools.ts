@@ -3,11 +3,24 @@ import * as z from "zod";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
+import { addSums } from "../core/sums.ts";
 import { headCharacters, sliceCharacters } from "../core/text/measure.ts";
 import { logFailure } from "../log.ts";
 import { encodeCursor } from "./cursor.ts";
-import { cursorParameter, dimensionFilters, exchangePosition, nameParameter, timeRange } from "./parameters.ts";
-import type { Reader } from "./reader.ts";
+import {
+  conversationFilters,
+  cursorParameter,
+  dimensionFilters,
+  exchangePosition,
+  nameParameter,
+  searchPosition,
+  sortParameter,
+  type TotalsParameters,
+  timeRange,
+  totalsParameters,
+  turnFilters,
+} from "./parameters.ts";
+import type { Reader, Search } from "./reader.ts";
 
 type ToolResult = { content: { type: "text"; text: string }[]; isError?: boolean };
 
@@ -16,6 +29,7 @@ const PREVIEW = 300;
 const CONVERSATION_HALF = 800;
 const EXCHANGE_HALF = 10_000;
 const MOST_LISTED = 10;
+const MOST_GROUPS = 100;
 
 const INSTRUCTIONS =
   "turnlog holds past prompts to coding agents, with their responses. Search first, then read an exchange or its " +
@@ -24,14 +38,27 @@ const INSTRUCTIONS =
 const annotations = { readOnlyHint: true, openWorldHint: false };
 const cursor = cursorParameter(exchangePosition);
 
+const paging = { limit: z.int().min(1).max(20).default(10), cursor };
+
 const searchInput = z.strictObject({
   query: z.string().optional().describe('Words that must all appear; "a phrase"; prefix*. Leave out for the latest'),
+  sort: sortParameter.describe(
+    "`relevance` takes a question in plain words. It is used anyway if all the words together find nothing",
+  ),
   ...dimensionFilters,
+  ...turnFilters,
   ...timeRange,
-  limit: z.int().min(1).max(20).default(10),
-  cursor,
+  ...paging,
+  cursor: cursorParameter(searchPosition),
 });
-
+const whyInput = z.strictObject({
+  path: nameParameter.describe("From the repository's root, such as src/cart.ts"),
+  repo: dimensionFilters.repo.describe("What `git remote get-url origin` prints. Without it, every repository counts"),
+  project: dimensionFilters.project,
+  ...timeRange,
+  ...paging,
+});
+const conversationsInput = conversationFilters.extend(paging);
 const exchangeInput = z.strictObject({
   id: z.string(),
   offset: z.int().min(0).default(0).describe("Where to go on in a long prompt and response: an earlier next_offset"),
@@ -48,7 +75,11 @@ function serverFor(reader: Reader): McpServer {
   const server = new McpServer({ name: "turnlog", version: VERSION }, { instructions: INSTRUCTIONS });
   server.registerTool(
     "search_exchanges",
-    { description: "Search past prompts and responses, the newest first", inputSchema: searchInput, annotations },
+    {
+      description: "Search past prompts, responses and the paths that they touched, the newest first",
+      inputSchema: searchInput,
+      annotations,
+    },
     (input) => answer(search(reader, input)),
   );
   server.registerTool(
@@ -65,17 +96,69 @@ function serverFor(reader: Reader): McpServer {
     { description: "Read a conversation in order, each text shortened", inputSchema: conversationInput, annotations },
     (input) => answer(readConversation(reader, input)),
   );
+  server.registerTool(
+    "why_file",
+    {
+      description:
+        "Find the turns that edited a file, the newest first. It is evidence, not proof: edits by hand or by shell commands do not show",
+      inputSchema: whyInput,
+      annotations,
+    },
+    ({ path, ...rest }) => answer(search(reader, { ...rest, edited: [path] })),
+  );
+  server.registerTool(
+    "list_conversations",
+    { description: "List recent conversations, the latest active first", inputSchema: conversationsInput, annotations },
+    (input) => answer(reader.conversations(input)),
+  );
+  server.registerTool(
+    "get_totals",
+    {
+      description: "Count exchanges and tokens, with their cost as an estimate at list prices. Null is unknown",
+      inputSchema: totalsParameters,
+      annotations,
+    },
+    (input) => answer(readTotals(reader, input)),
+  );
   return server;
 }
 
-async function search(reader: Reader, { query, ...rest }: z.infer<typeof searchInput>): Promise<object> {
-  const { found, next } = await reader.exchanges({ ...rest, q: query?.trim() || undefined, status: "all" });
+async function search(
+  reader: Reader,
+  { query, ...rest }: Omit<Search, "q"> & { query?: string | undefined },
+): Promise<object> {
+  const isRanking = typeof rest.cursor === "object" && "skip" in rest.cursor;
+  const wanted: Search = {
+    ...rest,
+    q: query?.trim() || undefined,
+    status: "all",
+    sort: isRanking ? "relevance" : rest.sort,
+  };
+  const exact = await reader.exchanges(wanted);
+  const isEmpty = exact.found.length === 0 && exact.next === null && rest.cursor === undefined;
+  const fallsBack = isEmpty && wanted.q !== undefined && wanted.sort !== "relevance";
+  const { found, next, searchedBackTo } = fallsBack ? await reader.exchanges({ ...wanted, sort: "relevance" }) : exact;
   const results = found.map(({ exchange, snippet }) => ({
     ...identify(exchange),
     prompt: shorten(exchange.prompt, PREVIEW),
     snippet,
   }));
-  return { results, next_cursor: encodeCursor(next) };
+  const note = fallsBack
+    ? "Nothing has all of these words. These are the best matches for any of them."
+    : searchedBackTo &&
+      `This search has only looked back to ${searchedBackTo}, and older matches may exist. Call this tool again with the same arguments and cursor set to next_cursor.`;
+  return { note, results, next_cursor: encodeCursor(next), searched_back_to: searchedBackTo };
+}
+
+async function readTotals(reader: Reader, input: TotalsParameters): Promise<object> {
+  const { groups, unpriced_models } = await reader.totals(input);
+  // Of days and months the latest matter most, and of other groups the largest.
+  const shown = ["day", "month"].includes(input.group_by) ? groups.slice(-MOST_GROUPS) : groups.slice(0, MOST_GROUPS);
+  const note =
+    shown.length < groups.length
+      ? `Only ${shown.length} of ${groups.length} groups are shown. The total has all.`
+      : undefined;
+  return { note, total: addSums(groups), groups: shown, unpriced_models: unpriced_models.slice(0, MOST_GROUPS) };
 }
 
 async function readExchange(reader: Reader, { id, offset }: z.infer<typeof exchangeInput>): Promise<object> {
@@ -84,7 +167,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
   const halves = [exchange.prompt, exchange.commentary, exchange.response];
   const [prompt, commentary, response] = halves.map((half) => half && sliceCharacters(half, offset, end));
   const next_offset = halves.some((half) => half !== null && half.length > end) ? end : null;
-  const { stop_status, usage, head } = exchange;
+  const { stop_status, usage, cost_usd, head } = exchange;
   return {
     ...identify(exchange),
     prompt,
@@ -93,6 +176,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
     next_offset,
     stop_status,
     usage,
+    cost_usd,
     head,
     files_edited: listed(exchange.files_edited),
   };

@@ -1,28 +1,45 @@
 // Query parameters that several routes share. Each is read into the form that the store takes.
 import * as z from "zod";
-import { EXCHANGE_STATUSES } from "../../schema/api/exchange.ts";
+import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
+import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { DAY, HOUR, MINUTE, parseIsoTime } from "../core/text/time.ts";
+import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
 import { decodeCursor } from "./cursor.ts";
 
 const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
+const MOST_PATHS = 100;
 const ONCE = "must be given once";
 
 export const nameParameter = z.string(ONCE).trim().min(1, "must not be empty");
 
-function timeParameter(end: "start" | "end"): z.ZodType<number, string> {
-  return z.string(ONCE).transform((text, context) => {
-    const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text.trim()) ?? [];
+/** A time that is known once the zone is. */
+export type ZonedTime = (zone: string) => number;
+
+function timeParameter(end: "start" | "end"): z.ZodType<ZonedTime, string> {
+  return z.string(ONCE).transform((given, context): ZonedTime => {
+    const text = given.trim();
+    const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text) ?? [];
     const time = amount ? Date.now() - Number(amount) * (UNITS[unit] ?? 0) : parseIsoTime(text);
     if (time === null) context.addIssue("must be an ISO date or time, such as 2026-04-11, or an age such as 24h or 7d");
+    const hasOwnZone = amount !== undefined || /:\d\d(?:[.,]\d+)?(?:Z|[-+ ]\d\d(?::?\d\d)?)$/i.test(text);
     const isWholeDay = end === "end" && !amount && !text.includes(":");
-    return Math.max(0, (time ?? 0) + (isWholeDay ? DAY - 1 : 0));
+    const wall = (time ?? 0) + (isWholeDay ? DAY : 0);
+    return (zone) => Math.max(0, (hasOwnZone ? wall : fromWall(wall, zone)) - Number(isWholeDay));
   });
 }
 
+const zoneParameter = z.string(ONCE).transform((name, context) => {
+  // A query string turns the + of Etc/GMT+5 into a space.
+  const zone = zoneNamed(name.trimEnd().replace(" ", "+"));
+  if (zone === null) context.addIssue("must be an IANA time zone, such as America/Los_Angeles");
+  return zone ?? UTC;
+});
+
 export const timeRange = {
-  since: timeParameter("start").optional().describe("An ISO date or time (UTC by default), or an age: `24h`, `7d`"),
+  since: timeParameter("start").optional().describe("An ISO date or time, or an age: `24h`, `7d`"),
   until: timeParameter("end").optional().describe("As `since`. It is included, and a date includes its whole day"),
+  tz: zoneParameter.optional().describe("The IANA zone in which dates and days are read. UTC by default"),
 };
 
 export const limitParameter = z.coerce
@@ -54,13 +71,19 @@ export const dimensionFilters = {
   agent: nameParameter.optional(),
   project: nameParameter.optional(),
   model: nameParameter.optional(),
+  repo: nameParameter.optional().describe("A remote, however it is spelled"),
+};
+
+export const turnFilters = {
+  branch: nameParameter.optional(),
+  origin: z.enum(ORIGINS).optional(),
+  file: nameParameter
+    .optional()
+    .describe("The turn edited or attached a path that ends so: `retry.ts`, `src/retry.ts`"),
 };
 
 export const exchangeFilters = z.strictObject({
-  q: z
-    .string(ONCE)
-    .optional()
-    .describe('Words, "phrases" and prefixes* that must all be in the prompt or the response'),
+  q: z.string(ONCE).optional().describe('Words, "phrases" and prefixes* that must all be in its texts or its paths'),
   status: z
     .enum([...EXCHANGE_STATUSES, "all"])
     .optional()
@@ -68,7 +91,47 @@ export const exchangeFilters = z.strictObject({
   generation_id: nameParameter.optional(),
   conversation_id: nameParameter.optional(),
   ...dimensionFilters,
+  ...turnFilters,
+  edited: z
+    .union(
+      [nameParameter.transform((path) => [path]), z.array(nameParameter).max(MOST_PATHS)],
+      `must be given 1 to ${MOST_PATHS} times`,
+    )
+    .optional()
+    .describe("The turn edited this path, from its repository's root. Of several, one is enough"),
   ...timeRange,
   order: z.enum(["desc", "asc"]).optional().describe("By `started_at`: `desc` by default, but `asc` in an export"),
 });
 export type ExchangeParameters = z.infer<typeof exchangeFilters>;
+
+export const conversationFilters = z.strictObject({
+  user: dimensionFilters.user,
+  agent: dimensionFilters.agent,
+  project: dimensionFilters.project,
+  repo: dimensionFilters.repo,
+  ...timeRange,
+  active_since: timeParameter("start")
+    .optional()
+    .describe("It has an exchange from this time on, whenever its latest was"),
+  active_until: timeParameter("end")
+    .optional()
+    .describe("It has one up to this time. The list is then ordered by the latest such"),
+});
+export type ConversationParameters = z.infer<typeof conversationFilters>;
+
+export const totalsParameters = z.strictObject({
+  group_by: z.enum(GROUPINGS).default("day"),
+  then_by: z.enum(GROUPINGS).optional().describe("A second grouping, within the first"),
+  ...dimensionFilters,
+  ...timeRange,
+});
+export type TotalsParameters = z.infer<typeof totalsParameters>;
+
+export const sortParameter = z
+  .enum(["time", "relevance"])
+  .optional()
+  .describe("`relevance` needs `q`, and takes any of its words in any English form");
+
+/** A search by relevance goes on after so many results. */
+export const searchPosition = z.union([exchangePosition, z.object({ skip: z.int().min(0) })]);
+export type SearchPosition = z.infer<typeof searchPosition>;

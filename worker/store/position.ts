@@ -34,6 +34,14 @@ export function seqRange({ since = 0, until = Number.POSITIVE_INFINITY }: TimeRa
   return { from: since * SEQS_PER_MS, to: Math.min((until + spillMs + 1) * SEQS_PER_MS - 1, Number.MAX_SAFE_INTEGER) };
 }
 
+/** The volumes whose span overlaps these times. */
+export function volumesWithin<Volume extends { first_at: number; last_at: number }>(
+  volumes: readonly Volume[],
+  { since = 0, until = Number.POSITIVE_INFINITY }: TimeRange,
+): Volume[] {
+  return volumes.filter(({ first_at, last_at }) => last_at >= since && first_at <= until);
+}
+
 /** The part of a range that, in one volume, comes after the cursor. */
 export function rangeAfter(range: SeqRange, cursor: Cursor | undefined, order: Order, volume: number): SeqRange {
   if (cursor === undefined) return range;

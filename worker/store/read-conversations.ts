@@ -2,6 +2,7 @@
 import type { ConversationSummary } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import type { TurnOutline } from "../core/loops/find.ts";
+import { addSums } from "../core/sums.ts";
 import { isoTime } from "../core/text/time.ts";
 import { askEach, type Objects } from "./objects.ts";
 import {
@@ -9,34 +10,40 @@ import {
   comparePositions,
   type Position,
   rangeAfter,
-  type SeqRange,
   seqIn,
   seqRange,
   type TimeRange,
   timeOf,
 } from "./position.ts";
+import type { ConversationPart, Wanted } from "./volume/conversations.ts";
 import { mergeVolumes, type Placed } from "./waves.ts";
 
 /** Candidates that one request may look at. Past them, the page ends early. */
 const MOST_CANDIDATES = 5000;
 
-export type ConversationFilters = TimeRange & { user?: string | undefined };
+/** `since` and `until` concern the start of a conversation's latest exchange. */
+export type ConversationFilters = TimeRange & Wanted;
 export type ConversationsPage = { conversations: ConversationSummary[]; next: Position | null };
 export type Outline = Placed<TurnOutline>;
 
+/** `position` is that of its latest wanted exchange. */
 type Whole = { summary: ConversationSummary; position: Position };
 
 /**
- * The latest active first. Each volume offers the conversations whose latest exchange there is in range. One that went on
- * in another volume, beyond that range, is passed over.
+ * The latest active first. Each volume offers the conversations whose latest wanted exchange there is in range. One that
+ * went on in another volume, beyond that range, is passed over.
  */
 export async function listConversations(
   objects: Objects,
-  { user, ...times }: ConversationFilters,
+  { since, until, ...wanted }: ConversationFilters,
   { limit, after }: { limit: number; after?: Cursor | undefined },
 ): Promise<ConversationsPage> {
-  const rangeFrom = (cursor: Cursor | undefined, volume: number): SeqRange =>
-    rangeAfter(seqRange(times, 0), cursor, "desc", volume);
+  const [latest, active] = [seqRange({ since, until }, 0), seqRange(wanted.active ?? {}, 0)];
+  const range = { from: wanted.active ? active.from : latest.from, to: Math.min(latest.to, active.to) };
+  const isListed = ({ summary, position: [seq, volume] }: Whole): boolean => {
+    const lastAt = Date.parse(summary.last_started_at);
+    return lastAt >= (since ?? 0) && lastAt <= (until ?? lastAt) && seq <= rangeAfter(range, after, "desc", volume).to;
+  };
   const volumes = await objects.directory.volumes();
   const seen = new Set<string>();
   const listed: Whole[] = [];
@@ -45,16 +52,15 @@ export async function listConversations(
     const from: Cursor | undefined = reached ?? after;
     const { items }: { items: Placed<{ id: string }>[] } = await mergeVolumes(
       volumes,
-      { order: "desc", limit: count, rangeIn: (volume) => rangeFrom(from, volume) },
-      async (volume, { range }) => ({
-        items: await objects.volume(volume).listLatestConversations(user, range, count),
+      { order: "desc", limit: count, rangeIn: (volume) => rangeAfter(range, from, "desc", volume) },
+      async (volume, walk) => ({
+        items: await objects.volume(volume).listLatestConversations(wanted, walk.range, count),
         stoppedAt: null,
       }),
     );
     const ids = [...new Set(items.map(({ id }) => id))].filter((id) => !seen.has(id));
     for (const id of ids) seen.add(id);
-    const wholes = await readWholes(objects, ids, user);
-    listed.push(...wholes.filter(({ position: [seq, volume] }) => seq <= rangeFrom(after, volume).to));
+    listed.push(...(await readWholes(objects, ids, wanted)).filter(isListed));
     reached = items[count - 1]?.position ?? null;
     if (!reached) break;
   }
@@ -65,40 +71,56 @@ export async function listConversations(
   };
 }
 
-async function readWholes(objects: Objects, ids: string[], user: string | undefined): Promise<Whole[]> {
+export async function readWholes(objects: Objects, ids: string[], wanted: Wanted): Promise<Whole[]> {
   if (ids.length === 0) return [];
   const volumesOf = await objects.directory.volumesOfConversations(ids);
   const places = ids.flatMap((id, index) => (volumesOf[index] ?? []).map((volume) => ({ id, volume })));
-  const allParts = await askEach(
+  const parts = await askEach(
     places,
     ({ volume }) => volume,
     async (volume, own) => {
-      const parts = await objects.volume(volume).readConversationParts(
+      const found = await objects.volume(volume).readConversationParts(
         own.map(({ id }) => id),
-        user,
+        wanted,
       );
-      return parts.map(({ first_seq, title_seq, last_seq, ...part }) => ({
-        titled: [title_seq ?? Number.MAX_SAFE_INTEGER, volume] satisfies Position,
-        part,
-        first: [first_seq, volume] satisfies Position,
-        last: [last_seq, volume] satisfies Position,
-      }));
+      return found.map((part) => ({ ...part, volume }));
     },
   );
-  return [...Map.groupBy(allParts, ({ part }) => part.id).values()].map((parts) => {
-    const opening = parts.reduce((a, b) => (comparePositions(a.first, b.first) < 0 ? a : b)).part;
-    const { title } = parts.reduce((a, b) => (comparePositions(a.titled, b.titled) < 0 ? a : b)).part;
-    const position = parts.reduce((a, b) => (comparePositions(a.last, b.last) > 0 ? a : b)).last;
-    const sum = (name: "exchanges" | "input_tokens" | "output_tokens"): number =>
-      parts.reduce((total, { part }) => total + part[name], 0);
-    const sums = {
-      exchanges: sum("exchanges"),
-      input_tokens: sum("input_tokens"),
-      output_tokens: sum("output_tokens"),
-    };
-    const times = { started_at: isoTime(opening.started_at), last_started_at: isoTime(timeOf(position)) };
-    return { position, summary: { ...opening, title, ...sums, ...times } };
-  });
+  return [...Map.groupBy(parts, ({ id }) => id).values()].flatMap(joinParts);
+}
+
+function joinParts(parts: (ConversationPart & { volume: number })[]): Whole[] {
+  const inOrderOf = (name: "first_seq" | "last_seq" | "title_seq" | "wanted_seq"): Placed<ConversationPart>[] =>
+    parts
+      .flatMap((part) =>
+        part[name] === null ? [] : { ...part, position: [part[name], part.volume] satisfies Position },
+      )
+      .sort((a, b) => comparePositions(a.position, b.position));
+  const oldestFirst = inOrderOf("first_seq");
+  const [first, last, wanted] = [oldestFirst[0], inOrderOf("last_seq").at(-1), inOrderOf("wanted_seq").at(-1)];
+  if (!first || !last || !wanted) return [];
+  const { id, user, agent, project } = first;
+  const summary = {
+    ...{ id, title: (inOrderOf("title_seq")[0] ?? first).title, user, agent, project },
+    repo: oldestFirst.find(({ repo }) => repo !== null)?.repo ?? null,
+    started_at: isoTime(first.started_at),
+    last_started_at: isoTime(timeOf(last.position)),
+    ...addSums(parts.map(({ sums }) => sums)),
+  };
+  return [{ summary, position: wanted.position }];
+}
+
+export async function countBefore(
+  objects: Objects,
+  conversationId: string,
+  user: string | undefined,
+  position: Position,
+): Promise<number> {
+  const volumes = await objects.directory.volumes(conversationId);
+  const counts = await Promise.all(
+    volumes.map(({ number }) => objects.volume(number).countBefore(conversationId, user, seqIn(number, position))),
+  );
+  return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** Up to `limit` of a conversation's turns on each side of a cursor, in the order in which they ran. */

@@ -1,20 +1,19 @@
 // Lists are read in two steps, the keys from every volume that matters and then the page's own rows, so that a request
 // never holds more than one page of text.
 import type { Note } from "../../schema/api/conversation.ts";
-import type { Exchange } from "../../schema/api/exchange.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { toExchange } from "../core/merge/exchange.ts";
-import type { Turn } from "../core/merge/turn.ts";
+import { type Turn, userOf } from "../core/merge/turn.ts";
 import { compareText, headItems, headItemsOrOne } from "../core/text/measure.ts";
 import { askEach, type Objects } from "./objects.ts";
-import { type Cursor, type Order, type Position, rangeAfter, seqRange } from "./position.ts";
-import type { ExchangeFilters } from "./volume/find.ts";
+import { type Cursor, type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
+import type { ExchangeFilters, Key } from "./volume/find.ts";
 import type { NoteFilters, NotePosition } from "./volume/notes.ts";
-import { mergeVolumes } from "./waves.ts";
+import { mergeVolumes, type Placed } from "./waves.ts";
 
 export type PageRequest = { order: Order; limit: number; after?: Cursor | undefined };
-export type Found = { bytes: number; turn: Turn; exchange: Exchange; snippet: string | undefined };
-export type ExchangesPage = { found: Found[]; next: Position | null };
+export type Found = { position: Position; bytes: number; turn: Turn; snippet: string | undefined };
+/** `isCutShort` says that the page ended at `next` for its budget of work. */
+export type ExchangesPage = { found: Found[]; next: Position | null; isCutShort: boolean };
 
 export type NotesRequest = { after?: NotePosition | undefined; limit: number; maxBytes: number };
 export type NotesPage = { notes: Note[]; next: NotePosition | null };
@@ -25,38 +24,45 @@ export async function listExchanges(
   page: PageRequest,
 ): Promise<ExchangesPage> {
   const { order, limit, after } = page;
-  const { clauses, user } = filters;
-  if (clauses?.length === 0) return { found: [], next: null };
+  if (filters.clauses?.length === 0) return { found: [], next: null, isCutShort: false };
   const { items, stoppedAt } = await mergeVolumes(
     await objects.directory.volumes(filters.conversation_id ?? undefined),
     { order, limit: limit + 1, rangeIn: (volume) => rangeAfter(seqRange(filters), after, order, volume) },
     (volume, walk) => objects.volume(volume).findKeys(filters, walk),
   );
   const keys = headItemsOrOne(items.slice(0, limit), LIMITS.pageBytes, ({ bytes }) => bytes);
+  const isFull = keys.length < items.length;
+  return {
+    found: await readFound(objects, keys, filters),
+    next: isFull ? (keys.at(-1)?.position ?? null) : stoppedAt,
+    isCutShort: !isFull && stoppedAt !== null,
+  };
+}
+
+export async function readFound(
+  objects: Objects,
+  keys: Placed<Key>[],
+  { clauses, user }: ExchangeFilters,
+): Promise<Found[]> {
   const rows = await askEach(
     keys,
     ({ position }) => position[1],
     (volume, own) => objects.volume(volume).readTurns(idsOf(own), clauses),
   );
   const rowsById = new Map(rows.map((row) => [row.id, row]));
-  const found = keys.flatMap(({ id, bytes }) => {
+  return keys.flatMap(({ id, position, bytes }) => {
     const row = rowsById.get(id);
-    return row ? { bytes, turn: row.turn, exchange: toExchange(row.turn), snippet: row.snippet } : [];
-  });
-  return {
     // The user is checked again because access rests on it, and a row may have changed since its key was read.
-    found: found.filter(({ exchange }) => user == null || exchange.user === user),
-    next: keys.length < items.length ? (keys.at(-1)?.position ?? null) : stoppedAt,
-  };
+    return row && (user == null || userOf(row.turn) === user)
+      ? { position, bytes, turn: row.turn, snippet: row.snippet }
+      : [];
+  });
 }
 
 export async function listNotes(objects: Objects, filters: NoteFilters, page: NotesRequest): Promise<NotesPage> {
   const { after = { at: -1, id: "" }, limit, maxBytes } = page;
-  const { since = 0, until = Number.POSITIVE_INFINITY } = filters;
   const volumes = await objects.directory.volumes(filters.conversation_id);
-  const overlapping = volumes.filter(
-    ({ first_at, last_at }) => last_at >= Math.max(since, after.at) && first_at <= until,
-  );
+  const overlapping = volumesWithin(volumes, { since: Math.max(filters.since ?? 0, after.at), until: filters.until });
   const found = await askEach(
     overlapping,
     ({ number }) => number,

@@ -1,8 +1,8 @@
-import type { Grouping, Totals } from "../../schema/api/totals.ts";
+import type { Totals } from "../../schema/api/totals.ts";
 import { compareText } from "../core/text/measure.ts";
-import { DAY, isoTime } from "../core/text/time.ts";
 import type { Objects } from "./objects.ts";
-import { type Group, SUMS, type TotalsFilters } from "./volume/totals.ts";
+import { volumesWithin } from "./position.ts";
+import { type Group, mergeGroups, type TotalsQuestion } from "./volume/totals.ts";
 
 export type StoreSize = {
   bytes: number;
@@ -14,21 +14,28 @@ export type StoreSize = {
   firstAt: number | null;
 };
 
-export async function readTotals(objects: Objects, grouping: Grouping, filters: TotalsFilters): Promise<Totals> {
-  const { since = 0, until = Number.POSITIVE_INFINITY } = filters;
-  const volumes = (await objects.directory.volumes()).filter(
-    ({ first_at, last_at }) => last_at >= since && first_at <= until,
-  );
-  const parts = await Promise.all(volumes.map(({ number }) => objects.volume(number).readTotals(grouping, filters)));
-  const groups = [...Map.groupBy(parts.flat(), ({ key }) => key)].map(([key, rows]) => {
-    const sums = SUMS.map((name) => [name, rows.reduce((sum, row) => sum + row[name], 0)]);
-    return {
-      key: typeof key === "number" ? isoTime(key * DAY).slice(0, 10) : key || null,
-      ...(Object.fromEntries(sums) as Omit<Group, "key">),
-    };
-  });
-  groups.sort((a, b) => (grouping === "day" ? 0 : b.exchanges - a.exchanges) || compareText(a.key ?? "", b.key ?? ""));
-  return { groups };
+export async function readTotals(objects: Objects, question: TotalsQuestion): Promise<Totals> {
+  const volumes = volumesWithin(await objects.directory.volumes(), question.filters);
+  const parts = await Promise.all(volumes.map(({ number }) => objects.volume(number).readTotals(question)));
+  const groups = mergeGroups(parts.flatMap((part) => part.groups));
+  const byKey = mergeGroups(groups.map(({ keys, sums }) => ({ keys: keys.slice(0, 1), sums })));
+  const sizes = new Map(byKey.map(({ keys, sums }) => [keys[0], sums.exchanges]));
+  const compareAt = (level: number, a: Group, b: Group): number => {
+    const isPeriod = ["day", "month"].includes(question.groupings[level] ?? "");
+    const sizeOf = ({ keys, sums }: Group): number =>
+      isPeriod ? 0 : level === 0 ? (sizes.get(keys[0]) ?? 0) : sums.exchanges;
+    return sizeOf(b) - sizeOf(a) || compareText(a.keys[level] ?? "", b.keys[level] ?? "");
+  };
+  return {
+    groups: groups
+      .sort((a, b) => compareAt(0, a, b) || compareAt(1, a, b))
+      .map(({ keys: [key, subkey], sums }) => ({
+        key: key || null,
+        ...(subkey !== undefined && { subkey: subkey || null }),
+        ...sums,
+      })),
+    unpriced_models: [...new Set(parts.flatMap((part) => part.unpricedModels))].sort().map((model) => model || null),
+  };
 }
 
 export async function measureStore(objects: Objects, recentFrom: number): Promise<StoreSize> {

@@ -25,6 +25,11 @@ export class Database {
     return this.all<Row>(sql, ...values)[0];
   }
 
+  /** The first value of each row. */
+  column<Value>(sql: string, ...values: unknown[]): Value[] {
+    return [...this.#storage.sql.exec(sql, ...values).raw()].map(([value]) => value as Value);
+  }
+
   run(sql: string, ...values: unknown[]): void {
     this.all(sql, ...values);
   }

@@ -1,9 +1,9 @@
 // The store is one directory and any number of volumes, each a Durable Object with its own SQLite. A new turn goes to the
 // open volume, whatever its time, and stays there. A volume closes at a size, and the next opens by itself. Reads ask the
 // volumes that can matter and merge their answers. If one of those does not answer, the whole call fails.
-import type { Note } from "../../schema/api/conversation.ts";
+import type { ConversationSummary, Note } from "../../schema/api/conversation.ts";
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
-import type { Grouping, Totals } from "../../schema/api/totals.ts";
+import type { Totals } from "../../schema/api/totals.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { delegationsSubject, type Erasures, erasedForever, noteSubjects, turnSubjects } from "../core/erasures.ts";
 import type { Lookup, PutResult } from "../core/life/phases.ts";
@@ -14,40 +14,45 @@ import { retentionCutoff } from "../core/retention.ts";
 import type { Placing } from "./directory.ts";
 import { eraseStep } from "./erase.ts";
 import type { Objects } from "./objects.ts";
-import { type Cursor, SEQS_PER_MS } from "./position.ts";
+import { type Cursor, type Position, SEQS_PER_MS } from "./position.ts";
 import {
   type ConversationFilters,
   type ConversationsPage,
+  countBefore,
   listConversations,
   type Outline,
   readEditedFiles,
   readOutlines,
+  readWholes,
 } from "./read-conversations.ts";
 import {
   type ExchangesPage,
+  type Found,
   listExchanges,
   listNotes,
   type NotesPage,
   type NotesRequest,
   type PageRequest,
 } from "./read-exchanges.ts";
+import { listRelevant, type RelevantPage } from "./read-relevant.ts";
 import { measureStore, readTotals, type StoreSize } from "./read-totals.ts";
 import type { ExchangeFilters } from "./volume/find.ts";
 import type { NoteFilters } from "./volume/notes.ts";
 import type { Outcome, TurnWrite, Written } from "./volume/put.ts";
-import type { TotalsFilters } from "./volume/totals.ts";
+import type { TotalsQuestion } from "./volume/totals.ts";
 import { type Writing, writeAll } from "./write.ts";
 
 export { type Cursor, timeOf } from "./position.ts";
 export type {
   ConversationFilters,
+  ExchangeFilters,
   ExchangesPage,
+  Found,
   NoteFilters,
   NotesPage,
   NotesRequest,
   Outcome,
   StoreSize,
-  TotalsFilters,
 };
 
 /** Enough turns on each side of one to get past those that started in the same millisecond. */
@@ -96,6 +101,11 @@ export class Store {
     return listExchanges(this.#objects, filters, page);
   }
 
+  /** The best matches for the words of `filters.clauses`, of which any one is enough. */
+  listRelevant(filters: ExchangeFilters, page: { limit: number; skip: number }): Promise<RelevantPage> {
+    return listRelevant(this.#objects, filters, page);
+  }
+
   /** In order of time, as many as fit. */
   listNotes(filters: NoteFilters, page: NotesRequest): Promise<NotesPage> {
     return listNotes(this.#objects, filters, page);
@@ -109,6 +119,15 @@ export class Store {
     return listConversations(this.#objects, filters, page);
   }
 
+  async readSummary(conversationId: string, user: string | undefined): Promise<ConversationSummary | null> {
+    return (await readWholes(this.#objects, [conversationId], { user }))[0]?.summary ?? null;
+  }
+
+  /** How many of a conversation's exchanges come before a position. */
+  countBefore(conversationId: string, user: string | undefined, position: Position): Promise<number> {
+    return countBefore(this.#objects, conversationId, user, position);
+  }
+
   /** Up to `limit` of a conversation's turns on each side of a cursor, without their texts. */
   readOutlines(conversationId: string, around: Cursor, limit: number): Promise<Outline[]> {
     return readOutlines(this.#objects, conversationId, around, limit);
@@ -119,8 +138,8 @@ export class Store {
     return readEditedFiles(this.#objects, turns);
   }
 
-  readTotals(grouping: Grouping, filters: TotalsFilters): Promise<Totals> {
-    return readTotals(this.#objects, grouping, filters);
+  readTotals(question: TotalsQuestion): Promise<Totals> {
+    return readTotals(this.#objects, question);
   }
 
   measure(recentFrom: number): Promise<StoreSize> {

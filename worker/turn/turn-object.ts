@@ -104,7 +104,7 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       }
       case "forward": {
         const { delivery } = effect;
-        const delivered = deliver(configurationOf(this.env).settings, delivery);
+        const delivered = deliver(configurationOf(this.env), delivery);
         return this.ctx.waitUntil(delivered.then((result) => this.#handle({ type: "delivered", delivery, result })));
       }
       case "report_delivery":

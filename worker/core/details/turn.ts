@@ -49,7 +49,10 @@ function partsOf(
   startedAt: number,
   timeOf: (time: number | null | undefined) => number | null,
 ): Partial<Turn> {
-  const { messages, iterations, usage, origin, stop_status } = transcript;
+  const { messages, iterations, origin, stop_status } = transcript;
+  // An estimate is the size of a context that had just been sent, and so was in the cache.
+  const given = transcript.usage;
+  const usage = given && transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
   const answers = messages.flatMap(({ text, ends_stop, iteration }, index): Text[] => {
     const endedAt = timeOf(iterations[iteration]?.ended_at ?? transcript.ended_at);
     // Without times, the messages are still kept in order.

@@ -73,7 +73,7 @@ function exactTurn({ agent, generation_id, ...texts }: ExchangeLine, record: Jso
   if (!ledger) return null;
   const turn = fromLedger({ ...ledger, agent, generation_id }, texts);
   // The first release, whose lines have no origin, named a project after the first root alone.
-  const unchecked = "origin" in record ? ["id"] : ["id", "project"];
+  const unchecked = "origin" in record ? ["id", "cost_usd"] : ["id", "project"];
   const shown = Object.entries(toExchange(turn)).filter(([name]) => !unchecked.includes(name) && name in record);
   return shown.every(([name, value]) => isDeepStrictEqual(value, record[name])) ? turn : null;
 }

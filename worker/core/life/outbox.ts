@@ -1,5 +1,4 @@
 // Which targets a settled exchange must still go to, and when each is tried next.
-import type { Exchange } from "../../../schema/api/exchange.ts";
 import { backoffMs, LONGEST_BACKOFF_MS } from "../backoff.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { isPaired, type Turn } from "../merge/turn.ts";
@@ -27,7 +26,7 @@ export type ActiveTarget = { name: string; takesUpdates: boolean };
 
 export type Delivery = {
   target: string;
-  exchange: Exchange;
+  turn: Turn;
   /** Of the exchange, so the same on every retry of the same content. */
   digest: string;
   isUpdate: boolean;
@@ -63,7 +62,7 @@ export function startDeliveries(
     if (current === null || current === sent || (sent !== null && !takesUpdates)) continue;
     const retry = earlier ?? { failures: 0, first_at: now, next_at: now };
     const isDue = retry.next_at <= now;
-    if (isDue) deliveries.push({ target: name, exchange: toExchange(turn), digest: current, isUpdate: sent !== null });
+    if (isDue) deliveries.push({ target: name, turn, digest: current, isUpdate: sent !== null });
     // If the object dies during the attempt, its alarm makes the next one.
     targets[name] = { sent, retry: isDue ? { ...retry, next_at: now + DELIVERY_DEADLINE_MS + FIRST_RETRY_MS } : retry };
   }

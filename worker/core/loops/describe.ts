@@ -1,6 +1,7 @@
 import type { Decision, Interruption, Loop, Note } from "../../../schema/api/conversation.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { isStalled, type TurnProgress } from "../../../schema/stall.ts";
+import { addCosts } from "../sums.ts";
 import { isoTime } from "../text/time.ts";
 import type { Run } from "./find.ts";
 
@@ -28,6 +29,7 @@ export function describeLoop(run: Run, { files, notes }: Surroundings): Loop {
       loop_count: turn.loop_count,
       input_tokens: turn.input_tokens,
       output_tokens: turn.output_tokens,
+      cost_usd: turn.cost_usd,
       files_edited: edited,
       delegations: delegated.length,
       repeats_previous: !hasEdits && turn.response_shape !== null && turn.response_shape === previous?.response_shape,
@@ -53,6 +55,7 @@ export function describeLoop(run: Run, { files, notes }: Surroundings): Loop {
     ended_at: isoTime(endedAt),
     input_tokens: sum("input_tokens"),
     output_tokens: sum("output_tokens"),
+    cost_usd: addCosts(turns),
     files_edited: [...new Set(turns.flatMap((turn) => turn.files_edited))].sort(),
     delegations: sum("delegations"),
     ending: cutOff ?? (isOpen ? "open" : (run.turns.at(-1)?.stop_status ?? "completed")),

@@ -11,6 +11,7 @@ export type TurnOutline = TurnSpan & {
   loop_count: number | null;
   input_tokens: number;
   output_tokens: number;
+  cost_usd: number | null;
   files_edited: number;
   response_shape: string | null;
 };

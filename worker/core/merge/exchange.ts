@@ -7,7 +7,7 @@ import { isTruncated, joinTexts } from "./half.ts";
 import { hasOwnPromptTime, isFromHook } from "./transcript.ts";
 import { type Detail, FROM_TRANSCRIPT, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";
 
-/** What people see of a turn that has text. */
+/** What people see of a turn that has text, but for its cost, which `Prices` adds. */
 export function toExchange(turn: Turn): Exchange {
   const { facts, prompts, responses, stop, reading } = turn;
   const checkout = turn.checkout?.value;
@@ -50,6 +50,7 @@ export function toExchange(turn: Turn): Exchange {
     stop_status: stop?.status ?? reading?.stop_status ?? null,
     loop_count: stop?.loop_count ?? null,
     usage: usageOf(turn),
+    cost_usd: null,
     attachments,
     files_edited,
     tools: hooksElseTranscripts(detailsOf(turn, "tool")).map(([, , tool]) => tool),

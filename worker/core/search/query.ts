@@ -1,10 +1,12 @@
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { indexedTexts } from "./document.ts";
 import { BREAK, fold, splitCamelCase, termsOf } from "./fold.ts";
+import { wholePathTerm } from "./paths.ts";
 
 /** A word or a quoted phrase. It matches where the terms of any one spelling stand in a row. */
 export type Clause = { spellings: string[][]; isPrefix: boolean };
 
+const ABSOLUTE_PATH = /^(?:[a-z]:)?[\\/].*[\\/][^*]+$/i;
 const PIECE = /["“”„](?<phrase>[^"“”„]*)["“”„](?<star>\*?)|(?<word>[^\s"“”„,;，、。；！？]+)/g;
 
 /** Any string is a query. Only quotes and a final `*` mean anything. */
@@ -34,7 +36,8 @@ function readClause(piece: string): Clause[] {
   const [whole = [], parts = []] = [folded, splitCamelCase(folded)].map(termsOf);
   // An unspaced script is indexed by character, so there every word is a prefix already.
   const endsUnspaced = whole.at(-1) === BREAK;
-  const spellings = parts.length > whole.length ? [whole, parts] : [whole];
+  const asPath = ABSOLUTE_PATH.test(piece) && !endsUnspaced ? [[wholePathTerm(piece)]] : [];
+  const spellings = [...asPath, whole, ...(parts.length > whole.length ? [parts] : [])];
   if (whole.length === 0) return [];
   if (endsUnspaced) return [{ spellings: spellings.map((terms) => terms.slice(0, -1)), isPrefix: false }];
   return [{ spellings, isPrefix: /\*[).?!:]{0,3}$/.test(piece) }];

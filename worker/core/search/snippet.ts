@@ -1,5 +1,6 @@
 import { type Exchange, SNIPPET_MARKS } from "../../../schema/api/exchange.ts";
 import { BREAK, foldLetters, UNSPACED } from "./fold.ts";
+import { pathsOf } from "./paths.ts";
 import type { Clause } from "./query.ts";
 
 type Range = { start: number; end: number };
@@ -14,8 +15,10 @@ const SPACED_LETTER = new RegExp(`(?!${UNSPACED})[\\p{L}\\p{N}]`, "u");
 /** Makes the function that shows where an exchange matches. The index keeps no text, so this looks for itself. */
 export function snippetMaker(clauses: readonly Clause[]): (exchange: Exchange) => string {
   const finders = clauses.slice(0, MARKED_CLAUSES).map(finderOf);
-  return ({ prompt, response, commentary }) => {
-    const halves = [prompt, response, commentary].filter((half) => half !== null);
+  return (exchange) => {
+    const halves = [exchange.prompt, exchange.response, exchange.commentary, pathsOf(exchange).join("\n")].filter(
+      (half) => half !== null,
+    );
     const searched = halves.map((text) => ({ text, found: findAll(text, finders, 1) }));
     const { text, found } = searched.reduce((best, next) => (next.found.length > best.found.length ? next : best));
     return render(text, found[0] ?? { start: 0, end: 0 }, finders);

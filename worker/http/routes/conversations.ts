@@ -1,9 +1,10 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { conversationPageSchema, conversationSchema } from "../../../schema/api/conversation.ts";
+import { exchangeId } from "../../../schema/api/exchange.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { nextLink } from "../cursor.ts";
-import { cursorParameter, dimensionFilters, exchangePosition, limitParameter, timeRange } from "../parameters.ts";
+import { conversationFilters, cursorParameter, exchangePosition, limitParameter } from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { transcriptOf } from "../transcript.ts";
@@ -16,7 +17,7 @@ const list = createRoute({
   path: "/v1/conversations",
   summary: "List conversations by the start of their latest exchange, the newest first",
   request: {
-    query: z.strictObject({ user: dimensionFilters.user, ...timeRange, limit: limitParameter.default(50), cursor }),
+    query: conversationFilters.extend({ limit: limitParameter.default(50), cursor }),
   },
   responses: { 200: json("A page", conversationPageSchema), ...PROBLEMS },
 });
@@ -32,6 +33,11 @@ const get = createRoute({
       format: z.enum(["json", "markdown"]).default("json"),
       limit: limitParameter.default(LIMITS.pageItems),
       cursor,
+      before: cursor.describe("A `previous_cursor`, for the page before"),
+      around: z
+        .union([exchangeId, z.literal("end")], "must be an exchange's id, or end")
+        .optional()
+        .describe("For a page with this exchange in its middle, or the last page"),
     }),
   },
   responses: {

@@ -2,7 +2,7 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { exchangePageSchema, exchangeSchema } from "../../../schema/api/exchange.ts";
 import { encodeCursor } from "../cursor.ts";
-import { cursorParameter, exchangeFilters, exchangePosition, limitParameter } from "../parameters.ts";
+import { cursorParameter, exchangeFilters, limitParameter, searchPosition, sortParameter } from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { summarize } from "../summary.ts";
@@ -15,7 +15,8 @@ const list = createRoute({
   request: {
     query: exchangeFilters.extend({
       limit: limitParameter.default(50),
-      cursor: cursorParameter(exchangePosition),
+      cursor: cursorParameter(searchPosition),
+      sort: sortParameter,
       view: z.enum(["full", "summary"]).default("full").describe("`summary` has previews in place of the texts"),
     }),
   },
@@ -34,11 +35,11 @@ const get = createRoute({
 export const exchangeRoutes = routes()
   .openapi(list, async (c) => {
     const { view, ...parameters } = c.req.valid("query");
-    const { found, next } = await new Reader(c.env, c.var.identity).exchanges(parameters);
+    const { found, next, searchedBackTo } = await new Reader(c.env, c.var.identity).exchanges(parameters);
     const exchanges = found.map(({ exchange, snippet }) => ({
       ...(view === "summary" ? summarize(exchange) : exchange),
       snippet,
     }));
-    return c.json({ exchanges, next_cursor: encodeCursor(next) }, 200);
+    return c.json({ exchanges, next_cursor: encodeCursor(next), searched_back_to: searchedBackTo }, 200);
   })
   .openapi(get, async (c) => c.json(await new Reader(c.env, c.var.identity).exchange(c.req.valid("param").id), 200));

@@ -9,7 +9,13 @@ import { toLedger } from "../../core/merge/ledger.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor, nextLink } from "../cursor.ts";
-import { cursorParameter, exchangeFilters, exchangePosition, limitParameter } from "../parameters.ts";
+import {
+  cursorParameter,
+  exchangeFilters,
+  exchangePosition,
+  limitParameter,
+  type SearchPosition,
+} from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { needs, PROBLEMS, routes } from "../route.ts";
 
@@ -23,7 +29,7 @@ const recordPosition = z.union([exchangePosition, z.object({ at: z.int(), id: z.
 
 type BackupPosition = z.infer<typeof backupPosition>;
 type RecordPosition = z.infer<typeof recordPosition>;
-type Page = { lines: object[]; next: BackupPosition | RecordPosition | null };
+type Page = { lines: object[]; next: BackupPosition | RecordPosition | SearchPosition | null };
 
 const query = exchangeFilters.extend({
   limit: limitParameter.default(LIMITS.importLines),
@@ -90,15 +96,17 @@ async function readRecordPage(
   const lines = found.map(({ exchange, turn }) =>
     withMergingData ? { ...exchange, merge: toLedger(turn) } : exchange,
   );
-  // Notes have none of these, so an export that is filtered by one leaves them out.
-  const excludesNotes =
-    status !== "all" ||
-    [filters.q, filters.model, filters.project, filters.generation_id].some((value) => value !== undefined);
+  // Notes have none of the other fields, so an export that is filtered by one leaves them out.
+  const { conversation_id, user, agent, since, until, tz, ...others } = filters;
+  const excludesNotes = status !== "all" || Object.values(others).some((value) => value !== undefined);
   if (next !== null || excludesNotes) return { lines, next };
-  const rest = await reader.notes(filters, {
-    after: isInNotes ? cursor : undefined,
-    limit: limit - lines.length,
-    maxBytes: LIMITS.pageBytes - found.reduce((sum, { bytes }) => sum + bytes, 0),
-  });
+  const rest = await reader.notes(
+    { conversation_id, user, agent, since, until, tz },
+    {
+      after: isInNotes ? cursor : undefined,
+      limit: limit - lines.length,
+      maxBytes: LIMITS.pageBytes - found.reduce((sum, { bytes }) => sum + bytes, 0),
+    },
+  );
   return { lines: [...lines, ...rest.notes], next: rest.next };
 }

@@ -1,20 +1,51 @@
 import { createRoute } from "@hono/zod-openapi";
+import { stringify } from "csv-stringify/sync";
 import * as z from "zod";
-import { GROUPINGS, totalsSchema } from "../../../schema/api/totals.ts";
-import { dimensionFilters, timeRange } from "../parameters.ts";
+import { sumsSchema, type Totals, totalsSchema } from "../../../schema/api/totals.ts";
+import { type TotalsParameters, totalsParameters } from "../parameters.ts";
 import { Reader } from "../reader.ts";
-import { json, needs, PROBLEMS, routes } from "../route.ts";
+import { needs, PROBLEMS, routes } from "../route.ts";
 
 const stats = createRoute({
   ...needs("read"),
   method: "get",
   path: "/v1/stats",
-  summary: "Count exchanges of every status, and their tokens",
-  request: { query: z.strictObject({ group_by: z.enum(GROUPINGS).default("day"), ...dimensionFilters, ...timeRange }) },
-  responses: { 200: json("The totals", totalsSchema), ...PROBLEMS },
+  summary: "Count exchanges of every status, with their tokens and their cost at list prices",
+  request: { query: totalsParameters.extend({ format: z.enum(["json", "csv"]).default("json") }) },
+  responses: {
+    200: {
+      description: "The totals",
+      content: { "application/json": { schema: totalsSchema }, "text/csv": { schema: z.string() } },
+    },
+    ...PROBLEMS,
+  },
 });
 
 export const statsRoutes = routes().openapi(stats, async (c) => {
-  const { group_by, ...filters } = c.req.valid("query");
-  return c.json(await new Reader(c.env, c.var.identity).totals(group_by, filters), 200);
+  const { format, ...parameters } = c.req.valid("query");
+  const totals = await new Reader(c.env, c.var.identity).totals(parameters);
+  if (format === "json") return c.json(totals, 200);
+  const headers = {
+    "Content-Type": "text/csv; charset=utf-8",
+    "Content-Disposition": 'attachment; filename="turnlog-usage.csv"',
+  };
+  return c.text(csvOf(totals, parameters), 200, headers);
 });
+
+/** The mark tells a spreadsheet that it is UTF-8. A name that it would take for a formula gets an apostrophe. */
+function csvOf({ groups }: Totals, { group_by, then_by }: TotalsParameters): string {
+  const keys = [{ key: "key", header: group_by }, ...(then_by ? [{ key: "subkey", header: then_by }] : [])];
+  const columns = [...keys, ...sumsSchema.keyof().options.map((key) => ({ key, header: key }))];
+  const cast = {
+    number: (value: number) => value.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 8 }),
+  };
+  return stringify(groups, {
+    bom: true,
+    header: true,
+    columns,
+    cast,
+    escape_formulas: true,
+    record_delimiter: "windows",
+    quoted_match: /[\r\n;\t]/,
+  });
+}

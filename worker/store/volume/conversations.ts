@@ -1,91 +1,121 @@
 // A volume's part of each conversation. With a user, that is only this user's turns.
-import type { ConversationSummary } from "../../../schema/api/conversation.ts";
+import type { Sums } from "../../../schema/api/totals.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
+import { PRICED_TOKENS, type PricedTokens, type Prices, roundCost } from "../../core/prices.ts";
+import { facetTerms } from "../../core/search/facets.ts";
+import { addSums, type Counters, priceCounters } from "../../core/sums.ts";
 import { headCharacters } from "../../core/text/measure.ts";
-import type { SeqRange } from "../position.ts";
+import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { inflate } from "./compression.ts";
 import type { Row } from "./tables.ts";
+import { SUM_OF_EXCHANGES } from "./totals.ts";
 
 const TITLE_CHARACTERS = 120;
 /** Enough of a deflated text to hold a title. */
 const TITLE_BYTES = 2048;
 
-export type ConversationPart = Omit<ConversationSummary, "started_at" | "last_started_at"> & {
-  started_at: number;
+/** Which exchanges make a conversation wanted. The latest of those gives it its place in a list. */
+export type Wanted = Partial<Record<"user" | "project" | "agent" | "repo", string | undefined>> & {
+  active?: TimeRange | undefined;
+};
+
+export type ConversationPart = Pick<Row, "user" | "agent" | "project" | "started_at"> & {
+  id: string;
+  title: string;
+  sums: Sums;
   first_seq: number;
+  last_seq: number;
   /** The row that the title is from, or null if the user gave no prompt here. */
   title_seq: number | null;
-  last_seq: number;
+  /** The latest wanted row, if there is one. */
+  wanted_seq: number | null;
+  repo: string | null;
 };
 
 export function countInConversation(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1): void {
   if (row.conversation_id === null) return;
   const key = [row.conversation_id, row.user ?? ""];
-  const counted = db.first<{ exchanges: number; last_seq: number }>(
-    `INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id, user) DO UPDATE SET
-       last_seq = max(last_seq, excluded.last_seq), exchanges = exchanges + excluded.exchanges,
-       input_tokens = input_tokens + excluded.input_tokens, output_tokens = output_tokens + excluded.output_tokens
-     RETURNING exchanges, last_seq`,
-    ...[...key, row.seq, sign, sign * row.input_tokens, sign * row.output_tokens],
-  );
-  if (counted?.exchanges === 0) db.run("DELETE FROM conversations WHERE id = ? AND user = ?", ...key);
-  else if (sign < 0 && counted?.last_seq === row.seq) {
-    db.run(
-      `UPDATE conversations SET last_seq =
-         (SELECT seq FROM exchanges WHERE conversation_id = ?1 AND coalesce(user, '') = ?2 ORDER BY seq DESC LIMIT 1)
-       WHERE id = ?1 AND user = ?2`,
-      ...key,
-    );
+  if (sign > 0) {
+    const sql =
+      "INSERT INTO conversations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last_seq = excluded.last_seq WHERE excluded.last_seq > last_seq";
+    db.run(sql, ...key, row.seq);
+    return;
   }
+  const sql =
+    "SELECT seq FROM exchanges WHERE conversation_id = ? AND coalesce(user, '') = ? ORDER BY seq DESC LIMIT 1";
+  const [last] = db.column<number>(sql, ...key);
+  if (last === undefined) db.run("DELETE FROM conversations WHERE id = ? AND user = ?", ...key);
+  else db.run("UPDATE conversations SET last_seq = ?3 WHERE id = ?1 AND user = ?2 AND last_seq <> ?3", ...key, last);
 }
 
-/** The conversations whose latest exchange in this volume lies in the range, the latest first. */
+/** The conversations whose latest wanted exchange in this volume lies in the range, the latest first. */
 export function listLatest(
   db: Database,
-  user: string | undefined,
+  wanted: Wanted,
   range: SeqRange,
   limit: number,
 ): { id: string; seq: number }[] {
-  const isLatestUser = "NOT EXISTS (SELECT 1 FROM conversations WHERE id = latest.id AND +last_seq > latest.last_seq)";
-  const where = whereAll({ "user = ?": user, "last_seq >= ?": range.from, "last_seq <= ?": range.to });
+  const { active, user, ...names } = wanted;
+  if (!active && facetTerms(names).length === 0) {
+    const isLatestUser =
+      "NOT EXISTS (SELECT 1 FROM conversations WHERE id = latest.id AND +last_seq > latest.last_seq)";
+    const where = whereAll({ "user = ?": user, "last_seq >= ?": range.from, "last_seq <= ?": range.to });
+    return db.all(
+      `SELECT id, last_seq AS seq FROM conversations AS latest
+       WHERE ${where.sql} ${user === undefined ? `AND ${isLatestUser}` : ""} ORDER BY last_seq DESC LIMIT ?`,
+      ...[...where.values, limit],
+    );
+  }
+  const match = facetTerms({ user, ...names }).join(" AND ");
+  const seq = match ? "search.rowid" : "latest.seq";
+  const where = whereAll({
+    "search MATCH ?": match || undefined,
+    [`${seq} >= CAST(? AS INTEGER)`]: range.from,
+    [`${seq} <= CAST(? AS INTEGER)`]: range.to,
+  });
+  const later = whereWanted(wanted);
   return db.all(
-    `SELECT id, last_seq AS seq FROM conversations AS latest
-     WHERE ${where.sql} ${user === undefined ? `AND ${isLatestUser}` : ""} ORDER BY last_seq DESC LIMIT ?`,
-    ...[...where.values, limit],
+    `SELECT latest.conversation_id AS id, latest.seq
+     FROM ${match ? "search CROSS JOIN exchanges AS latest ON latest.seq = search.rowid" : "exchanges AS latest"}
+     WHERE ${where.sql} AND latest.conversation_id IS NOT NULL AND NOT EXISTS
+       (SELECT 1 FROM exchanges WHERE conversation_id = latest.conversation_id AND seq > latest.seq AND ${later.sql})
+     ORDER BY ${seq} DESC LIMIT ?`,
+    ...[...where.values, ...later.values, limit],
   );
 }
 
-export function readPart(db: Database, id: string, user: string | undefined): ConversationPart | undefined {
-  const own = "conversation_id = ?1 AND (?2 IS NULL OR user = ?2)";
-  const opening = db.first<
-    Pick<ConversationPart, "first_seq" | "started_at" | "user" | "agent" | "project"> & Pick<Row, "response">
-  >(
-    `SELECT seq AS first_seq, started_at, user, agent, project, response FROM exchanges WHERE ${own} ORDER BY seq LIMIT 1`,
-    ...[id, user ?? null],
+export function readPart(db: Database, id: string, wanted: Wanted, prices: Prices): ConversationPart | undefined {
+  const own = whereAll({ "conversation_id = ?": id, "user = ?": wanted.user });
+  const one = <Found>(columns: string, condition = "1", order = "ASC", values: unknown[] = []): Found | undefined =>
+    db.first(
+      `SELECT ${columns} FROM exchanges WHERE ${own.sql} AND ${condition} ORDER BY seq ${order} LIMIT 1`,
+      ...own.values,
+      ...values,
+    );
+  const opening = one<Pick<Row, "seq" | "started_at" | "user" | "agent" | "project" | "response">>(
+    "seq, started_at, user, agent, project, response",
   );
-  const titling = db.first<{ seq: number; text: number }>(
-    `SELECT seq, coalesce(prompt, response) AS text FROM exchanges WHERE ${own} AND origin = 'user' ORDER BY seq LIMIT 1`,
-    ...[id, user ?? null],
+  if (!opening) return undefined;
+  const titling = one<{ seq: number; text: number }>("seq, coalesce(prompt, response) AS text", "origin = 'user'");
+  const isWanted = whereWanted(wanted);
+  const byModel = db.all<Counters & Pick<Row, "model" | "seq">>(
+    `SELECT model, max(seq) AS seq, ${SUM_OF_EXCHANGES} FROM exchanges WHERE ${own.sql} GROUP BY model`,
+    ...own.values,
   );
-  const sums = db.first<Pick<ConversationPart, "last_seq" | "exchanges" | "input_tokens" | "output_tokens">>(
-    `SELECT max(last_seq) AS last_seq, sum(exchanges) AS exchanges,
-       sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
-     FROM conversations WHERE id = ?1 AND (?2 IS NULL OR user = ?2)`,
-    ...[id, user ?? null],
-  );
-  if (!opening || !sums) return undefined;
-  const { response, ...first } = opening;
-  return { id, title: titleOf(db, titling?.text ?? response), title_seq: titling?.seq ?? null, ...first, ...sums };
+  const { seq: first_seq, response, ...first } = opening;
+  return {
+    ...{ id, ...first, first_seq, title: titleOf(db, titling?.text ?? response), title_seq: titling?.seq ?? null },
+    repo: one<Pick<Row, "repo">>("repo", "repo IS NOT NULL")?.repo ?? null,
+    last_seq: Math.max(...byModel.map(({ seq }) => seq)),
+    wanted_seq: one<Pick<Row, "seq">>("seq", isWanted.sql, "DESC", isWanted.values)?.seq ?? null,
+    sums: addSums(byModel.map((counters) => priceCounters(counters, prices))),
+  };
 }
 
-function titleOf(db: Database, textId: number | null): string {
-  const text = db.first<{ head: ArrayBuffer }>(
-    `SELECT substr(deflated, 1, ${TITLE_BYTES}) AS head FROM texts WHERE id = ?`,
-    textId,
-  );
-  const start = headCharacters(text ? inflate(text.head) : "", 4 * TITLE_CHARACTERS);
-  return headCharacters(start.replace(/\s+/g, " ").trim(), TITLE_CHARACTERS);
+export function countBefore(db: Database, id: string, user: string | undefined, seq: number): number {
+  const where = whereAll({ "conversation_id = ?": id, "user = ?": user, "seq < ?": Math.ceil(seq) });
+  return db.column<number>(`SELECT count(*) FROM exchanges WHERE ${where.sql}`, ...where.values)[0] ?? 0;
 }
 
 export type OutlineRow = TurnOutline & Pick<Row, "seq">;
@@ -96,13 +126,34 @@ export function readOutlines(
   id: string,
   around: number,
   limit: number,
+  prices: Prices,
 ): Record<"before" | "after", OutlineRow[]> {
   const side = (comparison: string, order: string): OutlineRow[] =>
-    db.all(
-      `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
-         input_tokens, output_tokens, files_edited, response_shape
-       FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
-      ...[id, Math.floor(around), limit],
-    );
+    db
+      .all<Omit<OutlineRow, "cost_usd"> & PricedTokens & Pick<Row, "model" | "with_usage">>(
+        `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
+           input_tokens, files_edited, response_shape, model, with_usage, ${PRICED_TOKENS}
+         FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
+        ...[id, Math.floor(around), limit],
+      )
+      .map((row) => ({ ...row, cost_usd: row.with_usage ? roundCost(prices.costOf(row.model, row)) : null }));
   return { before: side("<=", "DESC"), after: side(">", "ASC") };
+}
+
+function whereWanted({ user, project, agent, repo, active }: Wanted): ReturnType<typeof whereAll> {
+  const range = active && seqRange(active, 0);
+  return whereAll({
+    "user = ?": user,
+    "project = ?": project,
+    "agent = ?": agent,
+    "repo = ?": repo,
+    "seq >= ?": range?.from,
+    "seq <= ?": range?.to,
+  });
+}
+
+function titleOf(db: Database, textId: number | null): string {
+  const [head] = db.column<ArrayBuffer>(`SELECT substr(deflated, 1, ${TITLE_BYTES}) FROM texts WHERE id = ?`, textId);
+  const start = headCharacters(head ? inflate(head) : "", 4 * TITLE_CHARACTERS);
+  return headCharacters(start.replace(/\s+/g, " ").trim(), TITLE_CHARACTERS);
 }

@@ -6,7 +6,8 @@
 // - A phrase, since FTS5 may look at every exchange that has its words and find none. So it gets a window of exchanges.
 import { LIMITS } from "../../../schema/limits.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
-import { type Facets, facetTerms } from "../../core/search/document.ts";
+import { type Facets, facetTerms } from "../../core/search/facets.ts";
+import { meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
 import { headItemsOrOne } from "../../core/text/measure.ts";
@@ -24,7 +25,7 @@ const CHECKED_EXCHANGES = 400;
 const RARE_SHARE = 0.01;
 
 /** `clauses` are those of a search. */
-export type ExchangeFilters = Facets & TimeRange & { clauses?: Clause[] | undefined };
+export type ExchangeFilters = Facets & PathFilters & TimeRange & { clauses?: Clause[] | undefined };
 export type Walk = { range: SeqRange; order: Order; limit: number };
 export type Key = Pick<Row, "seq" | "id" | "bytes">;
 
@@ -44,6 +45,11 @@ export function findKeys(db: Database, filters: ExchangeFilters, walk: Walk): Ma
   return runPlan(db, filters, planSearch(clauses, { withPrefixes: true }), walk);
 }
 
+/** What the index is asked for these filters. */
+export function filterTerms(filters: ExchangeFilters): string[] {
+  return [...facetTerms(filters), ...pathExpressions(filters)];
+}
+
 function estimateOccurrences(db: Database, prefixes: Clause[]): number {
   if (prefixes.length === 0) return 0;
   const newest = db.all<Key>("SELECT seq, id, bytes FROM exchanges ORDER BY seq DESC LIMIT ?", SAMPLE_EXCHANGES);
@@ -55,13 +61,16 @@ function estimateOccurrences(db: Database, prefixes: Clause[]): number {
 }
 
 function runPlan(db: Database, filters: ExchangeFilters, plan: SearchPlan, walk: Walk): Matches<Key> {
-  if (plan.unindexed.length === 0) return walkIndex(db, filters, plan, walk);
+  if (plan.unindexed.length === 0 && pathExpressions(filters).length === 0) return walkIndex(db, filters, plan, walk);
   const candidates = walkIndex(db, filters, plan, { ...walk, limit: CHECKED_EXCHANGES + 1 });
   const checked = headItemsOrOne(candidates.items.slice(0, CHECKED_EXCHANGES), LIMITS.pageBytes, ({ bytes }) => bytes);
   const items: Key[] = [];
   for (const key of checked) {
-    const stored = readTurn(db, key.id);
-    if (stored && meetsClauses(toExchange(stored.turn), plan.unindexed)) items.push(key);
+    const turn = readTurn(db, key.id)?.turn;
+    const exchange = turn && toExchange(turn);
+    const root = turn?.checkout?.value.root ?? null;
+    if (exchange && meetsPathFilters(exchange, root, filters) && meetsClauses(exchange, plan.unindexed))
+      items.push(key);
     if (items.length === walk.limit) return { items, stoppedAt: null };
   }
   return {
@@ -74,7 +83,7 @@ function walkIndex(db: Database, filters: ExchangeFilters, plan: SearchPlan, wal
   const { order, limit } = walk;
   const window = plan.hasPhrase ? phraseWindow(db, walk) : null;
   const range = window?.range ?? walk.range;
-  const wanted = [...facetTerms(filters), ...plan.expressions].join(" AND ");
+  const wanted = [...filterTerms(filters), ...plan.expressions].join(" AND ");
   const match = window ? `(${wanted}) OR (${window.nextRowTerms})` : wanted;
   const seq = match ? "search.rowid" : "seq";
   const where = whereAll({

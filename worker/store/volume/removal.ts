@@ -1,6 +1,6 @@
 // Finding and removing what is erased or expired, in steps small enough that ingest is not kept waiting.
 import { atTime, type Erasures, isDelegationsSubject, subjectOf } from "../../core/erasures.ts";
-import { facetTermOf } from "../../core/search/document.ts";
+import { facetTermOf } from "../../core/search/facets.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { readRow, removeRow } from "./rows.ts";

@@ -1,12 +1,14 @@
 // One exchange's row. Writing or removing it also keeps its texts, the search index and the totals in step.
 import type { Exchange } from "../../../schema/api/exchange.ts";
-import { USAGE_COUNTERS } from "../../../schema/event.ts";
 import { responseShape } from "../../../schema/stall.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { fromLedger, type Ledger, toLedger } from "../../core/merge/ledger.ts";
 import { spanOf } from "../../core/merge/span.ts";
 import type { Turn } from "../../core/merge/turn.ts";
-import { documentOf, FACETS } from "../../core/search/document.ts";
+import { PRICED_TOKENS, pricedTokensOf } from "../../core/prices.ts";
+import { documentOf } from "../../core/search/document.ts";
+import { FACETS } from "../../core/search/facets.ts";
+import { pathsOf } from "../../core/search/paths.ts";
 import { digest } from "../../core/text/digest.ts";
 import { jsonBytes, utf8Bytes } from "../../core/text/measure.ts";
 import { SEQS_PER_MS } from "../position.ts";
@@ -14,13 +16,13 @@ import type { Database } from "../sqlite.ts";
 import { deflate, inflate } from "./compression.ts";
 import { countInConversation } from "./conversations.ts";
 import type { Row } from "./tables.ts";
-import { countInTotals } from "./totals.ts";
+import { countInTotals, DIMENSIONS } from "./totals.ts";
 
 export type StoredTurn = { row: Row; turn: Turn };
 
 const TEXTS = ["prompt", "commentary", "response"] as const;
-/** The columns that totals and conversations are made from. */
-const COUNTED = ["seq", "conversation_id", "user", "model", "project", ...USAGE_COUNTERS] as const;
+/** The columns that totals are made from. */
+const COUNTED = ["seq", ...DIMENSIONS, "with_usage", "input_tokens", ...PRICED_TOKENS] as const;
 
 export function readRow(db: Database, id: string): Row | undefined {
   return db.first("SELECT * FROM exchanges WHERE id = ?", id);
@@ -48,16 +50,15 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   const old = stored?.row;
   const ledger = JSON.stringify(toLedger(turn));
   const span = spanOf(exchange);
-  const { id, agent, user, model, project, origin, stop_status, loop_count, usage, response } = exchange;
+  const { id, agent, user, model, project, repo, origin, stop_status, loop_count, usage, response } = exchange;
   const textColumn = (name: (typeof TEXTS)[number]): number | null =>
     old && !isChanged(name) ? old[name] : replaceText(db, old?.[name] ?? null, exchange[name]);
   const row: Omit<Row, "ledger"> = {
     seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at, old ? undefined : wantedSeq),
-    ...{ id, ...span, agent, user, model, project, origin, stop_status, loop_count },
+    ...{ id, ...span, agent, user, model, project, repo, origin, stop_status, loop_count },
     input_tokens: usage?.input_tokens ?? 0,
-    output_tokens: usage?.output_tokens ?? 0,
-    cache_read_tokens: usage?.cache_read_tokens ?? 0,
-    cache_write_tokens: usage?.cache_write_tokens ?? 0,
+    ...pricedTokensOf(turn, exchange),
+    with_usage: Number(usage !== null),
     files_edited: exchange.files_edited.length,
     response_shape: old && !isChanged("response") ? old.response_shape : response && digest(responseShape(response)),
     // An exported line holds the metadata twice: to read, and to merge.
@@ -73,13 +74,18 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   if (old) db.run(`UPDATE exchanges SET ${names.map((name) => `${name} = ?`)} WHERE seq = ?`, ...values, old.seq);
   else db.run(`INSERT INTO exchanges (${names}) VALUES (${names.map(() => "?")})`, ...values);
 
-  if (row.seq !== old?.seq || [...TEXTS, ...FACETS].some(isChanged)) {
+  const hasNewPaths = earlier && pathsOf(earlier).join() !== pathsOf(exchange).join();
+  if (row.seq !== old?.seq || hasNewPaths || [...TEXTS, ...FACETS].some(isChanged)) {
     if (old) removeFromIndex(db, old.seq);
     db.run("INSERT INTO search (rowid, document) VALUES (CAST(? AS INTEGER), ?)", row.seq, documentOf(exchange));
   }
   if (COUNTED.some((name) => row[name] !== old?.[name])) {
-    count(db, row, 1);
-    if (old) count(db, old, -1);
+    countInTotals(db, row, 1);
+    if (old) countInTotals(db, old, -1);
+  }
+  if (row.seq !== old?.seq || isChanged("user") || isChanged("conversation_id")) {
+    countInConversation(db, row, 1);
+    if (old) countInConversation(db, old, -1);
   }
 }
 
@@ -88,7 +94,8 @@ export function removeRow(db: Database, row: Row): void {
   for (const name of TEXTS) replaceText(db, row[name], null);
   db.run("DELETE FROM exchanges WHERE seq = ?", row.seq);
   removeFromIndex(db, row.seq);
-  count(db, row, -1);
+  countInTotals(db, row, -1);
+  countInConversation(db, row, -1);
 }
 
 function replaceText(db: Database, oldId: number | null, text: string | null): number | null {
@@ -100,11 +107,6 @@ function replaceText(db: Database, oldId: number | null, text: string | null): n
 /** Numbers are bound as floats, and FTS5 seeks only to an integer. */
 function removeFromIndex(db: Database, seq: number): void {
   db.run("DELETE FROM search WHERE rowid = CAST(? AS INTEGER)", seq);
-}
-
-function count(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1): void {
-  countInTotals(db, row, sign);
-  countInConversation(db, row, sign);
 }
 
 /** The next row number at this start, or in the first later millisecond that has room. */

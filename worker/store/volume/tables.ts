@@ -1,21 +1,22 @@
 import type { TurnOutline } from "../../core/loops/find.ts";
+import type { Counters } from "../../core/sums.ts";
 import { ERASURES_TABLE } from "../erasure-table.ts";
 import { RESERVE_TABLE } from "../sqlite.ts";
 
 /** A row of `exchanges`. */
-export type Row = TurnOutline & {
-  seq: number;
-  agent: string;
-  model: string | null;
-  project: string | null;
-  cache_read_tokens: number;
-  cache_write_tokens: number;
-  bytes: number;
-  prompt: number | null;
-  commentary: number | null;
-  response: number | null;
-  ledger: ArrayBuffer;
-};
+export type Row = Omit<TurnOutline, "cost_usd"> &
+  Omit<Counters, "exchanges"> & {
+    seq: number;
+    agent: string;
+    model: string | null;
+    project: string | null;
+    repo: string | null;
+    bytes: number;
+    prompt: number | null;
+    commentary: number | null;
+    response: number | null;
+    ledger: ArrayBuffer;
+  };
 
 /** A volume's tables. Times are milliseconds since 1970. After a release, change them only by adding a migration. */
 export const MIGRATIONS = [
@@ -30,6 +31,7 @@ export const MIGRATIONS = [
      user TEXT,
      model TEXT,
      project TEXT,
+     repo TEXT,
      origin TEXT NOT NULL,
      stop_status TEXT,
      loop_count INTEGER,
@@ -37,6 +39,9 @@ export const MIGRATIONS = [
      output_tokens INTEGER NOT NULL,
      cache_read_tokens INTEGER NOT NULL,
      cache_write_tokens INTEGER NOT NULL,
+     cache_write_1h_tokens INTEGER NOT NULL,
+     uncached_tokens INTEGER NOT NULL,
+     with_usage INTEGER NOT NULL,
      files_edited INTEGER NOT NULL,
      -- A digest of the response without digits and spacing, by which a stalled loop shows.
      response_shape TEXT,
@@ -80,23 +85,24 @@ export const MIGRATIONS = [
      user TEXT NOT NULL,
      model TEXT NOT NULL,
      project TEXT NOT NULL,
+     repo TEXT NOT NULL,
      agent TEXT NOT NULL,
      exchanges INTEGER NOT NULL,
      input_tokens INTEGER NOT NULL,
      output_tokens INTEGER NOT NULL,
      cache_read_tokens INTEGER NOT NULL,
      cache_write_tokens INTEGER NOT NULL,
-     PRIMARY KEY (grain, hour, user, model, project, agent)
+     cache_write_1h_tokens INTEGER NOT NULL,
+     uncached_tokens INTEGER NOT NULL,
+     with_usage INTEGER NOT NULL,
+     PRIMARY KEY (grain, hour, user, model, project, repo, agent)
    ) STRICT, WITHOUT ROWID;
 
-   -- A row for each user in a conversation, so that a personal token learns nothing of the others' turns.
+   -- Each user's latest exchange in a conversation, so that a personal token learns nothing of the others' turns.
    CREATE TABLE conversations (
      id TEXT NOT NULL,
      user TEXT NOT NULL,
      last_seq INTEGER NOT NULL,
-     exchanges INTEGER NOT NULL,
-     input_tokens INTEGER NOT NULL,
-     output_tokens INTEGER NOT NULL,
      PRIMARY KEY (id, user)
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX conversations_by_time ON conversations (last_seq);

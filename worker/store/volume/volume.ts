@@ -1,23 +1,33 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../../schema/api/conversation.ts";
-import type { Grouping } from "../../../schema/api/totals.ts";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
 import { type Erasures, erasedForever } from "../../core/erasures.ts";
 import { filesEdited, toExchange } from "../../core/merge/exchange.ts";
 import { isSameTurn } from "../../core/merge/merge.ts";
 import type { Turn } from "../../core/merge/turn.ts";
+import type { Prices } from "../../core/prices.ts";
 import type { Clause } from "../../core/search/query.ts";
+import type { Word } from "../../core/search/relevance.ts";
 import { snippetMaker } from "../../core/search/snippet.ts";
 import { jsonBytes } from "../../core/text/measure.ts";
 import { HOUR, SECOND } from "../../core/text/time.ts";
 import { logFailure } from "../../log.ts";
+import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";
 import type { SeqRange } from "../position.ts";
 import { Database } from "../sqlite.ts";
-import { type ConversationPart, listLatest, readOutlines, readPart } from "./conversations.ts";
+import {
+  type ConversationPart,
+  countBefore,
+  listLatest,
+  readOutlines,
+  readPart,
+  type Wanted,
+} from "./conversations.ts";
 import { type ExchangeFilters, findKeys, type Key, type Matches, type Walk } from "./find.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
+import { type Candidate, countMatches, findCandidates, scoreExchanges } from "./relevance.ts";
 import {
   type ErasedUsersPart,
   findErased,
@@ -28,7 +38,7 @@ import {
 } from "./removal.ts";
 import { readLedger, readRow, readTurn } from "./rows.ts";
 import { MIGRATIONS } from "./tables.ts";
-import { countExchanges, type Group, readTotals, type TotalsFilters } from "./totals.ts";
+import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
 
 /** Merging rewrites the whole index, so a larger volume gathers erasures for longer: a day at 8 GB. */
 const MERGE_DELAY_MS_PER_BYTE = 0.01;
@@ -40,7 +50,7 @@ export type WriteRules = { erasures: Erasures; cutoff: number };
 export type Batch<Result> = { results: Result[]; bytes: number };
 
 /** One part of the store: exchanges with their search index and totals, and notes. It knows of no other volume. */
-export class Volume extends DurableObject {
+export class Volume extends DurableObject<SettingsEnv> {
   readonly #db = new Database(this.ctx.storage, MIGRATIONS);
 
   putTurns(writes: TurnWrite[], rules: WriteRules): Batch<Written> {
@@ -110,26 +120,42 @@ export class Volume extends DurableObject {
     return ids.flatMap((id) => readNote(this.#db, id) ?? []);
   }
 
-  listLatestConversations(user: string | undefined, range: SeqRange, limit: number): ReturnType<typeof listLatest> {
-    return listLatest(this.#db, user, range, limit);
+  countMatches(words: Word[]): { matches: number[]; exchanges: number } {
+    const exchanges = countExchanges(this.#db);
+    return { matches: countMatches(this.#db, words, exchanges), exchanges };
   }
 
-  readConversationParts(ids: string[], user: string | undefined): ConversationPart[] {
-    return ids.flatMap((id) => readPart(this.#db, id, user) ?? []);
+  findCandidates(filters: ExchangeFilters, words: Word[], weights: number[], limit: number): Candidate[] {
+    return findCandidates(this.#db, filters, words, weights, limit);
+  }
+
+  scoreExchanges(ids: string[], filters: ExchangeFilters, words: Word[], weights: number[]): [string, number][] {
+    return scoreExchanges(this.#db, ids, filters, words, weights);
+  }
+
+  listLatestConversations(wanted: Wanted, range: SeqRange, limit: number): ReturnType<typeof listLatest> {
+    return listLatest(this.#db, wanted, range, limit);
+  }
+
+  readConversationParts(ids: string[], wanted: Wanted): ConversationPart[] {
+    return ids.flatMap((id) => readPart(this.#db, id, wanted, this.#prices) ?? []);
+  }
+
+  countBefore(conversationId: string, user: string | undefined, seq: number): number {
+    return countBefore(this.#db, conversationId, user, seq);
   }
 
   readOutlines(conversationId: string, around: number, limit: number): ReturnType<typeof readOutlines> {
-    return readOutlines(this.#db, conversationId, around, limit);
+    return readOutlines(this.#db, conversationId, around, limit, this.#prices);
   }
 
-  readTotals(grouping: Grouping, filters: TotalsFilters): Group[] {
-    return readTotals(this.#db, grouping, filters);
+  readTotals(question: TotalsQuestion): VolumeTotals {
+    return readTotals(this.#db, question, this.#prices);
   }
 
   /** `recent` counts the exchanges from `recentFrom` on. */
   measure(recentFrom: number): { bytes: number; exchanges: number; recent: number } {
-    const recent = this.readTotals("day", { since: recentFrom }).reduce((sum, { exchanges }) => sum + exchanges, 0);
-    return { bytes: this.#db.bytes, exchanges: countExchanges(this.#db), recent };
+    return { bytes: this.#db.bytes, exchanges: countExchanges(this.#db), recent: countExchanges(this.#db, recentFrom) };
   }
 
   /** Records the erasures first, so that a write that is already on its way cannot slip in behind them. */
@@ -174,6 +200,10 @@ export class Volume extends DurableObject {
 
   async drop(): Promise<void> {
     await this.ctx.storage.deleteAll();
+  }
+
+  get #prices(): Prices {
+    return configurationOf(this.env).prices;
   }
 
   get #mergeDelayMs(): number {

@@ -1,0 +1,61 @@
+// The paths that a turn edited or attached: how they are indexed, and how the filters `file` and `edited` match them.
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import { normalizePath } from "../../../schema/workspace.ts";
+import { subjectOf } from "../erasures.ts";
+import { facetTermOf } from "./facets.ts";
+import { BREAK, fold } from "./fold.ts";
+
+type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_roots">;
+
+/** `file` is the end of any edited or attached path. `edited` are paths from the repository's root, of which one must match. */
+export type PathFilters = { file?: string | undefined; edited?: string[] | undefined };
+
+export function pathsOf({ files_edited, attachments }: WithPaths): string[] {
+  return [
+    ...new Set([...files_edited, ...attachments.flatMap(({ file_path }) => (file_path ? tidyPath(file_path) : []))]),
+  ];
+}
+
+/**
+ * The words of each path from its workspace's own folder on, or a search for "users" or "home" would find every turn.
+ * A term for the whole path finds it as it is pasted, and one for its last part serves the filters.
+ */
+export function indexedPaths(exchange: WithPaths): string {
+  const parents = exchange.workspace_roots.map((root) => root.slice(0, root.lastIndexOf("/") + 1));
+  const indexed = pathsOf(exchange).map((path) => {
+    const parent = parents.find((folder) => path.startsWith(folder)) ?? "";
+    return `${fold(path.slice(parent.length))} ${BREAK} ${wholePathTerm(path)} ${lastPartsTerm(path, 1)} ${lastPartsTerm(path, 2)}`;
+  });
+  return indexed.join(` ${BREAK} `);
+}
+
+export function wholePathTerm(path: string): string {
+  return facetTermOf(subjectOf("path", tidyPath(path).toLowerCase()));
+}
+
+/** FTS5 expressions that every match of these filters meets. */
+export function pathExpressions({ file, edited }: PathFilters): string[] {
+  return [file === undefined ? [] : [file], edited ?? []]
+    .filter(({ length }) => length > 0)
+    .map((paths) => `(${paths.map((path) => lastPartsTerm(tidyPath(path), 2)).join(" OR ")})`);
+}
+
+/** `root` is the top of the turn's checkout, where that is known. */
+export function meetsPathFilters(exchange: WithPaths, root: string | null, { file, edited }: PathFilters): boolean {
+  const endsSo = (path: string, end: string): boolean =>
+    path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
+  const isEdited = (wanted: string): boolean =>
+    exchange.files_edited.some((path) =>
+      root && path.startsWith(`${root}/`) ? path === `${root}/${wanted}` : endsSo(path, wanted),
+    );
+  const hasFile = file === undefined || pathsOf(exchange).some((path) => endsSo(path, tidyPath(file)));
+  return hasFile && (edited?.map(tidyPath).some(isEdited) ?? true);
+}
+
+function lastPartsTerm(path: string, count: number): string {
+  return facetTermOf(subjectOf("file", path.split("/").filter(Boolean).slice(-count).join("/")));
+}
+
+function tidyPath(path: string): string {
+  return normalizePath(path.startsWith("/") ? path : path.replaceAll("\\", "/")).replace(/^(?:\.\/)+/, "");
+}

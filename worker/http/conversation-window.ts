@@ -1,0 +1,78 @@
+import type { Conversation } from "../../schema/api/conversation.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { Problem } from "../../schema/problem.ts";
+import { describeLoop } from "../core/loops/describe.ts";
+import { findLoops } from "../core/loops/find.ts";
+import type { Prices } from "../core/prices.ts";
+import type { Cursor, Found, Store } from "../store/store.ts";
+import { encodeCursor } from "./cursor.ts";
+
+/** Which page: after `cursor`, before `before`, around an exchange's id or the `end`, or else the first. */
+export type Window = {
+  limit: number;
+  cursor?: Cursor | undefined;
+  before?: Cursor | undefined;
+  around?: string | undefined;
+};
+
+/** With a user, the conversation is that user's part of it. */
+type Scope = { conversation_id: string; user: string | undefined };
+
+export async function readConversation(
+  store: Store,
+  prices: Prices,
+  scope: Scope,
+  window: Window,
+): Promise<Conversation> {
+  const { conversation_id: id, user } = scope;
+  const [found, { notes: allNotes }, summary] = await Promise.all([
+    readWindow(store, scope, window),
+    store.listNotes(scope, { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 }),
+    store.readSummary(id, user),
+  ]);
+  if (!summary && allNotes.length === 0) throw new Problem("not_found", "No conversation has this id.");
+  const [first, last] = [found[0]?.position, found.at(-1)?.position];
+  const [allOutlines, offset] = await Promise.all([
+    store.readOutlines(id, first ?? window.cursor ?? 0, LIMITS.loopWindowTurns),
+    first ? store.countBefore(id, user, first) : 0,
+  ]);
+  const outlines = allOutlines.filter((turn) => user === undefined || turn.user === user);
+  // Nothing checks a note's user against its turn's owner as it arrives, so one about another's turn is left out here.
+  const users = new Map(outlines.map((turn) => [turn.id, turn.user]));
+  const notes = allNotes.filter(
+    (note) => note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user,
+  );
+  const runs = findLoops(outlines);
+  const files = await store.readEditedFiles(runs.flatMap(({ turns }) => turns));
+  return {
+    id,
+    exchanges: found.map(({ turn }) => prices.exchangeOf(turn)),
+    next_cursor: encodeCursor(last && offset + found.length < (summary?.exchanges ?? 0) ? last : null),
+    previous_cursor: encodeCursor(first && offset > 0 ? first : null),
+    offset,
+    summary,
+    delegations: notes.filter((note) => note.type === "delegation"),
+    decisions: notes.filter((note) => note.type === "decision"),
+    loops: runs.map((run) => describeLoop(run, { files, notes })),
+  };
+}
+
+/** The oldest first. */
+async function readWindow(store: Store, scope: Scope, { limit, cursor, before, around }: Window): Promise<Found[]> {
+  if ([cursor, before, around].filter((given) => given !== undefined).length > 1) {
+    throw new Problem("invalid_parameter", "Give only one of cursor, before and around.");
+  }
+  const list = async (order: "asc" | "desc", count: number, after?: Cursor): Promise<Found[]> => {
+    const { found } = await store.listExchanges(scope, { order, limit: count, after });
+    return order === "asc" ? found : found.reverse();
+  };
+  if (before !== undefined || around === "end") return list("desc", limit, before);
+  if (around === undefined) return list("asc", limit, cursor);
+
+  const { stored } = await store.lookUp(around);
+  const ids = stored && { agent: stored.agent, generation_id: stored.generation_id };
+  const [middle] = ids ? (await store.listExchanges({ ...scope, ...ids }, { order: "asc", limit: 1 })).found : [];
+  if (!middle) throw new Problem("not_found", "This conversation has no exchange with the id in around.");
+  const earlier = await list("desc", Math.floor(limit / 2), middle.position);
+  return [...earlier, middle, ...(await list("asc", limit - earlier.length - 1, middle.position))];
+}
