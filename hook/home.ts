@@ -6,6 +6,7 @@ export type Home = Record<
   | "user"
   | "root"
   | "config"
+  | "login"
   | "paused"
   | "script"
   | "launcher"
@@ -27,6 +28,7 @@ export function homeAt(userHome: string = defaultUserHome()): Home {
     user,
     root,
     config: join(root, "config.json"),
+    login: join(root, "login.json"),
     paused: join(root, "paused"),
     script: join(root, "bin", "hook.sh"),
     launcher: join(root, "bin", "turnlog"),

@@ -5,7 +5,10 @@ export function counted(count: number, noun: string): string {
 
 /** Text from a server or a payload, made fit for one line of a terminal. */
 export function oneLine(text: string, maxCharacters = 300): string {
-  const line = text.replace(/[\p{Cc}\s]+/gu, " ").trim();
+  const line = text
+    .replace(/\p{Bidi_Control}/gu, "")
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .trim();
   return line.length > maxCharacters ? `${line.slice(0, maxCharacters)}…` : line;
 }
 

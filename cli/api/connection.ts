@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { ServerApi } from "../../hook/http/server-api.ts";
 import { parseServerUrl } from "../../hook/send/server-url.ts";
 import { LOOPBACK, readPort } from "../serve/port.ts";
 import { readAdminToken, readClaim, stateDirPath } from "../serve/state-dir.ts";
-import { ServerApi } from "./server-api.ts";
 
 export type ConnectionOptions = { url?: string; token?: string };
 

@@ -1,6 +1,6 @@
+import { ApiFailure, ServerApi } from "../../hook/http/server-api.ts";
 import type { ExchangePage } from "../../schema/api/exchange.ts";
 import { VERSION } from "../../schema/version.ts";
-import { ApiFailure, ServerApi } from "../api/server-api.ts";
 import { type DemoEvent, eventsOf, userName } from "./events.ts";
 import { FEATURED } from "./featured.ts";
 import { LOOPS } from "./loops.ts";

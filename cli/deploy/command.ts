@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { ServerApi } from "../../hook/http/server-api.ts";
 import { newSecret } from "../../schema/secret.ts";
 import { SETTING_NAMES } from "../../schema/settings.ts";
-import { ServerApi } from "../api/server-api.ts";
 import { installLine } from "../install-line.ts";
 import { continueOnModernNode } from "../package-root.ts";
 import { createToken } from "../token/requests.ts";

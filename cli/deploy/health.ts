@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { ApiFailure, ServerApi } from "../../hook/http/server-api.ts";
 import { Progress } from "../../hook/progress.ts";
 import { identitySchema } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
-import { ApiFailure, ServerApi } from "../api/server-api.ts";
 
 const PAUSE_MS = 1000;
 const ATTEMPT_TIMEOUT_MS = 15_000;

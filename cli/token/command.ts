@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { tableLines } from "../../hook/table.ts";
 import { oneLine } from "../../hook/wording.ts";
 import { SCOPES, type Scope, type Token } from "../../schema/api/token.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
@@ -59,8 +60,5 @@ function tokenTable(tokens: Token[]): string {
     token.created_at.slice(0, 10),
     token.name,
   ]);
-  const rows = [header, ...cells.map((row) => row.map((cell) => oneLine(cell)))];
-  const widths = header.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
-  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+  return tableLines([header, ...cells]).join("\n");
 }

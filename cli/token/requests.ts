@@ -1,3 +1,4 @@
+import { ApiFailure, type ServerApi } from "../../hook/http/server-api.ts";
 import {
   type MintedToken,
   mintedTokenSchema,
@@ -5,7 +6,6 @@ import {
   type Token,
   tokenListSchema,
 } from "../../schema/api/token.ts";
-import { ApiFailure, type ServerApi } from "../api/server-api.ts";
 
 export async function listTokens(api: ServerApi): Promise<Token[]> {
   return api.read(await api.send({ method: "GET", path: "/v1/tokens" }), tokenListSchema).tokens;

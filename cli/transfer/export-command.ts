@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { BatchSize } from "../../hook/backfill/batches.ts";
 import type { Answer } from "../../hook/http/answer.ts";
+import { ApiFailure, type ServerApi, TooHeavy } from "../../hook/http/server-api.ts";
 import { Progress } from "../../hook/progress.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
-import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
 import { describeAmount } from "./amount.ts";
 import { fileTarget, stdoutTarget } from "./export-target.ts";
 

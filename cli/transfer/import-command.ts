@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
 import { inBatches, sendBatches } from "../../hook/backfill/batches.ts";
+import { ApiFailure, type ServerApi } from "../../hook/http/server-api.ts";
 import { Progress } from "../../hook/progress.ts";
 import { type ImportResult, importResultSchema } from "../../schema/api/outcomes.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
-import { ApiFailure, type ServerApi, TooHeavy } from "../api/server-api.ts";
 import { describeAmount } from "./amount.ts";
 import { CUT_SHORT_LINE } from "./export-target.ts";
 import { BadLine, type Line, readLines } from "./read-lines.ts";
@@ -26,7 +26,6 @@ async function importFile(file: string | undefined, options: ConnectionOptions):
   const stored = sendBatches(inBatches(readLines(readChunks(path))), {
     noun: "line",
     send: (batch) => importBatch(api, batch),
-    tooHeavy: TooHeavy,
     log: (text) => progress.log(text),
   });
   try {

@@ -1,5 +1,6 @@
 // Sends many items in requests that a server can take. `import` and `export` size their requests by this too.
 import { LIMITS } from "../../schema/limits.ts";
+import { TooHeavy } from "../http/server-api.ts";
 import { counted } from "../wording.ts";
 
 /** Items that follow each other in one `group` go in one batch where they fit. */
@@ -53,18 +54,15 @@ export async function* inBatches<Item extends BatchItem>(
 
 export type BatchSender<Item, Result> = {
   noun: string;
+  /** Throws `TooHeavy` when fewer items might get through. */
   send: (batch: Item[]) => Promise<Result>;
-  /** What `send` throws when fewer items might get through. */
-  tooHeavy: new (
-    message: string,
-  ) => Error;
   log: (text: string) => void;
 };
 
 /** Yields each batch once it is stored, in order. One that is too heavy is sent again in smaller parts. */
 export async function* sendBatches<Item, Result>(
   batches: AsyncIterable<Item[]>,
-  { noun, send, tooHeavy, log }: BatchSender<Item, Result>,
+  { noun, send, log }: BatchSender<Item, Result>,
 ): AsyncGenerator<{ batch: Item[]; result: Result }> {
   const size = new BatchSize(noun);
   for await (const waiting of batches) {
@@ -75,7 +73,7 @@ export async function* sendBatches<Item, Result>(
         waiting.splice(0, batch.length);
         size.noteSuccess();
       } catch (error) {
-        if (!(error instanceof tooHeavy)) throw error;
+        if (!(error instanceof TooHeavy)) throw error;
         log(`${error.message} ${size.shrinkBelow(batch.length)}`);
       }
     }

@@ -1,7 +1,8 @@
-// What a back-fill prints. Names, paths and versions come from transcripts, so each passes through `printable`.
+// What a back-fill prints. Names, paths and versions come from transcripts, so each passes through `oneLine`.
 import type { BackfillResult } from "../../schema/api/outcomes.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
 import { projectOf } from "../../schema/workspace.ts";
+import { tableLines } from "../table.ts";
 import { counted, oneLine } from "../wording.ts";
 import type { Reading } from "./select.ts";
 
@@ -29,18 +30,8 @@ export class Preview {
   table(): string[] {
     const rows = [...this.#projects]
       .sort(([, a], [, b]) => b.turns - a.turns)
-      .map(([name, { turns, agents, first, last }]) => [
-        String(turns),
-        first,
-        last,
-        [...agents].join(", "),
-        printable(name),
-      ]);
-    if (rows.length === 0) return [];
-    const table = [["Turns", "From", "To", "Agents", "Project"], ...rows];
-    const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-    const widths = [0, 1, 2, 3].map(width);
-    return table.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
+      .map(([name, { turns, agents, first, last }]) => [String(turns), first, last, [...agents].join(", "), name]);
+    return rows.length > 0 ? tableLines([["Turns", "From", "To", "Agents", "Project"], ...rows]) : [];
   }
 }
 
@@ -53,15 +44,15 @@ export function describeOutcomes({ erased, expired, refused, refusal }: Backfill
   return [
     erased > 0 && `Not stored, since they were erased on the server: ${counted(erased, "turn")}.`,
     expired > 0 && `Not stored, since they are older than the server's retention: ${counted(expired, "turn")}.`,
-    refused > 0 && `The server refused ${counted(refused, "turn")}. The first: ${printable(String(refusal))}`,
+    refused > 0 && `The server refused ${counted(refused, "turn")}. The first: ${oneLine(String(refusal))}`,
   ].filter((line) => line !== false);
 }
 
 export function describeLeftOut({ unreadable, unknownWorkspace, running }: Reading): string[] {
   const files = unreadable.slice(0, LISTED_FILES).map(({ transcript, report }) => {
-    const version = report.agentVersion ? ` ${printable(report.agentVersion)}` : "";
+    const version = report.agentVersion ? ` ${oneLine(report.agentVersion)}` : "";
     const problem = report.problem === "unreadable" ? "Could not read" : "Did not understand";
-    return `${problem} ${printable(transcript.path)} (${transcript.format.agent}${version})`;
+    return `${problem} ${oneLine(transcript.path)} (${transcript.format.agent}${version})`;
   });
   return [
     ...files,
@@ -69,8 +60,4 @@ export function describeLeftOut({ unreadable, unknownWorkspace, running }: Readi
     unknownWorkspace > 0 && `Excluded, since the workspace is unknown: ${counted(unknownWorkspace, "turn")}.`,
     running > 0 && `Left for the next run, since the agent may still be at work: ${counted(running, "turn")}.`,
   ].filter((line) => line !== false);
-}
-
-function printable(text: string): string {
-  return oneLine(text.replace(/\p{Bidi_Control}/gu, ""));
 }

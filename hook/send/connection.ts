@@ -37,13 +37,9 @@ export class Connection {
   }
 
   async #post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
-    const { sender_id, user } = this.#destination;
     const headers = {
-      "content-type": "application/json",
+      ...senderHeaders(this.#destination, backlog),
       "turnlog-captured-at": new Date(capturedAt).toISOString(),
-      "turnlog-sent-at": new Date().toISOString(),
-      "turnlog-sender": `id=${sender_id}; version=${VERSION}; backlog=${backlog}`,
-      ...(user && { "turnlog-user": user.replace(/[^ -$&-~]+/g, encodeURIComponent) }),
     };
     const answer = await this.#call(`/v1/events?agent=${agent}`, headers, bytes);
     return "kind" in answer ? answer : judge(answer, Date.now());
@@ -74,6 +70,16 @@ export class Connection {
       return unreachable(url, this.#client?.route ?? "", error);
     }
   }
+}
+
+/** What every request that writes says about the laptop, and about its clock at this moment. */
+export function senderHeaders({ sender_id, user }: Destination, backlog: number): Record<string, string> {
+  return {
+    "content-type": "application/json",
+    "turnlog-sent-at": new Date().toISOString(),
+    "turnlog-sender": `id=${sender_id}; version=${VERSION}; backlog=${backlog}`,
+    ...(user && { "turnlog-user": user.replace(/[^ -$&-~]+/g, encodeURIComponent) }),
+  };
 }
 
 function unreachable(url: string, proxyRoute: string, error: unknown): Failure {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
-import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../../hook/http/answer.ts";
-import { HttpClient } from "../../hook/http/client.ts";
-import { oneLine } from "../../hook/wording.ts";
-import { problemSchema } from "../../schema/api/outcomes.ts";
-import type { ProblemCode } from "../../schema/problem.ts";
+import { PROBLEM_STATUS, type ProblemCode } from "../../schema/problem.ts";
+import { oneLine } from "../wording.ts";
+import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "./answer.ts";
+import { HttpClient } from "./client.ts";
+import type { Network } from "./network.ts";
 import { retryDelayMs } from "./retry-delay.ts";
 
 /** Long enough for the largest import on a slow uplink. */
@@ -13,13 +13,14 @@ const BROKEN_CONNECTION_CODES = ["ECONNRESET", "EPIPE"];
 /** A limit that is met inside a Durable Object, or by a proxy that hangs up, shows only as repeated failures. */
 const FAILURES_BEFORE_SHRINKING = 3;
 
-export type Connection = { url: string; token: string };
+export type Connection = { url: string; token: string; network?: Network | undefined };
 export type ApiRequest = {
   method: string;
   path: string;
-  body?: string;
+  body?: string | Uint8Array;
   contentType?: string;
-  headers?: Record<string, string>;
+  /** A function is called for each attempt. */
+  headers?: Record<string, string> | (() => Record<string, string>);
   timeoutMs?: number;
   /** The caller can ask for less at a time, so `send` throws `TooHeavy` where repeating would be of no use. */
   canShrink?: boolean;
@@ -48,15 +49,17 @@ export class ApiFailure extends Error {
   }
 }
 
-/** The operator's client for one turnlog server. */
+/** How a command that a person waits for talks to a turnlog server. The sender has a schedule of its own. */
 export class ServerApi {
   readonly url: string;
   readonly #client: HttpClient;
+  readonly #log: (text: string) => void;
   #wasReached = false;
 
-  constructor({ url, token }: Connection) {
+  constructor({ url, token, network }: Connection, log: (text: string) => void = console.error) {
     this.url = url;
-    this.#client = new HttpClient(url, token);
+    this.#client = new HttpClient(url, token, network);
+    this.#log = log;
   }
 
   /** Tries a request until it succeeds or trying again is of no use. It must be safe to repeat. */
@@ -73,14 +76,15 @@ export class ServerApi {
         }
         const delayMs = retryDelayMs(failures, error.retryAfter, Date.now());
         if (delayMs === null) throw error;
-        console.error(`${error.message} Trying again in ${Math.ceil(delayMs / 1000)} s.`);
+        this.#log(`${error.message} Trying again in ${Math.ceil(delayMs / 1000)} s.`);
         await sleep(delayMs);
       }
     }
   }
 
   async sendOnce({ contentType, timeoutMs = REQUEST_TIMEOUT_MS, ...request }: ApiRequest): Promise<Answer> {
-    const headers = { ...request.headers, ...(contentType && { "content-type": contentType }) };
+    const given = typeof request.headers === "function" ? request.headers() : request.headers;
+    const headers = { ...given, ...(contentType && { "content-type": contentType }) };
     const answer = await this.#client.request({ ...request, headers, timeoutMs }).catch((error) => {
       this.#wasReached ||= BROKEN_CONNECTION_CODES.includes(error.code);
       throw this.#silence(error);
@@ -97,6 +101,13 @@ export class ServerApi {
     return data;
   }
 
+  /** The same for the laptop's file, which carries no schemas: one member shows that the answer is turnlog's. */
+  readWith<Value>(answer: Answer, member: keyof Value & string): Value {
+    const value = jsonOf(answer);
+    if (!(member in value)) throw this.strangeAnswer();
+    return value as Value;
+  }
+
   strangeAnswer(): Error {
     return new Error(`The answer from ${this.url} is not turnlog's. Check the URL, and any proxy or sign-in page.`);
   }
@@ -107,15 +118,17 @@ export class ServerApi {
   }
 
   #refusal(answer: Answer): ApiFailure {
-    const problem = problemSchema.safeParse(jsonOf(answer)).data;
-    if (problem) return new ApiFailure(oneLine(problem.detail, 1000), answer, problem.code);
+    const { code, detail } = jsonOf(answer);
+    if (typeof code === "string" && Object.hasOwn(PROBLEM_STATUS, code) && typeof detail === "string") {
+      return new ApiFailure(oneLine(detail, 1000), answer, code as ProblemCode);
+    }
     const limit = cloudflareLimitOf(answer);
     if (limit) return new ApiFailure(CLOUDFLARE_LIMITS[limit], answer);
     if (answer.status === 413)
       return new ApiFailure(`A proxy in front of ${this.url} refused the request as too large (413).`, answer);
     const location = answer.headers.location?.split("?")[0];
     const message = location
-      ? `${this.url} redirects to ${location}, and the token never follows a redirect. Give the server's own URL.`
+      ? `${this.url} redirects to ${oneLine(location)}, and the token never follows a redirect. Give the server's own URL.`
       : `${this.url} answered ${answer.status}${this.#client.route}, in words that are not turnlog's.`;
     return new ApiFailure(message, answer);
   }
