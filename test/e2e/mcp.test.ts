@@ -11,6 +11,7 @@ let server = null;
 beforeAll(async () => {
   server = await Server.start();
   for (const [index, t] of turns.entries()) await server.sendAll(t.pair(`Question ${index} on retryBudget`, LONG));
+  await server.sendAll([turns[3].edit("/home/dev/shop/src/cart.ts"), turns[3].stop()]);
 });
 afterAll(() => server?.stop());
 
@@ -45,12 +46,15 @@ describe.each([
     return JSON.parse(content[0].text);
   }
 
-  it("is offered three tools, all read-only", async () => {
+  it("is offered its tools, all read-only", async () => {
     const { tools } = await client.listTools();
     expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
       ["search_exchanges", true],
       ["get_exchange", true],
       ["get_conversation", true],
+      ["why_file", true],
+      ["list_conversations", true],
+      ["get_totals", true],
     ]);
   });
 
@@ -64,6 +68,25 @@ describe.each([
       offset = part.next_offset;
     }
     expect(response).toBe(LONG);
+  });
+
+  it("falls back to relevance, says so, and goes on from there", async () => {
+    const query = "what were the questions about budgets?";
+    const first = await call("search_exchanges", { query });
+    const second = await call("search_exchanges", { query, cursor: first.next_cursor });
+    expect(first.note).toMatch(/^Nothing has all of these words/);
+    expect(new Set([...first.results, ...second.results].map(({ id }) => id)).size).toBe(12);
+  });
+
+  it("finds the turns behind a file, recent conversations and totals", async () => {
+    const { results } = await call("why_file", { path: "src/cart.ts" });
+    expect(results).toMatchObject([{ prompt: "Question 3 on retryBudget" }]);
+    expect((await call("search_exchanges", { file: "cart.ts", origin: "user" })).results).toEqual(results);
+    expect(await call("list_conversations", {})).toMatchObject({ conversations: [{ id: "chat", exchanges: 12 }] });
+    expect(await call("get_totals", { group_by: "agent" })).toMatchObject({
+      total: { exchanges: 12, cost_usd: null, without_usage: 12 },
+      groups: [{ key: "cursor" }],
+    });
   });
 
   it("reads a conversation in pages, each text shortened", async () => {

@@ -107,7 +107,7 @@ function listedRates(name: string): (Partial<Rates> & Pick<Rates, "input" | "out
   const timestamp = new Date((Math.floor(Date.now() / DAY) + 0.5) * DAY);
   const listed = calcPrice({}, name, { timestamp });
   // A fast mode costs several times as much, so its plain model's price would be wrong.
-  if (!listed || (name.endsWith("-fast") && !listed.model.id.includes("fast"))) return null;
+  if (!listed || (name.includes("-fast") && !listed.model.id.includes("fast"))) return null;
   const base = (key: keyof ModelPrice): number | undefined => {
     const price = listed.model_price[key];
     return typeof price === "object" ? price.base : price;

@@ -198,7 +198,7 @@ describe("totals", () => {
             for (const group_by of GROUPINGS) {
               const { groups } = await admin.get(`/v1/stats?${new URLSearchParams({ ...filters, group_by })}`);
               expectGroups(groups, exchanges, (exchange) =>
-                group_by === "day" ? exchange.started_at.slice(0, 10) : exchange[group_by],
+                group_by in exchange ? exchange[group_by] : exchange.started_at.slice(0, group_by === "day" ? 10 : 7),
               );
             }
           }

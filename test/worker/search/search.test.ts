@@ -131,6 +131,11 @@ describe.each(["800", "0.01"])("the budget of a search, in volumes of %s MB", (m
       [0, true],
       [1, true],
     ]);
+    const { searched_back_to } = await admin.get('/v1/exchanges?q="eggs eggs"');
+    expect(await admin.list({ since: searched_back_to, status: "all", view: "summary", limit: 200 })).not.toHaveLength(
+      0,
+    );
+    expect(await admin.list({ since: searched_back_to, q: '"eggs eggs"' })).toEqual([]);
     for (const order of ["asc", "desc"]) {
       const counts = [
         await admin.list({ q: '"eggs eggs"', order }),

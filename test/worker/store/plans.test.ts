@@ -19,7 +19,11 @@ const READS = [
   "/v1/exchanges?conversation_id=c3",
   "/v1/conversations?limit=10",
   "/v1/conversations?limit=10&user=u1",
+  "/v1/conversations?limit=10&active_since=2026-01-02&active_until=2026-01-02",
   "/v1/conversations/c3",
+  "/v1/conversations/c3?around=end&limit=2",
+  "/v1/exchanges?file=7.ts",
+  "/v1/stats?group_by=day&then_by=user&until=2026-01-03&tz=Asia/Kolkata",
   "/v1/stats?group_by=user",
   "/v1/stats?group_by=model&since=2026-01-01T06:00Z&until=2026-01-03T06:00Z",
   "/v1/export?limit=10",
@@ -37,6 +41,7 @@ async function fill(from, to) {
         generation_id: `${index}`,
         model: `m${index % 2}`,
         workspace_roots: [`/p${group % 2}`],
+        files_edited: [`/p${group % 2}/${index}.ts`],
       };
       return [
         { ...exchange, prompt: "common", response: `a ${index}`, started_at: time },
@@ -61,12 +66,13 @@ it("reads about as many rows from five times the data, and scans no table", asyn
   for (const stub of [directory(), volume()]) {
     await runInDurableObject(stub, (_, { storage }) =>
       watchSql(storage.sql, (sql, values, cursor) => {
-        const { toArray } = cursor;
-        cursor.toArray = () => {
-          const rows = toArray.call(cursor);
+        const { toArray, raw } = cursor;
+        const counted = (rows) => {
           queries.push({ stub, sql, values, rowsRead: cursor.rowsRead });
           return rows;
         };
+        cursor.toArray = () => counted(toArray.call(cursor));
+        cursor.raw = () => counted([...raw.call(cursor)]).values();
       }),
     );
   }

@@ -42,6 +42,8 @@ async function allAnswers() {
     "limit=4&order=asc&status=all",
     "limit=2&q=w1",
     "limit=5&user=u0&q=w*",
+    "limit=2&q=w1 w2&sort=relevance",
+    "limit=2&status=all&edited=1&edited=2&edited=3",
     "status=all&since=2026-01-01T01:10Z&until=2026-01-02T01:10Z",
   ];
   const answers = {
@@ -49,15 +51,21 @@ async function allAnswers() {
     full: (await admin.exportPages("?full=true")).join(""),
   };
   for (const list of lists) answers[list] = await walk(`/v1/exchanges?${list}`, "exchanges");
-  for (const list of ["limit=1", "limit=2&user=u1", "limit=2&until=2026-01-01T23:00Z"])
+  for (const list of [
+    "limit=1",
+    "limit=2&user=u1",
+    "limit=2&until=2026-01-01T23:00Z",
+    "limit=1&active_until=2026-01-01T23:00Z",
+  ])
     answers[`conversations ${list}`] = await walk(`/v1/conversations?${list}`, "conversations");
   for (const { id } of answers["conversations limit=1"]) {
     answers[id] = {
       ...(await admin.get(`/v1/conversations/${id}`)),
       paged: await walk(`/v1/conversations/${id}?limit=2`, "exchanges"),
+      last: (await admin.get(`/v1/conversations/${id}?limit=2&around=end`)).offset,
     };
   }
-  for (const totals of ["day", "user", "model&since=2026-01-01T01:10Z"])
+  for (const totals of ["day", "user", "model&since=2026-01-01T01:10Z", "day&then_by=user&tz=America/St_Johns"])
     answers[totals] = await admin.get(`/v1/stats?group_by=${totals}`);
   return answers;
 }

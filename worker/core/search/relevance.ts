@@ -22,10 +22,11 @@ const FILLER = new Set(
    some t than that the their them then there these they this those to too us was we were what when where which who why
    will with would you your`.split(/\s+/),
 );
-const ENDINGS =
-  " s es e ed ing ings er ers ly ion ions ation ations ate ates ated ating ment ments ness al able ity y ies ied ure ures".split(
-    " ",
-  );
+const ENDINGS = [
+  "",
+  ...`s es e ed ing ings er ers or ors ly ion ions ation ations ate ates ated ating ment ments ness al able ity ities y ies ied
+  ure ures ent ents ence ences ency encies ant ants ance ances ive ful ize izes ized izing ization`.split(/\s+/),
+];
 const IRREGULAR =
   `break,broke,broken build,built catch,caught choose,chose,chosen find,found freeze,froze,frozen hide,hid,hidden
   index,indices keep,kept lose,lost make,made pay,paid run,ran send,sent throw,threw,thrown write,wrote,written child,children`
