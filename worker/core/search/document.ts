@@ -1,7 +1,7 @@
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { BREAK, fold, identifierParts } from "../../../schema/search/fold.ts";
 import { headBytes, utf8Bytes } from "../text/measure.ts";
 import { facetTerms } from "./facets.ts";
-import { BREAK, fold, identifierParts } from "./fold.ts";
 import { indexedPaths } from "./paths.ts";
 
 /** Folding can make a text longer, and SQLite in an object takes no string above 2,000,000 bytes. */

@@ -1,9 +1,9 @@
 // The paths that a turn edited or attached: how they are indexed, and how the filters `file` and `edited` match them.
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { BREAK, fold } from "../../../schema/search/fold.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import { subjectOf } from "../erasures.ts";
 import { facetTermOf } from "./facets.ts";
-import { BREAK, fold } from "./fold.ts";
 
 type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_roots">;
 

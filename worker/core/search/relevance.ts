@@ -2,8 +2,8 @@
 // English forms. The score is BM25's, with weights that come from the whole store and so are the same in every volume.
 import { stemmer } from "stemmer";
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { BREAK, fold, termsOf, UNSPACED } from "../../../schema/search/fold.ts";
 import { indexedTexts } from "./document.ts";
-import { BREAK, fold, termsOf, UNSPACED } from "./fold.ts";
 import type { Clause } from "./query.ts";
 
 /** It matches where the terms of any one form stand in a row. `marked` is what a snippet looks for. */
