@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { type Command, Option } from "commander";
 import { INSTALLERS } from "./agents/index.ts";
+import { addReadingCommands } from "./ask/commands.ts";
 import { addBackfillCommand } from "./backfill/command.ts";
 import { doctor } from "./doctor/doctor.ts";
 import { addHomeCommand, enterHome, type HomeOption, inHome, notAFlag } from "./home-command.ts";
@@ -43,6 +44,7 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     .action(inHome(flush));
   add("pause", "Capture nothing until resume").action(inHome(pause));
   add("resume", "Capture again").action(inHome(resume));
+  addReadingCommands(program);
   addBackfillCommand(program);
   addLoopCommands(program);
 }
