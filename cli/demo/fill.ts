@@ -48,7 +48,7 @@ export async function fillDemo(url: string, token: string): Promise<void> {
     const headers = {
       "Turnlog-Captured-At": new Date(at).toISOString(),
       "Turnlog-User": userName(user),
-      "Turnlog-Sender": `id=demo-laptop-${user}; version=${VERSION}; backlog=${backlog}`,
+      "Turnlog-Sender": `id=demo-laptop-${user}; machine=demo-laptop-${user}; version=${VERSION}; backlog=${backlog}`,
     };
     await api.send({ method: "POST", path: `/v1/events?agent=${agent}`, headers, body: JSON.stringify(payload) });
   }

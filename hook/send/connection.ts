@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { hostOf } from "../../schema/agents/index.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
@@ -74,10 +75,12 @@ export class Connection {
 
 /** What every request that writes says about the laptop, and about its clock at this moment. */
 export function senderHeaders({ sender_id, user }: Destination, backlog: number): Record<string, string> {
+  // Without the domain, which changes with the network.
+  const machine = encodeURIComponent(hostname().replace(/\..*/s, ""));
   return {
     "content-type": "application/json",
     "turnlog-sent-at": new Date().toISOString(),
-    "turnlog-sender": `id=${sender_id}; version=${VERSION}; backlog=${backlog}`,
+    "turnlog-sender": `id=${sender_id}; machine=${machine}; version=${VERSION}; backlog=${backlog}`,
     ...(user && { "turnlog-user": user.replace(/[^ -$&-~]+/g, encodeURIComponent) }),
   };
 }

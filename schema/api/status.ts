@@ -19,6 +19,11 @@ export const senderSchema = z.object({
   token_name: z.string(),
   last_event_at: time.describe("Up to a minute behind"),
   backlog: count.nullable().describe("Events that were still waiting on the laptop"),
+  machine: text.describe("Its host name, which version 1's hook does not send"),
+  locked_out: z
+    .object({ at: time, cause: z.string() })
+    .nullable()
+    .describe("Its latest request, if that was refused for its token. Its events wait on the laptop"),
 });
 export type Sender = z.infer<typeof senderSchema>;
 
@@ -27,6 +32,8 @@ export const forwardingSchema = z.object({
   configured: z.boolean(),
   failed_attempts: count,
   abandoned: count.describe("Deliveries that will not be tried again"),
+  last_abandoned_at: time.nullable(),
+  waiting: count.describe("Deliveries that have failed, and will be tried again"),
   last_error: text,
   last_error_at: time.nullable(),
   last_success_at: time.nullable(),
@@ -51,7 +58,7 @@ export const statusSchema = z
       })
       .nullable()
       .describe("Null while the store does not answer"),
-    senders: z.array(senderSchema).describe("The quietest first"),
+    senders: z.array(senderSchema).describe("The quietest first, without those that were retired or reinstalled"),
     ignored_events: z.array(tally).describe("Event names that turnlog does not handle"),
     extra_fields: z
       .array(tally.omit({ count: true }))
@@ -60,6 +67,7 @@ export const statusSchema = z
       .array(unreadableTranscript)
       .describe("Turns that were stored without their details, the latest first"),
     forwarding: z.array(forwardingSchema),
+    acknowledged_until: time.nullable().describe("An admin has seen what happened up to this time"),
   })
   .meta({ id: "Status" });
 export type Status = z.infer<typeof statusSchema>;
@@ -76,6 +84,9 @@ export const rejectionSchema = z
     token_name: text,
     user: text,
     sender_id: text,
+    state: z
+      .enum(["open", "acknowledged", "cleared", "stray"])
+      .describe("`cleared`: its laptop was let in again, or retired. `stray`: the request had no token at all"),
   })
   .meta({ id: "Rejection" });
 export type Rejection = z.infer<typeof rejectionSchema>;

@@ -76,7 +76,7 @@ describe.concurrent("the sender", () => {
     expect(server.taken.map(({ url }) => url)).toEqual(["/v1/events?agent=cursor", "/v1/events?agent=cursor"]);
     for (const [index, { headers }] of server.taken.entries()) {
       expect(headers["turnlog-sender"]).toMatch(
-        new RegExp(`^id=[\\w-]{36}; version=${VERSION}; backlog=${1 - index}$`),
+        new RegExp(`^id=[\\w-]{36}; machine=[\\w%-]+; version=${VERSION}; backlog=${1 - index}$`),
       );
       expect(decodeURIComponent(headers["turnlog-user"])).toBe("zoë 100%@example.com");
       // A file's time lags the clock by up to a tick.

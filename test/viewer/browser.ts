@@ -20,13 +20,13 @@ export function textsOf(page, selector) {
 }
 
 /** A suite with a real server and a real browser of its own. `define` gets an object that has both once it runs. */
-export function inBrowser(title, define, serverOptions = {}) {
+export function inBrowser(title, define, { settings = {}, ...serverOptions } = {}) {
   describe.skipIf(!CHROMIUM && !process.env.TURNLOG_TEST_ALL_TOOLS)(title, () => {
     const rig = { open: (hash, options) => open(rig, hash, options) };
     beforeAll(async () => {
       if (!CHROMIUM) throw new Error("chromium is not on PATH");
       rig.browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
-      rig.server = await Server.start({}, serverOptions);
+      rig.server = await Server.start(settings, serverOptions);
     });
     afterAll(() => Promise.all([rig.browser?.close(), rig.server?.stop()]));
     define(rig);

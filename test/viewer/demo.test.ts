@@ -84,7 +84,9 @@ function suite(rig) {
       last_at: at,
     };
     const status = { ...(await rig.server.get("/v1/status")), unreadable_transcripts: [unreadable] };
-    const rejections = [{ code: "expired", detail: "It is not kept.", at, count: 2, fields: ["prompt"] }];
+    const rejections = [
+      { code: "expired", detail: "It is not kept.", at, count: 2, fields: ["prompt"], state: "open" },
+    ];
     const page = await rig.open("#/status", {
       prepare: async (page) => {
         await page.route("**/v1/status", (route) => route.fulfill({ json: status }));
@@ -159,7 +161,7 @@ function suite(rig) {
       expect.stringMatching(/Quiet.*45 days ago/),
     ]);
     await textsOf(page, "#forwarding tbody tr").toEqual([
-      expect.stringMatching(/^otlpFailing2 days ago71It answered 503/),
+      expect.stringMatching(/^otlpFailing2 days ago01 7It answered 503/),
     ]);
   });
 

@@ -69,7 +69,9 @@ const HEALTHY = {
   ignored_events: [{ first_at: daysAgo(9), last_at: daysAgo(0) }],
   extra_fields: [{ first_at: daysAgo(1.1) }],
   unreadable_transcripts: [{ agent: "codex", agent_version: "0.1.0", last_at: daysAgo(1.1) }],
-  forwarding: [{ target: "otlp", configured: true, last_error_at: daysAgo(2), last_success_at: daysAgo(1) }],
+  forwarding: [
+    { target: "otlp", configured: true, waiting: 0, last_error_at: daysAgo(2), last_success_at: daysAgo(1) },
+  ],
 };
 
 test.for([
@@ -89,6 +91,6 @@ test.for([
   [{ extra_fields: [{ first_at: daysAgo(0.5) }] }, ["1 unmapped field first seen in the last 24 hours"]],
   [{ forwarding: [{ ...HEALTHY.forwarding[0], last_success_at: null }] }, ["Forwarding to otlp is failing"]],
 ])("a status with %j gives %j", ([change, expected]) => {
-  const findings = findingsOf({ ...HEALTHY, ...change }, [{ code: "too_large", at: daysAgo(2) }], NOW);
+  const findings = findingsOf({ ...HEALTHY, ...change }, [{ code: "too_large", state: "open", at: daysAgo(2) }], NOW);
   expect(findings.map(({ text }) => text)).toEqual(expected);
 });

@@ -2,7 +2,14 @@ import { expect, test } from "vitest";
 import { turn } from "../support/turn.ts";
 import { accessibilityFaults, eventually, inBrowser, problem, signIn, textsOf } from "./browser.ts";
 
-const kept = (page) => page.evaluate(() => [Object.values(sessionStorage), Object.values(localStorage)]);
+const kept = (page) =>
+  page.evaluate(() => [sessionStorage, localStorage].map((storage) => [storage["turnlog.token"] ?? []].flat()));
+
+async function secondTab(page, hash) {
+  const tab = await page.context().newPage();
+  await tab.goto(new URL(hash, page.url()).href);
+  return tab;
+}
 
 inBrowser("getting in", (rig) => {
   test("an empty store shows how to install the hook, and then the first exchange", async () => {
@@ -107,6 +114,71 @@ inBrowser("getting in", (rig) => {
     expect(await kept(page)).toEqual([[], []]);
     await signIn(page, rig.server.token);
     await textsOf(page, "h1").toEqual(["Conversations"]);
+  });
+
+  test("signing out ends every tab, those that are away too, and leaves no search for the next person", async () => {
+    const { token, url } = rig.server;
+    const page = await rig.open("#/exchanges?q=private&user=own@example.com");
+    const [open, away] = [await secondTab(page, "#/exchanges?q=private"), await secondTab(page, "#/usage")];
+    for (const tab of [open, away]) await signIn(tab, token).then(() => tab.locator(".shell").waitFor());
+    await away.goto(`${url}/health`);
+
+    await page.getByLabel("Sign out").click();
+    await away.goBack();
+    for (const tab of [page, open, away]) await tab.getByLabel("Token").waitFor();
+    expect(await Promise.all([page, open, away].map(kept))).toEqual(Array(3).fill([[], []]));
+    for (const tab of [page, open]) {
+      await signIn(tab, token);
+      expect([await tab.getByRole("searchbox").inputValue(), tab.url()]).toEqual(["", `${url}/`]);
+    }
+    await open.reload();
+    await open.locator(".shell").waitFor();
+  });
+
+  test("a view whose token was revoked is kept for the same person, and cleared for another", async () => {
+    const { server } = rig;
+    let token = await server.mint("read", "own@example.com");
+    const page = await rig.open("#/exchanges?q=private", { token: token.token });
+    for (const [user, search] of [
+      ["own@example.com", "private"],
+      ["other@example.com", ""],
+    ]) {
+      await server.must("DELETE", `/v1/tokens/${token.tokenId}`);
+      await page.reload();
+      token = await server.mint("read", user);
+      await signIn(page, token.token);
+      expect(await page.getByRole("searchbox").inputValue()).toBe(search);
+    }
+  });
+
+  test.for([
+    ["refreshes", (page) => page.getByLabel("Refresh").click()],
+    ["reloads", (page) => page.reload()],
+  ])("a tab with a revoked token that %s leaves a newer sign-in alone, and joins it", async ([, act]) => {
+    const [old, { token }] = [await rig.server.mint("read"), rig.server];
+    const page = await rig.open("", { token: old.token });
+    const tab = await secondTab(page, "#/usage");
+    await tab.getByLabel("Remember on this device").check();
+    await signIn(tab, token);
+    await tab.locator(".shell").waitFor();
+    await rig.server.must("DELETE", `/v1/tokens/${old.tokenId}`);
+    await act(page);
+    await page.getByRole("link", { name: "Status" }).waitFor();
+    expect(await kept(page)).toEqual([[], [token]]);
+  });
+
+  test("an erased user leaves the filter's menu without a refresh", async () => {
+    for (const name of ["first", "second"]) await rig.server.sendAll(turn({ user_email: `erased-${name}` }).pair());
+    const page = await rig.open();
+    const menu = page.getByLabel("User", { exact: true });
+    const erased = () => eventually(() => menu.getByText(/^erased-/).allTextContents());
+    await erased().toEqual(["erased-first", "erased-second"]);
+    await rig.server.must("DELETE", "/v1/exchanges?user=erased-first");
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+    await erased().toEqual(["erased-second"]);
+    await rig.server.must("DELETE", "/v1/exchanges?user=erased-second");
+    await menu.click();
+    await erased().toEqual([]);
   });
 
   test("each kind of failure says what happened, and can be tried again", async () => {

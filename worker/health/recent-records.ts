@@ -29,6 +29,14 @@ export class RecentRecords<Item> {
     if (hasGrown) for (const [key] of this.#entries().slice(this.#capacity)) this.#kv.delete(key);
   }
 
+  /** Changes the item under a key, if there is one. */
+  update(key: string, change: (kept: Item) => Item): void {
+    const kept = this.#kv.get<Item>(this.#prefix + key);
+    if (!kept) return;
+    const changed = change(kept);
+    if (changed !== kept) this.#kv.put(this.#prefix + key, changed);
+  }
+
   removeWhere(isUnwanted: (item: Item) => boolean): void {
     for (const [key, item] of this.#entries()) if (isUnwanted(item)) this.#kv.delete(key);
   }

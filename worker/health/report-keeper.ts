@@ -1,29 +1,58 @@
 import { DurableObject } from "cloudflare:workers";
+import { isoTime } from "../core/text/time.ts";
+import { combineLaptops, type Lockout } from "./laptops.ts";
 import { RecentRecords } from "./recent-records.ts";
-import { REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
+import { LISTED_KINDS, type ListedKind, type Report, type ReportItem } from "./report-kinds.ts";
+import { countWaiting, keepWaiting } from "./waiting-forwards.ts";
 
-export type Trouble = { [Kind in ReportKind]: ReportItem<Kind>[] };
+type Lists = { [Kind in ListedKind]: ReportItem<Kind>[] };
+export type Trouble = Lists & { acknowledgedUntil: string | null };
 
 export const REGISTRY_NAME = "registry";
+
+const ACKNOWLEDGED_KEY = "acknowledged_until";
+const KINDS = Object.keys(LISTED_KINDS) as ListedKind[];
 
 /** The part of the registry object that keeps reports of trouble. They are not in the store, since they may be about it. */
 export class ReportKeeper extends DurableObject {
   report(report: Report): void {
-    const keep = <Kind extends ReportKind>(kind: Kind): void =>
-      this.#records(kind).merge(report[kind] ?? {}, REPORT_KINDS[kind].combine);
-    for (const kind of Object.keys(REPORT_KINDS) as ReportKind[]) keep(kind);
+    const keep = <Kind extends ListedKind>(kind: Kind): void =>
+      this.#records(kind).merge(report[kind] ?? {}, LISTED_KINDS[kind].combine);
+    for (const kind of KINDS) keep(kind);
+    for (const lockout of Object.values(report.lockout ?? {})) this.#lockOut(lockout);
+    keepWaiting(this.ctx.storage.kv, report.waiting_forward ?? {});
   }
 
   trouble(): Trouble {
-    const kinds = Object.keys(REPORT_KINDS) as ReportKind[];
-    return Object.fromEntries(kinds.map((kind) => [kind, this.#records(kind).newestFirst()])) as Trouble;
+    const lists = Object.fromEntries(KINDS.map((kind) => [kind, this.#records(kind).newestFirst()])) as Lists;
+    return { ...lists, acknowledgedUntil: this.ctx.storage.kv.get<string>(ACKNOWLEDGED_KEY) ?? null };
+  }
+
+  waitingForwards(): Record<string, number> {
+    return countWaiting(this.ctx.storage.kv, Date.now());
+  }
+
+  /** It never moves back, so an old tab cannot undo a later acknowledgement. */
+  acknowledge(until: string): void {
+    const { kv } = this.ctx.storage;
+    if (until > (kv.get<string>(ACKNOWLEDGED_KEY) ?? "")) kv.put(ACKNOWLEDGED_KEY, until);
+  }
+
+  retireLaptop(id: string): void {
+    this.#records("sender").update(id, (laptop) => ({ ...laptop, retired_at: isoTime(Date.now()) }));
   }
 
   forgetUser(user: string): void {
     for (const kind of ["sender", "rejection"] as const) this.#records(kind).removeWhere((item) => item.user === user);
   }
 
-  #records<Kind extends ReportKind>(name: Kind): RecentRecords<ReportItem<Kind>> {
-    return new RecentRecords(this.ctx.storage.kv, { name, ...REPORT_KINDS[name] });
+  #lockOut({ id, proof, backlog, ...locked_out }: Lockout): void {
+    this.#records("sender").update(id, (laptop) =>
+      laptop.proof === proof ? combineLaptops(laptop, { ...laptop, backlog, locked_out }) : laptop,
+    );
+  }
+
+  #records<Kind extends ListedKind>(name: Kind): RecentRecords<ReportItem<Kind>> {
+    return new RecentRecords(this.ctx.storage.kv, { name, ...LISTED_KINDS[name] });
   }
 }

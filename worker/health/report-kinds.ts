@@ -1,23 +1,30 @@
 // What Workers tell the registry, and how two reports of the same thing combine.
-import type { Forwarding, Rejection, Sender, Tally, UnreadableTranscript } from "../../schema/api/status.ts";
+import type { Forwarding, Rejection, Tally, UnreadableTranscript } from "../../schema/api/status.ts";
+import { combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./laptops.ts";
 
 /** When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. */
 export type Dated = { captured_at?: number };
 
 type Items = {
-  rejection: Rejection & Dated;
-  sender: Sender & Dated;
+  rejection: Omit<Rejection, "state"> & { is_stray?: true } & Dated;
+  sender: LaptopRecord & Dated;
   ignored_event: Tally;
   extra_field: Tally;
   unreadable_transcript: UnreadableTranscript;
-  forwarding: Omit<Forwarding, "configured">;
+  forwarding: Omit<Forwarding, "configured" | "waiting">;
+  lockout: Lockout;
+  /** `until` is null once the exchange waits no more. */
+  waiting_forward: { target: string; until: number | null };
 };
 
 export type ReportKind = keyof Items;
+/** The kinds that the registry keeps as a list of the latest. */
+export type ListedKind = Exclude<ReportKind, "lockout" | "waiting_forward">;
 export type ReportItem<Kind extends ReportKind> = Items[Kind];
 export type Report = { [Kind in ReportKind]?: Record<string, Items[Kind]> };
 
-type Handling<Item> = { capacity: number; timeOf: (item: Item) => string; combine: (kept: Item, added: Item) => Item };
+type Gathering<Item> = { capacity: number; combine: (kept: Item, added: Item) => Item };
+type Handling<Item> = Gathering<Item> & { timeOf: (item: Item) => string };
 
 function tallies<Item extends Omit<Tally, "name">>(): Handling<Item> {
   return {
@@ -27,18 +34,13 @@ function tallies<Item extends Omit<Tally, "name">>(): Handling<Item> {
   };
 }
 
-export const REPORT_KINDS: { [Kind in ReportKind]: Handling<Items[Kind]> } = {
+export const LISTED_KINDS: { [Kind in ListedKind]: Handling<Items[Kind]> } = {
   rejection: {
     capacity: 200,
     timeOf: (rejection) => rejection.at,
     combine: (kept, added) => ({ ...added, count: kept.count + added.count }),
   },
-  sender: {
-    capacity: 2000,
-    timeOf: (sender) => sender.last_event_at,
-    combine: (kept, added) =>
-      added.last_event_at < kept.last_event_at ? kept : { ...added, user: added.user ?? kept.user },
-  },
+  sender: { capacity: 2000, timeOf: lastHeardAt, combine: combineLaptops },
   ignored_event: tallies(),
   extra_field: tallies(),
   unreadable_transcript: tallies(),
@@ -49,9 +51,16 @@ export const REPORT_KINDS: { [Kind in ReportKind]: Handling<Items[Kind]> } = {
       target: kept.target,
       failed_attempts: kept.failed_attempts + added.failed_attempts,
       abandoned: kept.abandoned + added.abandoned,
+      last_abandoned_at: added.last_abandoned_at ?? kept.last_abandoned_at ?? null,
       last_error: added.last_error ?? kept.last_error,
       last_error_at: added.last_error_at ?? kept.last_error_at,
       last_success_at: added.last_success_at ?? kept.last_success_at,
     }),
   },
+};
+
+export const REPORT_KINDS: { [Kind in ReportKind]: Gathering<Items[Kind]> } = {
+  ...LISTED_KINDS,
+  lockout: { capacity: 200, combine: (_, added) => added },
+  waiting_forward: { capacity: 5000, combine: (_, added) => added },
 };

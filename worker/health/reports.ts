@@ -1,12 +1,13 @@
 // Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
 // flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
-import type { Rejection, Sender, UnreadableTranscript } from "../../schema/api/status.ts";
-import type { DeliveryReport } from "../core/life/outbox.ts";
+import type { Rejection, UnreadableTranscript } from "../../schema/api/status.ts";
+import type { DeliveryReport, RetryChange } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
 import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
 import { logFailure } from "../log.ts";
 import type { StoreEnv } from "../store/open.ts";
 import { withoutErasedUsers } from "./erased-users.ts";
+import type { LaptopRecord, Lockout } from "./laptops.ts";
 import { REGISTRY_NAME, type ReportKeeper } from "./report-keeper.ts";
 import { type Dated, REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
 
@@ -21,22 +22,32 @@ const lastReported = new Map<string, { at: number; state: string }>();
 
 export function reportRejection(
   env: HealthEnv,
-  given: Pick<Rejection, "code" | "detail"> & Partial<Rejection> & Dated,
+  given: Pick<Rejection, "code" | "detail"> & Partial<ReportItem<"rejection">>,
 ): Promise<void> {
   const unknown = { agent: null, event: null, fields: [], token_name: null, user: null, sender_id: null };
   const rejection = { ...unknown, ...given, at: isoTime(Date.now()), count: 1 };
   const { code, agent, event, fields, token_name, user, sender_id } = rejection;
-  return add(
-    env,
-    "rejection",
-    digest(JSON.stringify([code, agent, event, fields, token_name, user, sender_id])),
-    rejection,
-  );
+  const key = rejection.is_stray
+    ? "stray"
+    : digest(JSON.stringify([code, agent, event, fields, token_name, user, sender_id]));
+  return add(env, "rejection", key, rejection);
 }
 
-export async function reportSender(env: HealthEnv, sender: Omit<Sender, "last_event_at"> & Dated): Promise<void> {
-  if (isRepeat(`sender ${sender.id}`, JSON.stringify({ ...sender, captured_at: null }), MINUTE)) return;
-  await add(env, "sender", sender.id, { ...sender, last_event_at: isoTime(Date.now()) });
+/** `lockedOutBy` is why its token was refused, if it was. */
+export async function reportSender(
+  env: HealthEnv,
+  sender: Omit<LaptopRecord, "last_event_at"> & Dated,
+  lockedOutBy: string | null,
+): Promise<void> {
+  if (isRepeat(`sender ${sender.id}`, JSON.stringify({ ...sender, captured_at: null, lockedOutBy }), MINUTE)) return;
+  const at = isoTime(Date.now());
+  const locked_out = lockedOutBy === null ? null : { at, cause: lockedOutBy };
+  await add(env, "sender", sender.id, { ...sender, first_event_at: at, last_event_at: at, locked_out });
+}
+
+export function reportLockout(env: HealthEnv, lockout: Omit<Lockout, "at">): Promise<void> {
+  lastReported.delete(`sender ${lockout.id}`);
+  return add(env, "lockout", `${lockout.id} ${lockout.proof}`, { ...lockout, at: isoTime(Date.now()) });
 }
 
 export async function reportName(
@@ -71,10 +82,15 @@ export async function reportForwarding(env: HealthEnv, { target, error, isAbando
     target,
     failed_attempts: Number(error !== null),
     abandoned: Number(isAbandoned),
+    last_abandoned_at: isAbandoned ? now : null,
     last_error: error,
     last_error_at: error === null ? null : now,
     last_success_at: error === null ? now : null,
   });
+}
+
+export function reportWaiting(env: HealthEnv, exchangeId: string, { target, nextAt }: RetryChange): Promise<void> {
+  return add(env, "waiting_forward", `${target} ${exchangeId}`, { target, until: nextAt && nextAt + HOUR });
 }
 
 export async function handOverReports(env: HealthEnv): Promise<void> {

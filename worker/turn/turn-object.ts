@@ -1,13 +1,14 @@
 import { DurableObject } from "cloudflare:workers";
+import { retryChanges } from "../core/life/outbox.ts";
 import type { Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
 import { restore, step } from "../core/life/step.ts";
 import { toExchange } from "../core/merge/exchange.ts";
 import { spanOf, type TurnSpan } from "../core/merge/span.ts";
-import { hasText } from "../core/merge/turn.ts";
+import { hasText, idOfTurn } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { HOUR, SECOND } from "../core/text/time.ts";
 import { activeTargets, deliver } from "../forward/deliver.ts";
-import { type HealthEnv, reportForwarding, reportRejection } from "../health/reports.ts";
+import { type HealthEnv, reportForwarding, reportRejection, reportWaiting } from "../health/reports.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf } from "../settings.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
@@ -69,8 +70,17 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       cutoff: retentionCutoff(settings, now),
       targets: activeTargets(settings),
     });
+    this.#reportRetries(state);
     this.#state = state;
     await Promise.all(effects.map((effect) => this.#run(effect)));
+  }
+
+  #reportRetries(next: State): void {
+    if (this.#state.phase === "empty") return;
+    const { outbox, turn } = this.#state.held;
+    for (const change of retryChanges(outbox, next.phase === "empty" ? null : next.held.outbox)) {
+      this.ctx.waitUntil(reportWaiting(this.env, idOfTurn(turn), change));
+    }
   }
 
   /** The platform holds back every request and reply until the storage's earlier writes are durable. */

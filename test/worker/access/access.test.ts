@@ -38,6 +38,8 @@ const ACCESS = {
   "POST /v1/import": ["admin"],
   "GET /v1/status": ["admin"],
   "GET /v1/rejections": ["admin"],
+  "POST /v1/status/acknowledge": ["admin"],
+  "DELETE /v1/laptops/:id": ["admin"],
   "DELETE /v1/exchanges": ["admin"],
   "DELETE /v1/exchanges/:id": ["admin"],
   "GET /v1/tokens": ["admin"],

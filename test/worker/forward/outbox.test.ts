@@ -9,6 +9,7 @@ import {
   configure,
   DAY,
   HOUR,
+  idOf,
   importLines,
   mendStore,
   NO_STATE,
@@ -159,4 +160,34 @@ it("does not forward what was erased while it waited for a retry", async () => {
   advance(HOUR);
   await run(t);
   expect([counts(), await stateOf(objectOf(t))]).toEqual([[1, 1], NO_STATE]);
+});
+
+it("counts the exchanges that wait while others get through, until each is taken, erased or given up", async () => {
+  advance(4 * DAY);
+  const { abandoned } = await lane("webhook");
+  const [taken, erased, hopeless, fine] = [await paired(), await paired(), await paired(), await paired()];
+  answers.webhook = refuse(422);
+  for (const [index, t] of [taken, erased, hopeless].entries())
+    await run(t, () => requests.webhook.length > 2 * index + 1);
+  answers.webhook = refuse(204);
+  await run(fine);
+  expect([await lane("webhook"), await lane("otlp")]).toMatchObject([{ waiting: 3, abandoned }, { waiting: 0 }]);
+
+  await evictDurableObject(objectOf(taken));
+  await run(taken);
+  await admin.must("DELETE", `/v1/exchanges/${idOf(erased)}`);
+  expect(await lane("webhook")).toMatchObject({ waiting: 1, abandoned });
+
+  answers.webhook = refuse(422);
+  await run(hopeless);
+  const after = await lane("webhook");
+  expect(after).toMatchObject({ waiting: 0, abandoned: abandoned + 1, last_abandoned_at: after.last_error_at });
+});
+
+it("stops counting an exchange of which nothing more is heard", async () => {
+  answers.webhook = refuse(500);
+  await run(await paired(), () => requests.webhook.length === 1);
+  expect((await lane("webhook")).waiting).toBe(1);
+  advance(2 * HOUR);
+  expect((await lane("webhook")).waiting).toBe(0);
 });

@@ -96,3 +96,15 @@ export function nextDeliveryAt({ targets }: Outbox): number | null {
   const times = Object.values(targets).flatMap(({ retry }) => retry?.next_at ?? []);
   return times.length > 0 ? Math.min(...times) : null;
 }
+
+/** `nextAt` is null once there will be no other attempt. */
+export type RetryChange = { target: string; nextAt: number | null };
+
+/** The targets whose delivery has failed once more, or has stopped waiting for whatever reason. */
+export function retryChanges(before: Outbox, after: Outbox | null): RetryChange[] {
+  return Object.entries(before.targets).flatMap(([target, { retry: earlier }]) => {
+    const retry = after?.targets[target]?.retry;
+    if ((retry?.failures ?? 0) === (earlier?.failures ?? 0)) return [];
+    return { target, nextAt: retry?.failures ? retry.next_at : null };
+  });
+}

@@ -29,14 +29,19 @@ export function readUser(header: string | undefined): string | null {
   }
 }
 
-/** `id=…; version=…; backlog=N` */
-export function readSender(header: string | undefined): Pick<Sender, "id" | "version" | "backlog"> | null {
+/** `id=…; machine=…; version=…; backlog=N` */
+export function readSender(header: string | undefined): Pick<Sender, "id" | "machine" | "version" | "backlog"> | null {
   const read = (name: string): string | null =>
     new RegExp(`(?:^|;)\\s?${name}=([^;]{1,100})`, "i").exec(header ?? "")?.[1]?.trim() || null;
   const id = header && read("id");
   if (!id) return null;
   const backlog = read("backlog") ?? "";
-  return { id, version: read("version"), backlog: /^\d{1,15}$/.test(backlog) ? Number(backlog) : null };
+  return {
+    id,
+    machine: readUser(read("machine") ?? undefined),
+    version: read("version"),
+    backlog: /^\d{1,15}$/.test(backlog) ? Number(backlog) : null,
+  };
 }
 
 export function prefersMinimal(header: string | undefined): boolean {

@@ -8,8 +8,10 @@ import { Problem } from "../../../schema/problem.ts";
 import type { Env } from "../../bindings.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
+import { digest } from "../../core/text/digest.ts";
 import { headCharacters } from "../../core/text/measure.ts";
-import { reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
+import { LOCKOUT_CODES } from "../../health/rejection-state.ts";
+import { reportLockout, reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
 
@@ -27,6 +29,8 @@ type Times = { clock: Clock; capturedAt: number };
 
 const NAME_CHARACTERS = 80;
 const MOST_NAMES = 40;
+/** Enough that nobody guesses it, and too little to find a token by. */
+const PROOF_CHARACTERS = 8;
 const EXPIRED = {
   code: "expired",
   message:
@@ -55,7 +59,8 @@ function* reportsOn(
   const agent = recognized?.agent.name ?? null;
   // Without a token that may send, nothing that the request says about itself is believed.
   const isTrusted = identity !== undefined && identity.scope !== "read";
-  const sender = isTrusted ? readSender(headers.get("turnlog-sender") ?? undefined) : null;
+  const sender = readSender(headers.get("turnlog-sender") ?? undefined);
+  const authorization = headers.get("authorization");
   const user = (): string | null => {
     const claimed =
       recognized?.fields.text(recognized.agent.aliases.user ?? []) ??
@@ -63,16 +68,20 @@ function* reportsOn(
     return identity?.user ?? (isTrusted && claimed ? sanitizeUser(headCharacters(claimed, 4096), redactor) : null);
   };
 
-  if (identity && sender) {
-    const { id, version, backlog } = sender;
-    yield reportSender(env, {
-      id: safe(id),
-      version: version && safe(version),
-      user: user(),
-      token_name: identity.name,
-      backlog,
-      captured_at: capturedAt,
-    });
+  if (sender && authorization) {
+    const id = safe(sender.id);
+    const proof = digest(`${id} ${authorization}`).slice(0, PROOF_CHARACTERS);
+    const cause = problem && LOCKOUT_CODES.includes(problem.code) ? problem.message : null;
+    // The header leaves out the event that it comes with, which a lockout leaves on the laptop too.
+    const backlog = sender.backlog === null ? null : sender.backlog + Number(cause !== null);
+    if (isTrusted) {
+      const described = {
+        machine: sender.machine && safe(sender.machine),
+        version: sender.version && safe(sender.version),
+      };
+      const token = { token_name: identity.name, token_id: identity.id, proof };
+      yield reportSender(env, { id, ...described, ...token, user: user(), backlog, captured_at: capturedAt }, cause);
+    } else if (cause) yield reportLockout(env, { id, proof, backlog, cause });
   }
   const refusal = problem ?? (acknowledgement?.cause === "expired" ? EXPIRED : null);
   if (refusal) {
@@ -87,7 +96,8 @@ function* reportsOn(
         .map(safe),
       token_name: identity?.name ?? null,
       user: user(),
-      sender_id: sender && safe(sender.id),
+      sender_id: isTrusted && sender ? safe(sender.id) : null,
+      ...(refusal.code === "unauthorized" && authorization === null && { is_stray: true }),
     });
   } else if (details?.problem) {
     const { cause, agent_version } = details.problem;

@@ -36,7 +36,7 @@ ingestRoutes.openAPIRegistry.registerPath(
           "The sender's clock as it sends. If that is over a minute off, times are corrected",
         ),
         "Turnlog-User": optional("Who, when neither the token nor the payload says"),
-        "Turnlog-Sender": optional("`id=…; version=…; backlog=N`, for `/v1/status`"),
+        "Turnlog-Sender": optional("`id=…; machine=…; version=…; backlog=N`, for `/v1/status`"),
         Prefer: optional("`return=minimal` asks for 204 with no body"),
       }),
       body: { description: "The hook's input, untouched", content: { "*/*": { schema: { type: "object" } } } },

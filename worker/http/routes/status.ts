@@ -1,25 +1,30 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
+import { Problem } from "../../../schema/problem.ts";
 import { VERSION } from "../../../schema/version.ts";
 import { registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
 import { compareText } from "../../core/text/measure.ts";
-import { SECOND } from "../../core/text/time.ts";
+import { isoTime, SECOND } from "../../core/text/time.ts";
+import { UTC } from "../../core/text/zone.ts";
 import { TARGETS } from "../../forward/deliver.ts";
 import { forecastStore } from "../../health/forecast.ts";
+import { currentLaptops, senderOf } from "../../health/laptops.ts";
+import { rejectionsWithState } from "../../health/rejection-state.ts";
 import type { Trouble } from "../../health/report-keeper.ts";
 import { handOverReports } from "../../health/reports.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
-import { limitParameter } from "../parameters.ts";
+import { limitParameter, timeRange } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 
 const NOTHING_FORWARDED = {
   failed_attempts: 0,
   abandoned: 0,
+  last_abandoned_at: null,
   last_error: null,
   last_error_at: null,
   last_success_at: null,
@@ -43,6 +48,24 @@ const rejections = createRoute({
   responses: { 200: json("The latest kinds of refusal, the newest first", rejectionListSchema), ...PROBLEMS },
 });
 
+const acknowledge = createRoute({
+  ...needs("admin"),
+  method: "post",
+  path: "/v1/status/acknowledge",
+  summary: "Mark the trouble so far as seen. What happens again asks for attention again",
+  request: { query: z.strictObject({ until: timeRange.until.describe("By default, now") }) },
+  responses: { 204: { description: "It is acknowledged, and stays listed" }, ...PROBLEMS },
+});
+
+const retire = createRoute({
+  ...needs("admin"),
+  method: "delete",
+  path: "/v1/laptops/{id}",
+  summary: "Retire a laptop. It is listed again if an event of its own is let in",
+  request: { params: z.object({ id: z.string() }) },
+  responses: { 204: { description: "It is retired" }, ...PROBLEMS },
+});
+
 export const statusRoutes = routes()
   .openapi(status, async (c) => {
     const { settings } = configurationOf(c.env);
@@ -52,15 +75,20 @@ export const statusRoutes = routes()
       return null;
     });
     const trouble = await readTrouble(c.env);
+    const waiting = await callObject<Record<string, number>>(() => registryOf(c.env).waitingForwards());
     const forwarding = TARGETS.map((target) => ({
       target: target.name,
       configured: target.configure(settings) !== null,
-      ...(trouble.forwarding.find((kept) => kept.target === target.name) ?? NOTHING_FORWARDED),
+      ...NOTHING_FORWARDED,
+      ...trouble.forwarding.find((kept) => kept.target === target.name),
+      waiting: waiting[target.name] ?? 0,
     }));
     const extra_fields = trouble.extra_field
       .map(({ count: _, ...field }) => field)
       .sort((a, b) => compareText(b.first_at, a.first_at));
-    const senders = trouble.sender.toReversed();
+    const senders = currentLaptops(trouble.sender)
+      .map(senderOf)
+      .sort((a, b) => compareText(a.last_event_at, b.last_event_at));
     return c.json(
       {
         version: VERSION,
@@ -70,13 +98,26 @@ export const statusRoutes = routes()
         extra_fields,
         unreadable_transcripts: trouble.unreadable_transcript,
         forwarding,
+        acknowledged_until: trouble.acknowledgedUntil,
       },
       200,
     );
   })
   .openapi(rejections, async (c) => {
-    const { rejection } = await readTrouble(c.env);
-    return c.json({ rejections: rejection.slice(0, c.req.valid("query").limit) }, 200);
+    const all = rejectionsWithState(await readTrouble(c.env));
+    return c.json({ rejections: all.slice(0, c.req.valid("query").limit) }, 200);
+  })
+  .openapi(acknowledge, async (c) => {
+    const until = isoTime(Math.min(c.req.valid("query").until?.(UTC) ?? Infinity, Date.now()));
+    await callObject(() => registryOf(c.env).acknowledge(until));
+    return c.body(null, 204);
+  })
+  .openapi(retire, async (c) => {
+    const { id } = c.req.valid("param");
+    const { sender } = await readTrouble(c.env);
+    if (!sender.some((laptop) => laptop.id === id)) throw new Problem("not_found", "No laptop has this id.");
+    await callObject(() => registryOf(c.env).retireLaptop(id));
+    return c.body(null, 204);
   });
 
 async function readTrouble(env: Env): Promise<Trouble> {

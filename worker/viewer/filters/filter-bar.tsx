@@ -65,7 +65,7 @@ export function FilterBar({ route, facets, periods = LIST_PERIODS, hasStatus = f
 type FacetProps = { facet: Facet; value: string | undefined; onChange: (value: string) => void };
 
 function FacetPill({ facet, value, onChange }: FacetProps): VNode {
-  const keys = useChoices(facet);
+  const [keys, reload] = useChoices(facet);
   return (
     <Pill
       label={FACETS[facet]}
@@ -73,6 +73,7 @@ function FacetPill({ facet, value, onChange }: FacetProps): VNode {
       value={value}
       choices={keys?.map((key) => [key, key]) ?? []}
       onChange={onChange}
+      onOpen={reload}
     />
   );
 }

@@ -12,10 +12,11 @@ type Props = {
   value: string | undefined;
   choices: Choice[];
   onChange: (value: string) => void;
+  onOpen?: () => void;
 };
 
 /** A native select under a pill that is only as wide as its present choice. */
-export function Pill({ label, unset, value = "", choices, onChange }: Props): VNode {
+export function Pill({ label, unset, value = "", choices, onChange, onOpen }: Props): VNode {
   const chosen = choices.find(([known]) => known === value);
   // A link may carry a value that the choices lack.
   const options = chosen || !value ? choices : [[value, value], ...choices];
@@ -23,7 +24,13 @@ export function Pill({ label, unset, value = "", choices, onChange }: Props): VN
     <span class={value ? "pill is-set" : "pill"}>
       <span aria-hidden="true">{value ? (chosen?.[1] ?? value) : unset[0]}</span>
       <Icon name="down" />
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      <select
+        onFocus={onOpen}
+        onPointerDown={onOpen}
+        aria-label={label}
+        value={value}
+        onChange={(event) => onChange(event.currentTarget.value)}
+      >
         <option value="">{unset[1]}</option>
         {options.map(([optionValue, optionLabel]) => (
           <option key={optionValue} value={optionValue}>

@@ -1,12 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Identity } from "../../../schema/api/token.ts";
 import { Api, type ApiError } from "../api/client.ts";
 import { Failure, Loading } from "../ui/states.tsx";
 import { identify } from "./identify.ts";
-import { forget, keep, readKept } from "./kept.ts";
 import { type Session, SessionContext } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
+import { forgetToken, keepToken, keptToken, listenToTabs, signOutAllTabs } from "./tabs.ts";
+import { clearView, clearViewOfOthers, noteViewOwner } from "./view-owner.ts";
 
 const NO_LONGER_ACCEPTED = "The server no longer accepts your token. Enter another to carry on.";
 
@@ -16,40 +17,78 @@ type State =
   | { step: "failed"; token: string; error: ApiError }
   | { step: "in"; token: string; identity: Identity };
 
+function start(notice: string | null): State {
+  const token = keptToken();
+  return token ? { step: "checking", token } : { step: "out", notice };
+}
+
 /** Shows its children once a token that can read is at hand. The URL stays as it is, so a link survives signing in. */
 export function Gate({ children }: { children: ComponentChildren }): VNode {
-  const [state, setState] = useState<State>(() => {
-    const token = readKept("token");
-    return token ? { step: "checking", token } : { step: "out", notice: null };
-  });
+  const [state, setState] = useState(() => start(null));
   const [revision, setRevision] = useState(0);
 
-  function signOut(notice: string | null): void {
-    forget("token");
-    setState({ step: "out", notice });
+  function enter(token: string, identity: Identity): void {
+    clearViewOfOthers(identity);
+    setState({ step: "in", token, identity });
+  }
+
+  function leave(): void {
+    clearView();
+    setState({ step: "out", notice: null });
+  }
+
+  function signOut(): void {
+    signOutAllTabs();
+    leave();
+  }
+
+  /** A late answer to an earlier sign-in's request changes nothing. */
+  function onRefused(token: string): void {
+    forgetToken(token);
+    setState((now) => (now === state ? start(NO_LONGER_ACCEPTED) : now));
   }
 
   async function signIn(token: string, isRemembered: boolean): Promise<void> {
     const identity = await identify(token);
-    keep("token", token, isRemembered ? "device" : "tab");
-    setState({ step: "in", token, identity });
+    keepToken(token, isRemembered);
+    enter(token, identity);
   }
 
   useEffect(() => {
     if (state.step !== "checking") return;
     const { token } = state;
+    let isCurrent = true;
     identify(token).then(
-      (identity) => setState({ step: "in", token, identity }),
+      (identity) => isCurrent && enter(token, identity),
       (error: ApiError) =>
-        error.status === 401 ? signOut(NO_LONGER_ACCEPTED) : setState({ step: "failed", token, error }),
+        isCurrent && (error.status === 401 ? onRefused(token) : setState({ step: "failed", token, error })),
     );
+    return () => {
+      isCurrent = false;
+    };
   }, [state]);
 
-  const api = useMemo(() => state.step === "in" && new Api(state.token, () => signOut(NO_LONGER_ACCEPTED)), [state]);
+  useLayoutEffect(() => {
+    if (state.step === "out") return;
+    return listenToTabs(() => {
+      forgetToken(state.token);
+      leave();
+    });
+  }, [state]);
+
+  useLayoutEffect(() => {
+    if (state.step !== "in") return;
+    const note = (): void => noteViewOwner(state.identity);
+    note();
+    addEventListener("hashchange", note);
+    return () => removeEventListener("hashchange", note);
+  }, [state]);
+
+  const api = useMemo(() => state.step === "in" && new Api(state.token, () => onRefused(state.token)), [state]);
 
   if (api && state.step === "in") {
     const refresh = (): void => setRevision((before) => before + 1);
-    const session: Session = { api, identity: state.identity, revision, refresh, signOut: () => signOut(null) };
+    const session: Session = { api, identity: state.identity, revision, refresh, signOut };
     return <SessionContext.Provider value={session}>{children}</SessionContext.Provider>;
   }
   return (
@@ -58,7 +97,7 @@ export function Gate({ children }: { children: ComponentChildren }): VNode {
       {state.step === "checking" && <Loading what="the viewer" rows={1} />}
       {state.step === "failed" && (
         <Failure error={state.error} retry={() => setState({ step: "checking", token: state.token })}>
-          <button type="button" class="button" onClick={() => signOut(null)}>
+          <button type="button" class="button" onClick={() => onRefused(state.token)}>
             Use another token
           </button>
         </Failure>

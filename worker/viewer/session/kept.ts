@@ -1,24 +1,24 @@
 // What the browser keeps for the viewer. A browser that blocks storage throws on any use, and then nothing is kept.
 
-type Name = "token" | "theme";
+type Name = "token" | "theme" | "signedOut" | "viewOwner";
+export type Place = "tab" | "device";
 
-export function readKept(name: Name): string | null {
+function storageOf(place: Place): Storage {
+  return place === "tab" ? sessionStorage : localStorage;
+}
+
+export function readKept(name: Name, place: Place): string | null {
   try {
-    return sessionStorage.getItem(`turnlog.${name}`) ?? localStorage.getItem(`turnlog.${name}`);
+    return storageOf(place).getItem(`turnlog.${name}`);
   } catch {
     return null;
   }
 }
 
-export function keep(name: Name, value: string, scope: "tab" | "device"): void {
-  forget(name);
+/** Null forgets it. */
+export function keep(name: Name, value: string | null, place: Place): void {
   try {
-    (scope === "tab" ? sessionStorage : localStorage).setItem(`turnlog.${name}`, value);
-  } catch {}
-}
-
-export function forget(name: Name): void {
-  try {
-    for (const storage of [sessionStorage, localStorage]) storage.removeItem(`turnlog.${name}`);
+    if (value === null) storageOf(place).removeItem(`turnlog.${name}`);
+    else storageOf(place).setItem(`turnlog.${name}`, value);
   } catch {}
 }

@@ -1,7 +1,7 @@
-import { forget, keep, readKept } from "../session/kept.ts";
+import { keep, readKept } from "../session/kept.ts";
 
 export function applyKeptTheme(): void {
-  document.documentElement.dataset.theme = readKept("theme") ?? "system";
+  document.documentElement.dataset.theme = readKept("theme", "device") ?? "system";
 }
 
 /** Switches between light and dark. Switching to the system's own choice goes back to following it. */
@@ -11,6 +11,5 @@ export function switchTheme(): void {
   const shown = dataset.theme === "system" ? system : dataset.theme;
   const next = shown === "dark" ? "light" : "dark";
   dataset.theme = next === system ? "system" : next;
-  if (next === system) forget("theme");
-  else keep("theme", next, "device");
+  keep("theme", next === system ? null : next, "device");
 }

@@ -5,24 +5,31 @@ import { counted, DAY_MS, whole } from "../ui/format.ts";
 /** Longer than a weekend. */
 const QUIET_DAYS = 3;
 /** By then a laptop has been replaced or its owner has left, and it would ask for attention for ever. */
-const RETIRED_DAYS = 30;
+const FORGOTTEN_DAYS = 30;
 /** A response and its stop are always spooled together, so a few waiting events are no backlog. */
 const BACKLOG_EVENTS = 10;
 const FULL_WITHIN_DAYS = 30;
 const FULL_SHARE = 0.8;
 
-export type Finding = { tone: "warning" | "danger"; section: string; text: string };
+/** `at` is when a past event last happened. Such a finding can be acknowledged, and a present state cannot. */
+export type Finding = { tone: "warning" | "danger"; section: string; text: string; at?: string };
 
-export function isRecent(time: string | null, now: number): boolean {
-  return time !== null && now - Date.parse(time) < DAY_MS;
+export type Moment = { now: number; acknowledgedUntil: string | null };
+
+function isUnseen(time: string | null, { acknowledgedUntil }: Moment): boolean {
+  return (time ?? "") > (acknowledgedUntil ?? "");
+}
+
+export function isNew(time: string, moment: Moment): boolean {
+  return moment.now - Date.parse(time) < DAY_MS && isUnseen(time, moment);
 }
 
 export function isQuiet(sender: Sender, now: number): boolean {
   return now - Date.parse(sender.last_event_at) > QUIET_DAYS * DAY_MS;
 }
 
-export function isRetired(sender: Sender, now: number): boolean {
-  return now - Date.parse(sender.last_event_at) > RETIRED_DAYS * DAY_MS;
+export function isForgotten({ locked_out, last_event_at }: Sender, now: number): boolean {
+  return now - Date.parse(locked_out?.at ?? last_event_at) > FORGOTTEN_DAYS * DAY_MS;
 }
 
 export function hasBacklog(sender: Sender): boolean {
@@ -40,49 +47,108 @@ function describeFilling({ size_bytes, limit_bytes, days_until_full: days }: Non
   return `${share}, and reaches it in ${days < 1 ? "under a day" : counted(Math.floor(days), "day")}`;
 }
 
-export function isFailing({ configured, last_error_at, last_success_at }: Forwarding): boolean {
-  return configured && (last_error_at ?? "") > (last_success_at ?? "");
+export function hasLatestFailed({ last_error_at, last_success_at }: Forwarding): boolean {
+  return (last_error_at ?? "") > (last_success_at ?? "");
+}
+
+export function isFailing(target: Forwarding, moment: Moment): boolean {
+  return target.configured && hasLatestFailed(target) && (target.waiting > 0 || isUnseen(target.last_error_at, moment));
+}
+
+/** These exchanges will never arrive, so this does not pass with time. */
+export function hasGivenUp(target: Forwarding, moment: Moment): boolean {
+  return isUnseen(target.last_abandoned_at, moment);
 }
 
 export function agentWithVersion({ agent, agent_version }: UnreadableTranscript): string {
   return agent_version ? `${agent} ${agent_version}` : agent;
 }
 
+export function latest(times: (string | undefined)[]): string {
+  return times.reduce<string>((last, time = "") => (time > last ? time : last), "");
+}
+
+/** The gravest first. */
 export function findingsOf(status: Status, rejections: Rejection[], now: number): Finding[] {
-  const findings: Finding[] = [];
-  const { store } = status;
-  const senders = status.senders.filter((sender) => !isRetired(sender, now));
-  if (!store) {
-    findings.push({ tone: "danger", section: "store", text: "The store does not answer" });
-  } else if (isFilling(store)) {
-    findings.push({ tone: "warning", section: "store", text: describeFilling(store) });
+  const moment = { now, acknowledgedUntil: status.acknowledged_until };
+  const findings = [
+    ...storeFindings(status.store),
+    ...status.forwarding.flatMap((target) => [...forwardingFindings(target, moment)]),
+    ...refusalFindings(rejections, status.senders, moment),
+    ...laptopFindings(status.senders, now),
+    ...formatFindings(status, moment),
+  ];
+  return findings.toSorted((a, b) => Number(b.tone === "danger") - Number(a.tone === "danger"));
+}
+
+function* storeFindings(store: Status["store"]): Iterable<Finding> {
+  if (!store) yield { tone: "danger", section: "store", text: "The store does not answer" };
+  else if (isFilling(store)) yield { tone: "warning", section: "store", text: describeFilling(store) };
+}
+
+function* forwardingFindings(lane: Forwarding, moment: Moment): Iterable<Finding> {
+  const { target, waiting, abandoned, last_error_at, last_abandoned_at } = lane;
+  const section = "forwarding";
+  if (isFailing(lane, moment)) {
+    const at = waiting === 0 ? last_error_at : null;
+    yield { tone: "danger", section, text: `Forwarding to ${target} is failing`, ...(at && { at }) };
   }
-  for (const { target } of status.forwarding.filter(isFailing)) {
-    findings.push({ tone: "danger", section: "forwarding", text: `Forwarding to ${target} is failing` });
+  if (waiting > 0) {
+    yield { tone: "warning", section, text: `${counted(waiting, "exchange waits", "exchanges wait")} for ${target}` };
   }
-  const add = (section: string, found: unknown[], noun: string, plural: string, rest: string): void => {
-    if (found.length === 0) return;
-    const tone = section === "rejections" ? "danger" : "warning";
-    findings.push({ tone, section, text: `${counted(found.length, noun, plural)} ${rest}` });
-  };
-  const refusals = new Set(rejections.filter(({ at }) => isRecent(at, now)).map(({ code }) => code));
-  const hasExpired = refusals.delete("expired");
-  const unreadable = status.unreadable_transcripts.filter(({ last_at }) => isRecent(last_at, now));
-  const quiet = senders.filter((sender) => isQuiet(sender, now));
-  const names = status.ignored_events.filter(({ first_at }) => isRecent(first_at, now));
-  const fields = status.extra_fields.filter(({ first_at }) => isRecent(first_at, now));
-  add("rejections", [...refusals], "kind of refusal", "kinds of refusal", "in the last 24 hours");
-  if (hasExpired) {
+  if (last_abandoned_at && hasGivenUp(lane, moment)) {
+    const text = `${counted(abandoned, "delivery", "deliveries")} to ${target} given up so far`;
+    yield { tone: "danger", section, text, at: last_abandoned_at };
+  }
+}
+
+function* refusalFindings(rejections: Rejection[], senders: Sender[], moment: Moment): Iterable<Finding> {
+  const section = "rejections";
+  // A lockout is the laptop's finding, and not also a refusal's.
+  const isLockout = ({ sender_id, detail }: Rejection): boolean =>
+    senders.some(({ id, locked_out }) => id === sender_id && locked_out?.cause === detail);
+  const open = rejections.filter((each) => each.state === "open" && isNew(each.at, moment) && !isLockout(each));
+  const { refused, expired } = Object.groupBy(open, ({ code }) => (code === "expired" ? "expired" : "refused"));
+  if (refused) {
+    const kinds = counted(new Set(refused.map(({ code }) => code)).size, "kind");
+    const text = `${kinds} of refusal in the last 24 hours`;
+    yield { tone: "danger", section, text, at: latest(refused.map(({ at }) => at)) };
+  }
+  if (expired) {
     const text = "Events arrived that were older than the retention, in the last 24 hours";
-    findings.push({ tone: "warning", section: "rejections", text });
+    yield { tone: "warning", section, text, at: latest(expired.map(({ at }) => at)) };
   }
-  for (const agent of new Set(unreadable.map(agentWithVersion))) {
+}
+
+function* laptopFindings(senders: Sender[], now: number): Iterable<Finding> {
+  const section = "laptops";
+  const current = senders.filter((sender) => !isForgotten(sender, now));
+  const { lockedOut, admitted = [] } = Object.groupBy(current, (each) => (each.locked_out ? "lockedOut" : "admitted"));
+  if (lockedOut) {
+    yield { tone: "danger", section, text: `${counted(lockedOut.length, "laptop is", "laptops are")} locked out` };
+  }
+  for (const [found, what] of [
+    [admitted.filter(hasBacklog), "a backlog"],
+    [admitted.filter((sender) => isQuiet(sender, now)), `been quiet for over ${QUIET_DAYS} days`],
+  ] as const) {
+    const text = `${counted(found.length, "laptop has", "laptops have")} ${what}`;
+    if (found.length > 0) yield { tone: "warning", section, text };
+  }
+}
+
+/** The signs that an agent has changed what it sends or writes. */
+function* formatFindings(status: Status, moment: Moment): Iterable<Finding> {
+  const unreadable = status.unreadable_transcripts.filter(({ last_at }) => isNew(last_at, moment));
+  for (const [agent, reports] of Map.groupBy(unreadable, agentWithVersion)) {
     const text = `Transcripts of ${agent} could not be read in the last 24 hours`;
-    findings.push({ tone: "warning", section: "transcripts", text });
+    yield { tone: "warning", section: "transcripts", text, at: latest(reports.map(({ last_at }) => last_at)) };
   }
-  add("laptops", senders.filter(hasBacklog), "laptop has", "laptops have", "a backlog");
-  add("laptops", quiet, "laptop has", "laptops have", `been quiet for over ${QUIET_DAYS} days`);
-  add("events", names, "unknown event name", "unknown event names", "first seen in the last 24 hours");
-  add("fields", fields, "unmapped field", "unmapped fields", "first seen in the last 24 hours");
-  return findings;
+  for (const [section, names, noun] of [
+    ["events", status.ignored_events, "unknown event name"],
+    ["fields", status.extra_fields, "unmapped field"],
+  ] as const) {
+    const times = names.map(({ first_at }) => first_at).filter((time) => isNew(time, moment));
+    const text = `${counted(times.length, noun)} first seen in the last 24 hours`;
+    if (times.length > 0) yield { tone: "warning", section, text, at: latest(times) };
+  }
 }

@@ -1,15 +1,30 @@
 import type { ComponentChildren, VNode } from "preact";
+import { Time } from "../ui/time.tsx";
 import { useFirstRows } from "../ui/use-first-rows.tsx";
 
 const FIRST_ROWS = 10;
 
-type SectionProps = { id: string; title: string; about?: string; children: ComponentChildren };
+/** The column of a row's buttons, whose name is not shown. */
+export const ACTIONS = "Actions";
 
-export function Section({ id, title, about, children }: SectionProps): VNode {
+type SectionProps = {
+  id: string;
+  title: string;
+  about?: string;
+  action?: ComponentChildren;
+  children: ComponentChildren;
+};
+
+export function Section({ id, title, about, action, children }: SectionProps): VNode {
   return (
     <section id={id} class="card section" aria-label={title} tabIndex={-1}>
-      <h2>{title}</h2>
-      {about && <p class="muted">{about}</p>}
+      <div class="section-head">
+        <div>
+          <h2>{title}</h2>
+          {about && <p class="muted">{about}</p>}
+        </div>
+        {action}
+      </div>
       {children}
     </section>
   );
@@ -28,7 +43,7 @@ export function Table({ columns, rows, none }: TableProps): VNode {
           <tr>
             {columns.map((column) => (
               <th key={column} scope="col">
-                {column}
+                {column === ACTIONS ? <span class="visually-hidden">{column}</span> : column}
               </th>
             ))}
           </tr>
@@ -46,6 +61,20 @@ export function Table({ columns, rows, none }: TableProps): VNode {
         </tbody>
       </table>
       {toggle}
+    </>
+  );
+}
+
+export function ago(at: string | null): VNode | null {
+  return at === null ? null : <Time at={at} as="ago" />;
+}
+
+/** A cell with a line of smaller facts under it. */
+export function stacked(first: VNode | string, ...below: (string | null | false)[]): VNode {
+  return (
+    <>
+      {first}
+      <small>{below.filter(Boolean).join(" · ")}</small>
     </>
   );
 }

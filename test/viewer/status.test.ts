@@ -1,0 +1,81 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { afterAll, expect, test } from "vitest";
+import { turn } from "../support/turn.ts";
+import { accessibilityFaults, eventually, inBrowser, textsOf } from "./browser.ts";
+
+/** It takes every exchange but those whose prompt is a status to answer with. */
+const webhook = createServer(async (request, response) => {
+  response.writeHead(Number((await json(request)).data.prompt) || 204).end();
+}).listen(0, "127.0.0.1");
+await once(webhook, "listening");
+afterAll(() => webhook.close());
+
+const settings = {
+  TURNLOG_TTL_SECONDS: "1",
+  TURNLOG_WEBHOOK_URL: `http://127.0.0.1:${webhook.address().port}/`,
+  TURNLOG_WEBHOOK_SECRET: "whsec_c2VjcmV0",
+};
+
+const findings = (page) => textsOf(page, ".findings :is(li, .all-well)");
+const ALL_WELL = [" Nothing needs attention"];
+
+function suite(rig) {
+  test("a stray request is no alarm, and a refusal is one until it is acknowledged", async () => {
+    await rig.server.as(null).send({});
+    const page = await rig.open("#/status");
+    await textsOf(page, "#rejections .badge").toEqual(["Stray request"]);
+    await findings(page).toEqual(ALL_WELL);
+
+    await rig.server.send("{");
+    await rig.server.send(turn().event("afterSomethingNew"));
+    await page.keyboard.press("r");
+    await findings(page).toEqual([expect.stringContaining("1 kind of refusal"), expect.stringContaining("event name")]);
+    await page.getByRole("button", { name: "Acknowledge" }).click();
+    await findings(page).toEqual(ALL_WELL);
+    await textsOf(page, "#rejections .badge").toEqual(["Acknowledged", "Stray request"]);
+  });
+
+  test("a laptop whose token was revoked is locked out by name, until it is retired", async () => {
+    const laptop = await rig.server.mint("ingest", "locked@example.com");
+    const from = (backlog) => ({ headers: { "turnlog-sender": `id=one; machine=<b>mini; backlog=${backlog}` } });
+    await laptop.sendAll([turn().stop()], from(0));
+    await rig.server.must("DELETE", `/v1/tokens/${laptop.tokenId}`);
+    await laptop.send(turn().stop(), from(2));
+    const page = await rig.open("#/status");
+    await findings(page).toContain(" 1 laptop is locked out");
+    await textsOf(page, "#laptops tbody tr").toEqual([
+      expect.stringMatching(/^locked@example.com<b>mini.*Locked out.*revoked.*now3/),
+    ]);
+
+    await page.getByRole("button", { name: "Retire <b>mini" }).click();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await page.getByRole("dialog").getByRole("button", { name: "Retire" }).click();
+    await textsOf(page, "#laptops tbody tr").toEqual([]);
+  });
+
+  test("a webhook that takes all but two exchanges shows one waiting and one given up", async () => {
+    const { server } = rig;
+    await server.must("POST", "/v1/status/acknowledge");
+    const lane = () => eventually(async () => (await server.get("/v1/status")).forwarding[0]);
+    for (const status of ["500", "410"]) await server.sendAll(turn().pair(status));
+    await lane().toMatchObject({ waiting: 1, abandoned: 1 });
+    await server.sendAll(turn().pair("Welcome"));
+    await lane().toMatchObject({ last_success_at: expect.any(String) });
+
+    const page = await rig.open("#/status");
+    await textsOf(page, '#forwarding :is([data-column="Waiting"], [data-column="Given up"])').toEqual([
+      "1",
+      "1 just now",
+    ]);
+    await findings(page).toEqual(
+      expect.arrayContaining([" 1 delivery to webhook given up so far", " 1 exchange waits for webhook"]),
+    );
+    await page.getByRole("button", { name: "Acknowledge" }).click();
+    await findings(page).not.toContainEqual(expect.stringContaining("given up"));
+    await textsOf(page, "#forwarding .badge").toEqual([expect.stringMatching(/Retrying|Failing/)]);
+  });
+}
+
+inBrowser("the status page", suite, { settings });

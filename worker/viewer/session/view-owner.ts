@@ -1,0 +1,23 @@
+// The URL holds a person's search and filters. When their sign-in ends by itself, it is kept for them and nobody else.
+import type { Identity } from "../../../schema/api/token.ts";
+import { currentRoute, hrefOf, navigate } from "../route.ts";
+import { keep, readKept } from "./kept.ts";
+
+/** Notes whose view this tab shows. It outlasts a reload, and a visit to the identity provider. */
+export function noteViewOwner({ user }: Identity): void {
+  keep("viewOwner", `${location.hash} ${user ?? ""}`, "tab");
+}
+
+/** A link that was opened since is not the last person's, and stays. */
+export function clearViewOfOthers({ user }: Identity): void {
+  const noted = readKept("viewOwner", "tab");
+  keep("viewOwner", null, "tab");
+  if (noted?.startsWith(`${location.hash} `) && noted !== `${location.hash} ${user ?? ""}`) {
+    navigate(hrefOf({ page: currentRoute().page }), "replace");
+  }
+}
+
+export function clearView(): void {
+  keep("viewOwner", null, "tab");
+  history.replaceState(null, "", "/");
+}
