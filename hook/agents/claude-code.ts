@@ -12,6 +12,7 @@ export const claudeCode: InstallerTable = {
   folder: ".claude",
   folderVariable: "CLAUDE_CONFIG_DIR",
   settingsFile: "settings.json",
+  mcp: { file: ".claude.json", isInHome: true, urlKey: "url", headersKey: "headers", required: { type: "http" } },
   events: {
     UserPromptSubmit: NO_DECISION,
     Stop: NO_DECISION,

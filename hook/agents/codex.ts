@@ -18,6 +18,7 @@ export const codex: InstallerTable = {
   folder: ".codex",
   folderVariable: "CODEX_HOME",
   settingsFile: "hooks.json",
+  mcp: { file: "config.toml", urlKey: "url", headersKey: "http_headers" },
   events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, SubagentStop: NO_DECISION, Interrupt: NO_DECISION },
   // Codex trusts a hook by its place and a hash of its entry, so a released entry must never change.
   entry: (command, event) => ({

@@ -5,6 +5,7 @@ export const cursor: InstallerTable = {
   title: "Cursor",
   folder: ".cursor",
   settingsFile: "hooks.json",
+  mcp: { file: "mcp.json", urlKey: "url", headersKey: "headers" },
   requiredSettings: { version: 1 },
   // Never add a permission hook such as preToolUse: any fault in one blocks the action.
   events: {

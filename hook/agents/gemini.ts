@@ -13,6 +13,7 @@ export const gemini: InstallerTable = {
   folder: ".gemini",
   homeVariable: "GEMINI_CLI_HOME",
   settingsFile: "settings.json",
+  mcp: { file: "settings.json", urlKey: "url", headersKey: "headers", required: { type: "http" } },
   events: { AfterAgent: NO_DECISION, SessionEnd: NO_DECISION },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS * 1000 }] }),
   usesPowerShell: true,

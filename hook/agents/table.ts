@@ -14,6 +14,17 @@ export type Settings = { path: string; value: JsonObject };
 /** What turnlog reads in a settings file, although it is not JSON. */
 export type LooseSyntax = "byte order mark" | "comment" | "trailing comma";
 
+/** Where an agent lists its MCP servers, and what it calls the parts of one that speaks HTTP. */
+export type McpTable = {
+  /** Within the agent's folder. A JSON file has them at `mcpServers`, and a TOML file at `mcp_servers`. */
+  file: string;
+  /** Set when the file lies in the home folder instead, unless a variable has moved the agent's folder. */
+  isInHome?: true;
+  urlKey: string;
+  headersKey: string;
+  required?: JsonObject;
+};
+
 /** All that the installer knows about one agent. */
 export type InstallerTable = {
   name: AgentName;
@@ -26,6 +37,7 @@ export type InstallerTable = {
   homeVariable?: string;
   /** Its settings, within that folder. Each event's entries are a list at `hooks.EVENT`. */
   settingsFile: string;
+  mcp: McpTable;
   /** Top-level members that the file must have. */
   requiredSettings?: JsonObject;
   events: Record<string, HookedEvent>;

@@ -5,6 +5,7 @@ export const windsurf: InstallerTable = {
   title: "Windsurf",
   folder: ".codeium/windsurf",
   settingsFile: "hooks.json",
+  mcp: { file: "mcp_config.json", urlKey: "serverUrl", headersKey: "headers" },
   events: { pre_user_prompt: NO_DECISION, post_cascade_response: NO_DECISION },
   entry: (command) => ({ command }),
   afterInstall:

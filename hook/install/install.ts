@@ -88,7 +88,7 @@ function chooseAgents(home: Home, options: InstallOptions, config: Config): Inst
   return agents.length > 0 ? agents : [requireInstaller("cursor")];
 }
 
-function requireInstaller(name: string): InstallerTable {
+export function requireInstaller(name: string): InstallerTable {
   const agent = installerNamed(name);
   if (agent) return agent;
   throw new Error(`No agent is named "${name}". --agent takes ${INSTALLERS.map((known) => known.name).join(", ")}.`);

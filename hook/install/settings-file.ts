@@ -29,7 +29,7 @@ export function registrationAt(config: Config | null, agent: InstallerTable, pat
 }
 
 /** The agent's variable speaks only for the home of whoever set it. */
-function movedFolder(home: Home, agent: InstallerTable): string | null {
+export function movedFolder(home: Home, agent: InstallerTable): string | null {
   if (home.user !== resolve(homedir())) return null;
   const folder = agent.folderVariable && process.env[agent.folderVariable];
   const parent = agent.homeVariable && process.env[agent.homeVariable];

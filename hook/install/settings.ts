@@ -128,7 +128,7 @@ function stringsIn(node: Node): string[] {
   return node.type === "string" ? [node.value] : (node.children ?? []).flatMap(stringsIn);
 }
 
-function find(text: string, path: readonly string[]): Node | undefined {
+export function find(text: string, path: readonly string[]): Node | undefined {
   return path.reduce<Node | undefined>((node, name) => node && member(node, name), parse(text));
 }
 
