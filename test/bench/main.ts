@@ -1,7 +1,18 @@
 // Usage: npm run bench [-- NAME...]
 import { cpus } from "node:os";
 
-const BENCHMARKS = ["hook", "ingest", "sizes", "queries", "store", "restart", "cost", "redaction", "backfill"];
+const BENCHMARKS = [
+  "hook",
+  "ingest",
+  "sizes",
+  "queries",
+  "answers",
+  "store",
+  "restart",
+  "cost",
+  "redaction",
+  "backfill",
+];
 const ON_REQUEST = ["million"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
