@@ -12,6 +12,7 @@ export const PROBLEM_STATUS = {
   missing_text: 422,
   invalid_field: 422,
   too_deep: 422,
+  offboarded: 422,
   rate_limited: 429,
   unavailable: 503,
   not_configured: 503,

@@ -2,8 +2,24 @@ import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { time } from "./exchange.ts";
 
-export const SCOPES = ["ingest", "read", "admin"] as const;
+export const SCOPES = ["ingest", "read", "totals", "admin"] as const;
 export type Scope = (typeof SCOPES)[number];
+
+export const ROLES = ["member", "analyst", "reader", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** `read` and `totals` reach one's own exchanges, and with `_all` everyone's. */
+export const PERMISSIONS = [
+  "send",
+  "read",
+  "read_all",
+  "totals",
+  "totals_all",
+  "audit",
+  "manage_own",
+  "admin",
+] as const;
+export type Permission = (typeof PERMISSIONS)[number];
 
 const name = z.string().trim().min(1).max(LIMITS.nameCharacters);
 
@@ -11,13 +27,27 @@ export const newTokenSchema = z
   .strictObject({
     name: name.describe("What it is for"),
     scope: z.enum(SCOPES),
-    user: name.toLowerCase().nullish().describe("It writes as this user, or with scope `read` sees only this user"),
+    user: name
+      .toLowerCase()
+      .nullish()
+      .describe("It writes as this user, or reads only this user's exchanges and totals"),
+    expires_at: z.string().nullish().describe("An ISO date or time in the future. Without it, the token never expires"),
   })
   .meta({ id: "NewToken" });
 export type NewToken = z.infer<typeof newTokenSchema>;
 
 export const tokenSchema = z
-  .object({ id: z.string(), name: z.string(), scope: z.enum(SCOPES), user: z.string().nullable(), created_at: time })
+  .object({
+    id: z.string(),
+    name: z.string(),
+    scope: z.enum(SCOPES),
+    user: z.string().nullable(),
+    created_at: time,
+    created_by: z.string().nullable().describe("A person, or the name of a token"),
+    expires_at: time.nullable(),
+    last_used_at: time.nullable().describe("Up to 10 minutes behind"),
+    laptop: z.string().nullable().describe("Shared by the two tokens of one `turnlog login`"),
+  })
   .meta({ id: "Token" });
 export type Token = z.infer<typeof tokenSchema>;
 
@@ -26,6 +56,13 @@ export type MintedToken = z.infer<typeof mintedTokenSchema>;
 
 export const tokenListSchema = z.object({ tokens: z.array(tokenSchema) });
 
-/** What `GET /v1/whoami` tells any token about itself. */
-export const identitySchema = tokenSchema.omit({ created_at: true }).meta({ id: "Identity" });
+/** Who is asking, by a token or by a browser's session. */
+export const identitySchema = tokenSchema
+  .pick({ id: true, name: true, scope: true, user: true, expires_at: true })
+  .extend({
+    via: z.enum(["token", "session"]),
+    role: z.enum(ROLES).nullable().describe("Of a session, and of the reading token of `turnlog login`"),
+    can: z.array(z.enum(PERMISSIONS)).describe("All that the scope or the role allows"),
+  })
+  .meta({ id: "Identity" });
 export type Identity = z.infer<typeof identitySchema>;

@@ -41,7 +41,7 @@ test("flags outrank the environment, as pasted, and only an admin token manages 
 });
 
 test.for([
-  [["ci", "--scope", "write"], "ingest, read, admin"],
+  [["ci", "--scope", "write"], "ingest, read, totals, admin"],
   [[" "], "name"],
   // An unset shell variable must not make a token that reads everyone's exchanges.
   [["ci", "--scope", "read", "--user", ""], "user"],

@@ -117,7 +117,14 @@ export type ErasureLine = z.infer<typeof erasureLineSchema>;
 const hash = z.string().regex(/^[0-9a-f]{64}$/, "must be 64 lower-case hex digits");
 
 export const tokenLineSchema = z.discriminatedUnion("type", [
-  tokenSchema.extend({ type: z.literal("token"), hash }),
+  tokenSchema.extend({
+    type: z.literal("token"),
+    hash,
+    created_by: text,
+    expires_at: orNull(tokenSchema.shape.expires_at),
+    last_used_at: orNull(tokenSchema.shape.last_used_at),
+    laptop: text,
+  }),
   z.object({ type: z.literal("revoked_token"), hash }),
 ]);
 export type TokenLine = z.infer<typeof tokenLineSchema>;

@@ -63,7 +63,16 @@ export const tokenRoutes = routes()
     const { data, error } = newTokenSchema.safeParse(decode(await c.req.raw.bytes()).payload);
     if (error) throw problemOf("invalid_parameter", error);
     const user = data.user ? sanitizeUser(data.user, configurationOf(c.env).redactor) : null;
-    const token: Token = { id: randomBytes(8).toString("hex"), ...data, user, created_at: isoTime(Date.now()) };
+    const token: Token = {
+      id: randomBytes(8).toString("hex"),
+      ...data,
+      user,
+      created_at: isoTime(Date.now()),
+      created_by: c.var.identity.name,
+      expires_at: null,
+      last_used_at: null,
+      laptop: null,
+    };
     const secret = newSecret();
     await callObject(() => registryOf(c.env).addToken(hashSecret(secret), token));
     await refreshTokens(c.env);
