@@ -38,6 +38,8 @@ it.each([
   [{ file: "/" }, ""],
   [{ file: '" OR *' }, ""],
   [{ edited: "src/net/retry.ts" }, "mac"],
+  [{ edited: "net/retry.ts" }, ""],
+  [{ edited: "shop/src/net/retry.ts" }, "mac"],
   [{ edited: "docs/My Plan (1).md" }, ""],
   [{ q: "retry.ts" }, "mac windows"],
   [{ q: "src/net/retry.ts" }, "mac"],

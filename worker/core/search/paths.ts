@@ -40,13 +40,22 @@ export function pathExpressions({ file, edited }: PathFilters): string[] {
     .map((paths) => `(${paths.map((path) => lastPartsTerm(tidyPath(path), 2)).join(" OR ")})`);
 }
 
-/** `root` is the top of the turn's checkout, where that is known. */
+/**
+ * `root` is the top of the turn's checkout, where that is known. Otherwise the top is the path's workspace or a folder
+ * above it, so "docs/README.md" in a workspace is never the repository's "README.md".
+ */
 export function meetsPathFilters(exchange: WithPaths, root: string | null, { file, edited }: PathFilters): boolean {
   const endsSo = (path: string, end: string): boolean =>
     path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
+  const isBelowTop = (path: string, wanted: string): boolean => {
+    const holders = exchange.workspace_roots.filter((folder) => path.startsWith(`${folder}/`));
+    return holders.length > 0 && holders.every((folder) => path.length - wanted.length > folder.length + 1);
+  };
   const isEdited = (wanted: string): boolean =>
     exchange.files_edited.some((path) =>
-      root && path.startsWith(`${root}/`) ? path === `${root}/${wanted}` : endsSo(path, wanted),
+      root && path.startsWith(`${root}/`)
+        ? path === `${root}/${wanted}`
+        : endsSo(path, wanted) && !isBelowTop(path, wanted),
     );
   const hasFile = file === undefined || pathsOf(exchange).some((path) => endsSo(path, tidyPath(file)));
   return hasFile && (edited?.map(tidyPath).some(isEdited) ?? true);
