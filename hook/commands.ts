@@ -4,21 +4,18 @@ import { INSTALLERS } from "./agents/index.ts";
 import { addReadingCommands } from "./ask/commands.ts";
 import { addBackfillCommand } from "./backfill/command.ts";
 import { doctor } from "./doctor/doctor.ts";
-import { addHomeCommand, enterHome, type HomeOption, inHome, notAFlag } from "./home-command.ts";
+import { addHomeCommand, collect, enterHome, type HomeOption, inHome, notAFlag } from "./home-command.ts";
 import type { InstallOptions } from "./install/choose-config.ts";
 import { install } from "./install/install.ts";
 import { uninstall } from "./install/uninstall.ts";
 import { addLoopCommands } from "./loops/commands.ts";
+import { addMcpCommands } from "./mcp/commands.ts";
 import { pause, resume } from "./pause.ts";
 import { flush } from "./send/flush.ts";
 
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
   const add = (name: string, description: string): Command => addHomeCommand(program, name, description);
-  const collect = (value: string, earlier: string[] | false | undefined): string[] => [
-    ...(earlier || []),
-    notAFlag(value),
-  ];
   const agentNames = INSTALLERS.map(({ name }) => name).join(", ");
 
   add("install", "Set up this laptop's hooks, or upgrade them. Options that are left out stay as they were")
@@ -45,6 +42,7 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
   add("pause", "Capture nothing until resume").action(inHome(pause));
   add("resume", "Capture again").action(inHome(resume));
   addReadingCommands(program);
+  addMcpCommands(program);
   addBackfillCommand(program);
   addLoopCommands(program);
 }

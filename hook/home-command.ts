@@ -18,6 +18,11 @@ export function notAFlag(typed: string): string {
   return typed;
 }
 
+/** For a flag that can be repeated. */
+export function collect(value: string, earlier: string[] | false | undefined): string[] {
+  return [...(earlier || []), notAFlag(value)];
+}
+
 /** The action of such a command. */
 export function inHome<Options>(
   run: (home: Home, options: Options) => Promise<void> | void,

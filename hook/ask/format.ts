@@ -40,14 +40,16 @@ export function heading(exchange: Exchange, zone: string): string {
   return [bold(moment(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
 }
 
-/** Each turn in a few lines, with the match or else the start of the answer. */
+/** Each turn in a few lines, from the start of its prompt and its answer, or from where the search matched. */
 export function printTurns(reader: Reader, exchanges: readonly Found[], zone: string): void {
   for (const exchange of exchanges) {
     const { id, prompt, response, snippet } = exchange;
     const match = snippet && oneLine(snippet, 2 * PREVIEW_CHARACTERS).replace(/⟦.*?⟧/g, bold);
+    const isInPrompt =
+      snippet && oneLine(prompt ?? "", Infinity).includes(oneLine(snippet.replace(/[⟦⟧…]/g, ""), Infinity));
     const lines = [
-      `> ${oneLine(prompt ?? "(no prompt was captured)", PREVIEW_CHARACTERS)}`,
-      match || oneLine(response ?? "(no response was captured)", PREVIEW_CHARACTERS),
+      `> ${isInPrompt ? match : oneLine(prompt ?? "(no prompt was captured)", PREVIEW_CHARACTERS)}`,
+      (!isInPrompt && match) || oneLine(response ?? "(no response was captured)", PREVIEW_CHARACTERS),
       reader.link("exchanges", id),
     ];
     console.log(`${[heading(exchange, zone), ...lines].join("\n  ")}\n`);

@@ -12,15 +12,15 @@ export type Query = Record<string, string | number | readonly string[] | undefin
 /** The server as the reading commands see it: with TURNLOG_URL and TURNLOG_TOKEN, or else with what `login` saved. */
 export class Reader {
   readonly api: ServerApi;
-  readonly token: string;
+  readonly connection: Connection;
   readonly #login: Login | null;
 
   constructor(home: Home) {
     const saved = readLogin(home);
     const { url, token } = chooseConnection(saved);
-    this.token = token;
+    this.connection = { url, token, network: readConfigIfSound(home)?.network };
     this.#login = token === saved?.token ? saved : null;
-    this.api = new ServerApi({ url, token, network: readConfigIfSound(home)?.network });
+    this.api = new ServerApi(this.connection);
   }
 
   /** A route's JSON, which must have `member`. */

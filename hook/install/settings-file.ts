@@ -36,23 +36,23 @@ export function movedFolder(home: Home, agent: InstallerTable): string | null {
   return folder ? resolve(folder) : parent ? resolve(parent, agent.folder) : null;
 }
 
-/** A missing or blank file reads as an empty object. */
-export function readSettings(path: string): SettingsFile {
+/** A missing or blank file reads as `blank`. */
+export function readSettings(path: string, blank = "{}\n"): SettingsFile {
   const bytes = unlessMissing(() => fs.readFileSync(path));
   if (!bytes && unlessMissing(() => fs.lstatSync(path))) throw new Error("it is a link to a file that is missing");
   const whole = bytes?.toString() ?? "";
   if (bytes && !bytes.equals(Buffer.from(whole))) throw new Error("it is not UTF-8");
   const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-  return { path, exists: bytes !== null, mark, text: whole.trim() === "" ? "{}\n" : whole.slice(mark.length) };
+  return { path, exists: bytes !== null, mark, text: whole.trim() === "" ? blank : whole.slice(mark.length) };
 }
 
-/** Keeps the file's mode, and writes through a link, as into a repository of dotfiles. */
-export function writeSettings(file: SettingsFile, text: string): void {
+/** Keeps the file's mode, up to `widestMode`, and writes through a link, as into a repository of dotfiles. */
+export function writeSettings(file: SettingsFile, text: string, widestMode = 0o777): void {
   if (file.exists && text === file.text) return;
   const target = followLinks(file.path);
   makePrivateDir(dirname(target));
   if (file.exists) fs.accessSync(target, fs.constants.W_OK);
-  replaceFile(target, file.mark + text, { mode: file.exists ? fs.statSync(target).mode & 0o777 : 0o600 });
+  replaceFile(target, file.mark + text, { mode: file.exists ? fs.statSync(target).mode & widestMode : 0o600 });
 }
 
 /** A path and the folders above it, as far as they do not exist yet. */
