@@ -1,18 +1,20 @@
 // Reads a laptop's history, and gives the details of each turn that may be sent.
 import fs from "node:fs";
 import { setImmediate as nextTick } from "node:timers/promises";
+import { tableOf } from "../../schema/agents/index.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import type { Config } from "../config.ts";
 import { buildDetails, turnExclusionFor } from "../details/build.ts";
+import { readConversation } from "../details/conversation.ts";
 import { followLinks } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
 import { type Repository, readRepository } from "../git/repository.ts";
 import type { Home } from "../home.ts";
 import { wasPaused } from "../pause.ts";
 import { ExcludedTurns } from "../spool/excluded-turns.ts";
-import { allSpools } from "../spool/layout.ts";
+import { allSpools, type Spool, spoolFor } from "../spool/layout.ts";
 import {
   possibleWorkspaces,
   readHistory,
@@ -38,6 +40,7 @@ export type Selection = { home: Home; config: Config; transcripts: readonly Tran
 
 export async function* selectTurns(selection: Selection, reading: Reading): AsyncGenerator<TurnDetails> {
   const { home, config, transcripts, since } = selection;
+  const spool = spoolFor(home, config.url);
   const exclusionOf = turnExclusionFor(home, config.exclude);
   const excludedLive = allSpools(home).map((spool) => new ExcludedTurns(spool));
   // A turn that lacks its hooks' id could be any that was excluded in its conversation.
@@ -69,9 +72,17 @@ export async function* selectTurns(selection: Selection, reading: Reading): Asyn
         repositories.set(turn.cwd, await pastRepository(home, turn.cwd));
       }
       const timed = { ...turn, started_at: new Date(time.at).toISOString() };
-      yield buildDetails(timed, { repository: repositories.get(turn.cwd) ?? null, tools: config.tools });
+      const repository = repositories.get(turn.cwd) ?? null;
+      yield buildDetails(timed, { repository, tools: config.tools, generationId: hooksIdOf(spool, turn) });
     }
   }
+}
+
+/** The server finds only exchanges that are in its store, and a recent one may still wait in its object. */
+function hooksIdOf(spool: Spool, { agent, conversation_id, generation_id }: TranscriptTurn): string | undefined {
+  if (!tableOf(agent)?.transcriptMatch) return undefined;
+  const { turns } = readConversation(spool, { agent, conversationId: conversation_id, generationId: null });
+  return turns.find(({ hooks, transcriptId }) => hooks && transcriptId === generation_id)?.id;
 }
 
 function recordedTime({ started_at, ended_at }: TranscriptTurn): TurnTime | null {

@@ -35,6 +35,8 @@ export type Conversation = {
   sent: string[];
 };
 
+type Ids = Pick<HookEvent, "agent" | "conversationId" | "generationId">;
+
 const KEPT_TURNS = 50;
 const MOST_TURNS = 500;
 const KEPT_DIGESTS = 200;
@@ -42,7 +44,7 @@ const KEPT_EDITS = 50;
 const KEPT_CONVERSATIONS = 2000;
 const KEPT_MS = 30 * 24 * 60 * 60_000;
 
-export function readConversation(spool: Spool, event: HookEvent): Conversation {
+export function readConversation(spool: Spool, event: Ids): Conversation {
   try {
     const { turns, readFrom, sent } = JSON.parse(String(readIfPossible(pathOf(spool, event))));
     return { turns: [...turns], readFrom, sent: [...sent] };
@@ -106,6 +108,6 @@ export function findOrAdd(turns: KnownTurn[], id: string, from: number, isSubage
   return added;
 }
 
-function pathOf(spool: Spool, { agent, conversationId, generationId }: HookEvent): string {
+function pathOf(spool: Spool, { agent, conversationId, generationId }: Ids): string {
   return join(spool.conversations, digest(`${agent} ${conversationId ?? generationId}`));
 }

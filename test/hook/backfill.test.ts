@@ -5,6 +5,7 @@ import { estimateTimes } from "../../hook/backfill/times.ts";
 import { PRIVATE } from "../support/transcript-records.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { turn } from "../support/turn.ts";
+import { Chat } from "./details/chat.ts";
 import { test } from "./setting.ts";
 import { json, page, problem } from "./stand-in.ts";
 
@@ -28,6 +29,13 @@ function takeBackfills(server, fault = (_turns) => undefined) {
 const promptsOf = (taken) => taken.map(({ transcript }) => transcript.prompts[0]);
 
 describe.concurrent("backfill", () => {
+  test("gives a turn the id that its hook had, which the server may not have stored yet", async ({ bare, server }) => {
+    const id = await new Chat(await bare.install(server, "--agent", "gemini"), "gemini").play("Why?");
+    const taken = takeBackfills(server);
+    await bare.must("backfill");
+    expect(taken.map(({ generation_id }) => generation_id)).toEqual([id]);
+  });
+
   test("sends every agent's turns as the hook's user, and nothing private", async ({ bare, server }) => {
     const agents = ["claude-code", "codex", "gemini", "cursor"];
     for (const agent of agents) writeTranscript(bare.home, agent, [said(agent)]);

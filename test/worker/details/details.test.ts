@@ -254,6 +254,17 @@ describe("a back-fill", () => {
       ]);
     });
 
+    it("keeps the id that the laptop found, though that turn is not stored yet and another is near", async () => {
+      await admin.sendAll([hook(52, "A later turn")], { at: at(52) });
+      const generation_id = `chat@${at(50.007)}`;
+      expect(await backfill([{ ...turns[1], generation_id }])).toMatchObject({ new: 1, filled: 0 });
+      await admin.sendAll([hook(50.007, "Why?")], { at: at(50.05) });
+      expect((await all()).map(({ prompt, usage }) => [prompt, usage])).toEqual([
+        ["Why?", USAGE],
+        ["A later turn", null],
+      ]);
+    });
+
     it("does not bring back one that was erased under its hook's id", async () => {
       const { exchange_id } = (await admin.send(hook(50.004, "Why?"), { at: at(50.1) })).json;
       await admin.must("DELETE", `/v1/exchanges/${exchange_id}`);

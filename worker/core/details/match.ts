@@ -41,8 +41,15 @@ export function matchTurns(read: readonly ReadTurn[], stored: readonly Turn[], b
   const idsByTranscript = new Map(
     stored.flatMap((turn) => (turn.reading ? [[turn.reading.id, turn.generation_id] as const] : [])),
   );
-  const ids = read.map(({ turn }) => idsByTranscript.get(turn.generation_id));
-  const free = new Set(stored.filter((turn) => !turn.reading && hasHookText(turn)));
+  // A turn that has another id than its transcript's was matched on the laptop.
+  const ids = read.map(
+    ({ turn: { generation_id, reading } }) =>
+      idsByTranscript.get(reading?.id ?? generation_id) ??
+      (reading && reading.id !== generation_id ? generation_id : undefined),
+  );
+  const free = new Set(
+    stored.filter((turn) => !turn.reading && hasHookText(turn) && !ids.includes(turn.generation_id)),
+  );
   for (const distanceOf of RULES[by]) {
     const pairs = read.flatMap((one, index) =>
       ids[index]
