@@ -2,18 +2,20 @@ import { expect, it } from "vitest";
 import { compare } from "./compare.ts";
 import { runChaos } from "./run.ts";
 
-it("loses, doubles and mispairs nothing in a small run", { timeout: 400_000 }, async () => {
+it("loses, doubles, mispairs and brings back nothing in a small run", { timeout: 400_000 }, async () => {
   const { faults, stored, volumes, mishaps } = await runChaos({ seed: 1, turnCount: 150, laptopCount: 2 });
   expect(faults).toEqual({
     lost: [],
     doubled: [],
     mispaired: [],
+    "brought back": [],
+    "details never sent": [],
     wrong: [],
     "spool files left": [],
     "objects left": [],
   });
   expect(volumes).toBeGreaterThan(3);
-  expect([stored > 120, mishaps["kill server"] > 0, mishaps["drop reply"] > 0]).toEqual([true, true, true]);
+  expect([stored > 80, mishaps["kill server"] > 0, mishaps["drop reply"] > 0]).toEqual([true, true, true]);
 });
 
 it.each([
@@ -28,7 +30,9 @@ it.each([
   ["another turn's response", (line) => [{ ...line, response: "Answer turn-2" }], ["mispaired", "wrong"]],
   ["a missing edit", (line) => [{ ...line, files_edited: [] }], ["wrong"]],
   ["the time of delivery", (line) => [{ ...line, prompted_at: new Date(9000).toISOString() }], ["wrong"]],
-])("notices %s", (_, damage, kinds) => {
+  ["an erased exchange", (line) => [line], ["brought back"], { erasedBy: "id" }],
+  ["an erased user's exchange", (line) => [line], ["brought back"], { user: "leaver" }],
+])("notices %s", (_, damage, kinds, more = {}) => {
   const expected = { generation_id: "turn-1", prompt: "Question turn-1", files_edited: ["/a"] };
   const line = {
     ...expected,
@@ -37,6 +41,7 @@ it.each([
     prompted_at: new Date(5).toISOString(),
     responded_at: null,
   };
-  const faults = compare([{ expected, events: [{ half: "prompt", fired: [0, 10] }] }], damage(line), () => false);
+  const turn = { expected, user: "dev", events: [{ half: "prompt", fired: [0, 10] }], ...more };
+  const faults = compare([turn], damage(line), () => false, { user: "leaver", from: 1000, to: 1010 });
   expect(Object.keys(faults).filter((kind) => faults[kind].length > 0)).toEqual(kinds);
 });

@@ -8,9 +8,10 @@ const occurrences = (text, part) => (text ?? "").split(part).length - 1;
 /**
  * Holds an export against what was fired. Each event has `fired: [from, to]`, the span of its first firing.
  * `mayLackEdit(id, path)` excuses an edit that a turn dropped, by design, for having had no text within the TTL.
+ * `erasedUser` is `{ user, from, to }`: whose turns were erased, at some moment between those times.
  */
-export function compare(turns, lines, mayLackEdit) {
-  const faults = { lost: [], doubled: [], mispaired: [], wrong: [] };
+export function compare(turns, lines, mayLackEdit, erasedUser = null) {
+  const faults = { lost: [], doubled: [], mispaired: [], "brought back": [], wrong: [] };
   const exchanges = Map.groupBy(
     lines.filter(({ type }) => !type),
     ({ generation_id }) => generation_id,
@@ -19,17 +20,31 @@ export function compare(turns, lines, mayLackEdit) {
     lines.filter(({ type }) => type),
     ({ task }) => task,
   );
-  const takeOnce = (groups, key) => {
+  /** True, false, or null for what began so near the user's erasure that either is right. */
+  const isErased = (user, earliest, latest) =>
+    user !== erasedUser?.user || earliest - CLOCK_SLACK_MS > erasedUser.to
+      ? false
+      : latest + CLOCK_SLACK_MS < erasedUser.from || null;
+  const takeOnce = (groups, key, erased) => {
     const found = groups.get(key) ?? [];
     groups.delete(key);
+    if (erased && found.length > 0) faults["brought back"].push(`${key} is stored, but was erased`);
+    if (erased !== false) return null;
     if (found.length !== 1)
       faults[found.length === 0 ? "lost" : "doubled"].push(`${key} is stored ${found.length} times`);
     return found[0];
   };
 
-  for (const { events, expected, task } of turns) {
-    if (task) takeOnce(tasks, task);
-    const stored = expected && takeOnce(exchanges, expected.generation_id);
+  for (const { events, expected, user, begunAt, erasedBy } of turns) {
+    for (const { task, fired, lastFiredAt } of events)
+      if (task) takeOnce(tasks, task, isErased(user, fired[0], lastFiredAt));
+    if (!expected) continue;
+    const [from, to] = [0, 1].map((end) => Math.min(...events.flatMap(({ half, fired }) => (half ? fired[end] : []))));
+    const stored = takeOnce(
+      exchanges,
+      expected.generation_id,
+      Boolean(erasedBy) || isErased(user, begunAt ?? from, to),
+    );
     if (stored) compareTurn(stored, events, expected, { faults, mayLackEdit });
   }
   for (const key of [...exchanges.keys(), ...tasks.keys()]) faults.wrong.push(`${key} is stored but was never fired`);
@@ -45,8 +60,8 @@ function compareTurn(stored, events, expected, { faults, mayLackEdit }) {
     const count = occurrences(stored[half], text);
     if (count !== 1) faults[count === 0 ? "lost" : "doubled"].push(`${id} has a ${half} ${count} times`);
   }
-  const named = `${stored.prompt} ${stored.response}`.match(/turn-\d+/g) ?? [];
-  if (named.some((other) => other !== id)) faults.mispaired.push(`${id} holds text of ${named}`);
+  const named = `${stored.prompt} ${stored.commentary} ${stored.response}`.match(/turn-\d+/g) ?? [];
+  if (named.some((other) => other !== /turn-\d+/.exec(id)[0])) faults.mispaired.push(`${id} holds text of ${named}`);
 
   const fields = {
     ...expected,
@@ -58,6 +73,8 @@ function compareTurn(stored, events, expected, { faults, mayLackEdit }) {
     if (!isDeepStrictEqual(stored[name], value))
       faults.wrong.push(`${id} has ${name} ${JSON.stringify(stored[name])?.slice(0, 80)}`);
   }
+  // These take their times from the transcript.
+  if (expected.agent === "codex" || expected.agent === "gemini") return;
   for (const [name, event] of Object.entries({ prompted_at: prompts[0], responded_at: responses.at(-1) })) {
     const time = Date.parse(stored[name]);
     const isRight = event

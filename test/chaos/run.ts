@@ -1,10 +1,13 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { TURN_DETAILS_EVENT } from "../../schema/turn-details.ts";
 import { Laptop } from "../support/laptop.ts";
 import { readObjects } from "../support/object-files.ts";
 import { seededRandom } from "../support/random.ts";
 import { ROOT, Server } from "../support/server.ts";
 import { compare } from "./compare.ts";
+import { eraseTurns, eraseUser } from "./erase.ts";
 import { Relay } from "./relay.ts";
 import { writeScript } from "./script.ts";
 
@@ -12,11 +15,19 @@ const TTL_MS = 3000;
 /** Firing pauses while a laptop has this many unsent, so that faults meet live traffic and not one late backlog. */
 const MOST_WAITING = 40;
 const DRAIN_MS = 180_000;
-const MISHAPS = ["kill server", "kill sender", "store down", "kill sender", "store slow", "store forgetful"];
+const MISHAPS = [
+  "kill server",
+  "kill sender",
+  "store down",
+  "kill sender",
+  "store slow",
+  "store forgetful",
+  "back-fill",
+];
 /** What a fault of the store hits. `volumes` is every other one. */
 const PARTS = ["all", "directory", "volumes"];
-/** A volume is 160 KB while empty, so one holds about a dozen turns. */
-const VOLUME_MB = "0.18";
+/** A volume is 160 KB while empty, so one holds from a dozen turns in a small run to 200 in a run of 20,000. */
+const volumeMegabytes = (turnCount) => String(0.18 + turnCount / 100_000);
 const TODAY = [process.execPath, join(ROOT, "test/chaos/serve.ts")];
 
 /**
@@ -27,21 +38,21 @@ export async function runChaos({ seed, turnCount, laptopCount, firstRelease = nu
   const users = Array.from({ length: laptopCount }, (_, index) => `laptop-${index}@example.com`);
   const script = writeScript(seededRandom(seed), turnCount, users);
   const command = firstRelease ? [process.execPath, join(firstRelease, "test/chaos/serve.ts")] : TODAY;
-  const settings = { TURNLOG_TTL_SECONDS: String(TTL_MS / 1000), TURNLOG_VOLUME_MB: VOLUME_MB };
+  const settings = { TURNLOG_TTL_SECONDS: String(TTL_MS / 1000), TURNLOG_VOLUME_MB: volumeMegabytes(turnCount) };
   const server = await Server.start(settings, { command });
   const relay = await Relay.start(server.url, seededRandom(seed + 1));
   const laptops = users.map(() => new Laptop());
   try {
     for (const [index, laptop] of laptops.entries()) {
       const { token } = await server.mint("ingest", users[index]);
-      for (const agent of ["cursor", "claude-code"]) await laptop.install({ url: relay.url, token }, "--agent", agent);
+      await laptop.install({ url: relay.url, token }, "--agent", "cursor,claude-code,gemini");
     }
     const world = { server, relay, laptops, script, random: seededRandom(seed + 2), onProgress };
-    const mishaps = await storm(world);
+    const { mishaps, erasedUser } = await storm(world);
     return {
       mishaps: { ...mishaps, ...relay.faults },
       events: script.firings.flat().length,
-      ...(await aftermath(world)),
+      ...(await aftermath(world, erasedUser)),
     };
   } finally {
     relay.close();
@@ -54,6 +65,8 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
   const mishaps = {};
   let fired = 0;
   let isFiring = true;
+  const backfills = new Map();
+  const doomed = script.turns.filter(({ erasedBy }) => erasedBy);
 
   async function type(laptop, events) {
     for (const event of events) {
@@ -71,6 +84,7 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
         await sleep(300 + random.below(2000));
         if (server.command !== TODAY && fired >= total / 3) mishaps["kill upgrade"] = await upgrade(server, random);
         if (mishap === "kill sender" && !(await random.pick(laptops).killSender())) continue;
+        if (mishap === "back-fill" && !startBackfill(random.pick(laptops))) continue;
         mishaps[mishap] = (mishaps[mishap] ?? 0) + 1;
         if (mishap === "kill server") await server.kill().then(() => server.up());
         if (!mishap.startsWith("store")) continue;
@@ -81,15 +95,42 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
     }
   }
 
+  /** It runs beside the other mishaps, and may well fail. */
+  function startBackfill(laptop) {
+    if (backfills.has(laptop)) return false;
+    return backfills.set(
+      laptop,
+      laptop.turnlog("backfill", "--since", "2m").finally(() => backfills.delete(laptop)),
+    );
+  }
+
+  async function eraseLastUser() {
+    while (isFiring && fired < total / 2) await sleep(20);
+    return eraseUser(server, script.turns[laptops.length - 1].user);
+  }
+
   relay.faultRate = 0.04;
   const typing = Promise.all(laptops.map((laptop, index) => type(laptop, script.firings[index]))).finally(() => {
     isFiring = false;
   });
-  await Promise.all([typing, meddle()]);
+  const [erasedUser] = await Promise.all([
+    eraseLastUser(),
+    eraseTurns(server, doomed, () => isFiring),
+    typing,
+    meddle(),
+  ]);
+  await Promise.all(backfills.values());
   relay.faultRate = 0;
   // Nobody runs flush: the next event that a person causes must be enough.
-  await Promise.all(laptops.map((laptop, index) => fire(laptop, script.firings[index][0])));
-  return mishaps;
+  await Promise.all(
+    laptops.map((laptop, index) =>
+      fire(
+        laptop,
+        script.firings[index].find(({ payload }) => payload),
+      ),
+    ),
+  );
+  return { mishaps: { ...mishaps, erasure: doomed.length + 1 }, erasedUser };
 }
 
 /** Starts today's server on the first release's files, and kills it while it moves them. Returns how often. */
@@ -105,19 +146,29 @@ async function upgrade(server, random) {
 }
 
 async function fire(laptop, event) {
+  const { turn } = event;
+  turn.begunAt ??= turn.begin?.(laptop.home);
   const from = Date.now();
-  const { code, stdout, stderr } = await laptop.fire(event.payload, { agent: event.agent });
-  event.fired ??= [from, Date.now()];
+  const {
+    code = 0,
+    stdout = "",
+    stderr = "",
+  } = event.payload ? await laptop.fire(event.payload, { agent: turn.agent }) : {};
+  event.lastFiredAt = Date.now();
+  event.fired ??= [from, event.lastFiredAt];
   if (code !== 0 || stderr !== "" || !/^(\{\}|\{"continue":true\})?\n?$/.test(stdout)) {
     throw new Error(`A hook exited ${code} and printed: ${stdout}${stderr}`);
   }
 }
 
-async function aftermath({ server, relay, laptops, script, onProgress }) {
+async function aftermath({ server, relay, laptops, script, onProgress }, erasedUser) {
   onProgress("Waiting for the spools and the objects to empty");
-  const spooled = () => laptops.flatMap((laptop) => [...laptop.waiting(), ...laptop.refused()]);
+  const spooled = () =>
+    laptops.flatMap((laptop) => [...laptop.waiting(), ...laptop.refused(), ...readdirSync(laptop.spool.pending)]);
   for (const deadline = Date.now() + DRAIN_MS; spooled().length > 0 && Date.now() < deadline; ) await sleep(200);
+  const spoolFilesLeft = spooled();
   await relay.quiet();
+  for (const laptop of laptops) await laptop.must("backfill");
 
   // A lone stop is kept for seven days. Any other object is done after the TTL, or a retry that was still backing off.
   const loneStops = new Set(script.turns.filter(({ expected }) => !expected).map(({ id }) => id));
@@ -140,6 +191,8 @@ async function aftermath({ server, relay, laptops, script, onProgress }) {
     .filter(Boolean)
     .map((line) => JSON.parse(line));
   const byTurn = Map.groupBy(relay.acknowledged, ({ payload }) => payload.generation_id);
+  const hasDetails = (id) =>
+    byTurn.get(id)?.some(({ payload }) => payload.hook_event_name === TURN_DETAILS_EVENT && payload.transcript);
   let editsDropped = 0;
   const mayLackEdit = (id, path) => {
     const timesOf = (isWanted, name) =>
@@ -151,8 +204,11 @@ async function aftermath({ server, relay, laptops, script, onProgress }) {
     return isExcused;
   };
   const faults = {
-    ...compare(script.turns, lines, mayLackEdit),
-    "spool files left": spooled(),
+    ...compare(script.turns, lines, mayLackEdit, erasedUser),
+    "details never sent": script.turns.flatMap(({ begin, events, expected }) =>
+      begin && events[0].payload && !hasDetails(expected.generation_id) ? expected.generation_id : [],
+    ),
+    "spool files left": spoolFilesLeft,
     "objects left": objectsLeft,
   };
   return { faults, stored: lines.length, editsDropped, volumes: (await server.get("/v1/status")).store.volumes };

@@ -1,4 +1,6 @@
 // The turns that a run fires, each with the exchange that it should become. No product code works that out.
+import { CALL } from "../support/transcript-records.ts";
+import { writeTranscript } from "../support/transcripts.ts";
 import { turn, usage } from "../support/turn.ts";
 
 const FLAVOURS = ["plain", "naïve 🙂\r\n\tindented ", "数据库连接", "'; DROP TABLE exchanges; --", "$(touch x) `y` \\"];
@@ -11,7 +13,12 @@ const KINDS = [
   "follow-up",
   "stop only",
   "claude-code",
+  "with details",
+  "gemini",
+  "only in a transcript",
 ];
+const MODELS = { "claude-code": "claude-opus-4-5", codex: "gpt-5.5", gemini: "gemini-2.5-pro" };
+const CWD = "/srv/shop";
 
 /** How far an event may stray from its place, counted in events. */
 const SHUFFLE_REACH = 25;
@@ -37,8 +44,15 @@ function scriptTurn(random, { index, laptop, user }) {
   };
   const shown = { prompt: prompt.replace(SECRET, "[REDACTED:key]"), redactions: Number(hasSecret) };
 
+  const agent = { "with details": "claude-code", gemini: "gemini", "only in a transcript": "codex" }[kind];
+  if (agent) {
+    const texts = { prompt: prompt.trim(), response: answer(1).trim() };
+    const scripted = transcribedTurn(agent, texts, { ...expected, ...shown, prompt: shown.prompt.trim() });
+    return { ...scripted, erasedBy: random.chance(0.15) ? random.pick(["id", "conversation"]) : null };
+  }
+
   if (kind === "claude-code") {
-    const shared = { session_id: conversation, prompt_id: id, cwd: "/srv/shop" };
+    const shared = { session_id: conversation, prompt_id: id, cwd: CWD };
     const response = answer(1);
     const events = [
       { half: "prompt", payload: { ...shared, hook_event_name: "UserPromptSubmit", prompt } },
@@ -70,7 +84,7 @@ function scriptTurn(random, { index, laptop, user }) {
     events: [
       ...(kind === "follow-up" ? [] : [{ half: "prompt", payload: t.prompt(prompt) }]),
       ...files.map((path) => ({ payload: t.edit(path) })),
-      ...(task ? [{ payload: t.delegation({ task }) }] : []),
+      ...(task ? [{ task, payload: t.delegation({ task }) }] : []),
       ...responses.map((text) => ({ half: "response", text, payload: t.response(text, counters) })),
       ...stops.map((status) => ({ payload: t.stop(status, { loop_count, ...usage(1, 1) }) })),
     ],
@@ -84,6 +98,46 @@ function scriptTurn(random, { index, laptop, user }) {
   };
 }
 
+/**
+ * A turn that is also in a transcript, as a conversation of its own. `begin` writes that file before the first event is
+ * fired. Codex's events have no payload, so only a back-fill can bring those turns.
+ */
+function transcribedTurn(agent, { prompt, response }, shared) {
+  const id = shared.generation_id;
+  const conversation = `chat-of-${id}`;
+  const commentary = `Looking into ${id}.`;
+  const steps = [{ text: commentary, edit: `${id}.ts` }, { text: response }];
+  const events = [
+    { half: "prompt" },
+    { half: "response", text: agent === "gemini" ? `${commentary}\n${response}` : response },
+  ];
+  const expected = {
+    ...{ ...shared, agent, conversation_id: conversation, model: MODELS[agent], stop_status: "completed" },
+    commentary: agent === "gemini" ? null : commentary,
+    files_edited: [`${CWD}/${id}.ts`],
+    usage: {
+      ...Object.fromEntries(Object.entries(CALL).map(([name, tokens]) => [name, steps.length * tokens])),
+      cache_write_tokens: agent === "claude-code" ? 200 : 0,
+    },
+  };
+  function begin(home) {
+    const at = Date.now() - 1000;
+    const { path } = writeTranscript(home, agent, [{ id, at, prompt, steps }], { conversation, cwd: CWD });
+    const fields = { session_id: conversation, cwd: CWD, transcript_path: path };
+    if (agent === "claude-code") {
+      events[0].payload = { ...fields, prompt_id: id, hook_event_name: "UserPromptSubmit", prompt };
+      events[1].payload = { ...fields, prompt_id: id, hook_event_name: "Stop", last_assistant_message: response };
+    } else if (agent === "gemini") {
+      const timestamp = new Date().toISOString();
+      const payload = { ...fields, timestamp, hook_event_name: "AfterAgent", prompt, prompt_response: events[1].text };
+      for (const event of events) event.payload = payload;
+      expected.generation_id = `${conversation}@${timestamp}`;
+    }
+    return at;
+  }
+  return { agent, events, expected, begin };
+}
+
 /** `firings` has each laptop's events in the order to fire them: shuffled, and some of them twice. */
 export function writeScript(random, turnCount, users) {
   const turns = [];
@@ -91,9 +145,9 @@ export function writeScript(random, turnCount, users) {
   for (let index = 0; index < turnCount; index++) {
     const laptop = index % users.length;
     const scripted = scriptTurn(random, { index, laptop, user: users[laptop] });
-    turns.push(scripted);
+    turns.push(Object.assign(scripted, { user: users[laptop] }));
     for (const event of scripted.events) {
-      event.agent = scripted.agent ?? "cursor";
+      event.turn = scripted;
       for (let copies = random.chance(0.1) ? 2 : 1; copies > 0; copies--) {
         placed[laptop].push({ event, place: placed[laptop].length + random.next() ** 3 * SHUFFLE_REACH });
       }
