@@ -1,25 +1,33 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 
-/** Where one user's files are. docs/hook.md describes each. */
-export type Home = Record<
-  | "user"
-  | "root"
-  | "config"
-  | "login"
-  | "paused"
-  | "script"
-  | "launcher"
-  | "bundle"
-  | "rulesProgram"
-  | "nodePath"
-  | "spools"
-  | "loops"
-  | "senderLock"
-  | "senderPid"
-  | "commandLock",
-  string
->;
+/** Where one user's files are. Later releases must read them as this one writes them. pause.ts adds the past pauses. */
+export type Home = {
+  user: string;
+  root: string;
+  /** The URL, the hook's token, the options and the proxy settings. */
+  config: string;
+  /** The reading token that `login` saved. */
+  login: string;
+  /** It exists while capture is paused. */
+  paused: string;
+  /** The hook, which the registered command sources. */
+  script: string;
+  /** `turnlog`, which finds a Node and runs `bundle` or `rulesProgram`. */
+  launcher: string;
+  bundle: string;
+  rulesProgram: string;
+  /** The Node that ran them last. */
+  nodePath: string;
+  /** A spool for each server: see spool/layout.ts. */
+  spools: string;
+  /** Loop rules, with the task of a running `until`. */
+  loops: string;
+  senderLock: string;
+  senderPid: string;
+  /** Held by a command that needs the spool to itself. */
+  commandLock: string;
+};
 
 export function homeAt(userHome: string = defaultUserHome()): Home {
   const user = resolve(userHome);

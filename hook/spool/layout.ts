@@ -4,22 +4,32 @@ import { makePrivateDir, namesIn, readText, replaceFile } from "../disk/files.ts
 import type { Home } from "../home.ts";
 
 /** The events that were captured for one server. Hooks fill `incoming`; only the sender touches the rest. */
-export type Spool = Record<
-  | "url"
-  | "root"
-  | "incoming"
-  | "queue"
-  | "refused"
-  | "record"
-  | "globs"
-  | "probe"
-  | "excludedTurns"
-  | "lastCalls"
-  | "pending"
-  | "conversations"
-  | "transcriptProblems",
-  string
->;
+export type Spool = {
+  url: string;
+  root: string;
+  /** What hooks have just written. An empty `.ready` file marks each as whole. */
+  incoming: string;
+  /** Events that wait, each named by its time, agent, event and failed tries. */
+  queue: string;
+  /** Refused events, each with a `.cause` file. */
+  refused: string;
+  /** The latest failure, and counts of dropped events. */
+  record: string;
+  /** A copy of the `--exclude` globs. */
+  globs: string;
+  /** `doctor`'s test event, once the sender has seen it. */
+  probe: string;
+  /** An empty file for each excluded turn and its conversation, named by a digest, for 30 days. */
+  excludedTurns: string;
+  /** An empty file for each agent, dated by its last hook call. */
+  lastCalls: string;
+  /** Copies of events whose details are still to be read, for a few seconds. */
+  pending: string;
+  /** For each conversation, the ids, times and digests of its latest turns. The newest 2,000 stay for 30 days. */
+  conversations: string;
+  /** The transcripts that cost a turn its details, which `doctor` shows for 7 days. */
+  transcriptProblems: string;
+};
 
 export function spoolFor(home: Home, url: string): Spool {
   const root = join(home.spools, digest(url));

@@ -28,11 +28,15 @@ export const SNIPPET_MARKS = { open: "⟦", close: "⟧" } as const;
 export const usageSchema = z
   .object({
     input_tokens: count.nullable().describe("Includes both cache figures"),
-    output_tokens: count.nullable(),
+    output_tokens: count.nullable().describe("Includes reasoning"),
     cache_read_tokens: count.nullable(),
     cache_write_tokens: count.nullable(),
   })
-  .meta({ id: "Usage" });
+  .meta({
+    id: "Usage",
+    description:
+      "Every model call of the turn, once, from its transcript. Without one: the latest response's counts, or else its stop's",
+  });
 
 export const attachmentSchema = z.object({ type: z.string().nullable(), file_path: z.string().nullable() });
 
@@ -44,15 +48,15 @@ export const toolCallSchema = z.object({
 
 export const exchangeSchema = z
   .object({
-    id: exchangeId.describe("Follows from `agent` and `generation_id`, so it is the same on every server"),
+    id: exchangeId.describe("The first 32 hex digits of SHA-256 over `agent`, a line feed and `generation_id`"),
     status: z.enum(EXCHANGE_STATUSES),
     agent: z.string(),
     agent_version: z.string().nullable(),
     user: z.string().nullable().describe("The token's user, else the payload's, else the header's; in lower case"),
     generation_id: z.string(),
-    conversation_id: z.string().nullable(),
-    model: z.string().nullable(),
-    workspace_roots: z.array(z.string()),
+    conversation_id: z.string().nullable().describe("The response's, else the prompt's"),
+    model: z.string().nullable().describe("The response's, else the prompt's, else the transcript's"),
+    workspace_roots: z.array(z.string()).describe("`/c:/a/b` and `c:\\a\\b\\` both become `C:/a/b`"),
     project: z
       .string()
       .nullable()
@@ -61,28 +65,35 @@ export const exchangeSchema = z
     branch: z.string().nullable().describe("When the turn ended"),
     head: z.string().nullable().describe("The commit when the turn ended"),
     origin: z.enum(ORIGINS).describe("Who gave the prompt: the user, the agent to a subagent, or the agent to itself"),
-    prompt: z.string().nullable().describe("Several texts are joined in capture order by a blank line"),
+    prompt: z
+      .string()
+      .nullable()
+      .describe("What was typed. Several texts of a half are joined in capture order by a blank line"),
     commentary: z
       .string()
       .nullable()
       .describe("What the agent said in the turn that `response` does not hold, in order"),
     response: z.string().nullable(),
     started_at: time.describe("The earliest capture time of any half. Lists are ordered by it"),
-    prompted_at: time.nullable(),
-    responded_at: time.nullable(),
+    prompted_at: time.nullable().describe("When the first prompt was captured"),
+    responded_at: time.nullable().describe("When the last response was captured"),
     duration_ms: count.nullable().describe("Null unless both halves were captured, the prompt first"),
-    stop_status: z.enum(STOP_STATUSES).nullable(),
-    loop_count: count.nullable(),
+    stop_status: z.enum(STOP_STATUSES).nullable().describe("Of several stops, `completed` over `aborted` over `error`"),
+    loop_count: count.nullable().describe("Of several stops, the highest"),
     usage: usageSchema.nullable(),
     cost_usd: cost.describe("An estimate at list prices. Null without usage, or for a model without a price"),
     attachments: z.array(attachmentSchema),
-    files_edited: z.array(z.string()),
+    files_edited: z.array(z.string()).describe("Distinct and sorted"),
     tools: z.array(toolCallSchema),
     warnings: z.array(z.enum(WARNINGS)),
     redactions: count.describe("How many secrets were masked"),
-    extra: z.record(z.string(), z.unknown()).describe("The halves' top-level fields that have no other place"),
+    extra: z
+      .record(z.string(), z.unknown())
+      .describe(
+        "The halves' other top-level fields, so that a new one is not lost. Never the path of an agent's own file",
+      ),
   })
-  .meta({ id: "Exchange" });
+  .meta({ id: "Exchange", description: "What is unknown is null, or an empty list" });
 export type Exchange = z.infer<typeof exchangeSchema>;
 
 const snippet = z.string().optional().describe("With `q`: the text around the first match, each match between ⟦ and ⟧");

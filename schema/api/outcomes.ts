@@ -4,7 +4,12 @@ import { count, exchangeId } from "./exchange.ts";
 
 export const acknowledgementSchema = z
   .object({
-    outcome: z.enum(["pending", "paired", "recorded", "duplicate", "ignored"]),
+    outcome: z
+      .enum(["pending", "paired", "recorded", "duplicate", "ignored"])
+      .describe(
+        "`pending`: the turn lacks a half. `paired`: it has both, and with a healthy store can be queried now. " +
+          "`recorded`: kept on the conversation. `duplicate`: it adds nothing. `ignored`: see `cause`",
+      ),
     exchange_id: exchangeId.nullable().describe("Null for an event that belongs to no turn"),
     cause: z.enum(["empty_prompt", "empty_response", "unhandled_event", "erased", "expired"]).optional(),
   })
@@ -45,7 +50,7 @@ export const problemSchema = z
     title: z.string(),
     status: z.int(),
     code: z.enum(Object.keys(PROBLEM_STATUS) as ProblemCode[]),
-    detail: z.string().describe("The cause, and how to mend it"),
+    detail: z.string().describe("The cause, and how to fix it"),
   })
   .meta({ id: "Problem", description: "RFC 9457" });
 export type ProblemBody = z.infer<typeof problemSchema>;

@@ -106,7 +106,7 @@ test("doctor notices a turn for which a project turned hooks off", async () => {
 test("the HTTP hooks in the docs work with nothing installed, and an outage loses the turn but does not block it", async () => {
   const desk = await openDesk({ ...ONE_TURN, "Anyone there?": [{ text: "Only me." }] });
   const [, documented] = /```json\n([^`]*"type": "http"[^`]*)```/.exec(
-    readFileSync(join(ROOT, "docs/agents.md"), "utf8"),
+    readFileSync(join(ROOT, "docs/hook.md"), "utf8"),
   );
   desk.write(SETTINGS, documented.replaceAll("https://turnlog.example.workers.dev", desk.server.url));
   desk.env.TURNLOG_TOKEN = desk.laptop.token;

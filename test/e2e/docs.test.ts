@@ -22,14 +22,14 @@ beforeAll(async () => {
 afterAll(() => server?.stop());
 
 function fireCurlHook(payload, port, { asHereDocument = false } = {}) {
-  const [{ command }] = JSON.parse(blocks("README.md", "json")[0]).hooks[payload.hook_event_name];
+  const [{ command }] = JSON.parse(blocks("docs/hook.md", "json")[0]).hooks[payload.hook_event_name];
   const [line, json] = [command.replace("8787", port).replace("TOKEN", server.token), JSON.stringify(payload)];
   return asHereDocument
     ? run("/bin/sh", ["-c", `${line} <<'END'\n${json}\nEND`])
     : run("/bin/sh", ["-c", line], { input: json });
 }
 
-it("captures a turn with the README's curl hook, which has no // in it", async () => {
+it("captures a turn with the manual's curl hook, which has no // in it", async () => {
   const t = turn();
   const text = "100% of $(this) `text` \\n 'stays' 🙂";
   expect(await fireCurlHook(t.prompt(text), server.port)).toMatchObject({ code: 0, stderr: "" });
@@ -38,7 +38,7 @@ it("captures a turn with the README's curl hook, which has no // in it", async (
     stdout: "{}\n",
   });
   await eventually(async () => expect(await server.stored(t.id)).toMatchObject({ status: "complete", prompt: text }));
-  expect(blocks("README.md", "json")[0]).not.toContain("//");
+  expect(blocks("docs/hook.md", "json")[0]).not.toContain("//");
 });
 
 it("answers from that hook when the server is down, and while it hangs", async () => {

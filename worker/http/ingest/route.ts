@@ -25,17 +25,25 @@ ingestRoutes.openAPIRegistry.registerPath(
     method: "post",
     path: "/v1/events",
     summary: "Send one hook event",
+    description:
+      "The body is UTF-8 after any byte order marks, or UTF-16 with its mark. Text is kept exactly, but broken characters " +
+      "become U+FFFD, with the warning `damaged_text`. A UTF-8 mark shows that Windows PowerShell handled the payload. Only " +
+      "then is text that was read as Windows-1252 turned back (`encoding_repaired`), and a closing quote that became `?` put " +
+      "back (`damaged_text`). An optional field of the wrong type is left out.",
     request: {
       query: z.object({
         event: optional("The event's name, if the payload has none"),
-        agent: z.enum(AGENT_NAMES).optional().describe("Whose event it is, if the payload does not show it"),
+        agent: z
+          .enum(AGENT_NAMES)
+          .optional()
+          .describe("Whose event it is, if the payload does not show it. Else `cursor`"),
       }),
       headers: z.object({
         "Turnlog-Captured-At": optional("ISO 8601. Absent, unreadable or in the future: the time of receipt"),
         "Turnlog-Sent-At": optional(
           "The sender's clock as it sends. If that is over a minute off, times are corrected",
         ),
-        "Turnlog-User": optional("Who, when neither the token nor the payload says"),
+        "Turnlog-User": optional("Who, when neither the token nor the payload says. It may be percent-encoded"),
         "Turnlog-Sender": optional("`id=…; machine=…; version=…; backlog=N`, for `/v1/status`"),
         Prefer: optional("`return=minimal` asks for 204 with no body"),
       }),

@@ -45,7 +45,9 @@ const exportRoute = createRoute({
   method: "get",
   path: "/v1/export",
   summary: "Export exchanges, then delegations and loop decisions",
-  description: "A line with `type` is not an exchange. For an admin token each exchange has `merge`, which is opaque.",
+  description:
+    "A line with `type` is not an exchange, and is left out under a filter that only exchanges can meet. For an admin " +
+    "each exchange has `merge`, which is opaque and lets an import join it exactly with what another server holds.",
   request: { query },
   responses: {
     200: {

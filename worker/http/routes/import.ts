@@ -25,7 +25,9 @@ const importRoute = createRoute({
   method: "post",
   path: "/v1/import",
   summary: "Merge exported lines into the store",
-  description: `Takes an export's page, or up to ${LIMITS.importLines} exchanges. It never replaces, and can be repeated.`,
+  description:
+    `Takes an export's page, or up to ${LIMITS.importLines} exchanges. It never replaces, and can be repeated. ` +
+    "Every line is checked before any is written. One without `merge`, or that was edited, fills only what the store lacks.",
   request: { query: z.strictObject({}), body: { content: { "application/x-ndjson": { schema: { type: "string" } } } } },
   responses: { 200: json("What became of the lines", importResultSchema), ...PROBLEMS },
 });
