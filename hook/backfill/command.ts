@@ -11,7 +11,7 @@ import { counted } from "../wording.ts";
 import { describeSize, findHistory } from "./find.ts";
 import { storeHookEvents } from "./hooks-first.ts";
 import { describeCounts, describeLeftOut, describeOutcomes, Preview } from "./report.ts";
-import { Reading, type Selection, selectTurns } from "./select.ts";
+import { type Selection, selectTurns, Tally } from "./select.ts";
 import { noOutcomes, OUTCOMES, upload } from "./upload.ts";
 
 type BackfillOptions = { agent?: AgentName[]; since?: number; dryRun?: boolean };
@@ -38,27 +38,25 @@ async function backfill(home: Home, options: BackfillOptions): Promise<void> {
 }
 
 async function preview(selection: Selection): Promise<void> {
-  const [reading, projects, progress] = [new Reading(), new Preview(), new Progress()];
-  const percent = percentOf(selection.transcripts, reading);
-  for await (const details of selectTurns(selection, reading)) {
+  const [tally, projects, progress] = [new Tally(), new Preview(), new Progress()];
+  const percent = percentOf(selection.transcripts, tally);
+  for await (const details of selectTurns(selection, tally)) {
     projects.add(details);
     progress.update(`Reading: ${percent()}%, ${counted(projects.turns, "turn")}`);
   }
   progress.clear();
-  for (const line of [...projects.table(), ...describeLeftOut(reading), NO_RECORD_OF_PAUSES]) console.log(line);
-  console.log(`Nothing was sent. ${describeCounts(`${counted(projects.turns, "turn")} would go`, reading)}`);
+  for (const line of [...projects.table(), ...describeLeftOut(tally), NO_RECORD_OF_PAUSES]) console.log(line);
+  console.log(`Nothing was sent. ${describeCounts(`${counted(projects.turns, "turn")} would go`, tally)}`);
 }
 
 async function send(selection: Selection): Promise<void> {
   await storeHookEvents(selection.home, selection.config, selection.transcripts);
-  const [reading, totals, progress] = [new Reading(), noOutcomes(), new Progress()];
-  const percent = percentOf(selection.transcripts, reading);
+  const [tally, totals, progress] = [new Tally(), noOutcomes(), new Progress()];
+  const percent = percentOf(selection.transcripts, tally);
   const stored = (): string => `${totals.new} new, ${totals.filled} filled, ${totals.known} known`;
   const ticking = setInterval(() => progress.update(`Back-filling: ${percent()}% read, ${stored()}`), 100);
   try {
-    for await (const result of upload(selection.config, selectTurns(selection, reading), (text) =>
-      progress.log(text),
-    )) {
+    for await (const result of upload(selection.config, selectTurns(selection, tally), (text) => progress.log(text))) {
       for (const outcome of OUTCOMES) totals[outcome] += result[outcome];
       totals.refusal ??= result.refusal;
     }
@@ -71,13 +69,13 @@ async function send(selection: Selection): Promise<void> {
     clearInterval(ticking);
     progress.clear();
   }
-  for (const line of [...describeLeftOut(reading), ...describeOutcomes(totals)]) console.log(line);
-  console.log(describeCounts(stored(), reading));
+  for (const line of [...describeLeftOut(tally), ...describeOutcomes(totals)]) console.log(line);
+  console.log(describeCounts(stored(), tally));
 }
 
-function percentOf(transcripts: readonly Transcript[], reading: Reading): () => number {
+function percentOf(transcripts: readonly Transcript[], tally: Tally): () => number {
   const total = transcripts.reduce((sum, { bytes }) => sum + bytes, 0);
-  return () => Math.floor((100 * reading.bytes) / (total || 1));
+  return () => Math.floor((100 * tally.bytes) / (total || 1));
 }
 
 function addAgents(typed: string, earlier: AgentName[] = []): AgentName[] {

@@ -4,7 +4,7 @@ import type { TurnDetails } from "../../schema/turn-details.ts";
 import { projectOf } from "../../schema/workspace.ts";
 import { tableLines } from "../table.ts";
 import { counted, oneLine } from "../wording.ts";
-import type { Reading } from "./select.ts";
+import type { Tally } from "./select.ts";
 
 const LISTED_FILES = 10;
 
@@ -36,7 +36,7 @@ export class Preview {
 }
 
 /** The last line. `sent` is its beginning. */
-export function describeCounts(sent: string, { excluded, paused, unreadable }: Reading): string {
+export function describeCounts(sent: string, { excluded, paused, unreadable }: Tally): string {
   return `${sent}, ${excluded} excluded, ${paused} paused, ${unreadable.length} unreadable`;
 }
 
@@ -48,7 +48,7 @@ export function describeOutcomes({ erased, expired, refused, refusal }: Backfill
   ].filter((line) => line !== false);
 }
 
-export function describeLeftOut({ unreadable, unknownWorkspace, running }: Reading): string[] {
+export function describeLeftOut({ unreadable, unknownWorkspace, running }: Tally): string[] {
   const files = unreadable.slice(0, LISTED_FILES).map(({ transcript, report }) => {
     const version = report.agentVersion ? ` ${oneLine(report.agentVersion)}` : "";
     const problem = report.problem === "unreadable" ? "Could not read" : "Did not understand";

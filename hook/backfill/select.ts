@@ -26,7 +26,7 @@ import { hooksMayFollow } from "./hooks-first.ts";
 import { estimateTimes, type TurnTime } from "./times.ts";
 
 /** How far the reading has come, and the turns and files that it has left out. */
-export class Reading {
+export class Tally {
   bytes = 0;
   excluded = 0;
   /** The part of `excluded` whose workspace is unknown. */
@@ -38,7 +38,7 @@ export class Reading {
 
 export type Selection = { home: Home; config: Config; transcripts: readonly Transcript[]; since: number };
 
-export async function* selectTurns(selection: Selection, reading: Reading): AsyncGenerator<TurnDetails> {
+export async function* selectTurns(selection: Selection, tally: Tally): AsyncGenerator<TurnDetails> {
   const { home, config, transcripts, since } = selection;
   const spool = spoolFor(home, config.url);
   const exclusionOf = turnExclusionFor(home, config.exclude);
@@ -54,8 +54,8 @@ export async function* selectTurns(selection: Selection, reading: Reading): Asyn
     await nextTick();
     const { transcript } = item;
     if ("report" in item) {
-      reading.bytes += transcript.bytes;
-      if (item.report.problem && item.report.problem !== "missing") reading.unreadable.push(item);
+      tally.bytes += transcript.bytes;
+      if (item.report.problem && item.report.problem !== "missing") tally.unreadable.push(item);
       continue;
     }
     const { turn } = item;
@@ -63,10 +63,10 @@ export async function* selectTurns(selection: Selection, reading: Reading): Asyn
     if (time && time.latest < since) continue;
     const exclusion = exclusionOf(turn, turn.cwd === null ? workspacesOf(transcript) : []);
     if (exclusion || mayHaveBeenExcluded(turn)) {
-      reading.excluded++;
-      if (exclusion === "unknown_workspace") reading.unknownWorkspace++;
-    } else if (time && wasPaused(home, time.earliest, time.latest)) reading.paused++;
-    else if (!time || hooksMayFollow(turn, transcript)) reading.running++;
+      tally.excluded++;
+      if (exclusion === "unknown_workspace") tally.unknownWorkspace++;
+    } else if (time && wasPaused(home, time.earliest, time.latest)) tally.paused++;
+    else if (!time || hooksMayFollow(turn, transcript)) tally.running++;
     else {
       if (turn.cwd !== null && !repositories.has(turn.cwd)) {
         repositories.set(turn.cwd, await pastRepository(home, turn.cwd));

@@ -7,7 +7,7 @@ import type { HookEvent } from "./hook-event.ts";
 import { asOfStop, MINUTE_MS } from "./own-turn.ts";
 import type { Permission } from "./permission.ts";
 
-export type Scene = {
+export type NeighbourSearch = {
   event: HookEvent;
   file: Transcript;
   conversation: Conversation;
@@ -21,10 +21,10 @@ export type Scene = {
 };
 
 /** The file's finished turns that may be sent, and for which no hook is due. Every turn is noted, for its subagents. */
-export function* unannouncedTurns(scene: Scene): Generator<TranscriptTurn> {
-  const { event, file, permission } = scene;
+export function* unannouncedTurns(search: NeighbourSearch): Generator<TranscriptTurn> {
+  const { event, file, permission } = search;
   let held: { turn: TranscriptTurn; known: KnownTurn } | null = null;
-  for (const read of readTurnsSince(file, scene.readFrom)) {
+  for (const read of readTurnsSince(file, search.readFrom)) {
     const start = Date.parse(read.started_at ?? "");
     if (read.copied || read.origin === "subagent" || read.conversation_id !== event.conversationId || !start) continue;
     // A transcript names only the folder in which a turn began. The next one begins where it ended.
@@ -33,9 +33,9 @@ export function* unannouncedTurns(scene: Scene): Generator<TranscriptTurn> {
     if (held && !held.known.isExcluded) yield held.turn;
     held = null;
     if (start > event.at) break;
-    const known = knownAs(read, start, scene);
+    const known = knownAs(read, start, search);
     const turn = event.ends === "session" ? { ...read, finished: true } : read;
-    if (permission.allowsTurn(known, turn) && turn.finished && isDue(turn, known, scene)) held = { turn, known };
+    if (permission.allowsTurn(known, turn) && turn.finished && isDue(turn, known, search)) held = { turn, known };
   }
   if (held) yield held.turn;
 }
@@ -45,8 +45,8 @@ export function* unannouncedTurns(scene: Scene): Generator<TranscriptTurn> {
  * can hold an editor's turns, so only what began after the conversation's last hook counts. Returns whether the file
  * shows the run's end.
  */
-export function* turnsWithoutHooks(scene: Scene): Generator<TranscriptTurn, boolean> {
-  const { event, file, conversation, permission, readFrom, isSettled } = scene;
+export function* turnsWithoutHooks(search: NeighbourSearch): Generator<TranscriptTurn, boolean> {
+  const { event, file, conversation, permission, readFrom, isSettled } = search;
   if (!installerNamed(event.agent)?.hasModeWithoutHooks || event.ends !== "session") return true;
   const lastHookAt = Math.max(0, ...conversation.turns.map(({ hooks, to }) => (hooks ? to : 0)));
   let [named, isOver] = [0, false];
@@ -65,17 +65,17 @@ export function* turnsWithoutHooks(scene: Scene): Generator<TranscriptTurn, bool
 }
 
 /** The finished turns of the conversation's subagents. Returns whether the one that the event names has finished. */
-export function* subagentTurns(scene: Scene, named: Transcript | null): Generator<TranscriptTurn, boolean> {
-  const { event, file, permission, readFrom } = scene;
+export function* subagentTurns(search: NeighbourSearch, named: Transcript | null): Generator<TranscriptTurn, boolean> {
+  const { event, file, permission, readFrom } = search;
   const others = subagentTranscripts(file, event.conversationId ?? "", readFrom - MINUTE_MS);
   let isNamedOver = named === null;
   for (const each of [...(named ? [named] : []), ...others.filter(({ path }) => path !== named?.path)]) {
     const isNamed = each === named;
     for (const read of readTurns(each)) {
       const stopped = isNamed ? asOfStop(read, event.answer) : read;
-      const isOver = stopped.finished || (scene.isSettled && event.ends === "session");
+      const isOver = stopped.finished || (search.isSettled && event.ends === "session");
       if (isNamed) isNamedOver = isOver;
-      if (read.copied || read.origin === "user" || !(isOver || (isNamed && scene.isSettled))) continue;
+      if (read.copied || read.origin === "user" || !(isOver || (isNamed && search.isSettled))) continue;
       const turn = isOver ? { ...stopped, finished: true } : stopped;
       const to = Date.parse(turn.ended_at ?? "");
       const from = to ? Date.parse(turn.started_at ?? "") : each.createdAt;
@@ -86,7 +86,7 @@ export function* subagentTurns(scene: Scene, named: Transcript | null): Generato
   return isNamedOver;
 }
 
-function knownAs(turn: TranscriptTurn, start: number, { conversation: { turns }, since }: Scene): KnownTurn {
+function knownAs(turn: TranscriptTurn, start: number, { conversation: { turns }, since }: NeighbourSearch): KnownTurn {
   const id = turn.generation_id;
   const listed =
     turns.find(({ hooks, transcriptId }) => hooks && transcriptId === id) ?? turns.find((each) => each.id === id);
@@ -97,7 +97,7 @@ function knownAs(turn: TranscriptTurn, start: number, { conversation: { turns },
 }
 
 /** A turn that completed has a hook of its own, which may yet exclude it, or give it another id. */
-function isDue(turn: TranscriptTurn, known: KnownTurn, { event, conversation }: Scene): boolean {
+function isDue(turn: TranscriptTurn, known: KnownTurn, { event, conversation }: NeighbourSearch): boolean {
   if (known.id === event.generationId || known.id !== turn.generation_id) return false;
   // Once its own hook has been dealt with, it is sent again if it has changed, as when its transcript lagged for long.
   if (known.hooks?.hasEnded) return known.git === undefined;

@@ -1,7 +1,7 @@
 // Reads the details of turns that have ended, from their transcripts and from git, and puts them into the queue.
 //
 // Its work is the events in the spool's `pending/`. Each is first noted in its conversation's file, and for a turn's end
-// git is read at once and kept there too. An event that ends something then gets a look at the transcript (look.ts),
+// git is read at once and kept there too. An event that ends something then gets a scan of the transcript (transcript-scan.ts),
 // again and again while that lags. It leaves `pending/` only when that is done, so a killed sender loses nothing.
 import fs from "node:fs";
 import { join } from "node:path";
@@ -18,13 +18,13 @@ import { queueDetails } from "../spool/pending.ts";
 import { turnExclusionFor } from "./build.ts";
 import { forgetOldConversations, noteEvent, readConversation, writeConversation } from "./conversation.ts";
 import { type HookEvent, readHookEvent } from "./hook-event.ts";
-import { Look, MOST_ROOTS, type Stage, type Surroundings, transcriptPathOf } from "./look.ts";
 import { recordProblem } from "./problems.ts";
+import { MOST_ROOTS, type ScanContext, type Stage, TranscriptScan, transcriptPathOf } from "./transcript-scan.ts";
 
 /** What a round did: the sizes of the details that it queued, and the events that need another. */
 export type Round = { queuedBytes: number[]; remaining: number; unsettled: number };
 
-/** `seen` stands for the state of the transcripts at the last look. */
+/** `seen` stands for the state of the transcripts at the last scan. */
 type Job = { event: HookEvent; since: number; seen: string | null };
 
 const ROUND_GAP_MS = 100;
@@ -53,7 +53,7 @@ export class DetailsReader {
     const { first, total } = firstOf(entriesIn(this.#spool.pending), EVENTS_PER_ROUND, byTime);
     const round: Round = { queuedBytes: [], remaining: total, unsettled: total - first.length };
     if (total === 0) return round;
-    const around = this.#surroundings(round);
+    const context = this.#scanContext(round);
     const attempt = async (entry: Entry, step: () => Promise<boolean>): Promise<void> => {
       // An event that cannot be read, or a full disk, costs only these details.
       if (!(await step().catch(() => true))) return;
@@ -62,11 +62,11 @@ export class DetailsReader {
       round.remaining--;
     };
     for (const entry of first)
-      if (!this.#jobs.has(nameOf(entry))) await attempt(entry, () => this.#note(entry, around));
+      if (!this.#jobs.has(nameOf(entry))) await attempt(entry, () => this.#note(entry, context));
     for (const entry of first) {
       const job = this.#jobs.get(nameOf(entry));
       const stage = stageOf(entry);
-      if (job) await attempt(entry, () => this.#look(job, stage, around));
+      if (job) await attempt(entry, () => this.#scan(job, stage, context));
       if (stage === "waiting" && this.#jobs.has(nameOf(entry))) round.unsettled++;
     }
     return round;
@@ -83,7 +83,7 @@ export class DetailsReader {
   }
 
   /** Returns whether that is all that the event needs. */
-  async #note(entry: Entry, { repositoryAsOf }: Surroundings): Promise<boolean> {
+  async #note(entry: Entry, { repositoryAsOf }: ScanContext): Promise<boolean> {
     const event = readHookEvent(fs.readFileSync(join(this.#spool.pending, nameOf(entry))), entry);
     const since = Date.parse(this.#config.reading_since?.[hostOf(entry.agent)] ?? "") || event.at;
     const conversation = readConversation(this.#spool, event);
@@ -99,14 +99,14 @@ export class DetailsReader {
     return false;
   }
 
-  async #look(job: Job, stage: Stage, around: Surroundings): Promise<boolean> {
+  async #scan(job: Job, stage: Stage, context: ScanContext): Promise<boolean> {
     const { event, since } = job;
     const conversation = readConversation(this.#spool, event);
-    const look = new Look(around, event, conversation, since, stage);
-    const seen = look.state();
+    const scan = new TranscriptScan(context, event, conversation, since, stage);
+    const seen = scan.state();
     if (seen === job.seen) return false;
     job.seen = seen;
-    const isDone = (await look.run()) || stage === "last";
+    const isDone = (await scan.run()) || stage === "last";
     const known = conversation.turns.find(({ id }) => id === event.generationId);
     if (isDone && known?.git?.endedAt === event.at) {
       delete known.git;
@@ -116,7 +116,7 @@ export class DetailsReader {
     return isDone;
   }
 
-  #surroundings(round: Round): Surroundings {
+  #scanContext(round: Round): ScanContext {
     const [home, config, spool] = [this.#home, this.#config, this.#spool];
     const repositories = new Map<string, { readAt: number; reading: Promise<Repository | null> }>();
     return {

@@ -36,8 +36,8 @@ export async function probe(home: Home, agent: InstallerTable, config: Config): 
     return fault(`${agent.title}: the hook did not give its reply (exit code ${status}). ${REINSTALL}`);
   }
   if (waitingProbes(spool).length === 0 && !fs.existsSync(spool.probe)) {
-    const mend = `Check that the disk has room and that you can write to ${spool.incoming}. ${REINSTALL}`;
-    return fault(`${agent.title}: the hook did not spool a test event. ${mend}`);
+    const advice = `Check that the disk has room and that you can write to ${spool.incoming}. ${REINSTALL}`;
+    return fault(`${agent.title}: the hook did not spool a test event. ${advice}`);
   }
   for (let waitedMs = 0; !fs.existsSync(spool.probe); waitedMs += 25) {
     if (waitedMs > (isSenderAnnounced(home) ? LONGEST_WAIT_MS : WAIT_WITHOUT_SENDER_MS)) break;

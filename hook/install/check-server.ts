@@ -6,7 +6,7 @@ export const ADMIN_TOKEN_WARNING =
   "This is an admin token: whoever gets it can read and erase everything. " +
   `On a team's server, install with a token of scope "ingest". ${OPERATOR_COMMANDS}`;
 
-/** Throws, with the cause and the mend, unless the server is turnlog and the token may send. */
+/** Throws, with the cause and what to do, unless the server is turnlog and the token may send. */
 export async function checkServer(destination: Destination): Promise<Identity> {
   const connection = new Connection(destination);
   const identity = await connection.identify();

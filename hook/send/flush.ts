@@ -47,7 +47,7 @@ async function drain(home: Home, queue: Queue, config: Config): Promise<Totals> 
   queue.admit();
   // Git is read at once, however long the network takes.
   let reading: Promise<void> | null = readDetails();
-  // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is mended.
+  // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is fixed.
   const askedMs = readNotBefore(queue.spool) - Date.now();
   if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
   const connection = new Connection(config);

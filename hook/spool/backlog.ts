@@ -17,7 +17,7 @@ export function countUnsent(spool: Spool): number {
 export function describeOtherSpools(home: Home, currentUrl: string | null): string[] {
   return allSpools(home).flatMap((spool) => {
     const unsent = spool.url === currentUrl ? 0 : countUnsent(spool);
-    const mend = `Install with that URL to send what is left, or delete ${spool.root}.`;
-    return unsent === 0 ? [] : `${counted(unsent, "event")} for ${spool.url} still unsent. ${mend}`;
+    const advice = `Install with that URL to send what is left, or delete ${spool.root}.`;
+    return unsent === 0 ? [] : `${counted(unsent, "event")} for ${spool.url} still unsent. ${advice}`;
   });
 }

@@ -1,10 +1,10 @@
 import { namesIn } from "../disk/files.ts";
 
 /** Which registered hook took an event. */
-export type Origin = { agent: string; event: string };
+export type HookSource = { agent: string; event: string };
 
 /** A queued or refused event. Its file holds the raw bytes, and its name all the rest. */
-export type Entry = Origin & { capturedAt: number; id: string; failures: number };
+export type Entry = HookSource & { capturedAt: number; id: string; failures: number };
 
 const ENTRY_NAME = /^(\d+)-(\d+-\d+)\.([\w-]+)\.([\w-]+)\.(\d+)$/;
 

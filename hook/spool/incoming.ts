@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../disk/files.ts";
 import { isRunning } from "../disk/lock.mjs";
-import type { Origin } from "./entry.ts";
+import type { HookSource } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const INCOMING_NAME = /^((\d+)-\d+)\.([\w-]+)\.([\w-]+)(\.ready)?$/;
@@ -13,9 +13,9 @@ const ABANDONED_AFTER_MS = 5000;
 /** By then, a process with the hook's id is another. */
 const ID_REUSED_AFTER_MS = 10 * 60_000;
 
-export type Arrival = Origin & { path: string; id: string; pid: number; writtenAt: number; size: number };
+export type Arrival = HookSource & { path: string; id: string; pid: number; writtenAt: number; size: number };
 
-export function addIncoming(spool: Spool, { agent, event }: Origin, bytes: Uint8Array | string): void {
+export function addIncoming(spool: Spool, { agent, event }: HookSource, bytes: Uint8Array | string): void {
   makePrivateDir(spool.incoming);
   for (let serial = 0; ; serial++) {
     const path = join(spool.incoming, `${process.pid}-${serial}.${agent}.${event}`);

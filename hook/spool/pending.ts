@@ -5,21 +5,21 @@ import { join } from "node:path";
 import { hostOf, tableOf } from "../../schema/agents/index.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { removeFile } from "../disk/files.ts";
-import { type Entry, entriesIn, nameOf, type Origin } from "./entry.ts";
+import { type Entry, entriesIn, type HookSource, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const DRAFT = "draft";
 
 /** Whether the event bears on some turn's details. */
-export function bearsOnDetails(origin: Origin): boolean {
-  const roles = tableOf(hostOf(origin.agent))?.events[origin.event] ?? [];
-  return staysOnLaptop(origin) || roles.some((role) => !["tool", "tool_failure", "decision"].includes(role));
+export function bearsOnDetails(source: HookSource): boolean {
+  const roles = tableOf(hostOf(source.agent))?.events[source.event] ?? [];
+  return staysOnLaptop(source) || roles.some((role) => !["tool", "tool_failure", "decision"].includes(role));
 }
 
 /** Some hooks are registered only to learn when to read a transcript. The server has no use for their events. */
-export function staysOnLaptop(origin: Origin): boolean {
-  const table = tableOf(hostOf(origin.agent));
-  return table?.ends?.[origin.event] !== undefined && !(origin.event in table.events);
+export function staysOnLaptop(source: HookSource): boolean {
+  const table = tableOf(hostOf(source.agent));
+  return table?.ends?.[source.event] !== undefined && !(source.event in table.events);
 }
 
 /** Returns whether the copy was made. */
@@ -53,6 +53,6 @@ export function queueDetails(spool: Spool, details: TurnDetails, capturedAt: num
   return bytes.length;
 }
 
-export function isDetails({ event }: Origin): boolean {
+export function isDetails({ event }: HookSource): boolean {
   return event === TURN_DETAILS_EVENT;
 }

@@ -151,24 +151,21 @@ test.for([
 test.for([
   ["broken JSON", '{"agent": "cur'],
   ["a bad field", line("bad", { started_at: "some day" })],
-])(
-  "a line of %s is named by its number in a file from PowerShell, and the mended file goes in",
-  async ([name, bad]) => {
-    const write = (last) => {
-      const text = `\uFEFF\r\n${[...lines(name, 210), last].join("\r\n\r\n")}\r\n`;
-      writeFileSync(join(folder, "old.ndjson"), text, "utf16le");
-    };
-    write(bad);
-    const { code, stdout, stderr } = await run(target, ["import", "old.ndjson"]);
-    expect([code, stdout]).toEqual([1, ""]);
-    expect(stderr).toMatch(/^turnlog: Line 422 of old\.ndjson: (?!Line).* Lines 1 to 400 are in/m);
-    write(line(`${name}-mended`));
-    expect((await run(target, ["import", "old.ndjson"])).stdout).toBe(
-      "11 imported, 200 unchanged, 0 erased, 0 expired\n",
-    );
-    expect(await target.stored(`${name}-mended`)).toMatchObject({ prompt: "¿Qué? 漢字 🙂" });
-  },
-);
+])("a line of %s is named by its number in a file from PowerShell, and the fixed file goes in", async ([name, bad]) => {
+  const write = (last) => {
+    const text = `\uFEFF\r\n${[...lines(name, 210), last].join("\r\n\r\n")}\r\n`;
+    writeFileSync(join(folder, "old.ndjson"), text, "utf16le");
+  };
+  write(bad);
+  const { code, stdout, stderr } = await run(target, ["import", "old.ndjson"]);
+  expect([code, stdout]).toEqual([1, ""]);
+  expect(stderr).toMatch(/^turnlog: Line 422 of old\.ndjson: (?!Line).* Lines 1 to 400 are in/m);
+  write(line(`${name}-fixed`));
+  expect((await run(target, ["import", "old.ndjson"])).stdout).toBe(
+    "11 imported, 200 unchanged, 0 erased, 0 expired\n",
+  );
+  expect(await target.stored(`${name}-fixed`)).toMatchObject({ prompt: "¿Qué? 漢字 🙂" });
+});
 
 test.for([
   [

@@ -1,4 +1,4 @@
-// What each release stored must open whole. A failure here is mended in the product or by a migration, never in a fixture.
+// What each release stored must open whole. A failure here is fixed in the product or by a migration, never in a fixture.
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";

@@ -44,7 +44,7 @@ const test = withLaptop.extend({
 const install = (laptop, { url, token }, env) => laptop.turnlogWith({ env }, "install", "--url", url, "--token", token);
 
 describe.skipIf(!openssl).concurrent("over https", () => {
-  test("an unknown certificate is refused, with the mend", async ({ bare, secure }) => {
+  test("an unknown certificate is refused, with what to do", async ({ bare, secure }) => {
     expect(await install(bare, secure)).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/NODE_EXTRA_CA_CERTS/),

@@ -1,4 +1,4 @@
-// One look at a transcript and at git, after an event. It queues the details that are new.
+// One scan of a transcript and of git, after an event. It queues the details that are new.
 import { dirname, sep } from "node:path";
 import { tableOf } from "../../schema/agents/index.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
@@ -11,14 +11,14 @@ import { agentFolders, checkTranscript, readTurn, type Transcript } from "../tra
 import { buildDetails, checkoutOf, workingRoot } from "./build.ts";
 import { type Conversation, type KnownTurn, noteTimes } from "./conversation.ts";
 import type { HookEvent } from "./hook-event.ts";
-import { type Scene, subagentTurns, turnsWithoutHooks, unannouncedTurns } from "./neighbours.ts";
+import { type NeighbourSearch, subagentTurns, turnsWithoutHooks, unannouncedTurns } from "./neighbours.ts";
 import { findOwnTurn, type OwnTurn } from "./own-turn.ts";
 import { Permission, type Restrictions } from "./permission.ts";
 
 /** A lagging transcript is waited for in silence, then what it has is sent, and in the end it is given up on. */
 export type Stage = "waiting" | "settled" | "last";
 
-export type Surroundings = Restrictions & {
+export type ScanContext = Restrictions & {
   config: Config;
   /** A folder's repository. `branch` and `head` are null unless it was read soon after the given time. */
   repositoryAsOf: (folder: string, time: number) => Promise<Repository | null>;
@@ -29,25 +29,25 @@ export type Surroundings = Restrictions & {
 const LOOK_BACK_MS = 24 * 60 * 60_000;
 export const MOST_ROOTS = 32;
 
-export class Look {
-  readonly #around: Surroundings;
+export class TranscriptScan {
+  readonly #context: ScanContext;
   readonly #event: HookEvent;
   readonly #conversation: Conversation;
   readonly #permission: Permission;
   readonly #since: number;
   readonly #stage: Stage;
 
-  /** `since` is when the agent was set up. The look changes `conversation`. */
-  constructor(around: Surroundings, event: HookEvent, conversation: Conversation, since: number, stage: Stage) {
-    this.#around = around;
+  /** `since` is when the agent was set up. The scan changes `conversation`. */
+  constructor(context: ScanContext, event: HookEvent, conversation: Conversation, since: number, stage: Stage) {
+    this.#context = context;
     this.#event = event;
     this.#conversation = conversation;
-    this.#permission = new Permission(around, event, conversation, since);
+    this.#permission = new Permission(context, event, conversation, since);
     this.#since = since;
     this.#stage = stage;
   }
 
-  /** While this stays the same, another look would find the same. */
+  /** While this stays the same, another scan would find the same. */
   state(): string {
     const { transcriptPath, subagentPath, generationId } = this.#event;
     const files = [transcriptPath, subagentPath].map((path) => this.#check(path));
@@ -55,7 +55,7 @@ export class Look {
     return JSON.stringify([this.#stage, sizes, this.#conversation.turns.find(({ id }) => id === generationId)?.hooks]);
   }
 
-  /** Returns whether the event needs no further look. */
+  /** Returns whether the event needs no further scan. */
   async run(): Promise<boolean> {
     const [event, conversation] = [this.#event, this.#conversation];
     const file = this.#check(transcriptPathOf(event));
@@ -91,7 +91,7 @@ export class Look {
     const repository = known.git?.repositories[roots.indexOf(root ?? "")] ?? null;
     const context = {
       repository,
-      tools: this.#around.config.tools,
+      tools: this.#context.config.tools,
       generationId: known.id,
       userEmail: event.userEmail,
     };
@@ -107,7 +107,7 @@ export class Look {
   async #sendNeighbours(file: Transcript, readFrom: number): Promise<boolean> {
     const event = this.#event;
     const [conversation, permission] = [this.#conversation, this.#permission];
-    const scene: Scene = {
+    const search: NeighbourSearch = {
       event,
       file,
       conversation,
@@ -119,8 +119,8 @@ export class Look {
     const hasTimes = tableOf(event.agent)?.transcriptMatch !== "text";
     // A later turn may have moved the head by now.
     const isLatest = event.ends !== "turn";
-    const isOver = await this.#sendEach(hasTimes ? unannouncedTurns(scene) : turnsWithoutHooks(scene), isLatest);
-    if (isOver === false && scene.isSettled) {
+    const isOver = await this.#sendEach(hasTimes ? unannouncedTurns(search) : turnsWithoutHooks(search), isLatest);
+    if (isOver === false && search.isSettled) {
       const { problem, agentVersion } = readTurn(file);
       if (problem === "not_understood" || problem === "unreadable") {
         const details = this.#bare(event.conversationId ?? "");
@@ -131,12 +131,12 @@ export class Look {
     if (event.ends === null) return true;
     // A compaction also ends as a subagent, and names a file that is never written.
     const named = event.ends === "subagent" ? this.#check(event.subagentPath) : null;
-    const isNamedOver = await this.#sendEach(subagentTurns(scene, named === "missing" ? null : named), true);
-    return isOver !== false && isNamedOver && (named !== "missing" || scene.isSettled);
+    const isNamedOver = await this.#sendEach(subagentTurns(search, named === "missing" ? null : named), true);
+    return isOver !== false && isNamedOver && (named !== "missing" || search.isSettled);
   }
 
   async #sendEach<Result>(turns: Generator<TranscriptTurn, Result>, isLatest: boolean): Promise<Result> {
-    const { config, repositoryAsOf } = this.#around;
+    const { config, repositoryAsOf } = this.#context;
     const { userEmail, at } = this.#event;
     for (let step = turns.next(); ; step = turns.next()) {
       if (step.done) return step.value;
@@ -158,7 +158,7 @@ export class Look {
     const digests = [digestOf(id, turn), ...alsoNew.map((part) => digest(JSON.stringify([id, part])))];
     const unsent = [...new Set(digests)].filter((each) => !sent.includes(each));
     if (unsent.length === 0) return;
-    this.#around.queue(details, this.#event);
+    this.#context.queue(details, this.#event);
     sent.push(...unsent);
   }
 
@@ -188,7 +188,7 @@ export class Look {
 
   /** Null for what must not be read. */
   #check(path: string | null): Transcript | "missing" | null {
-    const { config, home } = this.#around;
+    const { config, home } = this.#context;
     const { agent } = this.#event;
     if (path === null || !config.transcripts) return null;
     // The sender may have been started by an agent that lacks the variable which moved this one's folder.
