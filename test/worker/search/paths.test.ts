@@ -68,3 +68,19 @@ it("takes any one of several edited paths, and refuses too many", async () => {
   const { status, text } = await admin.call("GET", `/v1/exchanges?${"edited=a&".repeat(101)}`);
   expect([status, text]).toEqual([400, expect.stringContaining("100")]);
 });
+
+it("finds an old path on the first page, among hundreds that end nearly so", async () => {
+  const edit = (name, path, started_at) => line(name, "/shop", { files_edited: [`/shop/${path}`], started_at });
+  await importLines([edit("old", "cart/src/ui/index.ts", "2026-01-01T12:00Z")]);
+  for (const batch of [0, 1, 2]) {
+    await importLines(
+      Array.from({ length: 150 }, (_, index) => edit(`${batch}-${index}`, "tax/src/ui/index.ts", "2026-02-01T12:00Z")),
+    );
+  }
+  for (const filter of ["file", "edited"]) {
+    expect(await admin.get(`/v1/exchanges?${filter}=cart/src/ui/index.ts`)).toMatchObject({
+      exchanges: [{ generation_id: "old" }],
+      next_cursor: null,
+    });
+  }
+});

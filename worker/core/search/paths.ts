@@ -10,6 +10,9 @@ type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_root
 /** `file` is the end of any edited or attached path. `edited` are paths from the repository's root, of which one must match. */
 export type PathFilters = { file?: string | undefined; edited?: string[] | undefined };
 
+/** How many of a path's ends have a term of their own. A filter that is longer still is checked on each candidate. */
+const INDEXED_PARTS = 8;
+
 export function pathsOf({ files_edited, attachments }: WithPaths): string[] {
   return [
     ...new Set([...files_edited, ...attachments.flatMap(({ file_path }) => (file_path ? tidyPath(file_path) : []))]),
@@ -18,13 +21,14 @@ export function pathsOf({ files_edited, attachments }: WithPaths): string[] {
 
 /**
  * The words of each path from its workspace's own folder on, or a search for "users" or "home" would find every turn.
- * A term for the whole path finds it as it is pasted, and one for its last part serves the filters.
+ * A term for the whole path finds it as it is pasted, and those for its ends serve the filters.
  */
 export function indexedPaths(exchange: WithPaths): string {
   const parents = exchange.workspace_roots.map((root) => root.slice(0, root.lastIndexOf("/") + 1));
   const indexed = pathsOf(exchange).map((path) => {
     const parent = parents.find((folder) => path.startsWith(folder)) ?? "";
-    return `${fold(path.slice(parent.length))} ${BREAK} ${wholePathTerm(path)} ${lastPartsTerm(path, 1)} ${lastPartsTerm(path, 2)}`;
+    const ends = new Set(Array.from({ length: INDEXED_PARTS }, (_, index) => lastPartsTerm(path, index + 1)));
+    return [fold(path.slice(parent.length)), BREAK, wholePathTerm(path), ...ends].join(" ");
   });
   return indexed.join(` ${BREAK} `);
 }
@@ -37,7 +41,7 @@ export function wholePathTerm(path: string): string {
 export function pathExpressions({ file, edited }: PathFilters): string[] {
   return [file === undefined ? [] : [file], edited ?? []]
     .filter(({ length }) => length > 0)
-    .map((paths) => `(${paths.map((path) => lastPartsTerm(tidyPath(path), 2)).join(" OR ")})`);
+    .map((paths) => `(${paths.map((path) => lastPartsTerm(tidyPath(path), INDEXED_PARTS)).join(" OR ")})`);
 }
 
 /**
