@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
@@ -100,4 +101,31 @@ export function overflowing(page) {
 
 export function problem(status, code, detail) {
   return { status, contentType: "application/problem+json", body: JSON.stringify({ status, code, detail }) };
+}
+
+/** Its top is what one sees there, and no bar covers it. */
+export function isInView(locator) {
+  return eventually(() =>
+    locator.evaluate((element) => {
+      const { left, top } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(left + 20, top + 5));
+    }),
+  );
+}
+
+export function hashOf(page) {
+  return eventually(() => new URL(page.url()).hash);
+}
+
+export function importLines(server, lines) {
+  return server.must(
+    "POST",
+    "/v1/import",
+    lines.map((line) => JSON.stringify({ agent: "cursor", ...line })).join("\n"),
+  );
+}
+
+export async function downloaded(page, label) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText(label).click()]);
+  return readFileSync(await download.path(), "utf8");
 }

@@ -104,7 +104,7 @@ function suite(rig) {
     const user = "demo-2@example.com";
     const { groups } = await rig.server.get(`/v1/stats?group_by=day&user=${user}`);
     const page = await rig.open("#/usage?since=90d");
-    await page.getByRole("link", { name: user }).click();
+    await page.getByRole("link", { name: `Count only ${user}` }).click();
     const total = groups.reduce((sum, { exchanges }) => sum + exchanges, 0);
     await textsOf(page, ".tiles [aria-current] strong").toEqual([String(total)]);
     const labels = await page.locator(".bars a").evaluateAll((all) => all.map((bar) => bar.ariaLabel));

@@ -1,8 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { turn } from "../support/turn.ts";
-import { eventually, inBrowser, PHONE, problem, settled, textsOf } from "./browser.ts";
+import { eventually, hashOf, inBrowser, PHONE, problem, settled, textsOf } from "./browser.ts";
 
-const hashOf = (page) => eventually(() => new URL(page.url()).hash);
 const focused = (page) => eventually(() => page.evaluate(() => document.activeElement.textContent));
 const listRequests = (page) => page.requested.filter((url) => url.includes("/v1/exchanges?"));
 
@@ -99,6 +98,57 @@ inBrowser("finding an exchange", (rig) => {
     await page.getByRole("button", { name: "Try again" }).click();
     await page.getByText("63 exchanges").waitFor();
     expect(new Set(await page.locator(".row-title").allTextContents()).size).toBe(63);
+  });
+
+  test("a page that ended early says how far back it looked", async () => {
+    const { exchanges } = await rig.server.get("/v1/exchanges?view=summary&limit=1");
+    const early = (route) => {
+      const found = route.request().url().includes("cursor") ? [] : exchanges;
+      return route.fulfill({ json: { exchanges: found, next_cursor: "on", searched_back_to: "2025-06-01T12:00:00Z" } });
+    };
+    const page = await rig.open("#/exchanges?q=rare", { prepare: (page) => page.route(/v1\/exchanges\?/, early) });
+    await textsOf(page, ".rows .state p").toEqual([expect.stringContaining("looked back to 1 Jun 2025, 12:00")]);
+    await textsOf(page, ".row-title").toEqual(["Newest"]);
+  });
+
+  test("a question falls back to the best matches and says so, and the reader marks their forms", async () => {
+    const page = await rig.open("#/exchanges?q=why+do+the+backoffs+retry+zebras");
+    await textsOf(page, ".list-note").toEqual([expect.stringContaining("Nothing has all of these words")]);
+    await textsOf(page, ".row-title").toEqual(["Oldest retry", "Middle retrying"]);
+    await page.locator(".row").nth(1).click();
+    await eventually(() => page.evaluate(() => [...(CSS.highlights.get("match") ?? [])].map(String))).toEqual([
+      "retrying",
+    ]);
+
+    await page.getByRole("searchbox").fill("retry ");
+    await textsOf(page, ".row-title").toEqual(["Oldest retry"]);
+    await page.getByLabel("Order").selectOption("Best match first");
+    await eventually(() => page.locator(".row").count()).toBe(2);
+    await textsOf(page, ".list-note").toEqual([]);
+  });
+
+  test("a search from Conversations keeps the filters", async () => {
+    const page = await rig.open("#/conversations?user=a%2Bb%40example.com&since=2026-03-01");
+    await page.getByRole("searchbox").fill("retr");
+    await hashOf(page).toBe("#/exchanges?q=retr&user=a%2Bb%40example.com&since=2026-03-01");
+    await textsOf(page, ".row-title").toEqual(["Oldest retry"]);
+  });
+
+  test("reversed dates are named on every page, and can be swapped", async () => {
+    const page = await rig.open();
+    for (const name of ["exchanges", "conversations", "usage"]) {
+      await page.goto(`${rig.server.url}/#/${name}?since=2026-03-04&until=2026-03-02`);
+      await page.getByText("The first day is after the last").waitFor();
+      await page.getByRole("link", { name: "Swap the dates" }).click();
+      await hashOf(page).toBe(`#/${name}?since=2026-03-02&until=2026-03-04`);
+      await eventually(() => page.locator(".row, .bars a").count()).toBe(3);
+    }
+  });
+
+  test("a phone has the help", async () => {
+    const page = await rig.open("", PHONE);
+    await page.getByRole("button", { name: "Help" }).tap();
+    await page.getByRole("dialog").getByText("A phrase").waitFor();
   });
 
   test("empty pages are followed a few at a time, and are not called no match", async () => {

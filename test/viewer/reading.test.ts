@@ -1,18 +1,8 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { turn, usage } from "../support/turn.ts";
-import { eventually, inBrowser, textsOf } from "./browser.ts";
+import { eventually, inBrowser, isInView, textsOf } from "./browser.ts";
 
 const minute = (n) => new Date(Date.UTC(2026, 2, 1, 10, n)).toISOString();
-
-function isInView(locator) {
-  return eventually(() =>
-    locator.evaluate((element) => {
-      const { top } = element.getBoundingClientRect();
-      return top > 0 && top < innerHeight;
-    }),
-  );
-}
 
 inBrowser("reading a conversation", (rig) => {
   const linkTo = async (t) => `#/exchanges/${(await rig.server.stored(t.id)).id}`;
@@ -44,7 +34,7 @@ inBrowser("reading a conversation", (rig) => {
     const page = await rig.open(`${link}?q=alone`);
     await page.getByLabel("Copy a link to this exchange").click();
     await eventually(() => page.evaluate(() => navigator.clipboard.readText())).toBe(`${rig.server.url}/${link}`);
-    await page.getByText("1.2K in · 34 out · 1 file edited").click();
+    await page.getByText(/1.2K in · 34 out · \$0.01/).click();
     await textsOf(page, ".fields dd").toEqual(
       expect.arrayContaining(["/home/dev/shop/a.ts", 'composer_mode: "agent"']),
     );
@@ -63,47 +53,6 @@ inBrowser("reading a conversation", (rig) => {
       expect.stringContaining("No prompt"),
     ]);
     await textsOf(page, ".byline .badge").toEqual(["Interrupted", "Response only"]);
-  });
-
-  test("a link leads into a long conversation with an awkward id, which can be read on and saved", async () => {
-    const conversation_id = "a/b?c#d %e 会話";
-    const turns = Array.from({ length: 105 }, () => turn({ conversation_id }));
-    await Promise.all(
-      turns.map((t, n) =>
-        rig.server.sendAll(t.pair(`Question ${n}.`, `## Part\n\n- ${"Filler. ".repeat(40)}\n- More`), {
-          at: minute(n),
-        }),
-      ),
-    );
-    const page = await rig.open(await linkTo(turns[70]));
-    await textsOf(page, ".is-target .prompt").toEqual(["Question 70."]);
-    // The exchanges above it are formatted a moment later, and must not push it away.
-    await page.locator(".exchange").nth(68).locator(".response .prose").waitFor();
-    expect((await page.locator(".is-target").boundingBox()).y).toBeCloseTo(76, -1);
-    await page.keyboard.press("n");
-    await textsOf(page, ".exchange:focus .prompt").toEqual(["Question 71."]);
-    await page.keyboard.press("p");
-    await page.keyboard.press("p");
-    await textsOf(page, ".exchange:focus .prompt").toEqual(["Question 69."]);
-
-    await page.getByRole("button", { name: "Load more of this conversation" }).click();
-    await textsOf(page, ".prompt").toEqual(turns.map((_, n) => `Question ${n}.`));
-
-    // With pages of two it is too far to follow, and is shown after a gap.
-    await page.route(/limit=50/, (route) =>
-      route.continue({ url: route.request().url().replace("limit=50", "limit=2") }),
-    );
-    await page.reload();
-    await textsOf(page, ".gap + .is-target .prompt").toEqual(["Question 70."]);
-    await isInView(page.locator(".is-target")).toBe(true);
-
-    // Smaller pages than the viewer asks for, to see it follow them.
-    await page.route(/format=markdown&limit=200/, (route) =>
-      route.continue({ url: route.request().url().replace("=200", "=40") }),
-    );
-    const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Transcript").click()]);
-    const asked = readFileSync(await download.path(), "utf8").match(/Question \d+\./g);
-    expect(asked).toEqual(turns.map((_, n) => `Question ${n}.`));
   });
 
   test.for([

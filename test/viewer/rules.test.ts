@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { asYouType } from "../../worker/viewer/browse/query.ts";
+import { rangeOf } from "../../worker/viewer/filters/range.ts";
 import { resumeCommand } from "../../worker/viewer/reader/resume-command.ts";
 import { findingsOf } from "../../worker/viewer/status/findings.ts";
-import { axisTop, bucketsOf, rangeOf } from "../../worker/viewer/usage/days.ts";
+import { axisTop, bucketsOf, daysOf } from "../../worker/viewer/usage/days.ts";
 
 const NOW = Date.parse("2026-03-31T23:30:00Z");
 const daysAgo = (days) => new Date(NOW - days * 86_400_000).toISOString();
@@ -26,18 +27,35 @@ test.for([
   expect(asYouType(typed)).toBe(q);
 });
 
-test("a period is whole UTC days, today included", () => {
-  expect(rangeOf({}, NOW).since).toBe("2026-03-02");
-  expect(rangeOf({ since: "7d" }, NOW).since).toBe("2026-03-25");
-  expect(rangeOf({ since: "all" }, NOW).since).toBeUndefined();
-  expect(rangeOf({ until: "2026-01-01" }, NOW)).toEqual({ until: "2026-01-01" });
+test.for([
+  ["7d", "2026-03-31", "2026-03-25", undefined],
+  ["all", "2026-03-31", undefined, undefined],
+  ["24h", "2026-03-31", "24h", undefined],
+  ["yesterday", "2026-01-01", "2025-12-31", "2025-12-31"],
+  ["last-week", "2026-03-29", "2026-03-16", "2026-03-22"],
+  ["last-week", "2026-03-30", "2026-03-23", "2026-03-29"],
+  ["this-month", "2026-03-01", "2026-03-01", "2026-03-01"],
+  ["last-month", "2028-03-31", "2028-02-01", "2028-02-29"],
+  ["last-month", "2026-01-01", "2025-12-01", "2025-12-31"],
+])("the period %s on %s runs from %s to %s", ([period, today, since, until]) => {
+  expect(rangeOf({ since: period }, today)).toEqual({ since, until });
+});
+
+test("a month's row leads only to those of its days that were counted", () => {
+  const range = { since: "2026-01-20", until: "2026-03-05" };
+  expect(["2026-01", "2026-02", "2026-03", "2026-02-03"].map((key) => Object.values(daysOf(key, range)))).toEqual([
+    ["2026-01-20", "2026-01-31"],
+    ["2026-02-01", "2026-02-28"],
+    ["2026-03-01", "2026-03-05"],
+    ["2026-02-03", "2026-02-03"],
+  ]);
 });
 
 test("over any span the bars are few, leave no gap, lose nothing and fit the axis", async () => {
   const days = fc.uniqueArray(fc.oneof(fc.nat(120), fc.nat(20_000)), { minLength: 1, maxLength: 30 });
   const holds = (ages) => {
     const groups = ages.sort((a, b) => b - a).map((age) => ({ key: daysAgo(age).slice(0, 10), exchanges: age + 1 }));
-    const buckets = bucketsOf(groups, "exchanges", {}, NOW);
+    const buckets = bucketsOf(groups, "exchanges", {}, "2026-03-31");
     expect(buckets.length).toBeLessThanOrEqual(92);
     expect([buckets[0].since, buckets.at(-1).until]).toEqual([groups[0].key, "2026-03-31"]);
     for (const [index, { since, until, value }] of buckets.entries()) {

@@ -1,8 +1,20 @@
 // All that the viewer shows follows from the URL's fragment, such as #/exchanges/ID?q=retry, so any view is a link.
 import { useLayoutEffect, useState } from "preact/hooks";
 
-export const FILTER_NAMES = ["user", "project", "model", "agent", "status", "since", "until"] as const;
-const PARAM_NAMES = ["q", ...FILTER_NAMES, "measure"] as const;
+export const FILTER_NAMES = [
+  "user",
+  "project",
+  "repo",
+  "branch",
+  "file",
+  "model",
+  "agent",
+  "origin",
+  "status",
+  "since",
+  "until",
+] as const;
+const PARAM_NAMES = ["q", ...FILTER_NAMES, "sort", "measure", "group_by", "then_by"] as const;
 
 export type ParamName = (typeof PARAM_NAMES)[number];
 export type Params = { [Name in ParamName]?: string | undefined };

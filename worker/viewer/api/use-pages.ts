@@ -14,20 +14,35 @@ export type Paged<Page> = {
   hasMore: boolean;
   /** This path's pages came, all of them. It stays true during a refresh. */
   isWhole: boolean;
+  /** The pages are those of the path that `fallback` gave. */
+  isFallback: boolean;
   /** Goes on from the last page, or after an error tries again. */
   loadMore: () => void;
 };
 
-type Progress<Page> = { path: string; revision: number; pages: Page[]; error: ApiError | null; isLoading: boolean };
+type Progress<Page> = {
+  path: string;
+  source: string;
+  revision: number;
+  pages: Page[];
+  error: ApiError | null;
+  isLoading: boolean;
+};
 
-/** Follows a list's cursors in steps. A step ends once `isEnough` accepts the pages that it fetched. */
+/**
+ * Follows a list's cursors in steps. A step ends once `isEnough` accepts the pages that it fetched.
+ * `fallback` sees the whole list, and may give another path to show in its place. Nothing is fetched without a path.
+ */
 export function usePages<Page extends { next_cursor: string | null }>(
-  path: string,
+  wanted: string | null,
   isEnough: (fetched: Page[]) => boolean,
+  fallback?: (pages: Page[]) => string | null,
 ): Paged<Page> {
   const { api, revision } = useSession();
+  const path = wanted ?? "";
   const [progress, setProgress] = useState<Progress<Page>>({
     path: "",
+    source: "",
     revision,
     pages: [],
     error: null,
@@ -35,7 +50,7 @@ export function usePages<Page extends { next_cursor: string | null }>(
   });
   const running = useRef<AbortController | null>(null);
 
-  async function step(earlier: Page[]): Promise<void> {
+  async function step(source: string, earlier: Page[]): Promise<void> {
     running.current?.abort();
     running.current = new AbortController();
     const { signal } = running.current;
@@ -45,18 +60,22 @@ export function usePages<Page extends { next_cursor: string | null }>(
     let error: ApiError | null = null;
     try {
       do {
-        const page = await api.json<Page>(withQuery(path, cursor ? { cursor } : {}), signal);
+        const page = await api.json<Page>(withQuery(source, cursor ? { cursor } : {}), signal);
         fetched.push(page);
         cursor = page.next_cursor;
       } while (cursor && fetched.length < REQUESTS_PER_STEP && !isEnough(fetched));
     } catch (thrown) {
       error = thrown as ApiError;
     }
-    if (!signal.aborted) setProgress({ path, revision, pages: [...earlier, ...fetched], error, isLoading: false });
+    if (signal.aborted) return;
+    const pages = [...earlier, ...fetched];
+    const other = cursor === null && source === path && fallback?.(pages);
+    if (other) await step(other, []);
+    else setProgress({ path, source, revision, pages, error, isLoading: false });
   }
 
   useEffect(() => {
-    void step([]);
+    if (path) void step(path, []);
     return () => running.current?.abort();
   }, [api, path, revision]);
 
@@ -66,7 +85,8 @@ export function usePages<Page extends { next_cursor: string | null }>(
   const isWhole = progress.path === path && progress.pages.at(-1)?.next_cursor === null;
   const error = isStale ? null : progress.error;
   const loadMore = (): void => {
-    if (!isLoading && (hasMore || error)) void step(progress.pages);
+    if (!isLoading && (hasMore || error)) void step(progress.source, progress.pages);
   };
-  return { pages: progress.pages, error, isLoading, isStale, hasMore, isWhole, loadMore };
+  const isFallback = progress.source !== progress.path;
+  return { pages: progress.pages, error, isLoading, isStale, hasMore, isWhole, isFallback, loadMore };
 }

@@ -1,8 +1,10 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
-import { FACET_NAMES, FilterBar, hasFilters } from "../filters/filter-bar.tsx";
+import { changeParams, FilterBar, hasFilters } from "../filters/filter-bar.tsx";
+import { Pill } from "../filters/pill.tsx";
+import { localZone, rangeOf } from "../filters/range.ts";
 import { OriginBadge, OutcomeBadge } from "../reader/badges.tsx";
 import { ExchangeReader } from "../reader/exchange-reader.tsx";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, pickParams } from "../route.ts";
@@ -15,10 +17,16 @@ import { Split } from "./split.tsx";
 export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
   const q = asYouType(params.q ?? "");
-  const path = withQuery("/v1/exchanges?view=summary", pickParams({ ...params, q }, ["q", ...FILTER_NAMES]));
+  const sort = q && params.sort === "relevance" ? params.sort : undefined;
+  const { since, until } = rangeOf(params);
+  // An interrupted turn edits files too, and what an agent asks itself often has only one half.
+  const status = params.status ?? (params.file || params.origin ? "all" : undefined);
+  const query = pickParams({ ...params, q, sort, since, until, status }, ["q", "sort", ...FILTER_NAMES]);
+  const path = withQuery("/v1/exchanges?view=summary", { ...query, tz: localZone() });
   const paged = usePages<ExchangePage<ExchangeSummary>>(
     path,
     (fetched) => fetched.flatMap((page) => page.exchanges).length >= ROWS_PER_STEP,
+    (pages) => (q && !sort && pages.every((page) => page.exchanges.length === 0) ? `${path}&sort=relevance` : null),
   );
   const rows = paged.pages.flatMap((page) => page.exchanges).map((exchange) => rowOf(exchange, route));
   const isEmpty = rows.length === 0 && paged.isWhole;
@@ -26,11 +34,44 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
 
   const list = (
     <>
-      <FilterBar route={route} facets={FACET_NAMES} hasStatus />
-      <Rows rows={rows} paged={paged} noun="exchange" empty={<NoMatch route={route} noun="exchange" />} />
+      <FilterBar
+        route={route}
+        filters={["user", "project", "model", "agent"]}
+        more={["file", "repo", "branch", "origin", "status"]}
+      >
+        {q && (
+          <Pill
+            label="Order"
+            unset={["Newest first", "Newest first, with all of the words"]}
+            value={sort}
+            choices={[["relevance", "Best match first"]]}
+            onChange={(order) => changeParams(route, { sort: order })}
+          />
+        )}
+      </FilterBar>
+      <Rows
+        rows={rows}
+        paged={paged}
+        noun="exchange"
+        empty={<NoMatch route={route} noun="exchange" />}
+        isByTime={!sort && !paged.isFallback}
+        note={noteOf(paged.isFallback, params.file)}
+      />
     </>
   );
-  return <Split route={route} list={list} reader={route.id && <ExchangeReader id={route.id} q={q} />} />;
+  return <Split route={route} list={list} reader={route.id && <ExchangeReader id={route.id} query={{ q, sort }} />} />;
+}
+
+function noteOf(isFallback: boolean, file: string | undefined): ComponentChildren {
+  if (isFallback) return "Nothing has all of these words. These are the best matches for any of them.";
+  return (
+    file && (
+      <>
+        Turns that edited or attached <code>{file}</code>. Edits by hand or by a shell command are not seen, and an
+        earlier name of the file has a history of its own.
+      </>
+    )
+  );
 }
 
 function rowOf(exchange: ExchangeSummary, route: CurrentRoute): Row {
@@ -40,7 +81,7 @@ function rowOf(exchange: ExchangeSummary, route: CurrentRoute): Row {
     isOpen: id === route.id,
     at: exchange.started_at,
     ...linesOf(exchange),
-    facts: [exchange.user, exchange.project, exchange.agent],
+    facts: [exchange.user, exchange.project, exchange.agent, exchange.branch],
     badge: (
       <>
         <OriginBadge origin={exchange.origin} />

@@ -1,18 +1,25 @@
 // The two ways in which a list is empty: nothing matches, or nothing has been captured.
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
+import type { MintedToken, NewToken } from "../../../schema/api/token.ts";
+import { useAction } from "../api/use-action.ts";
 import { useRequest } from "../api/use-request.ts";
 import { hasFilters, withoutFilters } from "../filters/filter-bar.tsx";
+import { ReversedDates } from "../filters/period.tsx";
+import { isReversed } from "../filters/range.ts";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
+import { Trouble } from "../ui/confirm.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 
 export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }): VNode {
+  if (isReversed(route.params)) return <ReversedDates route={route} />;
   return (
     <Empty icon="search" title={`No ${noun} matches`}>
-      {route.params.q && <p>A search finds the exchanges that hold all of its words. Try fewer.</p>}
+      {route.params.q && <p>None of these words was found{hasFilters(route.params) && " with these filters"}.</p>}
       {hasFilters(route.params) && (
         <a class="button" href={withoutFilters(route)}>
           Clear the filters
@@ -26,8 +33,6 @@ export function NothingYet(): VNode {
   const { identity, refresh } = useSession();
   // Lone halves are not listed unless asked for, nor are exchanges without a conversation among the conversations.
   const unlisted = useRequest<ExchangePage<ExchangeSummary>>("/v1/exchanges?view=summary&status=all&limit=1");
-  const url = location.origin;
-  const install = `curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token TOKEN`;
   return (
     <Page>
       <div class="welcome">
@@ -45,18 +50,7 @@ export function NothingYet(): VNode {
         <ol>
           <li>
             <h3>Install the hook</h3>
-            <div class="command">
-              <code>
-                {install.split(/(?<= )/).map((word, index) => (
-                  <span key={index}>{word}</span>
-                ))}
-              </code>
-              <CopyButton text={install} label="Copy the install command" />
-            </div>
-            <p class="muted">
-              As <code>TOKEN</code> use one that can only write: <code>turnlog token create NAME</code> makes it. For a
-              trial on your own machine, the token that the server printed will do.
-            </p>
+            <Install />
           </li>
           <li>
             <h3>Give your agent a prompt</h3>
@@ -74,5 +68,47 @@ export function NothingYet(): VNode {
         </ol>
       </div>
     </Page>
+  );
+}
+
+function Install(): VNode {
+  const { api, identity } = useSession();
+  const [token, setToken] = useState<string | null>(null);
+  const { run, isBusy, problem } = useAction();
+  const url = location.origin;
+  const install = `curl -fsSO ${url}/turnlog.mjs && node turnlog.mjs install --url ${url} --token ${token ?? "TOKEN"}`;
+
+  async function makeToken(): Promise<void> {
+    const wanted: NewToken = { name: "first laptop", scope: "ingest" };
+    setToken((await api.change<MintedToken>("POST", "/v1/tokens", wanted)).token);
+  }
+
+  return (
+    <>
+      <div class="command">
+        <code>
+          {install.split(/(?<= )/).map((word, index) => (
+            <span key={index}>{word}</span>
+          ))}
+        </code>
+        <CopyButton text={install} label="Copy the install command" />
+      </div>
+      <p class="muted" role="status">
+        {token ? (
+          "The command now holds a token that can only write. It is shown this once."
+        ) : (
+          <>
+            As <code>TOKEN</code> use one that can only write.
+            {identity.scope !== "admin" && " An admin of this server can make you one."}
+          </>
+        )}
+      </p>
+      {identity.scope === "admin" && !token && (
+        <button type="button" class="button" aria-disabled={isBusy} onClick={() => run(makeToken)}>
+          Make the token
+        </button>
+      )}
+      <Trouble problem={problem} />
+    </>
   );
 }

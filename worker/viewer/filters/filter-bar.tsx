@@ -1,16 +1,21 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
-import { Period, type Periods } from "./period.tsx";
-import { type Choice, Pill } from "./pill.tsx";
+import { CALENDAR_PERIODS, Period, type Periods } from "./period.tsx";
+import { type Choice, Pill, TextPill } from "./pill.tsx";
 import { useChoices } from "./use-choices.ts";
 
-export const FACETS = { user: "User", project: "Project", model: "Model", agent: "Agent" };
+/** The filters whose choices come from the store. */
+export const FACETS = { user: "User", project: "Project", repo: "Repository", model: "Model", agent: "Agent" };
 export type Facet = keyof typeof FACETS;
 export const FACET_NAMES = Object.keys(FACETS) as Facet[];
+
+export type Filter = Exclude<(typeof FILTER_NAMES)[number], "since" | "until">;
 
 const LIST_PERIODS: Periods = {
   unset: ["Time", "Any time"],
   choices: [
+    ...CALENDAR_PERIODS,
     ["24h", "Last 24 hours"],
     ["7d", "Last 7 days"],
     ["30d", "Last 30 days"],
@@ -25,34 +30,61 @@ const STATUSES: Choice[] = [
   ["response_only", "Response only"],
 ];
 
+const ORIGINS: Choice[] = [
+  ["user", "From a person"],
+  ["subagent", "A subagent's task"],
+  ["system", "From the agent itself"],
+];
+
 export function hasFilters(params: Params): boolean {
   return FILTER_NAMES.some((name) => params[name]);
 }
 
-export function withoutFilters({ page, params: { q, measure } }: CurrentRoute): string {
-  return hrefOf({ page, params: { q, measure } });
+export function withoutFilters({ page, params }: CurrentRoute): string {
+  return hrefOf({ page, params: { ...params, ...Object.fromEntries(FILTER_NAMES.map((name) => [name, undefined])) } });
 }
 
-type Props = { route: CurrentRoute; facets: Facet[]; periods?: Periods; hasStatus?: boolean };
+export function changeParams({ page, params }: CurrentRoute, changes: Params): void {
+  navigate(hrefOf({ page, params: { ...params, ...changes } }));
+}
 
-export function FilterBar({ route, facets, periods = LIST_PERIODS, hasStatus = false }: Props): VNode {
-  const { page, params } = route;
-  const change = (changes: Params): void => navigate(hrefOf({ page, params: { ...params, ...changes } }));
+/** Those in `more` are shown once they are set, or asked for. */
+type Props = {
+  route: CurrentRoute;
+  filters: Filter[];
+  more?: Filter[];
+  periods?: Periods;
+  children?: ComponentChildren;
+};
+
+export function FilterBar({ route, filters, more = [], periods = LIST_PERIODS, children }: Props): VNode {
+  const { params } = route;
+  const [isUnfolded, setUnfolded] = useState(false);
+  const pill = (name: Filter): VNode => (
+    <FilterPill
+      key={name}
+      name={name}
+      value={params[name]}
+      onChange={(value) => changeParams(route, { [name]: value })}
+    />
+  );
   return (
     <fieldset class="filters" aria-label="Filters">
-      {facets.map((facet) => (
-        <FacetPill key={facet} facet={facet} value={params[facet]} onChange={(value) => change({ [facet]: value })} />
-      ))}
-      {hasStatus && (
-        <Pill
-          label="Status"
-          unset={["Status", "Complete, or any in a search"]}
-          value={params.status}
-          choices={STATUSES}
-          onChange={(status) => change({ status })}
-        />
+      {filters.map(pill)}
+      <Period params={params} periods={periods} onChange={(changes) => changeParams(route, changes)} />
+      {more.length > 0 && (
+        <button
+          type="button"
+          class="clear"
+          aria-label="More filters"
+          aria-expanded={isUnfolded}
+          onClick={() => setUnfolded(!isUnfolded)}
+        >
+          More
+        </button>
       )}
-      <Period params={params} periods={periods} onChange={change} />
+      {more.filter((name) => isUnfolded || params[name]).map(pill)}
+      {children}
       {hasFilters(params) && (
         <a class="clear" href={withoutFilters(route)}>
           Clear
@@ -62,18 +94,35 @@ export function FilterBar({ route, facets, periods = LIST_PERIODS, hasStatus = f
   );
 }
 
-type FacetProps = { facet: Facet; value: string | undefined; onChange: (value: string) => void };
+type Choosing = { value: string | undefined; onChange: (value: string) => void };
 
-function FacetPill({ facet, value, onChange }: FacetProps): VNode {
+function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
+  switch (name) {
+    case "file":
+      return <TextPill label="File" example="src/cart.ts" {...choosing} />;
+    case "branch":
+      return <TextPill label="Branch" example="main" {...choosing} />;
+    case "origin":
+      return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={ORIGINS} {...choosing} />;
+    case "status":
+      return (
+        <Pill label="Status" unset={["Status", "Complete, or any in a search"]} choices={STATUSES} {...choosing} />
+      );
+    default:
+      return <FacetPill facet={name} {...choosing} />;
+  }
+}
+
+function FacetPill({ facet, ...choosing }: Choosing & { facet: Facet }): VNode {
   const [keys, reload] = useChoices(facet);
+  const label = FACETS[facet];
   return (
     <Pill
-      label={FACETS[facet]}
-      unset={[FACETS[facet], keys ? `Any ${facet}` : `Any ${facet} (the choices did not load)`]}
-      value={value}
+      label={label}
+      unset={[label, `Any ${label.toLowerCase()}${keys ? "" : " (the choices did not load)"}`]}
       choices={keys?.map((key) => [key, key]) ?? []}
-      onChange={onChange}
       onOpen={reload}
+      {...choosing}
     />
   );
 }

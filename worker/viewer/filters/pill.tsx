@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Icon } from "../ui/icon.tsx";
 
 export type Choice = [value: string, label: string];
@@ -39,5 +40,29 @@ export function Pill({ label, unset, value = "", choices, onChange, onOpen }: Pr
         ))}
       </select>
     </span>
+  );
+}
+
+type TextProps = Pick<Props, "label" | "value" | "onChange"> & { example: string };
+
+/** For a filter with too many choices to list. Enter, or leaving the field, applies it. */
+export function TextPill({ label, example, value = "", onChange }: TextProps): VNode {
+  const field = useRef<HTMLInputElement>(null);
+  // The field is not controlled, since the page may be drawn again while one types.
+  useLayoutEffect(() => {
+    if (field.current) field.current.value = value;
+  }, [value]);
+  return (
+    <label class={value ? "pill is-set" : "pill"}>
+      <span>{label}</span>
+      <input
+        ref={field}
+        placeholder={example}
+        autocomplete="off"
+        autocapitalize="off"
+        spellcheck={false}
+        onChange={(event) => onChange(event.currentTarget.value.trim())}
+      />
+    </label>
   );
 }

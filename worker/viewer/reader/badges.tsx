@@ -1,10 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useContext } from "preact/hooks";
 import type { Loop } from "../../../schema/api/conversation.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { STALL_TURNS } from "../../../schema/stall.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { reveal } from "../ui/reveal.ts";
+import { GoToContext } from "./go-to.ts";
 import { timelineId } from "./thread.ts";
 
 type Props = { exchange: Pick<Exchange, "status" | "stop_status" | "loop_count" | "origin">; hasLoopBadge?: boolean };
@@ -28,14 +29,15 @@ export function OriginBadge({ origin }: Pick<Exchange, "origin">): VNode | null 
 
 type LoopBadgeProps = { loop: Loop; isStalled: boolean; children: ComponentChildren };
 
-/** Leads to a loop's timeline, which can be far above. */
+/** Leads to a loop's timeline, which can be far away. */
 export function LoopBadge({ loop, isStalled, children }: LoopBadgeProps): VNode {
+  const goTo = useContext(GoToContext);
   return (
     <button
       type="button"
       class={isStalled ? "badge warning" : "badge"}
       title="Show the loop's timeline"
-      onClick={() => reveal(timelineId(loop))}
+      onClick={() => goTo({ at: "exchange", exchangeId: loop.exchange_ids[0] ?? "", elementId: timelineId(loop) })}
     >
       <Icon name={isStalled ? "warning" : "loop"} /> {children}
     </button>

@@ -3,7 +3,7 @@ import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
 import { Verbatim } from "../text/verbatim.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { counted, duration, tokens, whole, words } from "../ui/format.ts";
+import { counted, dollars, duration, ESTIMATE, tokens, whole, words } from "../ui/format.ts";
 
 const WARNINGS: Record<Warning, string> = {
   commentary_truncated: "Commentary cut short",
@@ -16,14 +16,14 @@ const WARNINGS: Record<Warning, string> = {
 
 /** The line under an exchange, which opens to all else that is known of it. */
 export function Details({ exchange }: { exchange: Exchange }): VNode {
-  const { duration_ms, usage, files_edited, tools, attachments, redactions, warnings } = exchange;
+  const { duration_ms, usage, cost_usd, branch, tools, redactions, warnings } = exchange;
   const facts = [
     duration_ms !== null && duration(duration_ms),
-    usage && tokens(usage.input_tokens ?? 0, usage.output_tokens ?? 0),
-    attachments.length > 0 && counted(attachments.length, "attachment"),
-    files_edited.length > 0 && `${counted(files_edited.length, "file")} edited`,
+    usage && tokens(usage.input_tokens, usage.output_tokens),
+    usage && (cost_usd === null ? "cost unknown" : dollars(cost_usd)),
     tools.length > 0 && counted(tools.length, "tool call"),
     redactions > 0 && `${counted(redactions, "secret")} masked`,
+    branch && `on ${branch}`,
   ].filter(Boolean);
   const summary = (
     <>
@@ -62,6 +62,12 @@ export function Fields({ fields }: { fields: Field[] }): VNode {
   );
 }
 
+function costOf({ cost_usd, usage, model }: Exchange): string {
+  if (cost_usd !== null) return `${dollars(cost_usd, 4)}. ${ESTIMATE}`;
+  if (!usage) return "Unknown: the agent reported no tokens";
+  return model ? `Unknown: ${model} has no price` : "Unknown: the agent named no model";
+}
+
 function fieldsOf(exchange: Exchange): Field[] {
   const calls = exchange.tools.map(({ name, duration_ms, failed }) =>
     [name ?? "unnamed", duration_ms !== null && duration(duration_ms), failed && "failed"].filter(Boolean).join(" · "),
@@ -74,6 +80,7 @@ function fieldsOf(exchange: Exchange): Field[] {
     ["Attachments", exchange.attachments.map(({ file_path, type }) => file_path ?? type)],
     ["Tool calls", calls],
     ["Tokens", [counters.filter(Boolean).join(" · ")]],
+    ["Cost", [costOf(exchange)]],
     ["User", [exchange.user]],
     ["Workspace", exchange.workspace_roots],
     ["Repository", [exchange.repo]],

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
+import type { Finder } from "../../../schema/search/matches.ts";
 import { hrefOf } from "../route.ts";
 import { CapturedText } from "../text/captured-text.tsx";
 import { excerptOf } from "../text/excerpt.tsx";
@@ -9,22 +10,30 @@ import { IconButton } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { OriginBadge, OutcomeBadge, TurnBadge } from "./badges.tsx";
 import { Details } from "./details.tsx";
+import { Files } from "./files.tsx";
 import { hasMatch } from "./matches.ts";
 import { DecisionView, DelegationView } from "./notes.tsx";
+import { elementIdOf } from "./place.ts";
 import type { Entry } from "./thread.ts";
 
-type Props = Entry & { isTarget: boolean; q: string; isDistant?: boolean };
+/** `finders` are given to an exchange that the search found. */
+type Props = Entry & { isTarget: boolean; finders: Finder[] | undefined; isDistant: boolean };
 
-export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, q, isDistant }: Props): VNode {
+export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, finders, isDistant }: Props): VNode {
   const { id, prompt, commentary, response, origin, loop_count } = exchange;
   const [isSource, setSource] = useState(false);
   const href = hrefOf({ page: "exchanges", id });
   // A match may lie in the part that would be folded away.
-  const showing = { startsUnfolded: isTarget && q !== "", isDistant };
+  const [inPrompt, inCommentary, inResponse] = useMemo(
+    () => [prompt, commentary, response].map((text) => hasMatch(text ?? "", finders ?? [])),
+    [exchange, finders],
+  );
+  const showing = (isFound = false): object => ({ startsUnfolded: isFound, isDistant });
+  const attached = exchange.attachments.flatMap(({ file_path }) => file_path ?? []);
   return (
     <article
-      id={`exchange-${id}`}
-      class={isTarget ? "exchange is-target" : "exchange"}
+      id={elementIdOf(id)}
+      class={`exchange${isTarget ? " is-target" : ""}${finders ? " is-hit" : ""}`}
       data-origin={origin}
       tabIndex={-1}
     >
@@ -48,9 +57,10 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         !loop_count && origin !== "system" && <p class="absent">No prompt was captured for this turn.</p>
       ) : (
         <div class="prompt">
-          <CapturedText text={prompt} form={isSource ? "source" : "typed"} {...showing} />
+          <CapturedText text={prompt} form={isSource ? "source" : "typed"} {...showing(inPrompt)} />
         </div>
       )}
+      <Files label="Attached" paths={attached} exchange={exchange} finders={finders} />
       {delegations.map((delegation) => (
         <DelegationView key={delegation.id} delegation={delegation} />
       ))}
@@ -60,17 +70,18 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
         <span class="actions">{response !== null && <CopyButton text={response} label="Copy the response" />}</span>
       </div>
       {commentary !== null && (
-        <Disclosure class="commentary" summary={commentarySummary(commentary)} startsOpen={hasMatch(commentary, q)}>
-          <CapturedText text={commentary} form={isSource ? "source" : "markdown"} {...showing} />
+        <Disclosure class="commentary" summary={commentarySummary(commentary)} startsOpen={inCommentary ?? false}>
+          <CapturedText text={commentary} form={isSource ? "source" : "markdown"} {...showing(inCommentary)} />
         </Disclosure>
       )}
       {response === null ? (
         origin !== "system" && <p class="absent">No response was captured for this turn.</p>
       ) : (
         <div class="response">
-          <CapturedText text={response} form={isSource ? "source" : "markdown"} {...showing} />
+          <CapturedText text={response} form={isSource ? "source" : "markdown"} {...showing(inResponse)} />
         </div>
       )}
+      <Files label="Edited" paths={exchange.files_edited} exchange={exchange} finders={finders} />
       <Details exchange={exchange} />
       {decisions.map((decision) => (
         <DecisionView key={decision.id} decision={decision} />

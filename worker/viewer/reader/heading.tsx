@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
+import type { ConversationSummary } from "../../../schema/api/conversation.ts";
+import { hrefOf } from "../route.ts";
 import { excerptOf } from "../text/excerpt.tsx";
-import { counted, tokens } from "../ui/format.ts";
+import { counted, dollars, ESTIMATE, tokens, whole } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { LoopBadge } from "./badges.tsx";
@@ -9,40 +11,57 @@ import type { Thread } from "./thread.ts";
 
 const TITLE_CHARACTERS = 200;
 
+/** It tells of the whole conversation, whichever part is loaded. An exchange without one speaks for itself. */
 export function Heading({ thread, children }: { thread: Thread; children?: ComponentChildren }): VNode {
-  const { exchanges, loops, hasMore } = thread;
+  const { exchanges, loops, summary, cursors } = thread;
   const [first] = exchanges;
-  const opening =
-    exchanges.find(({ origin }) => origin === "user") ?? exchanges.find(({ origin }) => origin !== "system");
-  const branch = exchanges.findLast((exchange) => exchange.branch)?.branch;
-  const title = (opening?.prompt ?? opening?.response ?? "Conversation").trimStart().slice(0, TITLE_CHARACTERS);
-  const sum = (name: "input_tokens" | "output_tokens"): number =>
-    exchanges.reduce((total, { usage }) => total + (usage?.[name] ?? 0), 0);
+  const { started_at, project, repo } = summary ?? first ?? {};
+  const branch = cursors.later ? null : exchanges.findLast((exchange) => exchange.branch)?.branch;
+  const opening = summary?.title || first?.prompt || first?.response || "Conversation";
+  const title = opening.trimStart().slice(0, TITLE_CHARACTERS);
   const stalled = loops.find((loop) => loop.stalled);
+  const resumable = exchanges.find(({ origin }) => origin === "user") ?? first;
   return (
-    <header class="reader-heading">
-      <h2 dir="auto">{excerptOf(title.split("\n")[0] ?? "") || excerptOf(title)}</h2>
-      {children}
-      <p class="facts">
-        {stalled && (
-          <LoopBadge loop={stalled} isStalled>
-            Stalled loop
-          </LoopBadge>
-        )}
-        {first && <Time at={first.started_at} as="moment" />}
-        {first?.project && <span title={first.repo ?? undefined}>{first.project}</span>}
-        {branch && (
-          <span class="branch" title="Branch">
-            <Icon name="branch" /> <bdi>{branch}</bdi>
-          </span>
-        )}
-        <span>
-          {counted(exchanges.length, "exchange")}
-          {hasMore && " so far"}
-        </span>
-        {exchanges.some(({ usage }) => usage) && <span>{tokens(sum("input_tokens"), sum("output_tokens"))}</span>}
-      </p>
-      {first && <Resume exchange={opening ?? first} />}
-    </header>
+    <>
+      <header class="reader-heading">
+        <h2 dir="auto">{excerptOf(title.split("\n")[0] ?? "") || excerptOf(title)}</h2>
+        {children}
+        <p class="facts">
+          {stalled && (
+            <LoopBadge loop={stalled} isStalled>
+              Stalled loop
+            </LoopBadge>
+          )}
+          {started_at && <Time at={started_at} as="moment" />}
+          {project && (
+            <a href={hrefOf({ page: "exchanges", params: repo ? { repo } : { project } })} title={repo ?? undefined}>
+              {project}
+            </a>
+          )}
+          {branch && (
+            <a class="branch" href={hrefOf({ page: "exchanges", params: { repo: repo ?? undefined, branch } })}>
+              <Icon name="branch" /> <bdi>{branch}</bdi>
+            </a>
+          )}
+          {summary && <Sums summary={summary} />}
+        </p>
+      </header>
+      {resumable && <Resume exchange={resumable} />}
+    </>
+  );
+}
+
+function Sums({ summary }: { summary: ConversationSummary }): VNode {
+  const { exchanges, input_tokens, output_tokens, cost_usd, unpriced, without_usage } = summary;
+  const priced = exchanges - unpriced - without_usage;
+  return (
+    <>
+      <span>{counted(exchanges, "exchange")}</span>
+      {without_usage < exchanges && <span>{tokens(input_tokens, output_tokens)}</span>}
+      <span title={ESTIMATE}>
+        {cost_usd === null ? "Cost unknown" : dollars(cost_usd)}
+        {priced > 0 && priced < exchanges && ` for ${whole(priced)} of them`}
+      </span>
+    </>
   );
 }

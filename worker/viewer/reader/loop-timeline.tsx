@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import type { Loop } from "../../../schema/api/conversation.ts";
 import { hrefOf } from "../route.ts";
 import { Badge, Bar, type Tone } from "../ui/badge.tsx";
-import { compact, counted, duration, tokens, words } from "../ui/format.ts";
+import { compact, counted, dollars, duration, ESTIMATE, tokens, words } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import { reveal } from "../ui/reveal.ts";
 import { Time } from "../ui/time.tsx";
+import { GoToContext } from "./go-to.ts";
 import { DecisionView } from "./notes.tsx";
 import { timelineId } from "./thread.ts";
 
@@ -47,6 +47,7 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
         <p class="facts">
           <span>{duration(Date.parse(loop.ended_at) - Date.parse(loop.started_at))}</span>
           {most > 0 && <span>{tokens(loop.input_tokens, loop.output_tokens)}</span>}
+          {loop.cost_usd !== null && <span title={ESTIMATE}>{dollars(loop.cost_usd)}</span>}
           <span>{counted(loop.files_edited.length, "file")} edited</span>
           {loop.delegations > 0 && <span>{counted(loop.delegations, "subagent")}</span>}
         </p>
@@ -71,14 +72,17 @@ function Step({ turn, number, most }: { turn: Loop["turns"][number]; number: num
   const others = files_edited.length - names.length;
   const edits = names.length > 0 && `Edited ${names.join(", ")}${others > 0 ? ` and ${others} more` : ""}`;
   const work = edits || (repeats_previous ? "Same response, no edits" : "No edits");
+  const goTo = useContext(GoToContext);
+
+  function onClick(event: MouseEvent): void {
+    if (event.metaKey || event.ctrlKey) return;
+    event.preventDefault();
+    goTo({ at: "exchange", exchangeId: exchange_id });
+  }
+
   return (
     <li class={`step ${repeats_previous ? "is-repeat" : edits ? "has-edits" : ""}`}>
-      <a
-        href={hrefOf({ page: "exchanges", id: exchange_id })}
-        onClick={(event) =>
-          !event.metaKey && !event.ctrlKey && reveal(`exchange-${exchange_id}`) && event.preventDefault()
-        }
-      >
+      <a href={hrefOf({ page: "exchanges", id: exchange_id })} onClick={onClick}>
         <span class="step-number">{number}</span>
         <span class="step-work" title={files_edited.join("\n") || undefined}>
           {work}

@@ -1,63 +1,47 @@
-// Marks a search's words in the chat with CSS highlights, which change no node.
-import type { RefObject } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+// Finds a search in the drawn exchanges, by the rules that the server's snippets follow.
+import { type Finder, findAll } from "../../../schema/search/matches.ts";
 
-const MAX_MATCHES = 500;
+const MOST_IN_A_TEXT = 200;
+const INLINE = new Set(["a", "code", "em", "s", "span", "strong"]);
 
-/** Letter for letter, so that positions stay the same. */
-function withoutAccents(text: string): string {
-  return text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD").charAt(0));
+export function hasMatch(text: string, finders: readonly Finder[]): boolean {
+  return finders.length > 0 && findAll(text, finders, 1).length > 0;
 }
 
-/** A guide for the eye, looser than the server's search: any of the words, anywhere. */
-function patternOf(q: string): RegExp | null {
-  const words = withoutAccents(q.normalize())
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.filter((word) => !/^[a-z\d]$/i.test(word));
-  // Two letters are inside too many other words.
-  const bounded = words?.map((word) => (/^[a-z\d]{2}$/i.test(word) ? `\\b${word}\\b` : word));
-  return bounded?.length ? new RegExp(bounded.join("|"), "giu") : null;
+/** In the order of the page. */
+export function findMatches(exchange: Element, finders: readonly Finder[]): Range[] {
+  return [...exchange.querySelectorAll(".captured, .path")].flatMap((root) => {
+    const { text, nodes } = textOf(root);
+    const apart = findAll(text, finders, MOST_IN_A_TEXT).filter(
+      ({ start }, index, all) => start >= (all[index - 1]?.end ?? 0),
+    );
+    return apart.flatMap(({ start, end }) => {
+      const [first, last] = [nodes.findLast(({ at }) => at <= start), nodes.findLast(({ at }) => at < end)];
+      if (!first || !last) return [];
+      const range = new Range();
+      range.setStart(first.node, Math.min(start - first.at, first.node.length));
+      range.setEnd(last.node, Math.min(end - last.at, last.node.length));
+      return range;
+    });
+  });
 }
 
-export function hasMatch(text: string, q: string): boolean {
-  return patternOf(q)?.test(withoutAccents(text)) ?? false;
+/** The first match of the word that is rarest here, which tells more than the first "the". */
+export function bestMatch(exchange: Element, finders: readonly Finder[]): Range | undefined {
+  const ofEach = finders.map((finder) => findMatches(exchange, [finder])).filter(({ length }) => length > 0);
+  return ofEach.sort((a, b) => a.length - b.length)[0]?.[0];
 }
 
-export function findMatches(root: Element, q: string): Range[] {
-  const pattern = patternOf(q);
-  const ranges: Range[] = [];
-  if (!pattern) return ranges;
-  for (const text of root.querySelectorAll(".captured")) {
-    const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      for (const { index, 0: word } of withoutAccents(node.nodeValue ?? "").matchAll(pattern)) {
-        const range = new Range();
-        range.setStart(node, index);
-        range.setEnd(node, index + word.length);
-        if (ranges.push(range) === MAX_MATCHES) return ranges;
-      }
-    }
+/** A phrase runs on through bold type or coloured code, but two blocks never make one word. */
+function textOf(root: Element): { text: string; nodes: { node: Text; at: number }[] } {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_ELEMENT);
+  const nodes: { node: Text; at: number }[] = [];
+  let text = "";
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node instanceof Text) {
+      nodes.push({ node, at: text.length });
+      text += node.data;
+    } else if (!INLINE.has((node as Element).localName)) text += "\n";
   }
-  return ranges;
-}
-
-export function useMarkedMatches(chat: RefObject<HTMLElement | null>, q: string): void {
-  useLayoutEffect(() => {
-    const root = chat.current;
-    if (!root || !q || !CSS.highlights) return undefined;
-    const mark = (): void => {
-      const ranges = [...root.querySelectorAll(".exchange")].flatMap((exchange) => findMatches(exchange, q));
-      const highlight = new Highlight();
-      for (const range of ranges) highlight.add(range);
-      CSS.highlights.set("match", highlight);
-    };
-    mark();
-    // Code is coloured late, and long texts unfold.
-    const observer = new MutationObserver(mark);
-    observer.observe(root, { childList: true, subtree: true });
-    return () => {
-      observer.disconnect();
-      CSS.highlights.delete("match");
-    };
-  }, [q]);
+  return { text, nodes };
 }

@@ -2,7 +2,10 @@ import type { Conversation, Decision, Delegation, Loop } from "../../../schema/a
 import type { Exchange } from "../../../schema/api/exchange.ts";
 
 /** As much of a conversation as has been loaded. */
-export type Thread = Pick<Conversation, "exchanges" | "delegations" | "decisions" | "loops"> & { hasMore: boolean };
+export type Thread = Pick<Conversation, "exchanges" | "delegations" | "decisions" | "loops" | "summary" | "offset"> & {
+  /** Null where the conversation ends. */
+  cursors: Record<"earlier" | "later", string | null>;
+};
 
 /** An exchange with all that is shown around it. */
 export type Entry = {
@@ -18,7 +21,7 @@ export function timelineId(loop: Loop): string {
 }
 
 export function threadOf(pages: Conversation[]): Thread {
-  const last = pages.at(-1);
+  const [first, last] = [pages[0], pages.at(-1)];
   // Each page tells of the loops that touch it, so one loop can come with several.
   const loops = new Map(pages.flatMap((page) => page.loops).map((loop) => [loop.exchange_ids[0], loop]));
   return {
@@ -26,19 +29,22 @@ export function threadOf(pages: Conversation[]): Thread {
     delegations: last?.delegations ?? [],
     decisions: last?.decisions ?? [],
     loops: [...loops.values()],
-    hasMore: Boolean(last?.next_cursor),
+    summary: last?.summary ?? null,
+    offset: first?.offset ?? 0,
+    cursors: { earlier: first?.previous_cursor ?? null, later: last?.next_cursor ?? null },
   };
 }
 
 /** Places loops, subagents and decisions among the exchanges. `trailing` are the subagents that ended after them all. */
 export function entriesOf(thread: Thread): { entries: Entry[]; trailing: Delegation[] } {
-  const { exchanges } = thread;
+  const { exchanges, cursors } = thread;
   const loops = new Map(thread.loops.flatMap((loop) => loop.exchange_ids.map((id) => [id, loop])));
   const decisions = Map.groupBy(thread.decisions, (decision) => decision.exchange_id);
   const endOf = (index: number): string | undefined =>
     exchanges[index]?.responded_at ?? exchanges[index + 1]?.started_at;
+  const start = (cursors.earlier && exchanges[0]?.started_at) ?? "";
   const delegations = Map.groupBy(
-    thread.delegations,
+    thread.delegations.filter(({ at }) => at >= start),
     ({ at }) => exchanges.find((_, index) => at <= (endOf(index) ?? ""))?.id,
   );
   const entries = exchanges.map((exchange) => ({
@@ -47,5 +53,5 @@ export function entriesOf(thread: Thread): { entries: Entry[]; trailing: Delegat
     delegations: delegations.get(exchange.id) ?? [],
     decisions: decisions.get(exchange.id) ?? [],
   }));
-  return { entries, trailing: thread.hasMore ? [] : (delegations.get(undefined) ?? []) };
+  return { entries, trailing: cursors.later ? [] : (delegations.get(undefined) ?? []) };
 }

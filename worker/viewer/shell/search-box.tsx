@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { type CurrentRoute, currentRoute, hrefOf, navigate } from "../route.ts";
+import { type CurrentRoute, currentRoute, FILTER_NAMES, hrefOf, navigate, pickParams } from "../route.ts";
 import { Icon } from "../ui/icon.tsx";
 import { useKeys } from "../ui/use-keys.ts";
 
@@ -28,7 +28,7 @@ export function SearchBox({ route }: { route: CurrentRoute }): VNode {
     clearTimeout(pending.current);
     pending.current = undefined;
     const { page, id, params } = currentRoute();
-    const filters = page === "exchanges" ? params : {};
+    const filters = page === "exchanges" ? params : pickParams(params, FILTER_NAMES);
     const href = hrefOf({ page: "exchanges", params: { ...filters, q: field.current?.value } });
     navigate(href, filters.q && id === undefined ? "replace" : "push");
   }

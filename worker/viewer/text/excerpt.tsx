@@ -17,6 +17,10 @@ export function excerptOf(markdown: string): string {
     .trim();
 }
 
+export function markedIn(snippet: string): string[] {
+  return snippet.split(MATCH).filter((_, index) => index % 2 === 1);
+}
+
 /** A list's two lines about an exchange: how it began, and below that the match or else the response. */
 export function linesOf(exchange: ExchangeSummary): { title: ComponentChildren; excerpt: ComponentChildren } {
   const response = excerptOf(exchange.response_preview ?? "");

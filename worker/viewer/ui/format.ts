@@ -8,6 +8,9 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
+/** For days that are already those of a calendar, such as 2026-03-01. */
+const CALENDAR_DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+const CALENDAR_MONTH = new Intl.DateTimeFormat(undefined, { year: "numeric", month: "long", timeZone: "UTC" });
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 
 export function whole(count: number): string {
@@ -22,8 +25,18 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${whole(count)} ${count === 1 ? noun : plural}`;
 }
 
-export function tokens(input: number, output: number): string {
-  return `${compact(input)} in · ${compact(output)} out`;
+export function tokens(input: number | null, output: number | null): string {
+  const known = (count: number | null): string => (count === null ? "unknown" : compact(count));
+  return `${known(input)} in · ${known(output)} out`;
+}
+
+export const ESTIMATE = "An estimate at list prices";
+
+/** A cost too small for its digits never shows as nothing. */
+export function dollars(cost: number, digits = 2): string {
+  const least = 10 ** -digits;
+  if (cost > 0 && cost < least / 2) return `<${dollars(least, digits)}`;
+  return `$${cost.toLocaleString(undefined, { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 
 /** In powers of ten, as Cloudflare states its limits. */
@@ -53,6 +66,14 @@ export function dayName(time: string): string {
   return day === DATE.format(yesterday) ? "Yesterday" : day;
 }
 
+export function dateRange(first: string, last: string): string {
+  return CALENDAR_DATE.formatRange(new Date(first), new Date(last));
+}
+
+export function monthName(month: string): string {
+  return CALENDAR_MONTH.format(new Date(month));
+}
+
 function ago(time: Date): string {
   const minutes = Math.floor((Date.now() - time.getTime()) / 60_000);
   if (minutes < 1) return "just now";
@@ -61,4 +82,4 @@ function ago(time: Date): string {
   return hours < 48 ? RELATIVE.format(-hours, "hour") : RELATIVE.format(-Math.floor(hours / 24), "day");
 }
 
-export const TIME_FORMATS = { clock: CLOCK.format, moment: MOMENT.format, exact: EXACT.format, ago };
+export const TIME_FORMATS = { clock: CLOCK.format, date: DATE.format, moment: MOMENT.format, exact: EXACT.format, ago };

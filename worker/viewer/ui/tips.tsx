@@ -5,6 +5,7 @@ const SEARCHES = [
   ['"flaky test"', "A phrase"],
   ["migrat* table", "A word's beginning"],
   ["src/cart.ts", "A path"],
+  ["why are invoices slow", "A question finds the best matches"],
   ["total", "Also within cartTotal"],
 ];
 
@@ -13,6 +14,8 @@ const KEYS: [keys: string[], meaning: string][] = [
   [["j", "k"], "Next and previous in the list"],
   [["Enter"], "Read it"],
   [["n", "p"], "Next and previous exchange"],
+  [["m", "M"], "Next and previous match"],
+  [["g", "G"], "Start and end of the conversation"],
   [["Esc"], "Back to the list"],
   [["1", "2", "3", "4"], "Go to a page"],
   [["r"], "Refresh"],

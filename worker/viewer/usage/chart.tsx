@@ -1,23 +1,25 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { compact, whole } from "../ui/format.ts";
+import { localZone } from "../filters/range.ts";
+import { compact, dateRange, dollars } from "../ui/format.ts";
 import { axisTop, type Bucket } from "./days.ts";
+import { figureText, MEASURES, type Measure } from "./measures.ts";
 
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 const DATE_LABELS = 5;
 
-type Props = { buckets: Bucket[]; measureName: string; hrefOf: (bucket: Bucket) => string };
+type Props = { buckets: Bucket[]; measure: Measure; hrefOf: (bucket: Bucket) => string };
 
 /** Use over time. Each bar is a link to its exchanges, and the arrow keys move along them. */
-export function Chart({ buckets, measureName, hrefOf }: Props): VNode {
+export function Chart({ buckets, measure, hrefOf }: Props): VNode {
   const [pointed, setPointed] = useState<number | null>(null);
-  const top = axisTop(Math.max(...buckets.map(({ value }) => value)));
+  const [steps, short] = measure === "cost_usd" ? [100, dollars] : [1, compact];
+  const top = axisTop(steps * Math.max(...buckets.map(({ value }) => value ?? 0))) / steps;
   const last = buckets.length - 1;
   const labelEvery = Math.ceil(buckets.length / DATE_LABELS);
   const isDaily = buckets.every(({ since, until }) => since === until);
-  const describe = ({ since, until, value }: Bucket): string =>
-    `${DATE.formatRange(new Date(since), new Date(until))}: ${whole(value)}`;
+  const describe = (bucket: Bucket): string =>
+    `${dateRange(bucket.since, bucket.until)}: ${figureText(bucket, measure)}`;
   const shown = buckets[pointed ?? -1];
 
   function onKeyDown(event: KeyboardEvent, index: number): void {
@@ -31,13 +33,15 @@ export function Chart({ buckets, measureName, hrefOf }: Props): VNode {
     <figure class="chart">
       <figcaption>
         <h2>
-          {measureName} {isDaily ? "by day" : "over time"}
+          {MEASURES[measure]} {isDaily ? "by day" : "over time"}
         </h2>
-        <span aria-hidden={shown !== undefined}>{shown ? describe(shown) : "Days are in UTC"}</span>
+        <span aria-hidden={shown !== undefined}>
+          {shown ? describe(shown) : `Days in ${localZone().replaceAll("_", " ")}`}
+        </span>
       </figcaption>
       <div class="axis" aria-hidden="true">
         {[top, top / 2, 0].map((value) => (
-          <span key={value}>{compact(value)}</span>
+          <span key={value}>{short(value)}</span>
         ))}
       </div>
       <ol class="bars" onMouseLeave={() => setPointed(null)}>
@@ -51,8 +55,12 @@ export function Chart({ buckets, measureName, hrefOf }: Props): VNode {
               onFocus={() => setPointed(index)}
               onKeyDown={(event) => onKeyDown(event, index)}
             >
-              {bucket.value > 0 && (
-                <span data-value={compact(bucket.value)} style={{ height: `${(bucket.value / top) * 100}%` }} />
+              {bucket.value === null ? (
+                <span class="is-unknown" data-value="unknown" />
+              ) : (
+                bucket.value > 0 && (
+                  <span data-value={figureText(bucket, measure)} style={{ height: `${(bucket.value / top) * 100}%` }} />
+                )
               )}
             </a>
             {(last - index) % labelEvery === Math.floor(labelEvery / 2) && (

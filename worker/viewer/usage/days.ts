@@ -1,48 +1,43 @@
-// Totals are kept by whole UTC days, which is also the cheapest way to ask for them.
+// The chart's bars. Days here are those of the reader's calendar, as the server's totals name them.
 import type { Totals } from "../../../schema/api/totals.ts";
-import { utcDay } from "../filters/period.tsx";
-import type { Params } from "../route.ts";
+import { addDays, type Range } from "../filters/range.ts";
 import { DAY_MS } from "../ui/format.ts";
-
-export const MEASURES = { exchanges: "Exchanges", input_tokens: "Input tokens", output_tokens: "Output tokens" };
-export type Measure = keyof typeof MEASURES;
-
-export type Range = { since?: string | undefined; until?: string | undefined };
+import { type Figure, figureOf, type Measure } from "./measures.ts";
 
 /** One bar: a day, or over a long range some weeks. */
-export type Bucket = { since: string; until: string; value: number };
+export type Bucket = { since: string; until: string } & Figure;
 
 const MAX_BARS = 92;
 
-/** `7d` is today and the six days before it. Without a period, 30 days are shown. */
-export function rangeOf({ since, until }: Params, now: number): Range {
-  if (since === "all") return { until };
-  const days = since === undefined && until === undefined ? "30" : /^([1-9]\d{0,3})d$/.exec(since ?? "")?.[1];
-  return { since: days ? utcDay(now - (Number(days) - 1) * DAY_MS) : since, until };
-}
-
 /** The API leaves out empty days. A chart of time must show them. */
-export function bucketsOf(groups: Totals["groups"], measure: Measure, range: Range, now: number): Bucket[] {
-  const dayOf = (text: string | null | undefined): number | undefined => {
-    const ms = Date.parse(text ?? "");
-    return Number.isNaN(ms) ? undefined : Math.floor(ms / DAY_MS);
-  };
-  const today = Math.max(Math.floor(now / DAY_MS), dayOf(groups.at(-1)?.key) ?? 0);
-  const last = Math.min(dayOf(range.until) ?? today, today);
-  const first = Math.min(dayOf(range.since) ?? dayOf(groups[0]?.key) ?? last, last);
+export function bucketsOf(groups: Totals["groups"], measure: Measure, range: Range, today: string): Bucket[] {
+  const numberOf = (day: string | null | undefined): number | undefined =>
+    /^\d{4}-/.test(day ?? "") ? Date.parse(day?.slice(0, 10) ?? "") / DAY_MS || undefined : undefined;
+  const latest = Math.max(numberOf(today) ?? 0, numberOf(groups.at(-1)?.key) ?? 0);
+  const last = Math.min(numberOf(range.until) ?? latest, latest);
+  const first = Math.min(numberOf(range.since) ?? numberOf(groups[0]?.key) ?? last, last);
   const days = last - first + 1;
   const width = days <= MAX_BARS ? 1 : 7 * Math.ceil(days / 7 / MAX_BARS);
   // Counted back from the end, so that only the oldest bar can be a partial one.
+  const inBar = Map.groupBy(groups, ({ key }) => Math.floor((last - (numberOf(key) ?? last)) / width));
   const buckets = Array.from({ length: Math.ceil(days / width) }, (_, back) => ({
-    since: utcDay(Math.max(first, last - (back + 1) * width + 1) * DAY_MS),
-    until: utcDay((last - back * width) * DAY_MS),
-    value: 0,
+    since: addDays("1970-01-01", Math.max(first, last - (back + 1) * width + 1)),
+    until: addDays("1970-01-01", last - back * width),
+    ...figureOf(inBar.get(back) ?? [], measure),
   }));
-  for (const group of groups) {
-    const bucket = buckets[Math.floor((last - (dayOf(group.key) ?? last)) / width)];
-    if (bucket) bucket.value += group[measure];
-  }
   return buckets.reverse();
+}
+
+/** The days of a day or a month, such as 2026-03, that lie within a range. */
+export function daysOf(key: string, { since = "", until }: Range): Range {
+  const isMonth = key.length === "YYYY-MM".length;
+  const first = isMonth ? `${key}-01` : key;
+  const last = isMonth ? addDays(`${addDays(first, 31).slice(0, 8)}01`, -1) : key;
+  const isDate = (bound = ""): boolean => /^\d{4}-/.test(bound);
+  return {
+    since: isDate(since) && since > first ? since : first,
+    until: until && isDate(until) && until.slice(0, 10) <= last ? until : last,
+  };
 }
 
 /** The top of the axis: a round number whose half is whole. */

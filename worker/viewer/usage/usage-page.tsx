@@ -1,20 +1,25 @@
 import type { VNode } from "preact";
-import type { Totals } from "../../../schema/api/totals.ts";
-import { withQuery } from "../api/client.ts";
+import type { Grouping, Totals } from "../../../schema/api/totals.ts";
+import type { Api } from "../api/client.ts";
 import { useRequest } from "../api/use-request.ts";
-import { FACET_NAMES, FilterBar } from "../filters/filter-bar.tsx";
-import type { Periods } from "../filters/period.tsx";
+import { changeParams, FACET_NAMES, FilterBar } from "../filters/filter-bar.tsx";
+import { CALENDAR_PERIODS, type Periods, ReversedDates } from "../filters/period.tsx";
+import { type Choice, Pill } from "../filters/pill.tsx";
+import { isReversed, localToday, localZone, rangeOf } from "../filters/range.ts";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
-import { compact, whole } from "../ui/format.ts";
+import { DownloadButton } from "../ui/download-button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
-import { Breakdown } from "./breakdown.tsx";
+import { Breakdown, exchangesHref, GROUPINGS, statsPath } from "./breakdown.tsx";
 import { Chart } from "./chart.tsx";
-import { bucketsOf, MEASURES, type Measure, type Range, rangeOf } from "./days.ts";
+import { CostNote } from "./cost-note.tsx";
+import { bucketsOf } from "./days.ts";
+import { figureOf, figureText, MEASURE_NAMES, MEASURES, type Measure } from "./measures.ts";
 
 const PERIODS: Periods = {
   unset: ["Last 30 days", "Last 30 days"],
   choices: [
+    ...CALENDAR_PERIODS,
     ["7d", "Last 7 days"],
     ["90d", "Last 90 days"],
     ["365d", "Last 365 days"],
@@ -22,19 +27,24 @@ const PERIODS: Periods = {
   ],
 };
 
-const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
+const GROUPING_NAMES = Object.keys(GROUPINGS) as Grouping[];
+
+type Shared = { measure: Measure; query: Record<string, string>; route: CurrentRoute };
 
 export function UsagePage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
-  const range = rangeOf(params, Date.now());
-  const query = pickParams({ ...params, since: range.since }, [...FACET_NAMES, "since", "until"]);
+  const range = rangeOf(params.since || params.until ? params : { since: "30d" });
+  const query: Shared["query"] = {
+    ...pickParams(params, FACET_NAMES),
+    ...pickParams(range, ["since", "until"]),
+    tz: localZone(),
+  };
   const measure = MEASURE_NAMES.find((name) => name === params.measure) ?? "exchanges";
-  const { data, error, isLoading, retry } = useRequest<Totals>(withQuery("/v1/stats?group_by=day", query));
-  // Totals count every status, so the list must too.
-  const listHref = ({ since, until }: Range): string =>
-    hrefOf({ page: "exchanges", params: { ...query, since, until, status: "all" } });
+  const shared = { measure, query, route };
+  const { data, error, isLoading, retry } = useRequest<Totals>(statsPath(["day"], query));
 
   function content(): VNode {
+    if (isReversed(range)) return <ReversedDates route={route} />;
     if (error) return <Failure error={error} retry={retry} />;
     if (!data) return <Loading what="the totals" />;
     if (data.groups.length === 0) return <NoUse route={route} />;
@@ -43,19 +53,20 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
         <div class="card overview" aria-busy={isLoading}>
           <Tiles totals={data} measure={measure} route={route} />
           <Chart
-            buckets={bucketsOf(data.groups, measure, range, Date.now())}
-            measureName={MEASURES[measure]}
-            hrefOf={listHref}
+            buckets={bucketsOf(data.groups, measure, range, localToday())}
+            measure={measure}
+            hrefOf={({ since, until }) => exchangesHref({ ...query, since, until })}
           />
+          <CostNote totals={data} />
         </div>
         <div class="card-grid">
-          {FACET_NAMES.map((facet) => (
-            <Breakdown key={facet} facet={facet} measure={measure} query={query} route={route} />
+          {(["user", "project", "model", "agent"] as const).map((facet) => (
+            <Breakdown key={facet} by={[facet]} {...shared} />
           ))}
         </div>
+        <ChosenBreakdown {...shared} />
         <p class="footnote">
-          Tokens are counted where an agent reports them, and input includes the cache.{" "}
-          <a href={listHref(range)}>Show these exchanges</a>
+          Input includes the cache. <a href={exchangesHref(query)}>Show these exchanges</a>
         </p>
       </>
     );
@@ -63,8 +74,8 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
 
   return (
     <Page>
-      <div class="sheet">
-        <FilterBar route={route} facets={FACET_NAMES} periods={PERIODS} />
+      <div class="sheet usage">
+        <FilterBar route={route} filters={FACET_NAMES} periods={PERIODS} />
         {content()}
       </div>
     </Page>
@@ -74,16 +85,54 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
 function Tiles({ totals, measure, route }: { totals: Totals; measure: Measure; route: CurrentRoute }): VNode {
   return (
     <nav class="tiles" aria-label="What the chart shows">
-      {MEASURE_NAMES.map((name) => {
-        const sum = totals.groups.reduce((total, group) => total + group[name], 0);
-        const href = hrefOf({ ...route, params: { ...route.params, measure: name } });
-        return (
-          <a key={name} href={href} title={whole(sum)} aria-current={name === measure ? "true" : undefined}>
-            {MEASURES[name]} <strong>{sum < 100_000 ? whole(sum) : compact(sum)}</strong>
-          </a>
-        );
-      })}
+      {MEASURE_NAMES.map((name) => (
+        <a
+          key={name}
+          href={hrefOf({ ...route, params: { ...route.params, measure: name } })}
+          aria-current={name === measure ? "true" : undefined}
+        >
+          {MEASURES[name]} <strong>{figureText(figureOf(totals.groups, name), name)}</strong>
+        </a>
+      ))}
     </nav>
+  );
+}
+
+/** The table whose groupings the reader chooses, and can download. */
+function ChosenBreakdown({ measure, query, route }: Shared): VNode {
+  const first = GROUPING_NAMES.find((name) => name === route.params.group_by) ?? "day";
+  const others = GROUPING_NAMES.filter((name) => name !== first);
+  const by: [Grouping, ...Grouping[]] = [first, ...others.filter((name) => name === route.params.then_by)];
+  const choices = (names: Grouping[], lead: string): Choice[] =>
+    names.map((name) => [name, `${lead} ${GROUPINGS[name].toLowerCase()}`]);
+  // Reading it as text drops the mark by which a spreadsheet knows UTF-8.
+  const readCsv = async (api: Api): Promise<Blob> =>
+    new Blob(["\ufeff", (await api.text(statsPath(by, { ...query, format: "csv" }))).text], { type: "text/csv" });
+  return (
+    <Breakdown by={by} measure={measure} query={query} route={route}>
+      <div class="filters">
+        <Pill
+          label="Group by"
+          unset={["By day", "By day"]}
+          value={first === "day" ? "" : first}
+          choices={choices(GROUPING_NAMES.slice(1), "By")}
+          onChange={(group_by) => changeParams(route, { group_by })}
+        />
+        <Pill
+          label="Then by"
+          unset={["Then by", "No second grouping"]}
+          value={by[1]}
+          choices={choices(others, "Then by")}
+          onChange={(then_by) => changeParams(route, { then_by })}
+        />
+        <DownloadButton
+          label="Download CSV"
+          title="Download every row of this table"
+          name={`${["turnlog-usage-by", ...by, query.since, query.until].filter(Boolean).join("-")}.csv`}
+          read={readCsv}
+        />
+      </div>
+    </Breakdown>
   );
 }
 

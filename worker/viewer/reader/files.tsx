@@ -1,0 +1,44 @@
+import type { VNode } from "preact";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import type { Finder } from "../../../schema/search/matches.ts";
+import { hrefOf } from "../route.ts";
+import { Icon } from "../ui/icon.tsx";
+import { useFirstRows } from "../ui/use-first-rows.tsx";
+import { hasMatch } from "./matches.ts";
+
+const FIRST_FILES = 6;
+
+type Props = { label: string; paths: string[]; exchange: Exchange; finders?: Finder[] | undefined };
+
+/** Edited or attached files. Each leads to its history: the turns on that path, from any checkout of the repository. */
+export function Files({ label, paths, exchange, finders = [] }: Props): VNode | null {
+  const { workspace_roots, repo, project } = exchange;
+  const files = [...new Set(paths)].map((path) => {
+    const root = workspace_roots.find((folder) => path.startsWith(`${folder}/`));
+    const file = root === undefined ? path : path.slice(root.length + 1);
+    const matching = [file, path].find((spelling) => hasMatch(spelling, finders));
+    return { path, file, matching };
+  });
+  const [shown, toggle] = useFirstRows(
+    files.toSorted((a, b) => Number(!a.matching) - Number(!b.matching)),
+    FIRST_FILES,
+  );
+  if (files.length === 0) return null;
+  const within = repo ? { repo } : { project: project ?? undefined };
+  return (
+    <div class="files">
+      <span>{label}</span>
+      {shown.map(({ path, file, matching }) => (
+        <a
+          key={path}
+          href={hrefOf({ page: "exchanges", params: { file, ...within } })}
+          title={`Show the history of ${path}`}
+        >
+          <Icon name="file" />
+          <bdi class="path">{matching ?? file}</bdi>
+        </a>
+      ))}
+      {toggle}
+    </div>
+  );
+}
