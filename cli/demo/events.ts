@@ -22,7 +22,7 @@ export function eventsOf(story: Story, now: number): DemoEvent[] {
     const generation = `${conversation}-${index + 1}`;
     const length = (14 + pick(generation, 70) + (turn.subagent ? 40 : 0)) * SECOND_MS;
     const scene = { story, turn, conversation, generation, root: `/demo/${story.project}` };
-    const timed = PAYLOADS[story.agent](scene);
+    const timed = story.isBackfilled ? [] : PAYLOADS[story.agent](scene);
     if (story.branch) timed.push(...detailsOf(scene, start, start + length).map((details): Timed[0] => [1, details]));
     const events = timed.map(([progress, payload]) => ({
       agent: story.agent,

@@ -3,6 +3,7 @@ import type { ExchangePage } from "../../schema/api/exchange.ts";
 import { VERSION } from "../../schema/version.ts";
 import { type DemoEvent, eventsOf, userName } from "./events.ts";
 import { FEATURED } from "./featured.ts";
+import { LONG } from "./long.ts";
 import { LOOPS } from "./loops.ts";
 import { routineStories } from "./routine.ts";
 import type { Story } from "./story.ts";
@@ -25,7 +26,9 @@ const LAST: Story = {
       prompt: "What am I looking at?",
       response:
         "A demo of turnlog. Every turn in it is synthetic, and it is kept apart from your own store.\n\n" +
-        "- Search for `cartTotal`, `cafe` or `订单`.\n- Search for `flaky` to see a loop that stalled.\n- Press `?` for the keys.",
+        "- Search for `cartTotal`, `cafe` or `订单`.\n- Search for `flaky` to see a loop that stalled.\n" +
+        '- Ask `why are invoices slow`, or search for `"rounding before the discount"` in a long conversation.\n' +
+        "- Choose a file's name under a response for its history, and Usage for the cost.\n- Press `?` for the keys.",
     },
   ],
 };
@@ -58,7 +61,7 @@ export async function fillDemo(url: string, token: string): Promise<void> {
 
   const now = Date.now();
   // The lanes draw from one iterator, so each story is sent once.
-  const stories = [...FEATURED, ...LOOPS, ...routineStories()].values();
+  const stories = [LONG, ...FEATURED, ...LOOPS, ...routineStories()].values();
   async function lane(): Promise<void> {
     for (const story of stories) for (const event of eventsOf(story, now)) await send(event);
   }

@@ -3,7 +3,7 @@ import { fenced, paragraphs, pick, type Story, type StoryTurn } from "./story.ts
 
 type Subject = { project: string; name: string; path: string };
 
-const SUBJECTS: Subject[] = [
+export const SUBJECTS: Subject[] = [
   { project: "shop", name: "cartTotal", path: "src/cart.ts" },
   { project: "shop", name: "applyCoupon", path: "src/coupons.ts" },
   { project: "shop", name: "reserveStock", path: "src/stock.ts" },
@@ -56,6 +56,7 @@ const QUESTIONS: ((subject: Subject) => StoryTurn)[] = [
       `\`${name}\` makes one query for each item. Fetch them together:`,
       fenced("ts", "const rows = await db.items.findMany({ id: { in: ids } });"),
     ),
+    edits: [path],
   }),
   ({ name, path }) => ({
     prompt: `Who last changed ${name}, and why?`,
@@ -105,6 +106,7 @@ export function routineStories(): Story[] {
     asked.set(subject, first + length);
     const turns = Array.from({ length }, (_, step) => QUESTIONS[(first + step) % QUESTIONS.length]?.(subject) ?? []);
     const minutesAgo = daysAgo * 24 * 60 + pick(`${name} time`, 120);
-    return { name, ...setup, project: subject.project, minutesAgo, turns: turns.flat() };
+    const git = ["claude-code", "codex"].includes(setup.agent) && { branch: "main" };
+    return { name, ...setup, ...git, project: subject.project, minutesAgo, turns: turns.flat() };
   });
 }

@@ -29,6 +29,8 @@ export type Story = {
   minutesAgo: number;
   /** A story with a branch is also sent as a transcript and git would tell it. */
   branch?: string;
+  /** Only its transcript is sent, and nothing from its hooks. */
+  isBackfilled?: boolean;
   turns: StoryTurn[];
 };
 

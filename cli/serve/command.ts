@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { shellWord } from "../../hook/shell.ts";
 import { pickSettings, readSettings } from "../../schema/settings.ts";
 import { fillDemo } from "../demo/fill.ts";
+import { DEMO_SETTINGS } from "../demo/prices.ts";
 import { installLine } from "../install-line.ts";
 import { continueOnModernNode, packagePath } from "../package-root.ts";
 import { startLocalWorker } from "./local-worker.ts";
@@ -28,7 +29,7 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const { TURNLOG_JURISDICTION: _, ...given } = pickSettings<string | undefined>(process.env);
   const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
   // Synthetic turns must not reach a team's real targets, nor be too old to keep.
-  const settings = { ...(demo ? {} : given), TURNLOG_ADMIN_TOKEN: token };
+  const settings = { ...(demo ? DEMO_SETTINGS : given), TURNLOG_ADMIN_TOKEN: token };
   readSettings(settings);
 
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });

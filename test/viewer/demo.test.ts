@@ -11,7 +11,8 @@ const TOUR = [
   ["#/conversations/demo-retry-bug", ".delegation"],
   ["#/conversations/demo-stalled-loop", ".loop"],
   ["#/conversations/demo-slow-query", ".commentary"],
-  ["#/usage", ".breakdown"],
+  ["#/exchanges?q=why+are+invoices+sluggish&branch=fix/slow-invoices", ".list-note"],
+  ["#/usage?measure=cost_usd", ".breakdown td"],
   ["#/status", ".records"],
 ];
 
@@ -57,6 +58,13 @@ function suite(rig) {
     await textsOf(page, ".fields dd").toContain("git.example.com/demo/billing");
     await page.getByLabel("Copy the command that resumes").click();
     await eventually(() => page.evaluate(() => navigator.clipboard.readText())).toBe("claude --resume demo-slow-query");
+  });
+
+  test("it has costs, a model without a price, a file with a history and a long conversation", async () => {
+    const { groups, unpriced_models } = await rig.server.get("/v1/stats?group_by=model");
+    expect([groups[0].cost_usd > 0, unpriced_models]).toEqual([true, ["demo-reasoner"]]);
+    expect((await rig.server.list({ file: "src/cart.ts" })).length).toBeGreaterThan(5);
+    expect((await rig.server.get("/v1/conversations/demo-whole-cents")).summary.exchanges).toBe(80);
   });
 
   test("commentary opens while the search matches in it", async () => {
