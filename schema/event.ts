@@ -12,7 +12,7 @@ export type ToolCall = { name: string | null; duration_ms: number | null; failed
 
 export const LOOP_DECISION_EVENT = "turnlogLoopDecision";
 
-/** What a laptop's loop rule spools, in the manner of Cursor's own payloads, when it decides at a stop. */
+/** What a laptop's loop rule spools when it decides at a stop. It has these fields whatever the agent. */
 export type LoopDecisionPayload = {
   hook_event_name: typeof LOOP_DECISION_EVENT;
   conversation_id: string;

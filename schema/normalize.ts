@@ -5,6 +5,7 @@ import {
   type Attachment,
   type Event,
   type EventContext,
+  LOOP_DECISION_EVENT,
   STOP_STATUSES,
   type StopStatus,
   type TurnEvent,
@@ -31,7 +32,18 @@ export function recognize(payload: JsonObject, hints: Hints = {}): Recognized {
   const fields = new Fields(payload);
   const agent = identifyAgent(payload, fields, hints.agent);
   const eventName = fields.text(agent.aliases.event)?.trim() || hints.event?.trim() || inferEventName(fields, agent);
-  return { payload, fields, agent, eventName };
+  return { payload, fields, agent: eventName === LOOP_DECISION_EVENT ? forDecisions(agent) : agent, eventName };
+}
+
+/** A loop rule's decision is turnlog's own event: it belongs to an agent, but has none of that agent's fields. */
+function forDecisions(agent: AgentTable): AgentTable {
+  const ids = { conversation: ["conversation_id"], generation: ["generation_id"] };
+  return {
+    ...agent,
+    aliases: { ...agent.aliases, ...ids, workspace: ["workspace_roots"], user: ["user_email"] },
+    events: { [LOOP_DECISION_EVENT]: ["decision"] },
+    generationParts: undefined,
+  };
 }
 
 /** Maps a payload to the one shape that all agents share. Throws nothing but a `Problem`. */

@@ -1,10 +1,13 @@
-import { readAgentConfig } from "./read-config.ts";
-import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+import { objectOf, readAgentConfig } from "./read-config.ts";
+import { FOR_RULES_ONLY, FOR_RULES_TOO, type InstallerTable, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 
 const MANAGED_FOLDERS: Record<string, string> = {
   darwin: "/Library/Application Support/ClaudeCode",
   win32: "C:/Program Files/ClaudeCode",
 };
+
+const CAP_VARIABLE = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
+const USUAL_CAP = 8;
 
 export const claudeCode: InstallerTable = {
   name: "claude-code",
@@ -14,15 +17,17 @@ export const claudeCode: InstallerTable = {
   settingsFile: "settings.json",
   mcp: { file: ".claude.json", isInHome: true, urlKey: "url", headersKey: "headers", required: { type: "http" } },
   events: {
-    UserPromptSubmit: NO_DECISION,
-    Stop: NO_DECISION,
-    StopFailure: NO_DECISION,
-    SubagentStop: NO_DECISION,
-    SessionEnd: NO_DECISION,
+    UserPromptSubmit: FOR_RULES_TOO,
+    Stop: FOR_RULES_TOO,
+    StopFailure: FOR_RULES_TOO,
+    SubagentStop: FOR_RULES_TOO,
+    SessionEnd: FOR_RULES_TOO,
+    PostToolUse: { ...FOR_RULES_ONLY, matcher: "Edit|MultiEdit|Write|NotebookEdit" },
   },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
   rejectedSyntax: ["comment", "trailing comma"],
   findObstacle,
+  findLoopLimit,
   silenceAdvice: 'Restart Claude Code, look under /hooks, and look for "disableAllHooks" in the project\'s settings.',
 };
 
@@ -35,4 +40,13 @@ function findObstacle({ value }: Settings): string | null {
     (key) => managed[key] === true,
   );
   return name ? `${managedPath} sets "${name}". Ask whoever manages this laptop.` : null;
+}
+
+function findLoopLimit({ path, value }: Settings, turns: number): string | null {
+  const cap = Number(objectOf(value.env)[CAP_VARIABLE] ?? process.env[CAP_VARIABLE]) || USUAL_CAP;
+  if (turns - 1 <= cap) return null;
+  return (
+    `Claude Code ends a turn after ${cap} follow-ups in a row, which can cut this loop short. To lift that, start it ` +
+    `with ${CAP_VARIABLE}=${turns}, or set that under "env" in ${path}.`
+  );
 }

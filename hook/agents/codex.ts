@@ -2,10 +2,11 @@ import { dirname, join } from "node:path";
 import type { JsonObject } from "../../schema/decode.ts";
 import { followLinks } from "../disk/files.ts";
 import { objectOf, readAgentConfig } from "./read-config.ts";
-import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+import { FOR_RULES_ONLY, FOR_RULES_TOO, type InstallerTable, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 
-/** Codex warns at each start about a longer one. */
-const INTERRUPT_TIMEOUT_SECONDS = 3;
+/** Codex warns at each start if one of these has a longer timeout. */
+const HURRIED_EVENTS = ["Interrupt", "SessionEnd"];
+const HURRIED_TIMEOUT_SECONDS = 3;
 const TOP_LEVEL_KEYS = ["hooks", "description"];
 const REQUIREMENTS_PATH =
   process.platform === "win32"
@@ -19,10 +20,19 @@ export const codex: InstallerTable = {
   folderVariable: "CODEX_HOME",
   settingsFile: "hooks.json",
   mcp: { file: "config.toml", urlKey: "url", headersKey: "http_headers" },
-  events: { UserPromptSubmit: NO_DECISION, Stop: NO_DECISION, SubagentStop: NO_DECISION, Interrupt: NO_DECISION },
+  events: {
+    UserPromptSubmit: FOR_RULES_TOO,
+    Stop: FOR_RULES_TOO,
+    SubagentStop: FOR_RULES_TOO,
+    Interrupt: FOR_RULES_TOO,
+    PostToolUse: { ...FOR_RULES_ONLY, matcher: "apply_patch" },
+    SessionEnd: FOR_RULES_ONLY,
+  },
   // Codex trusts a hook by its place and a hash of its entry, so a released entry must never change.
   entry: (command, event) => ({
-    hooks: [{ type: "command", command, timeout: event === "Interrupt" ? INTERRUPT_TIMEOUT_SECONDS : TIMEOUT_SECONDS }],
+    hooks: [
+      { type: "command", command, timeout: HURRIED_EVENTS.includes(event) ? HURRIED_TIMEOUT_SECONDS : TIMEOUT_SECONDS },
+    ],
   }),
   rejectedSyntax: ["byte order mark", "comment", "trailing comma"],
   findObstacle,

@@ -1,4 +1,4 @@
-import { type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
+import { FOR_RULES_TOO, type InstallerTable, NO_DECISION, TIMEOUT_SECONDS } from "./table.ts";
 
 export const cursor: InstallerTable = {
   name: "cursor",
@@ -9,11 +9,11 @@ export const cursor: InstallerTable = {
   requiredSettings: { version: 1 },
   // Never add a permission hook such as preToolUse: any fault in one blocks the action.
   events: {
-    beforeSubmitPrompt: { reply: '{"continue":true}' },
-    afterAgentResponse: NO_DECISION,
-    stop: NO_DECISION,
-    afterFileEdit: NO_DECISION,
-    subagentStop: NO_DECISION,
+    beforeSubmitPrompt: { reply: '{"continue":true}', forRules: "too" },
+    afterAgentResponse: FOR_RULES_TOO,
+    stop: FOR_RULES_TOO,
+    afterFileEdit: FOR_RULES_TOO,
+    subagentStop: FOR_RULES_TOO,
     sessionEnd: NO_DECISION,
     postToolUse: { ...NO_DECISION, isToolCall: true },
     postToolUseFailure: { ...NO_DECISION, isToolCall: true },

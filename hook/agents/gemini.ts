@@ -3,9 +3,10 @@ import { normalizePath } from "../../schema/workspace.ts";
 import { followLinks } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
 import { objectOf, readAgentConfig } from "./read-config.ts";
-import { type InstallerTable, NO_DECISION, type Settings, TIMEOUT_SECONDS } from "./table.ts";
+import { FOR_RULES_ONLY, FOR_RULES_TOO, type InstallerTable, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 
 const TRUST_ADVICE = "Gemini CLI runs hooks only in folders that you have told it to trust, with /permissions.";
+const MOST_TURNS_IN_A_ROW = 100;
 
 export const gemini: InstallerTable = {
   name: "gemini",
@@ -14,12 +15,21 @@ export const gemini: InstallerTable = {
   homeVariable: "GEMINI_CLI_HOME",
   settingsFile: "settings.json",
   mcp: { file: "settings.json", urlKey: "url", headersKey: "headers", required: { type: "http" } },
-  events: { AfterAgent: NO_DECISION, SessionEnd: NO_DECISION },
+  events: {
+    AfterAgent: FOR_RULES_TOO,
+    SessionEnd: FOR_RULES_TOO,
+    BeforeAgent: FOR_RULES_ONLY,
+    AfterTool: { ...FOR_RULES_ONLY, matcher: "^(write_file|replace|invoke_agent)$" },
+  },
   entry: (command) => ({ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS * 1000 }] }),
   usesPowerShell: true,
   afterInstall: TRUST_ADVICE,
   findObstacle,
   findMissingTrust,
+  findLoopLimit: (_, turns) =>
+    turns > MOST_TURNS_IN_A_ROW
+      ? `Gemini CLI ends a loop after ${MOST_TURNS_IN_A_ROW} turns in a row without a tool call. No setting lifts that: set the rule again to go on.`
+      : null,
   silenceAdvice: TRUST_ADVICE,
   hooksOnlyAfterAnswer: true,
 };

@@ -6,6 +6,10 @@ export type HookedEvent = {
   reply: string;
   /** Registered only with `--tools`. */
   isToolCall?: true;
+  /** Whether loop rules are given it too, or it is registered for them only, and so never captured. */
+  forRules?: "too" | "only";
+  /** The tools for which the hook runs, as a regular expression. */
+  matcher?: string;
 };
 
 /** An agent's settings file, with turnlog's entries in it. */
@@ -55,6 +59,8 @@ export type InstallerTable = {
   findMissingTrust?: (settings: Settings) => string | null;
   /** The same, for something that only may get in the way. */
   findRisk?: (settings: Settings) => string | null;
+  /** If a limit of the agent's own could end a loop before this many turns: sentences that say so, and how to lift it. */
+  findLoopLimit?: (settings: Settings, turns: number) => string | null;
   /** What to do when its transcripts show a turn for which no hook ran. */
   silenceAdvice?: string;
   /** Set when such a turn can be normal. It is then read from the transcript when its session ends. */
@@ -67,3 +73,5 @@ export type InstallerTable = {
 export const TIMEOUT_SECONDS = 10;
 
 export const NO_DECISION: HookedEvent = { reply: "{}" };
+export const FOR_RULES_TOO: HookedEvent = { ...NO_DECISION, forRules: "too" };
+export const FOR_RULES_ONLY: HookedEvent = { ...NO_DECISION, forRules: "only" };

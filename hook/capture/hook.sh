@@ -5,6 +5,8 @@
 set +eufC
 root=@ROOT@
 incoming=@INCOMING@
+for_rules_too=@RULES_TOO@
+for_rules_only=@RULES_ONLY@
 PATH=/usr/bin:/bin:$PATH
 started=
 umask 077
@@ -56,6 +58,21 @@ read_into() {
   wait $reader
 }
 
+has_rules() {
+  for rules in "$root"/loops/*.json; do [ -f "$rules" ] && return; done
+}
+
+# The launcher is asked only when the last Node that it found does not run the rules, since a shell more costs time.
+apply_rules() {
+  unset NODE_OPTIONS
+  node=
+  IFS= read -r node <"$root/node-path"
+  reply=$("$node" "$root/bin/rules.cjs" "$1") || reply=$(/bin/sh "$root/bin/turnlog" apply-rules "$1") || exit
+  case $reply in
+    '{"'*'":"'*'"}') trap 'printf "%s\n" "$reply"; exit 0' EXIT ;;
+  esac
+}
+
 read_sender
 if [ -e "$root/paused" ] || ! { [ -d "$incoming" ] || mkdir -p "$incoming"; }; then
   read_into /dev/null
@@ -69,6 +86,12 @@ if [ "$1" = claude-code ]; then
   [ -z "${GROK_HOOK_EVENT-}" ] || agent=grok
 fi
 
+case $for_rules_only in *" $1.$2 "*)
+  if [ "$agent" = "$1" ] && has_rules; then apply_rules "$1"; else read_into /dev/null; fi
+  exit
+  ;;
+esac
+
 # Process ids come round again, so a name may be taken.
 serial=0
 while event=$incoming/$$-$serial.$agent.$2 && { [ -e "$event" ] || [ -e "$event.ready" ]; }; do serial=$((serial + 1)); done
@@ -80,11 +103,8 @@ ulimit -S -f 32768
 read_into "$event" || [ $? -gt 128 ] || read_into /dev/null
 [ -f "$event" ] || exit
 
-has_rules=
-case $1.$2 in
-  cursor.postToolUse*) ;;
-  cursor.*) for rules in "$root"/loops/*.json; do [ -f "$rules" ] && has_rules=1 && exec 4<"$event" && break; done ;;
-esac
+is_for_rules=
+case $for_rules_too in *" $agent.$2 "*) has_rules && is_for_rules=1 && exec 4<"$event" ;; esac
 
 # A sender withdraws its id before its last look at the spool, so asking again after the mark misses no exit.
 true >"$event.ready"
@@ -95,8 +115,4 @@ kill -0 "$sender" || start_sender
 tries=0
 while [ -n "$started" ] && [ $tries -lt 20000 ] && ! kill -0 "-$started" && kill -0 "$started"; do tries=$((tries + 1)); done
 
-[ -n "$has_rules" ] || exit
-reply=$(/bin/sh "$root/bin/turnlog" apply-rules <&4) || exit
-case $reply in
-  '{"followup_message":"'*'"}') trap 'printf "%s\n" "$reply"; exit 0' EXIT ;;
-esac
+[ -z "$is_for_rules" ] || apply_rules "$1" <&4

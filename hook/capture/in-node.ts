@@ -12,16 +12,19 @@ import { spoolFor } from "../spool/layout.ts";
 
 /** Returns the agent's reply, whatever happens. */
 export async function captureInNode(home: Home, agent: string, event: string): Promise<string> {
-  const carryOn = installerNamed(agent)?.events[event]?.reply ?? "{}";
+  const { reply: carryOn = "{}", forRules } = installerNamed(agent)?.events[event] ?? {};
   try {
     const bytes = await readInput();
     if (fs.existsSync(home.paused)) return carryOn;
-    addIncoming(spoolFor(home, requireConfig(home).url), { agent: callerOf(agent, process.env), event }, bytes);
-    await wakeSender(home);
-    const hasRules = agent === "cursor" && [...namesIn(home.loops)].some((name) => name.endsWith(".json"));
+    const caller = callerOf(agent, process.env);
+    if (forRules !== "only") {
+      addIncoming(spoolFor(home, requireConfig(home).url), { agent: caller, event }, bytes);
+      await wakeSender(home);
+    }
+    const hasRules = forRules && caller === agent && [...namesIn(home.loops)].some((name) => name.endsWith(".json"));
     if (!hasRules) return carryOn;
     const { applyRules } = await import("../loops/apply.ts");
-    return (await applyRules(home, bytes)) ?? carryOn;
+    return (await applyRules(home, agent, bytes)) ?? carryOn;
   } catch {
     return carryOn;
   }

@@ -16,6 +16,9 @@ export function platformOf(config: Config): Platform {
 /** What an agent's settings should hold, by event. */
 export function entriesFor(home: Home, agent: InstallerTable, config: Config): Record<string, JsonObject> {
   const platform = platformOf(config);
-  const entry = (event: string): JsonObject => agent.entry(hookCommand(home, agent, event, platform), event);
+  const entry = (event: string): JsonObject => {
+    const matcher = agent.events[event]?.matcher;
+    return { ...(matcher && { matcher }), ...agent.entry(hookCommand(home, agent, event, platform), event) };
+  };
   return Object.fromEntries(hookedEvents(agent, config).map((event) => [event, entry(event)]));
 }

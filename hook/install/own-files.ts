@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import rulesProgram from "../../dist/embedded/rules.cjs.txt";
+import { INSTALLERS } from "../agents/index.ts";
+import type { HookedEvent } from "../agents/table.ts";
 import hookScript from "../capture/hook.sh";
 import launcherScript from "../capture/launcher.sh";
 import { type Config, writeConfig } from "../config.ts";
@@ -26,9 +28,18 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
   writeConfig(home, config);
   if (process.platform === "win32") replaceFile(`${home.launcher}.cmd`, '@node "%~dp0turnlog.mjs" %*\r\n');
   replaceFile(home.launcher, fill(launcherScript, { HOME: home.user, PATH: process.env.PATH ?? "" }), { mode: 0o700 });
-  replaceFile(home.script, fill(hookScript, { ROOT: home.root, INCOMING: spool.incoming }));
+  const events = { RULES_TOO: eventsForRules("too"), RULES_ONLY: eventsForRules("only") };
+  replaceFile(home.script, fill(hookScript, { ROOT: home.root, INCOMING: spool.incoming, ...events }));
+}
+
+/** Each as AGENT.EVENT, with a space on either side. */
+function eventsForRules(use: HookedEvent["forRules"]): string {
+  const names = INSTALLERS.flatMap(({ name, events }) =>
+    Object.entries(events).flatMap(([event, { forRules }]) => (forRules === use ? `${name}.${event}` : [])),
+  );
+  return ` ${names.join(" ")} `;
 }
 
 function fill(template: string, values: Record<string, string>): string {
-  return template.replace(/@([A-Z]+)@/g, (_, name: string) => quoteForSh(values[name] ?? ""));
+  return template.replace(/@([A-Z_]+)@/g, (_, name: string) => quoteForSh(values[name] ?? ""));
 }

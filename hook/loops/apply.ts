@@ -1,21 +1,20 @@
 import type { Home } from "../home.ts";
+import { readHeard } from "./adapters/index.ts";
 import { followUpOf, isLive, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
-import { readLoopEvent } from "./read-event.ts";
 import { reportDecisions } from "./report.ts";
 import { readRuleSets, rest, withRulesLocked, writeRuleSet } from "./store.ts";
+import { transcriptsOf } from "./transcripts.ts";
 import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
 
 const RESPONSE_WAIT_MS = 1000;
 
-/** Gives one of Cursor's events to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
-export async function applyRules(home: Home, bytes: Uint8Array): Promise<string | null> {
-  const read = readLoopEvent(bytes);
+/** Gives an event of this agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
+export async function applyRules(home: Home, agent: string, bytes: Uint8Array): Promise<string | null> {
+  const read = readHeard(agent, bytes);
   if (!read) return null;
-  const { event, surroundings } = read;
-  // On Windows the payload can name no workspace.
-  const named = surroundings.roots.length > 0 ? surroundings.roots : process.env.CURSOR_PROJECT_DIR || [];
-  const roots = [named].flat().map(canonicalFolder);
+  const { adapter, heard, surroundings } = read;
+  const roots = adapter.folders(surroundings.roots, process.env).map(canonicalFolder);
   const readOwnSets = (): RuleSet[] =>
     readRuleSets(home).sets.filter(
       (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
@@ -25,15 +24,17 @@ export async function applyRules(home: Home, bytes: Uint8Array): Promise<string 
   for (;;) {
     const decisions = await withRulesLocked(home, () => {
       const sets = readOwnSets();
-      if (Date.now() < deadline && anyAwaitsResponse(sets, event)) return null;
-      const after = advanceAll(sets, event, Date.now());
-      for (const set of after.changed) writeRuleSet(home, set);
+      if (Date.now() < deadline && anyAwaitsResponse(sets, heard)) return null;
+      const after = advanceAll(sets, heard, { now: Date.now(), transcripts: transcriptsOf(home, adapter) });
+      for (const [index, set] of after.sets.entries()) {
+        if (JSON.stringify(set) !== JSON.stringify(sets[index])) writeRuleSet(home, set);
+      }
       return after.decisions;
     });
     if (decisions) {
       await reportDecisions(home, decisions, surroundings);
       const message = followUpOf(decisions);
-      return message === null ? null : JSON.stringify({ followup_message: message });
+      return message === null ? null : JSON.stringify(adapter.reply(message));
     }
     await rest(25);
   }

@@ -8,11 +8,12 @@ import { startUntil } from "./until.ts";
 
 const MOST_TURNS = 10_000;
 const MINUTES_OF_A_YEAR = 365 * 24 * 60;
+const MOST_TOKENS = 1e12;
+
+type UntilOptions = { promise: string; max: number; maxMinutes?: number; maxTokens?: number };
 
 export function addLoopCommands(program: Command): void {
-  const loop = program
-    .command("loop")
-    .description("Set rules that give Cursor's agent follow-up turns in this workspace");
+  const loop = program.command("loop").description("Set rules that give the agent follow-up turns in this workspace");
 
   addHomeCommand(loop, "until", "Repeat the next prompt until the agent makes a promise, stalls, or reaches the limit")
     .requiredOption(
@@ -21,9 +22,11 @@ export function addLoopCommands(program: Command): void {
       readPromise,
     )
     .requiredOption("--max <turns>", "the most turns, the first included", wholeNumber(1, MOST_TURNS))
+    .option("--max-minutes <minutes>", "ask for no further turn after this many minutes", readMinutes)
+    .option("--max-tokens <tokens>", "ask for no further turn after this many tokens, such as 500k", readTokens)
     .action(
-      inHome((home, { promise, max }: { promise: string; max: number }) =>
-        setRule(home, { until: startUntil(promise, max) }),
+      inHome((home, { promise, max, maxMinutes, maxTokens }: UntilOptions) =>
+        setRule(home, { until: startUntil(promise, max, { max_minutes: maxMinutes, max_tokens: maxTokens }) }),
       ),
     );
 
@@ -54,6 +57,19 @@ function wholeNumber(least: number, most: number): (typed: string) => number {
     if (value >= least && value <= most) return value;
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
+}
+
+function readMinutes(typed: string): number {
+  const minutes = Number(typed);
+  if (minutes > 0 && minutes <= MINUTES_OF_A_YEAR) return minutes;
+  throw new InvalidArgumentError(`Give a number of minutes above 0, and at most ${MINUTES_OF_A_YEAR}.`);
+}
+
+function readTokens(typed: string): number {
+  const [, digits = "", unit = ""] = /^(\d{1,3}(?:[,_]\d{3})+|\d+|[\d.]+(?=[km]))([km])?$/i.exec(typed.trim()) ?? [];
+  const tokens = Math.round(Number(digits.replace(/[,_]/g, "")) * ({ k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? 1));
+  if (tokens >= 1 && tokens <= MOST_TOKENS) return tokens;
+  throw new InvalidArgumentError("Give a whole number of tokens above 0, such as 500000, 500k or 1.5m.");
 }
 
 /** People paste the tags along with the text. */

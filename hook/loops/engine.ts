@@ -3,12 +3,14 @@ import { digest } from "../disk/digest.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
 import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";
+import type { Thread } from "./threads.ts";
 import { giveWay, type UntilState, until } from "./until.ts";
 
 /** A repeat comes within moments of its original; this covers days. */
 const REMEMBERED_EVENTS = 500;
 const REMEMBERED_ACTIVITY = 200;
 const REMEMBERED_FOLLOW_UPS = 20;
+const REMEMBERED_REQUESTS = 100;
 
 type States = { until: UntilState; review: ReviewState; learn: LearnState };
 export type RuleName = keyof States;
@@ -29,7 +31,15 @@ export type RuleSet = {
   seen_activity: string[];
   /** Digests of the latest follow-ups, which are not typed prompts even if the agent reports them as prompts. */
   follow_ups: string[];
+  /** The conversations whose turn under way a rule of this set asked for. The first release has neither this nor the next. */
+  requests?: Request[];
+  threads?: Thread[];
 };
+
+export type Request = { conversation: string; rule: RuleName; is_in_other_loop: boolean };
+
+/** What a set is told besides the event. `request` is given when a rule of another set asked for the turn. */
+export type Setting = Pick<Moment, "now" | "isAnswered" | "transcripts"> & { request?: Request };
 
 export type RuleDecision = Decision & { rule: RuleName };
 
@@ -41,10 +51,13 @@ export function emptyRuleSet(folder: string): RuleSet {
 export function advance(
   set: RuleSet,
   event: LoopEvent,
-  moment: Moment,
+  setting: Setting,
   outranked: readonly RuleName[] = [],
 ): { set: RuleSet; decisions: RuleDecision[] } {
   if (isRepeat(set, event)) return { set, decisions: [] };
+  const request = setting.request ?? requestIn(set, event);
+  const isInOtherLoop = event.kind === "stop" && (event.loopCount ?? 0) > 0 && (request?.is_in_other_loop ?? true);
+  const moment: Moment = { ...setting, askedBy: request?.rule ?? null, isInOtherLoop };
   const rules = { ...set.rules };
   const decisions: RuleDecision[] = [];
   const stepRule = <Name extends RuleName>(name: Name): void => {
@@ -65,7 +78,19 @@ export function advance(
   const seen = remember(set.seen, identityOf(event), REMEMBERED_EVENTS);
   const seen_activity = remember(set.seen_activity, activityOf(event), REMEMBERED_ACTIVITY);
   const follow_ups = remember(set.follow_ups, followUp && echoOf(event, followUp), REMEMBERED_FOLLOW_UPS);
-  return { set: { ...set, rules, seen, seen_activity, follow_ups }, decisions };
+  const { conversation, kind } = event;
+  const isNewTurn = kind === "prompt" || kind === "stop";
+  const requests = [
+    ...(set.requests ?? []).filter((known) => !isNewTurn || known.conversation !== conversation),
+    ...decisions.flatMap(({ action, rule }) =>
+      action === "follow_up" ? { conversation, rule, is_in_other_loop: isInOtherLoop } : [],
+    ),
+  ].slice(-REMEMBERED_REQUESTS);
+  return { set: { ...set, rules, seen, seen_activity, follow_ups, requests }, decisions };
+}
+
+export function requestIn({ requests }: RuleSet, event: LoopEvent): Request | undefined {
+  return requests?.find(({ conversation }) => conversation === event.conversation);
 }
 
 export function awaitsResponse(set: RuleSet, event: LoopEvent, outranked: readonly RuleName[] = []): boolean {

@@ -5,8 +5,12 @@ const MINUTE_MS = 60_000;
 const TRIAL = { turns: 3, minutes: 15 };
 const TRIAL_MS = 24 * 60 * MINUTE_MS;
 
+export const NOTES_FILE = "AGENTS.md";
+
+const IN_OTHER_LOOP: Decision = { action: "hold", reason: "other_loop", detail: "Another hook's loop is running." };
+
 const REQUEST =
-  "Bring your notes in AGENTS.md up to date. Add what the recent conversation taught you that will matter again: " +
+  `Bring your notes in ${NOTES_FILE} up to date. Add what the recent conversation taught you that will matter again: ` +
   "the user's preferences and corrections, and lasting facts about this workspace. Correct what no longer holds. " +
   "Keep it short, leave out secrets and one-off details, and change nothing if nothing is new.";
 
@@ -24,13 +28,13 @@ export function startLearn(thresholds: Thresholds, isTrial: boolean, now: number
 }
 
 export const learn: Rule<LearnState> = {
-  step(before, event, { now, isAnswered }) {
+  step(before, event, { now, isAnswered, isInOtherLoop }) {
     if (event.kind !== "stop" || event.status !== "completed") return { state: before };
     const { transcript } = event;
     const turns_passed = before.turns_passed + (event.loopCount === 0 ? 1 : 0);
     const state = { ...before, turns_passed, last_asked: afterShrinking(before.last_asked, transcript) };
     if (turns_passed < thresholdsAt(state, now).turns) return { state };
-    const hold = findHold(state, transcript, now) ?? (isAnswered ? YIELDED : null);
+    const hold = findHold(state, transcript, now) ?? (isAnswered ? YIELDED : isInOtherLoop ? IN_OTHER_LOOP : null);
     if (hold) return { state, decision: hold };
     const last_asked = { at: now, transcript_path: transcript?.path ?? null, transcript_size: transcript?.size ?? 0 };
     const detail = `The notes are due an update after ${counted(turns_passed, "turn")}.`;

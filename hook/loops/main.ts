@@ -2,6 +2,21 @@
 // Node starts much sooner than the laptop's whole module.
 import fs from "node:fs";
 import { homeAt } from "../home.ts";
+import { parseJson } from "../transcripts/values.ts";
 import { applyRules } from "./apply.ts";
 
-void applyRules(homeAt(), fs.readFileSync(0)).then((reply) => fs.writeFileSync(1, reply ?? ""));
+const CHUNK_BYTES = 64 * 1024;
+
+/** An event that is not captured comes straight from the agent, which may leave the pipe open after it. */
+function readInput(): Buffer {
+  const chunks: Buffer[] = [];
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const read = chunk.subarray(0, fs.readSync(0, chunk));
+    chunks.push(read);
+    const isWhole = read.length === 0 || (read.subarray(-3).includes("}") && parseJson(chunks.join("")) !== undefined);
+    if (isWhole) return Buffer.concat(chunks);
+  }
+}
+
+void applyRules(homeAt(), process.argv.at(-1) ?? "", readInput()).then((reply) => fs.writeFileSync(1, reply ?? ""));

@@ -4,20 +4,21 @@ import { requireConfig } from "../config.ts";
 import { removeFile } from "../disk/files.ts";
 import { withParents } from "../disk/parents.ts";
 import type { Home } from "../home.ts";
+import { adapterNamed, FIRST_RELEASE_AGENT } from "./adapters/index.ts";
+import { notesOnAgents } from "./agent-notes.ts";
 import { describeRules, emptyRuleSet, hasLiveRule, isLive, RULE_NAMES, type RuleName, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { reportDecisions } from "./report.ts";
 import type { Step } from "./rule.ts";
 import { readRuleSets, withRulesLocked, writeRuleSet } from "./store.ts";
-import { endUntil, type UntilState } from "./until.ts";
+import { transcriptsOf } from "./transcripts.ts";
+import { endIfCutShort, endUntil, type RunningState, type UntilState } from "./until.ts";
 
 const PAUSED = 'turnlog is paused, so no rule answers. Run "turnlog resume".';
 
 /** A rule takes the place of one with its name in the same workspace. */
 export async function setRule(home: Home, rule: RuleSet["rules"]): Promise<void> {
-  if (!requireConfig(home).agents.cursor) {
-    throw new Error('Loop rules are for Cursor, which is not set up. Run "turnlog install --agent cursor".');
-  }
+  const notes = notesOnAgents(home, rule);
   const folder = canonicalFolder(process.cwd());
   const names = Object.keys(rule) as RuleName[];
   await removeRules(home, names, "Replaced");
@@ -27,11 +28,15 @@ export async function setRule(home: Home, rule: RuleSet["rules"]): Promise<void>
     writeRuleSet(home, { ...set, rules: { ...set.rules, ...rule }, set_at });
   });
   printRules({ ...emptyRuleSet(folder), rules: rule });
+  for (const note of notes) console.log(note);
   if (fs.existsSync(home.paused)) console.log(PAUSED);
 }
 
-export function showStatus(home: Home): void {
+export async function showStatus(home: Home): Promise<void> {
   requireConfig(home);
+  await endLoops(home, (until) =>
+    endIfCutShort(until, { now: Date.now(), transcripts: transcriptsOf(home, adapterNamed(until.agent)) }),
+  );
   const { sets, damaged } = readRuleSets(home);
   const own = setsOfWorkspace(home, sets);
   own.forEach(printRules);
@@ -59,20 +64,24 @@ export async function cancelRules(home: Home, name: RuleName | undefined): Promi
 
 /** No rule sees the interrupt or the prompt that would end a loop during a pause, so the pause ends it. */
 export async function endLoopsForPause(home: Home): Promise<void> {
-  if (!fs.existsSync(home.loops)) return;
-  const end = (until: UntilState): Step<UntilState> => endUntil(until, "paused", "Capture was paused.", Date.now());
+  const folders = await endLoops(home, (until) => endUntil(until, "paused", "Capture was paused.", Date.now()));
+  for (const folder of folders) console.log(`Ended the until rule of ${folder}`);
+}
+
+/** Ends each running loop for which `end` gives an ending, and returns their folders. */
+async function endLoops(home: Home, end: (until: RunningState) => Step<UntilState> | null): Promise<string[]> {
+  if (!fs.existsSync(home.loops)) return [];
   const ended = await withRulesLocked(home, () =>
     readRuleSets(home).sets.flatMap((set) => {
       const { until } = set.rules;
-      if (until?.phase !== "running") return [];
-      writeRuleSet(home, { ...set, rules: { ...set.rules, until: end(until).state } });
-      return { folder: set.folder, until };
+      const ending = until?.phase === "running" && end(until);
+      if (!ending) return [];
+      writeRuleSet(home, { ...set, rules: { ...set.rules, until: ending.state } });
+      return { folder: set.folder, until, ending };
     }),
   );
-  for (const { folder, until } of ended) {
-    console.log(`Ended the until rule of ${folder}`);
-    await reportEnding(home, until, end(until));
-  }
+  for (const { until, ending } of ended) await reportEnding(home, until, ending);
+  return ended.map(({ folder }) => folder);
 }
 
 /** Returns how many could still have acted. The server is told of a loop that this ends. */
@@ -95,7 +104,12 @@ async function removeRules(home: Home, names: readonly RuleName[], verb: string)
 
 async function reportEnding(home: Home, before: UntilState, { decision }: Step<UntilState>): Promise<void> {
   if (before.phase !== "running" || !decision) return;
-  const about = { conversation: before.conversation, generation: "", roots: before.roots, userEmail: null };
+  const about = {
+    agent: before.agent ?? FIRST_RELEASE_AGENT,
+    conversation: before.conversation,
+    roots: before.roots,
+    userEmail: null,
+  };
   await reportDecisions(home, [{ ...decision, rule: "until" }], about);
 }
 

@@ -5,7 +5,10 @@ import { wakeSender } from "../send/wake.ts";
 import { addIncoming } from "../spool/incoming.ts";
 import { spoolFor } from "../spool/layout.ts";
 import type { RuleDecision } from "./engine.ts";
-import type { Surroundings } from "./read-event.ts";
+import type { Place } from "./rule.ts";
+
+/** What a decision repeats of the event that led to it. */
+export type Surroundings = Place & { roots: string[]; userEmail: string | null };
 
 /** Spools each decision for the server. A follow-up's text stays on the laptop. */
 export async function reportDecisions(home: Home, decisions: RuleDecision[], about: Surroundings): Promise<void> {
@@ -15,7 +18,7 @@ export async function reportDecisions(home: Home, decisions: RuleDecision[], abo
     const payload: LoopDecisionPayload = {
       hook_event_name: LOOP_DECISION_EVENT,
       conversation_id: about.conversation,
-      generation_id: generation ?? about.generation,
+      generation_id: generation ?? about.conversation,
       workspace_roots: about.roots,
       user_email: about.userEmail,
       rule,
@@ -23,7 +26,7 @@ export async function reportDecisions(home: Home, decisions: RuleDecision[], abo
       reason,
       detail,
     };
-    addIncoming(spool, { agent: "cursor", event: LOOP_DECISION_EVENT }, JSON.stringify(payload));
+    addIncoming(spool, { agent: about.agent, event: LOOP_DECISION_EVENT }, JSON.stringify(payload));
   }
   await wakeSender(home);
 }

@@ -1,20 +1,31 @@
 import { counted } from "../wording.ts";
+import { NOTES_FILE } from "./learn.ts";
 import { type Decision, type LoopEvent, type Rule, type Stop, YIELDED } from "./rule.ts";
 
 const REMEMBERED_CONVERSATIONS = 100;
 const REMEMBERED_RESPONSES = 3;
+/** An agent may never report the end of a reviewer that ran in the background. */
+const MOST_REQUESTS = 2;
 /** Markdown, quotes, brackets, and all that emoji are made of. */
 const DECORATION = String.raw`[\s*_~!:"'\p{Pe}\p{Pf}\p{Extended_Pictographic}\p{Emoji_Modifier}\p{RI}\p{Mn}\p{Cf}]*`;
 /** As in "(y/n)" or "[yes or no]". */
 const CHOICES = String.raw`[(\[][^()\[\]]*(?:/| or )[^()\[\]]*[)\]]`;
 /** A question mark, in any script, behind which only those follow. */
-const QUESTION_END = new RegExp(`[?？؟]${DECORATION}(?:${CHOICES}${DECORATION})?$`, "u");
+const QUESTION_END = `[?？؟]${DECORATION}(?:${CHOICES}${DECORATION})?$`;
+
+const GAVE_UP: Decision = {
+  action: "hold",
+  reason: "no_review_reported",
+  detail: "It asked twice about these edits, and no review was reported. It asks again after the next edit.",
+};
 
 type Conversation = {
   id: string;
   is_unreviewed: boolean;
   /** Since the last typed prompt. */
   has_asked: boolean;
+  /** Since the last edit. The first release's state lacks it. */
+  requests?: number;
   responses: { generation: string; is_question: boolean }[];
 };
 
@@ -25,33 +36,40 @@ export function startReview(subagent: string): ReviewState {
 }
 
 export const review: Rule<ReviewState> = {
-  step(state, event, { isAnswered }) {
+  step(state, event, { isAnswered, askedBy }) {
     const conversation = conversationOf(state, event);
     const changed = (change: Partial<Conversation>): ReviewState => {
       const others = state.conversations.filter(({ id }) => id !== conversation.id);
       return { ...state, conversations: [...others, { ...conversation, ...change }].slice(-REMEMBERED_CONVERSATIONS) };
     };
+    const needsReview = (files: string[]): boolean =>
+      askedBy !== "learn" || files.length === 0 || files.some((path) => path.split(/[\\/]/).at(-1) !== NOTES_FILE);
+    const edited = (): ReviewState => changed({ is_unreviewed: true, requests: 0 });
     switch (event.kind) {
+      case "check":
+        return { state };
       case "prompt":
         return { state: changed({ has_asked: false }) };
       case "edit":
-        return { state: changed({ is_unreviewed: true }) };
+        return { state: needsReview(event.files) ? edited() : state };
       case "delegation": {
-        const isReviewer = event.subagent.toLowerCase() === state.subagent.toLowerCase();
-        const counts = isReviewer ? event.isCompleted : event.hasEdits;
-        return { state: counts ? changed({ is_unreviewed: !isReviewer }) : state };
+        // A plugin's subagent is named PLUGIN:NAME.
+        const isReviewer = `:${event.subagent}`.toLowerCase().endsWith(`:${state.subagent}`.toLowerCase());
+        if (isReviewer) return { state: event.isCompleted ? changed({ is_unreviewed: false }) : state };
+        return { state: event.files.length > 0 && needsReview(event.files) ? edited() : state };
       }
       case "response": {
-        const response = {
-          generation: event.generation,
-          is_question: QUESTION_END.test(event.text.trimEnd().slice(-100)),
-        };
+        const response = { generation: event.generation, is_question: endsWithQuestion(event.text) };
         return { state: changed({ responses: [...conversation.responses, response].slice(-REMEMBERED_RESPONSES) }) };
       }
       case "stop": {
         if (event.status !== "completed" || !conversation.is_unreviewed) return { state };
+        const { has_asked, requests = 0 } = conversation;
+        if (!has_asked && requests >= MOST_REQUESTS)
+          return { state: changed({ is_unreviewed: false }), decision: GAVE_UP };
         const hold = findHold(conversation, event) ?? (isAnswered ? YIELDED : null);
-        return hold ? { state, decision: hold } : { state: changed({ has_asked: true }), decision: ask(state) };
+        if (hold) return { state, decision: hold };
+        return { state: changed({ has_asked: true, requests: requests + 1 }), decision: ask(state) };
       }
     }
   },
@@ -69,6 +87,12 @@ export const review: Rule<ReviewState> = {
     ];
   },
 };
+
+/** The expression takes a hook some milliseconds to compile, so most responses are told without it. */
+function endsWithQuestion(response: string): boolean {
+  const end = response.trimEnd().slice(-100);
+  return /[?？؟]/.test(end) && new RegExp(QUESTION_END, "u").test(end);
+}
 
 function findHold(conversation: Conversation, stop: Stop): Decision | null {
   if (conversation.has_asked) {

@@ -1,15 +1,37 @@
 import { isStalled, responseShape, STALL_TURNS } from "../../schema/stall.ts";
 import { digest } from "../disk/digest.ts";
 import { counted } from "../wording.ts";
-import { type Decision, type LoopEvent, type Moment, type Rule, type Step, type Stop, YIELDED } from "./rule.ts";
+import { type Budget, chargeTranscripts, describeBudget, findOverrun, type Spending, startSpending } from "./budget.ts";
+import {
+  type Cutoff,
+  type Decision,
+  type LoopEvent,
+  type Moment,
+  type Rule,
+  type Step,
+  type Stop,
+  YIELDED,
+} from "./rule.ts";
 
 /** Enough for the stall rule, and for events that come late or early. */
 const REMEMBERED_TURNS = 20;
 
-type Turn = { generation: string; shapes: string[]; has_edits: boolean; stop_number: number | null };
+const CUTOFFS: Record<Cutoff, string> = {
+  interrupted: "was interrupted",
+  failed: "failed",
+  agent_limit: "was refused by the agent's own limit on follow-ups",
+};
 
-type Running = {
+type Turn = { generation: string; shapes: string[]; has_edits: boolean; stop_number: number | null; tokens?: number };
+
+/** The first release's state lacks what is optional. */
+type Running = Spending & {
   phase: "running";
+  agent?: string;
+  /** The id that the server knows the latest turn by, where that is not its generation. */
+  turn_id?: string;
+  /** The conversation's transcript, and when the turn under way began. */
+  transcript?: { path: string; since: number };
   conversation: string;
   /** The conversation's own workspace, by which `--exclude` judges a decision about it. */
   roots: string[];
@@ -24,35 +46,44 @@ type Running = {
   earlier_turns: string[];
 };
 
-export type UntilState = { promise: string; max: number } & (
-  | { phase: "waiting"; earlier_turns: string[] }
-  | Running
-  | { phase: "over"; reason: string; detail: string; ended_at: number }
-);
+export type UntilState = { promise: string; max: number } & Budget &
+  (
+    | { phase: "waiting"; earlier_turns: string[] }
+    | Running
+    | { phase: "over"; reason: string; detail: string; ended_at: number }
+  );
 
-type RunningState = UntilState & Running;
+export type RunningState = UntilState & Running;
 
-export function startUntil(promise: string, max: number): UntilState {
-  return { promise, max, phase: "waiting", earlier_turns: [] };
+export function startUntil(promise: string, max: number, budget: Budget = {}): UntilState {
+  return { promise, max, ...budget, phase: "waiting", earlier_turns: [] };
 }
 
 export const until: Rule<UntilState> = {
   step(state, event, moment) {
-    if (state.phase === "waiting") return { state: awaitTask(state, event) };
+    if (state.phase === "waiting") return { state: awaitTask(state, event, moment.now) };
     if (state.phase === "over" || !isOwn(state, event)) return { state };
     switch (event.kind) {
       case "prompt":
-        return endUntil(state, "prompt_typed", "Another prompt was typed.", moment.now);
+        return endIfCutShort(state, moment) ?? endUntil(state, "prompt_typed", "Another prompt was typed.", moment.now);
+      case "check":
+        return (
+          endIfCutShort(state, moment) ??
+          (event.isSessionOver ? endUntil(state, "session_ended", "The agent's session ended.", moment.now) : { state })
+        );
       case "response": {
         const tag = withoutSpacing(promiseTag(state));
         const is_promise_made = state.is_promise_made || withoutSpacing(event.text).includes(tag);
-        const shapes = [...new Set([...turnOf(state, event).shapes, digest(responseShape(event.text))])];
-        return { state: withTurn({ ...state, is_promise_made }, event, { shapes: shapes.slice(-REMEMBERED_TURNS) }) };
+        const shapes = [...new Set([...turnOf(state, event).shapes, responseShape(event.text, digest)])];
+        const charged = charge({ ...state, is_promise_made }, event, event.tokens);
+        return { state: withTurn(charged, event, { shapes: shapes.slice(-REMEMBERED_TURNS) }) };
       }
       case "edit":
         return { state: withTurn(state, event, { has_edits: true }) };
-      case "delegation":
-        return { state: event.hasEdits ? { ...state, has_subagent_edits: true } : state };
+      case "delegation": {
+        const has_subagent_edits = state.has_subagent_edits || event.files.length > 0;
+        return { state: chargeTranscripts({ ...state, has_subagent_edits }, event.transcripts, moment) };
+      }
       case "stop":
         return decide(state, event, moment);
     }
@@ -61,7 +92,7 @@ export const until: Rule<UntilState> = {
   awaitsResponse: (state, stop) =>
     state.phase === "running" && isOwn(state, stop) && !state.is_promise_made && !turnOf(state, stop).shapes[0],
 
-  describe(state) {
+  describe(state, now) {
     if (state.phase === "over") return [`over since ${new Date(state.ended_at).toISOString()}. ${state.detail}`];
     const standing =
       state.phase === "waiting"
@@ -70,13 +101,17 @@ export const until: Rule<UntilState> = {
     if (state.phase === "running" && state.is_promise_made)
       return [standing, "The promise is made: the next stop ends it."];
     const limits = `${promiseTag(state)}, after ${counted(state.max, "turn")}`;
-    return [standing, `It ends at ${limits}, on a stall, an interrupt or an error, or at another prompt.`];
+    return [
+      standing,
+      `It ends at ${limits}, on a stall, an interrupt or an error, or at another prompt.`,
+      ...describeBudget(state, now),
+    ];
   },
 };
 
 /** The task is forgotten with it. */
 export function endUntil(state: UntilState, reason: string, detail: string, now: number): Step<UntilState> {
-  const generation = state.phase === "running" ? state.recent_turns.at(-1)?.generation : undefined;
+  const generation = state.phase === "running" ? (state.turn_id ?? state.recent_turns.at(-1)?.generation) : undefined;
   return {
     state: { promise: state.promise, max: state.max, phase: "over", reason, detail, ended_at: now },
     decision: { action: "end", reason, detail, generation },
@@ -91,11 +126,20 @@ export function giveWay(state: UntilState, event: LoopEvent, now: number): Step<
   return state.phase === "running" ? ending : { state: ending.state };
 }
 
+/** Some agents send no stop after an interrupt or an error. Their transcript tells, when it is next looked at. */
+export function endIfCutShort(
+  state: RunningState,
+  { now, transcripts }: Pick<Moment, "now" | "transcripts">,
+): Step<UntilState> | null {
+  const cutoff = state.transcript && transcripts?.findCutoff(state.transcript.path, state.transcript.since);
+  return cutoff ? endUntil(state, cutoff, `Turn ${state.turns_run + 1} ${CUTOFFS[cutoff]}.`, now) : null;
+}
+
 function isTask(event: LoopEvent): boolean {
   return event.kind === "prompt" && event.text !== "";
 }
 
-function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent): UntilState {
+function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent, now: number): UntilState {
   const others = state.earlier_turns.filter((generation) => generation !== event.generation);
   if (event.kind !== "prompt" || !isTask(event)) {
     // A turn that was under way may still send events once the task has been given, such as its second stop.
@@ -104,10 +148,19 @@ function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent): 
   }
   const task = { conversation: event.conversation, roots: event.roots, task: event.text, earlier_turns: others };
   const progress = { turns_run: 0, has_count_risen: false, has_subagent_edits: false, is_promise_made: false };
-  return withTurn({ ...state, ...task, ...progress, phase: "running", recent_turns: [] }, event, {});
+  const { agent, turnId: turn_id, transcript: file, at: since = now, hasEdits = false } = event;
+  const start = {
+    agent,
+    turn_id,
+    ...(file && { transcript: { path: file.path, since } }),
+    ...startSpending(since, file),
+  };
+  const running: RunningState = { ...state, ...task, ...progress, ...start, phase: "running", recent_turns: [] };
+  return withTurn(running, event, { has_edits: hasEdits });
 }
 
-function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): Step<UntilState> {
+function decide(before: RunningState, stop: Stop, moment: Moment): Step<UntilState> {
+  const { now, isAnswered } = moment;
   // A queued message has no prompt event. It shows only in the count, which starts again.
   if (before.has_count_risen && stop.loopCount === 0 && stop.status === "completed" && !before.is_promise_made) {
     const recent_turns = before.recent_turns.filter(({ stop_number }) => stop_number !== null);
@@ -116,7 +169,15 @@ function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): 
   const turns_run = before.turns_run + 1;
   const has_count_risen = before.has_count_risen || (stop.loopCount ?? 0) > 0;
   const turn = { stop_number: turns_run, has_edits: turnOf(before, stop).has_edits || before.has_subagent_edits };
-  const state = withTurn({ ...before, turns_run, has_count_risen, has_subagent_edits: false }, stop, turn);
+  const path = stop.transcript?.path ?? before.transcript?.path;
+  const next = { turn_id: stop.turnId, ...(path && { transcript: { path, since: now } }), has_subagent_edits: false };
+  // A stop can carry the previous turn's tokens, so it is believed only if the response had none.
+  const charged = chargeTranscripts(
+    charge(before, stop, turnOf(before, stop).tokens ?? stop.tokens),
+    path ? [path] : [],
+    moment,
+  );
+  const state = withTurn({ ...charged, ...next, turns_run, has_count_risen }, stop, turn);
   const end = (reason: string, detail: string): Step<UntilState> => endUntil(state, reason, detail, now);
   if (state.is_promise_made) return end("promise_made", `The promise was made, after ${counted(turns_run, "turn")}.`);
   if (stop.status === "aborted") return end("interrupted", `Turn ${turns_run} was interrupted.`);
@@ -124,6 +185,8 @@ function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): 
   if (hasStalled(state))
     return end("stalled", `It stalled: ${STALL_TURNS} turns gave one response and edited nothing.`);
   if (turns_run >= state.max) return end("limit_reached", `It reached its limit of ${counted(state.max, "turn")}.`);
+  const overrun = findOverrun(state, turns_run, now);
+  if (overrun) return end(overrun.reason, overrun.detail);
   if (isAnswered) return { state, decision: YIELDED };
   const howToEnd = `When the task is wholly done, and only then, end your response with ${promiseTag(state)}`;
   const decision: Decision = {
@@ -135,10 +198,16 @@ function decide(before: RunningState, stop: Stop, { now, isAnswered }: Moment): 
   return { state, decision };
 }
 
+/** Adds the tokens that an event reports for its whole turn. Several events may report the same. */
+function charge(state: RunningState, event: LoopEvent, tokens: number | undefined): RunningState {
+  const more = (tokens ?? 0) - (turnOf(state, event).tokens ?? 0);
+  return more > 0 ? withTurn({ ...state, tokens: (state.tokens ?? 0) + more }, event, { tokens }) : state;
+}
+
 function hasStalled({ recent_turns }: RunningState): boolean {
   const stopped = recent_turns.filter((turn) => turn.stop_number !== null);
   stopped.sort((a, b) => (a.stop_number ?? 0) - (b.stop_number ?? 0));
-  return isStalled(stopped.map(({ shapes, has_edits }) => ({ shape: shapes.join() || null, hasEdits: has_edits })));
+  return isStalled(stopped.map(({ shapes, has_edits }) => ({ shape: shapes.join(" ") || null, hasEdits: has_edits })));
 }
 
 function isOwn(state: Running, event: LoopEvent): boolean {

@@ -9,33 +9,61 @@ import {
   type RuleDecision,
   type RuleName,
   type RuleSet,
+  requestIn,
 } from "./engine.ts";
-import type { LoopEvent } from "./rule.ts";
+import type { LoopEvent, Moment } from "./rule.ts";
+import { isSignal, type Signal, toEvents } from "./threads.ts";
 
-/** Returns the sets that changed. */
-export function advanceAll(
-  sets: RuleSet[],
-  event: LoopEvent,
-  now: number,
-): { changed: RuleSet[]; decisions: RuleDecision[] } {
-  const changed: RuleSet[] = [];
-  const decisions: RuleDecision[] = [];
-  if (sets.some((set) => isRepeat(set, event))) return { changed, decisions };
-  for (const before of sets.toSorted((a, b) => precedenceOf(a, sets) - precedenceOf(b, sets))) {
-    const after = advance(
-      before,
-      event,
-      { now, isAnswered: followUpOf(decisions) !== null },
-      outrankedIn(before, sets),
-    );
-    if (JSON.stringify(after.set) !== JSON.stringify(before)) changed.push(after.set);
-    decisions.push(...after.decisions);
+const REMEMBERED_THREADS = 50;
+
+type Outcome = { sets: RuleSet[]; decisions: RuleDecision[] };
+type World = Pick<Moment, "now" | "transcripts">;
+
+/** Returns the same sets in the same order, as they are after what an adapter has read. */
+export function advanceAll(sets: RuleSet[], heard: LoopEvent | Signal, world: World): Outcome {
+  if (!isSignal(heard)) return advanceByEvent(sets, heard, world);
+  // Every set gets the same threads, so one that was set later carries on from the others.
+  const threads = sets.find((set) => set.threads?.some(({ id }) => id === heard.conversation))?.threads;
+  const taskAfter = Math.max(0, ...sets.map(({ set_at }) => set_at.until ?? 0));
+  const { thread, events } = toEvents(
+    threads?.find(({ id }) => id === heard.conversation),
+    heard,
+    world.now,
+    taskAfter,
+  );
+  const others = (set: RuleSet): NonNullable<RuleSet["threads"]> =>
+    set.threads?.filter(({ id }) => id !== thread.id) ?? [];
+  let outcome: Outcome = {
+    sets: sets.map((set) => ({ ...set, threads: [...others(set), thread].slice(-REMEMBERED_THREADS) })),
+    decisions: [],
+  };
+  for (const event of events) {
+    const after = advanceByEvent(outcome.sets, event, world);
+    outcome = { sets: after.sets, decisions: [...outcome.decisions, ...after.decisions] };
   }
-  return { changed, decisions };
+  return outcome;
 }
 
-export function anyAwaitsResponse(sets: RuleSet[], event: LoopEvent): boolean {
-  return sets.some((set) => awaitsResponse(set, event, outrankedIn(set, sets)));
+function advanceByEvent(sets: RuleSet[], event: LoopEvent, world: World): Outcome {
+  const outcome: Outcome = { sets: [...sets], decisions: [] };
+  if (sets.some((set) => isRepeat(set, event))) return outcome;
+  const request = sets.map((set) => requestIn(set, event)).find(Boolean);
+  for (const before of sets.toSorted((a, b) => precedenceOf(a, sets) - precedenceOf(b, sets))) {
+    const isAnswered = followUpOf(outcome.decisions) !== null;
+    const { set, decisions } = advance(before, event, { ...world, isAnswered, request }, outrankedIn(before, sets));
+    outcome.sets[sets.indexOf(before)] = set;
+    outcome.decisions.push(
+      ...decisions.map((decision) => ({
+        ...decision,
+        generation: decision.generation ?? event.turnId ?? event.generation,
+      })),
+    );
+  }
+  return outcome;
+}
+
+export function anyAwaitsResponse(sets: RuleSet[], heard: LoopEvent | Signal): boolean {
+  return !isSignal(heard) && sets.some((set) => awaitsResponse(set, heard, outrankedIn(set, sets)));
 }
 
 /** Only the newest rule of each name acts. */

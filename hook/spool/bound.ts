@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../../schema/agents/index.ts";
+import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
 import { removeFile, unlessMissing } from "../disk/files.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
@@ -55,6 +56,7 @@ function* candidatesIn(spool: Spool): Generator<Candidate> {
 }
 
 function isActivity({ agent, event }: Entry): boolean {
+  if (event === LOOP_DECISION_EVENT) return true;
   const roles = AGENTS.find(({ name }) => name === agent)?.events[event];
   return roles !== undefined && !roles.some((role) => role === "prompt" || role === "response" || role === "stop");
 }

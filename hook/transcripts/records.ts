@@ -88,8 +88,11 @@ export function* documentRecords(file: OpenFile, findings: Findings): Generator<
   if (!hasHeader && file.size > 0) findings.unknownRecords++;
 }
 
-/** A line's bytes are valid only until the next is asked for. `isLast` marks one that lacks its line break. */
-function* lines({ fd, size }: OpenFile, from: number): Generator<{ bytes: Buffer; isLast: boolean }> {
+/** `next` is the place in the file at which the following line begins. `isLast` marks one that lacks its line break. */
+type Line = { bytes: Buffer; next: number; isLast: boolean };
+
+/** The lines that begin at or after byte `from`. A line's bytes are valid only until the next is asked for. */
+export function* lines({ fd, size }: OpenFile, from: number): Generator<Line> {
   // One byte earlier, so that a line which begins exactly at `from` is not taken for the rest of another.
   let position = Math.max(0, from - 1);
   let isSkipping = from > 0;
@@ -105,7 +108,8 @@ function* lines({ fd, size }: OpenFile, from: number): Generator<{ bytes: Buffer
     let start = 0;
     for (let end = filled.indexOf(NEWLINE, held); end >= 0; end = filled.indexOf(NEWLINE, start)) {
       const bytes = filled.subarray(start, end);
-      if (!isSkipping) yield { bytes: longLine ? longLine.pushAll(bytes).take() : bytes, isLast: false };
+      const next = position - filled.length + end + 1;
+      if (!isSkipping) yield { bytes: longLine ? longLine.pushAll(bytes).take() : bytes, next, isLast: false };
       [start, isSkipping, longLine] = [end + 1, false, null];
     }
     if (!isSkipping && filled.length - start === BUFFER_BYTES) longLine = new JsonCopier();
@@ -113,5 +117,5 @@ function* lines({ fd, size }: OpenFile, from: number): Generator<{ bytes: Buffer
     held = isSkipping || longLine ? 0 : filled.length - start;
     if (start > 0) buffer.copyWithin(0, start, start + held);
   }
-  if (longLine || held > 0) yield { bytes: longLine?.take() ?? buffer.subarray(0, held), isLast: true };
+  if (longLine || held > 0) yield { bytes: longLine?.take() ?? buffer.subarray(0, held), next: size, isLast: true };
 }

@@ -1,4 +1,3 @@
-import { LOOP_DECISION_EVENT } from "../event.ts";
 import type { AgentTable } from "./table.ts";
 
 export const cursor: AgentTable<"cursor"> = {
@@ -32,7 +31,6 @@ export const cursor: AgentTable<"cursor"> = {
     postToolUse: ["tool"],
     postToolUseFailure: ["tool_failure"],
     subagentStop: ["delegation"],
-    [LOOP_DECISION_EVENT]: ["decision"],
   },
   ends: { subagentStop: "subagent", sessionEnd: "session" },
 };

@@ -1,13 +1,14 @@
 // Claude Code writes one record for each block of a message. A user record opens a turn, and the rest follow by order.
 import { join } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
-import type { Origin, TranscriptTurn, TranscriptUsage } from "../../../schema/transcript-turn.ts";
+import type { Origin, TranscriptTurn } from "../../../schema/transcript-turn.ts";
 import type { Findings, Source, TranscriptFormat } from "../format.ts";
 import { readSmallFile } from "../records.ts";
 import { TurnBuilder, type TurnFacts } from "../turn-builder.ts";
 import { asCount, asLabel, asObject, asParts, asText, asTime, isBefore, parseJson, RecentIds } from "../values.ts";
 import { classifyUserRecord, isFromAgent, isMedia, typedText } from "./claude-code-prompt.ts";
 import { skimClaudeCode } from "./claude-code-skim.ts";
+import { usageOf } from "./claude-code-usage.ts";
 
 export const claudeCode: TranscriptFormat = {
   agent: "claude-code",
@@ -248,16 +249,4 @@ function branchOf(record: JsonObject): string | null {
 function editedBy(toolUse: JsonObject): string[] {
   const input = asObject(toolUse.input);
   return EDIT_TOOLS.has(asText(toolUse.name)) ? [asText(input.file_path ?? input.notebook_path)] : [];
-}
-
-function usageOf(usage: JsonObject): TranscriptUsage {
-  const read = asCount(usage.cache_read_input_tokens);
-  const written = asCount(usage.cache_creation_input_tokens);
-  return {
-    input_tokens: asCount(usage.input_tokens) + read + written,
-    output_tokens: asCount(usage.output_tokens),
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-    cache_write_1h_tokens: Math.min(written, asCount(asObject(usage.cache_creation).ephemeral_1h_input_tokens)),
-  };
 }

@@ -4,11 +4,12 @@ import { dirname, join } from "node:path";
 import { typedGeminiPrompt } from "../../../schema/agents/gemini-prompt.ts";
 import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
-import type { TranscriptTurn, TranscriptUsage } from "../../../schema/transcript-turn.ts";
+import type { TranscriptTurn } from "../../../schema/transcript-turn.ts";
 import type { Findings, Source, TranscriptFormat } from "../format.ts";
 import { TurnBuilder } from "../turn-builder.ts";
-import { asCount, asLabel, asList, asObject, asParts, asText, asTime, RecentIds } from "../values.ts";
+import { asLabel, asList, asObject, asParts, asText, asTime, RecentIds } from "../values.ts";
 import { geminiWorkspaces } from "../workspaces.ts";
+import { usageOf } from "./gemini-usage.ts";
 
 export const gemini: TranscriptFormat = {
   agent: "gemini",
@@ -157,14 +158,4 @@ function typedPart(parts: JsonObject[]): TypedPrompt {
   const texts = parts.map(({ text }) => asText(text));
   const start = texts.findIndex((text) => !INJECTED.test(text));
   return typedGeminiPrompt(start < 0 ? "" : texts.slice(start).join(""));
-}
-
-function usageOf(tokens: JsonObject): TranscriptUsage {
-  return {
-    input_tokens: asCount(tokens.input) + asCount(tokens.tool),
-    output_tokens: asCount(tokens.output) + asCount(tokens.thoughts),
-    cache_read_tokens: asCount(tokens.cached),
-    cache_write_tokens: 0,
-    cache_write_1h_tokens: 0,
-  };
 }

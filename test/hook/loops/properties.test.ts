@@ -11,25 +11,35 @@ const often = (usual, ...rare) => fc.oneof({ weight: 8, arbitrary: fc.constant(u
 const event = (kind, fields = {}) =>
   fc.record({ kind: fc.constant(kind), conversation: often("a", "b"), generation: fc.nat(9).map(String), ...fields });
 
+const NOTES = "/shop/AGENTS.md";
+const digest = fc.option(fc.nat(12).map(String), { freq: 3 });
+
 const anyEvent = fc.oneof(
-  event("prompt", { text: fc.constantFrom("Fix it", "Go on") }),
-  {
-    weight: 3,
-    arbitrary: event("response", { text: often("Working.", "Other.", "Shall I?", "<promise>DONE</promise>") }),
-  },
-  { weight: 2, arbitrary: event("edit") },
-  event("delegation", { subagent: fc.constantFrom("reviewer", "explore"), isCompleted: often(true, false) }),
+  { weight: 2, arbitrary: event("prompt", { text: often("Fix it", "Go on", "") }) },
   {
     weight: 6,
+    arbitrary: event("response", { text: often("Working.", "Other.", "Shall I?", "<promise>DONE</promise>") }),
+  },
+  { weight: 3, arbitrary: event("edit", { files: often(["/shop/a.ts"], [NOTES], []), digest }) },
+  {
+    weight: 2,
+    arbitrary: event("delegation", {
+      subagent: fc.constantFrom("reviewer", "explore"),
+      isCompleted: often(true, false),
+      files: fc.constantFrom([], ["/shop/a.ts"], [NOTES]),
+      digest,
+    }),
+  },
+  {
+    weight: 12,
     arbitrary: event("stop", { status: often("completed", "aborted", "error", null), loopCount: often(0, 1, 2, null) }),
   },
 );
 
-const steps = fc.array(fc.record({ event: anyEvent, minutes: fc.nat(3), growth: often(0, 1) }), {
-  minLength: 10,
-  maxLength: 80,
-  size: "max",
-});
+const steps = fc.array(
+  fc.record({ event: anyEvent, minutes: fc.nat(3), growth: often(1, 0, 0, -2), isReadable: often(true, false) }),
+  { minLength: 10, maxLength: 80, size: "max" },
+);
 const settings = fc.record({
   max: fc.integer({ min: 1, max: 5 }),
   turns: fc.integer({ min: 1, max: 3 }),
@@ -45,20 +55,20 @@ function play(sequence, { max, turns, minutes }) {
   };
   let [set, now, size] = [{ ...emptyRuleSet("/shop"), rules }, 0, 0];
   const seen = new Set();
-  return sequence.map(({ event, minutes, growth }) => {
+  return sequence.map(({ event, minutes, growth, isReadable }) => {
     now += minutes * MINUTE;
     size += growth;
-    const isRepeat = seen.size === seen.add(JSON.stringify(event)).size;
+    const isRepeat = event.digest !== null && seen.size === seen.add(event.digest ?? JSON.stringify(event)).size;
     const frozen = JSON.stringify(set);
     const result = advance(
       set,
-      { ...event, transcript: { path: "t", size, changedAt: now } },
+      { ...event, transcript: isReadable ? { path: "t", size, changedAt: now } : null },
       { now, isAnswered: false },
     );
     if (JSON.stringify(set) !== frozen) throw new Error("a rule changed its input");
     set = JSON.parse(JSON.stringify(result.set));
     const asking = result.decisions.filter(({ action }) => action === "follow_up").map(({ rule }) => rule);
-    return { ...event, now, size, isRepeat, asking };
+    return { ...event, now, size, isReadable, isRepeat, asking, reasons: result.decisions.map(({ reason }) => reason) };
   });
 }
 
@@ -68,11 +78,21 @@ async function holds(check) {
   const property = fc.property(steps, settings, (sequence, chosen) => {
     examined += check(play(sequence, chosen), chosen, sequence);
   });
-  await fc.assert(property, { seed: 6, numRuns: 400 });
+  await fc.assert(property, { seed: 6, numRuns: 400, endOnFailure: true });
   expect(examined).toBeGreaterThan(100);
 }
 
 const askedBy = (played, rule) => played.flatMap((step, index) => (step.asking.includes(rule) ? index : []));
+
+test("the sequences reach every decision, and edits that are repeats or a subagent's", () => {
+  const played = fc.sample(fc.tuple(steps, settings), { seed: 6, numRuns: 400 }).flatMap((input) => play(...input));
+  expect([...new Set(played.flatMap(({ reasons }) => reasons))].sort().join(" ")).toBe(
+    "already_asked edits_unreviewed failed interrupted limit_reached no_review_reported no_transcript other_loop " +
+      "other_rule promise_made promise_not_made prompt_typed question_asked stalled too_soon transcript_unchanged update_due",
+  );
+  expect(played.some(({ kind, isRepeat }) => kind === "edit" && isRepeat)).toBe(true);
+  expect(played.some(({ kind, files }) => kind === "delegation" && files.length > 0)).toBe(true);
+});
 
 test("only a new, completed stop is followed up, and once", () =>
   holds((played) => {
@@ -83,9 +103,10 @@ test("only a new, completed stop is followed up, and once", () =>
     return answered.length;
   }));
 
-test("repeating prompts and stops changes no follow-up", () =>
+test("repeating prompts, stops, edits and subagents changes no follow-up", () =>
   holds((played, chosen, sequence) => {
-    const again = (step) => (["prompt", "stop"].includes(step?.event.kind) ? { ...step, minutes: 0, growth: 0 } : []);
+    const again = (step) =>
+      ["prompt", "stop"].includes(step?.event.kind) || step?.event.digest ? { ...step, minutes: 0, growth: 0 } : [];
     const repeated = sequence.flatMap((step, index) => [step, again(step), again(sequence[index - 3])].flat());
     const followUps = (all) => all.filter(({ asking }) => asking.length > 0);
     expect(followUps(play(repeated, chosen))).toEqual(followUps(played));
@@ -95,8 +116,8 @@ test("repeating prompts and stops changes no follow-up", () =>
 test("until stays within its limit and its conversation, and stays over", () =>
   holds((played, { max }) => {
     const asked = askedBy(played, "until");
-    const start = played.findIndex(({ kind }) => kind === "prompt");
-    const earlier = played.slice(0, start).map(({ generation }) => generation);
+    const start = played.findIndex(({ kind, text }) => kind === "prompt" && text !== "");
+    const earlier = played.slice(0, start).filter(({ isRepeat, generation }) => !isRepeat && generation !== played[start]?.generation).map(({ generation }) => generation);
     const isOwn = (step) => step.conversation === played[start].conversation;
     const isEnding = (step) =>
       step.kind === "prompt"
@@ -127,18 +148,24 @@ test("learn asks only when turns, time and the transcript all agree", () =>
       expect(counted.length).toBeGreaterThanOrEqual(turns);
       if (last < 0) continue;
       expect(played[index].now - played[last].now).toBeGreaterThanOrEqual(minutes * MINUTE);
-      expect(played[index].size).toBeGreaterThan(played[last].size);
+      // A transcript that shrank, or could not be read, grows from there.
+      const looks = played.slice(last, index).filter((step) => step.status === "completed" && !step.isRepeat && step.isReadable);
+      const least = Math.min(played[last].isReadable ? Infinity : -Infinity, ...looks.map(({ size }) => size));
+      expect(played[index].isReadable && played[index].size > least).toBe(true);
     }
     return asked.length;
   }));
 
-test("review asks only about an unreviewed edit, and once between two prompts", () =>
+test("review asks only about an unreviewed edit, at most twice, and once between two prompts", () =>
   holds((played) => {
     const asked = askedBy(played, "review");
     for (const index of asked) {
       const before = played.slice(0, index).filter(({ conversation }) => conversation === played[index].conversation);
       const isReview = ({ subagent, isCompleted }) => subagent === "reviewer" && isCompleted;
-      expect(before.findLast((step) => step.kind === "edit" || isReview(step))?.kind).toBe("edit");
+      const isEdit = ({ kind, subagent, files }) => kind === "edit" || (subagent === "explore" && files.length > 0);
+      const latestWork = before.findLastIndex((step) => !step.isRepeat && (isEdit(step) || isReview(step)));
+      expect(isEdit(before[latestWork] ?? {})).toBe(true);
+      expect(askedBy(before.slice(latestWork), "review").length).toBeLessThan(2);
       const latest = before.findLast(
         (step) => step.asking.includes("review") || (step.kind === "prompt" && !step.isRepeat),
       );

@@ -17,7 +17,7 @@ class Chat {
   }
 
   event(kind, fields = {}) {
-    const usual = { status: "completed", loopCount: 0, transcript: this.transcript };
+    const usual = { status: "completed", loopCount: 0, transcript: this.transcript, files: [], transcripts: [] };
     return { kind, conversation: "chat", generation: `turn-${this.turn}`, ...usual, ...fields };
   }
 
@@ -83,7 +83,7 @@ describe("until", () => {
       const chat = running();
       chat.play({ response: "Attempt 1" });
       chat.play({ response: null });
-      for (const kind of late) chat.send(kind, { text: "Attempt  22" });
+      for (const kind of late) chat.send(kind, { text: "Attempt  2" });
       expect(chat.play({ response: "Attempt 3" })).toBe(reason);
     }
   });
@@ -106,7 +106,7 @@ describe("until", () => {
   test("a subagent's edits keep one turn from counting toward a stall", () => {
     const chat = running();
     const same = () => chat.play({ response: "Delegated." });
-    const delegate = () => chat.send("delegation", { generation: "chat", hasEdits: true, digest: "one" });
+    const delegate = () => chat.send("delegation", { generation: "chat", files: ["/a"], digest: "one" });
     const reasons = [same(), same(), delegate(), same(), delegate(), same(), same(), same()].filter(Boolean);
     expect(reasons).toEqual([...Array(5).fill("promise_not_made"), "stalled"]);
   });

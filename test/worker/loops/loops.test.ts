@@ -39,7 +39,7 @@ it.each([
     [
       [0, "Start."],
       [1, "Try 1 failed"],
-      [2, "Try  22\nfailed"],
+      [2, "Try  2\nfailed"],
       [3, "Try 3 failed"],
     ],
     true,

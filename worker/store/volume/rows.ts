@@ -60,7 +60,7 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
     ...pricedTokensOf(turn, exchange),
     with_usage: Number(usage !== null),
     files_edited: exchange.files_edited.length,
-    response_shape: old && !isChanged("response") ? old.response_shape : response && digest(responseShape(response)),
+    response_shape: old && !isChanged("response") ? old.response_shape : response && responseShape(response, digest),
     // An exported line holds the metadata twice: to read, and to merge.
     bytes: TEXTS.reduce((sum, name) => sum + jsonBytes(exchange[name]), 2 * utf8Bytes(ledger)),
     prompt: textColumn("prompt"),

@@ -1,0 +1,105 @@
+// Most agents keep a turn's id through its follow-ups and do not count them, so two stops can be equal to the byte.
+// Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
+// that names and counts every turn. Such an agent never repeats a hook, so every stop counts.
+import type { StopStatus } from "../../schema/event.ts";
+import { digest } from "../disk/digest.ts";
+import type { Activity, Check, LoopEvent, Place, Prompt, Transcript } from "./rule.ts";
+
+/** How much of the end of an answer is remembered, as a digest, to find it again in the next. */
+const TAIL_CHARACTERS = 200;
+
+/** The agent has stopped. With a `prompt`, this is the first sure word of it, and `text` holds every answer to it so far. */
+export type Answer = {
+  kind: "answer";
+  turnId: string;
+  status: StopStatus;
+  text: string;
+  /** False proves nothing: an agent can forget it after a tool call. */
+  isFollowUp: boolean;
+  transcript: Transcript | null;
+  prompt?: Pick<Prompt, "text" | "roots">;
+};
+
+/** A turn begins, but whether a person or a stop hook asked for it shows only in its answer. */
+export type Start = { kind: "start"; text: string; transcript: Transcript | null };
+
+export type Signal = Place & (Activity | Check | (Prompt & { turnId: string }) | Start | Answer);
+
+/** Where one conversation stands. It holds no text. */
+export type Thread = {
+  id: string;
+  /** Names the turn under way. */
+  serial: number;
+  has_edits: boolean;
+  start: { at: number; prompt: string; transcript: Transcript | null } | null;
+  last_stop: { turn_id: string; loop_count: number; prompt: string | null; length: number; tail: string } | null;
+};
+
+export function isSignal(heard: LoopEvent | Signal): heard is Signal {
+  return !("generation" in heard);
+}
+
+/** A turn that began before `taskAfter` has a prompt without text, so that it becomes no rule's task. */
+export function toEvents(
+  known: Thread | undefined,
+  signal: Signal,
+  now: number,
+  taskAfter: number,
+): { thread: Thread; events: LoopEvent[] } {
+  // Counting from the time gives a conversation that was forgotten no number twice.
+  const thread = known ?? { id: signal.conversation, serial: now, has_edits: false, start: null, last_stop: null };
+  const place = { agent: signal.agent, conversation: signal.conversation, generation: `#${thread.serial}` };
+  switch (signal.kind) {
+    case "prompt": {
+      const serial = thread.serial + 1;
+      return { thread: { ...thread, serial, last_stop: null }, events: [{ ...signal, generation: `#${serial}` }] };
+    }
+    case "start": {
+      const start = { at: now, prompt: digest(signal.text), transcript: signal.transcript };
+      const check: LoopEvent = { ...place, kind: "check", isSessionOver: false };
+      return { thread: { ...thread, start, has_edits: false }, events: [check] };
+    }
+    case "answer":
+      return takeAnswer(thread, signal, { ...place, turnId: signal.turnId }, taskAfter);
+    default:
+      return {
+        thread: { ...thread, has_edits: thread.has_edits || signal.kind === "edit" },
+        events: [{ ...signal, ...place }],
+      };
+  }
+}
+
+function takeAnswer(
+  thread: Thread,
+  answer: Answer,
+  place: Place & { generation: string; turnId: string },
+  taskAfter: number,
+): { thread: Thread; events: LoopEvent[] } {
+  const { start, last_stop: last } = thread;
+  const { text, status, transcript, prompt } = answer;
+  const asked = prompt ? digest(prompt.text) : null;
+  const said =
+    last && asked !== null && asked === last.prompt && tailOf(text, last.length) === last.tail ? last.length : null;
+  // The same prompt can be typed again, and get the same answer.
+  const hasGrown =
+    said !== null && (said > 0 && said < text.length ? text[said] === "\n" : start !== null && start.prompt !== asked);
+  const isFollowUp = answer.isFollowUp || (prompt ? hasGrown : last?.turn_id === answer.turnId);
+  const loopCount = isFollowUp ? (last?.loop_count ?? 0) + 1 : 0;
+
+  const events: LoopEvent[] = [];
+  if (prompt && !isFollowUp) {
+    const task = start && start.at >= taskAfter ? prompt.text : "";
+    const begun = { at: start?.at, transcript: start?.transcript ?? null, hasEdits: thread.has_edits };
+    events.push({ ...place, kind: "prompt", ...prompt, text: task, ...begun });
+  }
+  if (status === "completed")
+    events.push({ ...place, kind: "response", text: text.slice(isFollowUp ? (said ?? 0) : 0) });
+  events.push({ ...place, kind: "stop", status, loopCount, transcript });
+  const ending = { length: text.length, tail: tailOf(text, text.length) };
+  const last_stop = { turn_id: answer.turnId, loop_count: loopCount, prompt: asked, ...ending };
+  return { thread: { ...thread, serial: thread.serial + 1, has_edits: false, start: null, last_stop }, events };
+}
+
+function tailOf(text: string, end: number): string {
+  return digest(text.slice(Math.max(0, end - TAIL_CHARACTERS), end));
+}
