@@ -140,7 +140,7 @@ describe.concurrent("every agent", () => {
     expect(INSTALLERS.map(({ name }) => name)).toEqual([...new Set(AGENTS.map(({ name }) => hostOf(name)))]);
     for (const [index, { events }] of INSTALLERS.entries()) {
       expect(Object.keys({ ...AGENTS[index].events, ...AGENTS[index].ends })).toEqual(
-        expect.arrayContaining(Object.keys(events)),
+        expect.arrayContaining(Object.keys(events).filter((name) => events[name].forRules !== "only")),
       );
     }
   });

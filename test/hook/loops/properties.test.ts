@@ -36,10 +36,27 @@ const anyEvent = fc.oneof(
   },
 );
 
-const steps = fc.array(
-  fc.record({ event: anyEvent, minutes: fc.nat(3), growth: often(1, 0, 0, -2), isReadable: often(true, false) }),
-  { minLength: 10, maxLength: 80, size: "max" },
+const step = fc.record({
+  event: anyEvent,
+  minutes: fc.nat(3),
+  growth: often(1, 0, 0, -2),
+  isReadable: often(true, false),
+});
+/** Chance alone would hardly ever give three orderly turns that say the same. */
+const equalTurns = fc.nat(999).map((from) =>
+  [0, 1, 2].flatMap((index) =>
+    [
+      { kind: "response", text: "Working." },
+      { kind: "stop", status: "completed", loopCount: 1 },
+    ].map((fields) => ({
+      event: { ...fields, conversation: "a", generation: `${from}.${index}` },
+      ...{ minutes: 0, growth: 1, isReadable: true },
+    })),
+  ),
 );
+const steps = fc
+  .array(fc.oneof({ weight: 25, arbitrary: step }, equalTurns), { minLength: 10, maxLength: 70, size: "max" })
+  .map((list) => list.flat());
 const settings = fc.record({
   max: fc.integer({ min: 1, max: 5 }),
   turns: fc.integer({ min: 1, max: 3 }),
@@ -84,8 +101,9 @@ async function holds(check) {
 
 const askedBy = (played, rule) => played.flatMap((step, index) => (step.asking.includes(rule) ? index : []));
 
-test("the sequences reach every decision, and edits that are repeats or a subagent's", () => {
-  const played = fc.sample(fc.tuple(steps, settings), { seed: 6, numRuns: 400 }).flatMap((input) => play(...input));
+test("the sequences reach every decision, and edits that are repeats or a subagent's", async () => {
+  const played = [];
+  await holds((some) => played.push(...some));
   expect([...new Set(played.flatMap(({ reasons }) => reasons))].sort().join(" ")).toBe(
     "already_asked edits_unreviewed failed interrupted limit_reached no_review_reported no_transcript other_loop " +
       "other_rule promise_made promise_not_made prompt_typed question_asked stalled too_soon transcript_unchanged update_due",
@@ -117,7 +135,10 @@ test("until stays within its limit and its conversation, and stays over", () =>
   holds((played, { max }) => {
     const asked = askedBy(played, "until");
     const start = played.findIndex(({ kind, text }) => kind === "prompt" && text !== "");
-    const earlier = played.slice(0, start).filter(({ isRepeat, generation }) => !isRepeat && generation !== played[start]?.generation).map(({ generation }) => generation);
+    const earlier = played
+      .slice(0, start)
+      .filter(({ isRepeat, generation }) => !isRepeat && generation !== played[start]?.generation)
+      .map(({ generation }) => generation);
     const isOwn = (step) => step.conversation === played[start].conversation;
     const isEnding = (step) =>
       step.kind === "prompt"
@@ -149,7 +170,9 @@ test("learn asks only when turns, time and the transcript all agree", () =>
       if (last < 0) continue;
       expect(played[index].now - played[last].now).toBeGreaterThanOrEqual(minutes * MINUTE);
       // A transcript that shrank, or could not be read, grows from there.
-      const looks = played.slice(last, index).filter((step) => step.status === "completed" && !step.isRepeat && step.isReadable);
+      const looks = played
+        .slice(last, index)
+        .filter((step) => step.status === "completed" && !step.isRepeat && step.isReadable);
       const least = Math.min(played[last].isReadable ? Infinity : -Infinity, ...looks.map(({ size }) => size));
       expect(played[index].isReadable && played[index].size > least).toBe(true);
     }
