@@ -62,6 +62,9 @@ const prices = z.unknown().transform((value, context): Map<string, z.infer<typeo
   }
 });
 
+/** By sign-in-settings.ts. */
+const checkedAtSignIn = z.coerce.string().trim().optional();
+
 const settingsSchema = z.object({
   TURNLOG_ADMIN_TOKEN: z
     .string("is not set")
@@ -90,6 +93,13 @@ const settingsSchema = z.object({
     .optional(),
   TURNLOG_OTLP_URL: httpUrl.optional(),
   TURNLOG_OTLP_HEADERS: headers.default({}),
+  TURNLOG_AUDIT_DAYS: numberFrom(1, 36_500, "must be a number of days, from 1 on").default(365),
+  TURNLOG_OIDC_ISSUER: checkedAtSignIn,
+  TURNLOG_OIDC_CLIENT_ID: checkedAtSignIn,
+  TURNLOG_OIDC_CLIENT_SECRET: checkedAtSignIn,
+  TURNLOG_OIDC_DOMAINS: checkedAtSignIn,
+  TURNLOG_ADMINS: checkedAtSignIn,
+  TURNLOG_DEFAULT_ROLE: checkedAtSignIn,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
@@ -105,10 +115,14 @@ export function pickSettings<Value>(
   return Object.fromEntries(names.map((name) => [name, environment[name]]));
 }
 
+export function settingProblem({ issues: [issue] }: z.ZodError): Problem {
+  return new Problem("not_configured", `${String(issue?.path[0])} ${issue?.message}.`);
+}
+
 /** Throws a `Problem` that names the first bad setting, without its value. */
 export function readSettings(environment: Partial<Record<SettingName, unknown>>): Settings {
   const { data, error } = settingsSchema.safeParse(pickSettings(environment));
-  if (error) throw new Problem("not_configured", `${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}.`);
+  if (error) throw settingProblem(error);
   if (data.TURNLOG_WEBHOOK_URL && !data.TURNLOG_WEBHOOK_SECRET) {
     throw new Problem("not_configured", "TURNLOG_WEBHOOK_SECRET must be set when TURNLOG_WEBHOOK_URL is.");
   }

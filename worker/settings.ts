@@ -1,4 +1,10 @@
 import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
+import {
+  type ProviderSettings,
+  type RoleSettings,
+  readProviderSettings,
+  readRoleSettings,
+} from "../schema/sign-in-settings.ts";
 import { Prices } from "./core/prices.ts";
 import { Redactor } from "./core/redact/redactor.ts";
 import { hashSecret } from "./core/text/digest.ts";
@@ -11,6 +17,9 @@ export type Configuration = {
   redactor: Redactor;
   prices: Prices;
   adminHash: string;
+  /** These two throw `not_configured` only when they are called. */
+  provider: () => ProviderSettings | null;
+  roles: () => RoleSettings;
 };
 
 let latest: Configuration | undefined;
@@ -26,6 +35,8 @@ export function configurationOf(env: SettingsEnv): Configuration {
     redactor: new Redactor(settings),
     prices: new Prices(settings.TURNLOG_PRICES),
     adminHash: hashSecret(settings.TURNLOG_ADMIN_TOKEN),
+    provider: () => readProviderSettings(settings),
+    roles: () => readRoleSettings(settings),
   };
   return latest;
 }

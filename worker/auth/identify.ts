@@ -1,32 +1,85 @@
-import type { Identity } from "../../schema/api/token.ts";
+// Who is asking. A token and a browser's cookie both become an `Identity`, whose `can` says what it may do.
+import type { Person } from "../../schema/api/people.ts";
+import type { Identity, Token } from "../../schema/api/token.ts";
 import { Problem } from "../../schema/problem.ts";
 import { looksLikeSecret } from "../../schema/secret.ts";
 import { hashSecret } from "../core/text/digest.ts";
+import { isoTime } from "../core/text/time.ts";
 import { configurationOf } from "../settings.ts";
-import { permissionsOfToken } from "./permissions.ts";
+import type { Session } from "./people.ts";
+import { permissionsOfSession, permissionsOfToken } from "./permissions.ts";
 import type { AuthEnv } from "./registry.ts";
-import { findToken } from "./token-cache.ts";
+import { currentTable, findInTable, noteUse } from "./token-cache.ts";
 
-const ADMIN = { id: "admin", name: "TURNLOG_ADMIN_TOKEN", scope: "admin", user: null } as const;
+const ADMIN = { id: "admin", name: "TURNLOG_ADMIN_TOKEN", scope: "admin", user: null, expires_at: null } as const;
 
-/** The one user whose data a token may read, if it is so limited. */
-export function visibleUser({ scope, user }: Identity): string | undefined {
-  return scope === "admin" ? undefined : (user ?? undefined);
-}
-
-export async function identify(env: AuthEnv, authorization: string, isForEvents: boolean): Promise<Identity> {
+export async function identifyToken(env: AuthEnv, authorization: string, isForEvents: boolean): Promise<Identity> {
   const { adminHash } = configurationOf(env);
   const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (!secret) throw new Problem("unauthorized", "There is no token. Send the header Authorization: Bearer TOKEN.");
   // Comparing hashes takes a time that says nothing about the token.
   const hash = hashSecret(secret);
-  if (hash === adminHash) return identityOf(ADMIN);
-  const token = looksLikeSecret(secret) ? await findToken(env, hash, isForEvents) : null;
+  if (hash === adminHash) {
+    // It needs no table itself, but its events are checked against those who are offboarded.
+    if (isForEvents) await findInTable(env, (table) => table, true).catch(() => {});
+    return identityOf(ADMIN, null);
+  }
+  const token = looksLikeSecret(secret) ? await findInTable(env, ({ tokens }) => tokens.get(hash), isForEvents) : null;
   if (!token) throw new Problem("unauthorized", "This token is unknown or revoked. Ask the operator for a new one.");
-  return identityOf(token);
+  if (hasExpired(token)) {
+    const remedy = token.laptop ? "Run turnlog login." : "Ask the operator for a new one.";
+    throw new Problem("unauthorized", `This token expired at ${token.expires_at}. ${remedy}`);
+  }
+  const follows = token.laptop && token.scope === "read" ? token.user : null;
+  if (follows !== null) assertMaySignIn(env, follows);
+  noteUse(env, hash, token);
+  return identityOf(token, follows === null ? null : roleOf(env, follows).role);
 }
 
-function identityOf({ id, name, scope, user }: Pick<Identity, "id" | "name" | "scope" | "user">): Identity {
-  const can = permissionsOfToken({ scope, user }, null);
-  return { id, name, scope, user, expires_at: null, via: "token", role: null, can };
+export async function findSession(env: AuthEnv, cookie: string): Promise<Session | null> {
+  const hash = hashSecret(cookie);
+  return looksLikeSecret(cookie) ? findInTable(env, ({ sessions }) => sessions.get(hash), false) : null;
+}
+
+export async function identifySession(env: AuthEnv, cookie: string): Promise<Identity> {
+  const session = await findSession(env, cookie);
+  if (!session || hasExpired(session)) throw new Problem("unauthorized", "This sign-in has ended. Sign in again.");
+  assertMaySignIn(env, session.user);
+  const { role } = roleOf(env, session.user);
+  const scope = role === "admin" ? "admin" : "read";
+  return { ...session, name: session.user, scope, via: "session", role, can: permissionsOfSession(role) };
+}
+
+export function roleOf(env: AuthEnv, user: string): Pick<Person, "role" | "role_from"> {
+  const { TURNLOG_ADMINS, TURNLOG_DEFAULT_ROLE } = configurationOf(env).roles();
+  if (TURNLOG_ADMINS.includes(user)) return { role: "admin", role_from: "setting" };
+  const role = currentTable().people.get(user)?.role;
+  return role ? { role, role_from: "assigned" } : { role: TURNLOG_DEFAULT_ROLE, role_from: "default" };
+}
+
+export function hasAllowedDomain(env: AuthEnv, address: string): boolean {
+  const domain = /^[^\s@]+@([^\s@]+)$/.exec(address)?.[1] ?? "";
+  return configurationOf(env).provider()?.TURNLOG_OIDC_DOMAINS.includes(domain) ?? false;
+}
+
+/** For an event, once its token has been identified. `user` is spelled as it is stored. */
+export function assertNotOffboarded(user: string): void {
+  if (!currentTable().people.get(user)?.offboarded_at) return;
+  throw new Problem(
+    "offboarded",
+    "This user is offboarded, so nothing is taken in their name. An admin can undo that.",
+  );
+}
+
+function assertMaySignIn(env: AuthEnv, user: string): void {
+  if (!hasAllowedDomain(env, user)) throw new Problem("unauthorized", "This address may no longer sign in here.");
+}
+
+function hasExpired({ expires_at }: Pick<Token, "expires_at">): boolean {
+  return expires_at !== null && expires_at <= isoTime(Date.now());
+}
+
+function identityOf(token: Omit<Identity, "via" | "role" | "can">, role: Identity["role"]): Identity {
+  const { id, name, scope, user, expires_at } = token;
+  return { id, name, scope, user, expires_at, via: "token", role, can: permissionsOfToken(token, role) };
 }

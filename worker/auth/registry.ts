@@ -1,28 +1,45 @@
-import type { Token } from "../../schema/api/token.ts";
+import type { Role, Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import type { TokenLine } from "../core/import/line-schema.ts";
+import type { RegistryLine } from "../core/import/line-schema.ts";
 import { compareText } from "../core/text/measure.ts";
+import { DAY, SECOND } from "../core/text/time.ts";
 import { REGISTRY_NAME, ReportKeeper } from "../health/report-keeper.ts";
-import type { SettingsEnv } from "../settings.ts";
+import { logFailure } from "../log.ts";
+import { configurationOf, type SettingsEnv } from "../settings.ts";
+import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed } from "./audit-log.ts";
+import { type Asker, type Collected, Enrolments, type Hashes, type Waiting } from "./enrolments.ts";
+import { People, type PersonRecord, type Session } from "./people.ts";
 import { RateCounter } from "./rate-counter.ts";
-
-const TOKEN_PREFIX = "token:";
-const REVOKED_PREFIX = "revoked:";
+import { Tokens } from "./tokens.ts";
 
 export type AuthEnv = SettingsEnv & { REGISTRY: DurableObjectNamespace<Registry> };
 
-/** Every token by its hash, and until when each spent rate counter stays spent. */
-export type TokenTable = { tokens: Record<string, Token>; limitedUntil: Record<string, number> };
+/** All that a Worker needs to tell who is asking. `limitedUntil` is for how long each spent rate counter stays spent. */
+export type TokenTable = {
+  tokens: ReadonlyMap<string, Token>;
+  sessions: ReadonlyMap<string, Session>;
+  people: ReadonlyMap<string, PersonRecord>;
+  limitedUntil: Record<string, number>;
+};
+
+export const BACKUP_PARTS = ["tokens", "people", "audit"] as const;
+export type BackupPart = (typeof BACKUP_PARTS)[number];
 
 export function registryOf(env: AuthEnv): DurableObjectStub<Registry> {
   return env.REGISTRY.getByName(REGISTRY_NAME);
 }
 
-/** The one object that keeps tokens. They are not in the store, so that events are taken while it is down or full. */
+/**
+ * The one object that keeps tokens, people and the audit. They are not in the store, so that events are taken while it
+ * is down or full. No method waits between two writes, so a change and its entry in the audit are stored together.
+ */
 export class Registry extends ReportKeeper {
   readonly #rates = new RateCounter();
   readonly #limitedUntil: Record<string, number> = {};
-  #tokens: Record<string, Token> | undefined;
+  readonly #audit = new AuditLog(this.ctx.storage.kv, () => this.ctx.waitUntil(this.#planSweep()));
+  readonly #tokens = new Tokens(this.ctx.storage.kv, this.#audit);
+  readonly #people = new People(this.ctx.storage.kv, this.#tokens, this.#audit);
+  readonly #enrolments = new Enrolments(this.ctx.storage.kv, this.#tokens, this.#people, this.#audit);
 
   /** `used` is how many requests a Worker has served since it last asked, so that rates count across Workers. */
   tokenTable(used: Record<string, number>): TokenTable {
@@ -30,61 +47,114 @@ export class Registry extends ReportKeeper {
       const window = this.#rates.add(key, count, Date.now());
       if (window.count > LIMITS.requestsPerMinute) this.#limitedUntil[key] = window.endsAt;
     }
-    return { tokens: this.#allTokens(), limitedUntil: this.#limitedUntil };
+    const { sessions, byName: people } = this.#people;
+    return { tokens: this.#tokens.byHash, sessions, people, limitedUntil: this.#limitedUntil };
   }
 
-  addToken(hash: string, token: Token): void {
-    this.ctx.storage.kv.put(TOKEN_PREFIX + hash, token);
-    this.#allTokens()[hash] = token;
+  /** False if its user is offboarded. */
+  addToken(by: Actor, hash: string, token: Token): boolean {
+    if (this.#people.isOffboarded(token.user)) return false;
+    this.#tokens.add(by, hash, token);
+    return true;
   }
 
-  listTokens(): Token[] {
-    return Object.values(this.#allTokens()).sort((a, b) => compareText(a.created_at, b.created_at));
+  listTokens(user?: string): Token[] {
+    return this.#tokens.list((token) => user === undefined || token.user === user);
   }
 
-  revokeToken(id: string): boolean {
-    const hash = Object.entries(this.#allTokens()).find(([, token]) => token.id === id)?.[0];
-    if (hash !== undefined) this.#revoke(hash);
-    return hash !== undefined;
+  noteUse(hash: string): void {
+    this.#tokens.noteUse(hash);
   }
 
-  /** Live and revoked tokens, in the order of their hashes. */
-  exportTokens(afterHash: string, limit: number): TokenLine[] {
-    const revoked = Object.keys(this.#under(REVOKED_PREFIX)).map((hash) => ({ type: "revoked_token", hash }) as const);
-    const live = Object.entries(this.#allTokens()).map(([hash, token]) => ({ type: "token", hash, ...token }) as const);
-    return [...revoked, ...live]
-      .filter(({ hash }) => hash > afterHash)
-      .sort((a, b) => compareText(a.hash, b.hash))
+  revokeToken(by: Actor, id: string): boolean {
+    return this.#tokens.revoke(by, (token) => token.id === id).length > 0;
+  }
+
+  revokeLaptop(by: Actor, laptop: string): void {
+    const ids = this.#tokens.revoke(by, (token) => token.laptop === laptop).map(({ id }) => id);
+    for (const { id, token_id = "" } of this.trouble().sender) if (ids.includes(token_id)) this.retireLaptop(id);
+  }
+
+  signIn(user: string, hash: string): boolean {
+    return this.#people.signIn(user, hash);
+  }
+
+  signOut(hash: string): void {
+    this.#people.signOut(hash);
+  }
+
+  setRole(by: Actor, user: string, role: Role | null): void {
+    this.#people.setRole(by, user, role);
+  }
+
+  offboard(by: Actor, user: string): Token[] {
+    for (const laptop of this.trouble().sender) if (laptop.user === user) this.retireLaptop(laptop.id);
+    return this.#people.offboard(by, user);
+  }
+
+  beginEnrolment(hash: string, asker: Asker): string | null {
+    this.ctx.waitUntil(this.#planSweep());
+    return this.#enrolments.begin(hash, asker);
+  }
+
+  findEnrolment(code: string): Waiting | null {
+    return this.#enrolments.find(code);
+  }
+
+  decideEnrolment(code: string, user: string, isApproved: boolean): boolean {
+    return this.#enrolments.decide(code, user, isApproved);
+  }
+
+  collectEnrolment(hash: string, hashes: Hashes): Collected {
+    return this.#enrolments.collect(hash, hashes);
+  }
+
+  record(by: Actor, deed: Deed): void {
+    this.#audit.append(by, deed);
+  }
+
+  readAudit(question: AuditQuestion): AuditAnswer {
+    return this.#audit.read({ ...question, since: Math.max(question.since, this.#auditCutoff()) });
+  }
+
+  /** One page of a backup, with the key of each line. Sessions and codes are brief, and are left out. */
+  exportLines(part: BackupPart, after: string, limit: number): [key: string, line: RegistryLine][] {
+    if (part === "audit") return this.#audit.lines(after, limit);
+    const lines: [string, RegistryLine][] = part === "tokens" ? this.#tokens.lines() : this.#people.lines();
+    return lines
+      .filter(([key]) => key > after)
+      .sort(([a], [b]) => compareText(a, b))
       .slice(0, limit);
   }
 
-  /** A token that was revoked stays revoked, in whatever order backups are restored. */
-  importTokens(lines: TokenLine[]): ("created" | "unchanged" | "erased")[] {
+  /** What was revoked or offboarded stays so, in whatever order backups are restored. */
+  importLines(by: Actor, lines: RegistryLine[]): ("created" | "unchanged" | "erased" | "expired")[] {
     return lines.map((line) => {
-      if (this.ctx.storage.kv.get(REVOKED_PREFIX + line.hash)) return line.type === "token" ? "erased" : "unchanged";
-      if (line.type === "revoked_token") this.#revoke(line.hash);
-      else if (line.hash in this.#allTokens()) return "unchanged";
-      else {
-        const { type: _, hash, ...token } = line;
-        this.addToken(hash, token);
-      }
-      return "created";
+      if (line.type === "audit") return this.#audit.restore(line, this.#auditCutoff());
+      if (line.type === "person") return this.#people.restore(by, line);
+      if (line.type === "token" && this.#people.isOffboarded(line.user)) return "erased";
+      return this.#tokens.restore(by, line);
     });
   }
 
-  #revoke(hash: string): void {
-    delete this.#allTokens()[hash];
-    this.ctx.storage.kv.delete(TOKEN_PREFIX + hash);
-    this.ctx.storage.kv.put(REVOKED_PREFIX + hash, true);
+  /** Removes what has expired, once a day. */
+  override async alarm(): Promise<void> {
+    let wait = DAY;
+    try {
+      this.#people.removeExpiredSessions();
+      this.#enrolments.removeExpired();
+      if (!this.#audit.removeExpired(this.#auditCutoff())) wait = SECOND;
+    } catch (error) {
+      logFailure("removing old entries of the audit", error);
+    }
+    await this.ctx.storage.setAlarm(Date.now() + wait);
   }
 
-  #allTokens(): Record<string, Token> {
-    this.#tokens ??= this.#under<Token>(TOKEN_PREFIX);
-    return this.#tokens;
+  async #planSweep(): Promise<void> {
+    if ((await this.ctx.storage.getAlarm()) === null) await this.ctx.storage.setAlarm(Date.now() + DAY);
   }
 
-  #under<Value>(prefix: string): Record<string, Value> {
-    const entries = [...this.ctx.storage.kv.list<Value>({ prefix })];
-    return Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
+  #auditCutoff(): number {
+    return Math.max(0, Date.now() - configurationOf(this.env).settings.TURNLOG_AUDIT_DAYS * DAY);
   }
 }

@@ -1,9 +1,10 @@
-// This isolate's copy of the registry's tokens. Requests wait by polling and never share a promise, since a
+// This isolate's copy of the registry's tokens, sessions and people. Requests wait by polling and never share a promise, since a
 // promise made by one request can hang the others if that request is cancelled.
+import { waitUntil } from "cloudflare:workers";
 import type { Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { HOUR, SECOND } from "../core/text/time.ts";
+import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
 import { logFailure } from "../log.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import { RateCounter } from "./rate-counter.ts";
@@ -15,36 +16,69 @@ const FRESH_MS = 10 * SECOND;
 const OUTAGE_MS = HOUR;
 /** However many unknown tokens arrive, the registry is asked no more often. */
 const REFRESH_GAP = SECOND;
-const REGISTRY_WAIT_MS = 5 * SECOND;
+export const REGISTRY_WAIT_MS = 5 * SECOND;
 const POLL_MS = 20;
+/** A token's last use is written no more often. */
+const USE_GAP = 10 * MINUTE;
 
 const rates = new RateCounter();
 /** Requests that the registry has not been told of, and when the first of them came. */
 let unreported = { counts: {} as Record<string, number>, since: 0 };
-let copy: TokenTable & { askedAt: number; serial: number } = { tokens: {}, limitedUntil: {}, askedAt: 0, serial: 0 };
+let copy: TokenTable & { askedAt: number; serial: number } = {
+  tokens: new Map(),
+  sessions: new Map(),
+  people: new Map(),
+  limitedUntil: {},
+  askedAt: 0,
+  serial: 0,
+};
 let latestAsk = { at: 0, serial: 0 };
 let isRegistryDown = false;
 
 /** A token is called unknown only on a table that was asked for after this request came, so a new one works at once. */
-export async function findToken(env: AuthEnv, hash: string, isForEvents: boolean): Promise<Token | null> {
+export async function findInTable<Found>(
+  env: AuthEnv,
+  find: (table: TokenTable) => Found | undefined,
+  isForEvents: boolean,
+): Promise<Found | null> {
   const serialOnArrival = latestAsk.serial;
-  const knownWithin = (ms: number): Token | undefined =>
-    Date.now() - copy.askedAt < ms ? copy.tokens[hash] : undefined;
-  const despiteOutage = (): Token | undefined => (isForEvents ? knownWithin(OUTAGE_MS) : undefined);
+  const knownWithin = (ms: number): Found | undefined => (Date.now() - copy.askedAt < ms ? find(copy) : undefined);
+  const despiteOutage = (): Found | undefined => (isForEvents ? knownWithin(OUTAGE_MS) : undefined);
   for (const deadline = Date.now() + REGISTRY_WAIT_MS; Date.now() < deadline; ) {
-    if (copy.serial > serialOnArrival) return copy.tokens[hash] ?? null;
+    if (copy.serial > serialOnArrival) return find(copy) ?? null;
     const mayAsk = Date.now() - latestAsk.at >= REFRESH_GAP;
-    const token = knownWithin(FRESH_MS) ?? (isRegistryDown && !mayAsk ? despiteOutage() : undefined);
-    if (token) return token;
+    const found = knownWithin(FRESH_MS) ?? (isRegistryDown && !mayAsk ? despiteOutage() : undefined);
+    if (found) return found;
     if (!mayAsk) await scheduler.wait(POLL_MS);
     else if (!(await tryRefresh(env))) break;
   }
-  const token = despiteOutage();
-  if (token) return token;
+  const found = despiteOutage();
+  if (found) return found;
   throw new Problem("unavailable", "Tokens cannot be checked just now. Try again shortly.", 5);
 }
 
-async function tryRefresh(env: AuthEnv): Promise<boolean> {
+/** As fresh as the caller's identity, or as the last refresh. */
+export function currentTable(): TokenTable {
+  return copy;
+}
+
+/** It keeps no request waiting. */
+export function noteUse(env: AuthEnv, hash: string, token: Token): void {
+  if ((token.last_used_at ?? "") > isoTime(Date.now() - USE_GAP)) return;
+  token.last_used_at = isoTime(Date.now());
+  waitUntil(
+    callObject(() => registryOf(env).noteUse(hash)).catch((error) => logFailure("noting a token's use", error)),
+  );
+}
+
+/** Makes a change that is safe to repeat, and lets this isolate learn of it at once. */
+export async function changeRegistry<Result>(env: AuthEnv, change: () => Promise<Result>): Promise<Result> {
+  const result = await callObject(change);
+  await refreshTokens(env);
+  return result;
+}
+
+export async function tryRefresh(env: AuthEnv): Promise<boolean> {
   try {
     await refreshTokens(env);
     isRegistryDown = false;
@@ -55,17 +89,17 @@ async function tryRefresh(env: AuthEnv): Promise<boolean> {
   return !isRegistryDown;
 }
 
-/** After a token is made or revoked here, so that this isolate need not wait to learn of it. */
 export async function refreshTokens(env: AuthEnv): Promise<void> {
   latestAsk = { at: Date.now(), serial: latestAsk.serial + 1 };
   const { at, serial } = latestAsk;
   const used = recentCounts(at);
   unreported = { counts: {}, since: at };
-  const { tokens, limitedUntil } = await withDeadline(
+  const table = await withDeadline(
     callObject<TokenTable>(() => registryOf(env).tokenTable(used)),
     REGISTRY_WAIT_MS,
   );
-  if (serial > copy.serial) copy = { tokens, limitedUntil, askedAt: at, serial };
+  const { tokens, sessions, people, limitedUntil } = table;
+  if (serial > copy.serial) copy = { tokens, sessions, people, limitedUntil, askedAt: at, serial };
 }
 
 /** Counts a request, and refuses it past the limit. Other isolates' requests count from the next refresh. */
@@ -84,7 +118,7 @@ export function countRequest(key: string): void {
   counts[key] = (counts[key] ?? 0) + 1;
 }
 
-/** Only a refresh reports counts, and the admin token causes none. Old ones must not be taken for one minute's. */
+/** Only a refresh reports counts, and the admin token seldom causes one. Old ones must not be taken for one minute's. */
 function recentCounts(now: number): Record<string, number> {
   if (now - unreported.since > FRESH_MS + REGISTRY_WAIT_MS) unreported = { counts: {}, since: now };
   return unreported.counts;

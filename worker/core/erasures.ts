@@ -15,6 +15,11 @@ export function subjectOf(field: string, value: string): string {
   return nameDigest(`${field}=${value}`);
 }
 
+/** One user's part of a conversation. No index has this subject, so it only refuses, and removes nothing. */
+export function partSubject(user: string, conversationId: string): string {
+  return subjectOf("part", JSON.stringify([user, conversationId]));
+}
+
 export function erasedForever(ids: readonly string[]): Erasures {
   return Object.fromEntries(ids.map((id) => [id, FOREVER]));
 }
@@ -58,5 +63,6 @@ function groupSubjects(user: string | null, conversationId: string | null): stri
   return [
     ...(user === null ? [] : [subjectOf("user", user)]),
     ...(conversationId === null ? [] : [subjectOf("conversation_id", conversationId)]),
+    ...(user === null || conversationId === null ? [] : [partSubject(user, conversationId)]),
   ];
 }

@@ -1,17 +1,23 @@
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
 import { discardBody } from "./body.ts";
+import { SESSION_COOKIE } from "./cookies.ts";
 import { backfillRoutes } from "./ingest/backfill.ts";
 import { ingestRoutes } from "./ingest/route.ts";
 import { problemResponse } from "./problem-response.ts";
-import { routes } from "./route.ts";
+import { BODY_SCHEMAS, routes } from "./route.ts";
+import { auditRoutes } from "./routes/audit.ts";
 import { conversationRoutes } from "./routes/conversations.ts";
+import { enrolmentRoutes } from "./routes/enrolment.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
 import { exchangeRoutes } from "./routes/exchanges.ts";
 import { exportRoutes } from "./routes/export.ts";
 import { importRoutes } from "./routes/import.ts";
+import { laptopRoutes } from "./routes/laptops.ts";
 import { mcpRoutes } from "./routes/mcp.ts";
+import { peopleRoutes } from "./routes/people.ts";
 import { publicRoutes } from "./routes/public.ts";
+import { signInRoutes } from "./routes/sign-in.ts";
 import { statsRoutes } from "./routes/stats.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
@@ -19,11 +25,13 @@ import { viewerRoutes } from "./routes/viewer.ts";
 
 export const app = routes();
 
-app.use("/v1/*", async (c, next) => {
-  await next();
-  c.res.headers.set("cache-control", "no-store");
-  c.res.headers.set("x-content-type-options", "nosniff");
-});
+for (const path of ["/v1/*", "/auth/*"]) {
+  app.use(path, async (c, next) => {
+    await next();
+    c.res.headers.set("cache-control", "no-store");
+    c.res.headers.set("x-content-type-options", "nosniff");
+  });
+}
 
 app.route("/", ingestRoutes);
 app.route("/", backfillRoutes);
@@ -34,18 +42,30 @@ app.route("/", exportRoutes);
 app.route("/", importRoutes);
 app.route("/", erasureRoutes);
 app.route("/", tokenRoutes);
+app.route("/", signInRoutes);
+app.route("/", enrolmentRoutes);
+app.route("/", peopleRoutes);
+app.route("/", laptopRoutes);
+app.route("/", auditRoutes);
 app.route("/", statusRoutes);
 app.route("/", mcpRoutes);
 app.route("/", publicRoutes);
 app.route("/", viewerRoutes);
 
 app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+app.openAPIRegistry.registerComponent("securitySchemes", "session", {
+  type: "apiKey",
+  in: "cookie",
+  name: `__Host-${SESSION_COOKIE}`,
+});
+for (const [id, schema] of BODY_SCHEMAS) app.openAPIRegistry.register(id, schema);
 app.doc31("/openapi.json", {
   openapi: "3.1.0",
   info: {
     title: "turnlog",
     version: VERSION,
-    description: "Each route is tagged with the scope it needs. `admin` may call all.",
+    description:
+      "Each route is tagged with the scope it needs. `admin` may call all. `member` is anyone who has signed in.",
   },
 });
 

@@ -1,13 +1,24 @@
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { tooLarge } from "../core/problems.ts";
+import type * as z from "zod";
+import { decode } from "../../schema/decode.ts";
+import { problemOf, tooLarge } from "../core/problems.ts";
 import { withDeadline } from "../timing.ts";
+
+export const SMALL_BODY_BYTES = 1024 * 1024;
 
 const DISCARD_BYTES = 64 * 1024 * 1024;
 const DISCARD_MS = 500;
 
 export function limitBody(maxSize: number): MiddlewareHandler {
   return bodyLimit({ maxSize, onError: () => Promise.reject(tooLarge(maxSize)) });
+}
+
+/** Whatever the Content-Type, so that `curl -d` works. */
+export async function readJson<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
+  const { data, error } = schema.safeParse(decode(await req.raw.bytes()).payload);
+  if (error) throw problemOf("invalid_parameter", error);
+  return data;
 }
 
 /**

@@ -1,24 +1,35 @@
-import type { MiddlewareHandler } from "hono";
-import type { Identity, Scope } from "../../schema/api/token.ts";
+import type { Context, MiddlewareHandler } from "hono";
+import type { Identity, Permission } from "../../schema/api/token.ts";
 import { Problem } from "../../schema/problem.ts";
-import { identify } from "../auth/identify.ts";
+import { identifySession, identifyToken } from "../auth/identify.ts";
+import { demand } from "../auth/permissions.ts";
 import { countRequest } from "../auth/token-cache.ts";
 import type { Env } from "../bindings.ts";
+import { readCookie, SESSION_COOKIE } from "./cookies.ts";
 
 export type AppEnv = { Bindings: Env; Variables: { identity: Identity } };
 
-/** The scope that a route needs, beside `admin`, or any valid token. */
-export type Access = Scope | "any";
+/** The permission that a route needs, or any valid token or session. */
+export type Access = Exclude<Permission, "read_all" | "totals_all"> | "any";
 
 export function guard(access: Access): MiddlewareHandler<AppEnv> {
   return async (c, next) => {
-    const identity = await identify(c.env, c.req.header("authorization") ?? "", access === "ingest");
+    const authorization = c.req.header("authorization");
+    const cookie = authorization === undefined ? readCookie(c, SESSION_COOKIE) : undefined;
+    if (cookie && !["GET", "HEAD"].includes(c.req.method)) assertOwnOrigin(c);
+    const identity = await (cookie
+      ? identifySession(c.env, cookie)
+      : identifyToken(c.env, authorization ?? "", access === "send"));
     c.set("identity", identity);
     // Counted apart, so that a token that reads too much can still send.
-    countRequest(`${identity.id} ${access === "ingest" ? "events" : "other"}`);
-    if (access !== "any" && identity.scope !== "admin" && identity.scope !== access) {
-      throw new Problem("forbidden", `This token's scope is ${identity.scope}. Use one with the scope ${access}.`);
-    }
+    countRequest(`${identity.id} ${access === "send" ? "events" : "other"}`);
+    if (access !== "any") demand(identity, access);
     await next();
   };
+}
+
+/** A browser sends the cookie for a neighbouring site's page too. hono's `csrf` would let that page's JSON through. */
+export function assertOwnOrigin({ req }: Context): void {
+  if (req.header("origin") === new URL(req.url).origin) return;
+  throw new Problem("forbidden", "A change that is made with a sign-in's cookie must have this server as its Origin.");
 }

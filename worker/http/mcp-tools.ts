@@ -73,6 +73,20 @@ export function answerMcp(request: Request, reader: Reader): Promise<Response> {
 
 function serverFor(reader: Reader): McpServer {
   const server = new McpServer({ name: "turnlog", version: VERSION }, { instructions: INSTRUCTIONS });
+  if (reader.mayReadText) addTextTools(server, reader);
+  server.registerTool(
+    "get_totals",
+    {
+      description: "Count exchanges and tokens, with their cost as an estimate at list prices. Null is unknown",
+      inputSchema: totalsParameters,
+      annotations,
+    },
+    (input) => answer(readTotals(reader, input)),
+  );
+  return server;
+}
+
+function addTextTools(server: McpServer, reader: Reader): void {
   server.registerTool(
     "search_exchanges",
     {
@@ -111,16 +125,6 @@ function serverFor(reader: Reader): McpServer {
     { description: "List recent conversations, the latest active first", inputSchema: conversationsInput, annotations },
     (input) => answer(reader.conversations(input)),
   );
-  server.registerTool(
-    "get_totals",
-    {
-      description: "Count exchanges and tokens, with their cost as an estimate at list prices. Null is unknown",
-      inputSchema: totalsParameters,
-      annotations,
-    },
-    (input) => answer(readTotals(reader, input)),
-  );
-  return server;
 }
 
 async function search(

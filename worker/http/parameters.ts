@@ -3,8 +3,10 @@ import * as z from "zod";
 import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { sanitizeUser } from "../core/sanitize.ts";
 import { DAY, HOUR, MINUTE, parseIsoTime } from "../core/text/time.ts";
 import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
+import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { decodeCursor } from "./cursor.ts";
 
 const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
@@ -12,6 +14,11 @@ const MOST_PATHS = 100;
 const ONCE = "must be given once";
 
 export const nameParameter = z.string(ONCE).trim().min(1, "must not be empty");
+
+/** A `user=` as it is stored. */
+export function storedUser(env: SettingsEnv, given: string | undefined): string | undefined {
+  return given && sanitizeUser(given, configurationOf(env).redactor);
+}
 
 /** A time that is known once the zone is. */
 export type ZonedTime = (zone: string) => number;

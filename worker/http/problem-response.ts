@@ -3,13 +3,15 @@ import { PROBLEM_STATUS, Problem } from "../../schema/problem.ts";
 import { logFailure } from "../log.ts";
 
 /** Anything unforeseen is a 503, so that a sender keeps its event and tries again. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  logFailure("a request", error);
+  const detail = "The server could not finish this. Try again shortly; the Worker's log has the cause.";
+  return new Problem("unavailable", detail, 5);
+}
+
 export function problemResponse(error: unknown): Response {
-  if (!(error instanceof Problem)) {
-    logFailure("a request", error);
-    const detail = "The server could not finish this. Try again shortly; the Worker's log has the cause.";
-    return problemResponse(new Problem("unavailable", detail, 5));
-  }
-  const { code, message, retryAfterSeconds } = error;
+  const { code, message, retryAfterSeconds } = asProblem(error);
   const status = PROBLEM_STATUS[code];
   const body: ProblemBody = {
     type: `urn:turnlog:${code}`,

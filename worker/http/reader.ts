@@ -3,7 +3,9 @@ import { type Exchange, exchangeId } from "../../schema/api/exchange.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import type { Totals } from "../../schema/api/totals.ts";
 import { Problem } from "../../schema/problem.ts";
-import { visibleUser } from "../auth/identify.ts";
+import { recordAccess } from "../auth/audit.ts";
+import type { Deed } from "../auth/audit-log.ts";
+import { demand, limitedTo } from "../auth/permissions.ts";
 import type { Env } from "../bindings.ts";
 import { userOf } from "../core/merge/turn.ts";
 import { sanitizeRepo, sanitizeUser } from "../core/sanitize.ts";
@@ -37,19 +39,38 @@ export type SearchPage = {
   searchedBackTo?: string;
 };
 
-/** The store as one token may see it. Every route and tool reads through here, so none can forget the token's user. */
+/**
+ * The store as one caller may see it. Every route and tool reads through here, so none can forget whose text the caller
+ * may have, nor to tell the audit.
+ */
 export class Reader {
   readonly #env: Env;
   readonly #configuration: Configuration;
-  readonly #user: string | undefined;
+  readonly #identity: Identity;
+  readonly #recordedAs: Omit<Deed, "users"> | undefined;
 
-  constructor(env: Env, identity: Identity) {
+  /** `recordedAs` replaces the audit's `read`. */
+  constructor(env: Env, identity: Identity, recordedAs?: Omit<Deed, "users">) {
     this.#env = env;
     this.#configuration = configurationOf(env);
-    this.#user = visibleUser(identity);
+    this.#identity = identity;
+    this.#recordedAs = recordedAs;
+  }
+
+  get mayReadText(): boolean {
+    return this.#identity.can.includes("read");
   }
 
   async exchanges(search: Search): Promise<SearchPage> {
+    const page = await this.#search(search);
+    await this.#record(
+      search.q === undefined ? "list" : "search",
+      page.found.map(({ exchange }) => exchange),
+    );
+    return page;
+  }
+
+  async #search(search: Search): Promise<SearchPage> {
     const { q, status = q === undefined ? "complete" : "all", order = "desc", sort, limit, cursor, ...rest } = search;
     const skip = typeof cursor === "object" && "skip" in cursor ? cursor.skip : undefined;
     const isByRelevance = sort === "relevance";
@@ -57,7 +78,7 @@ export class Reader {
     if (cursor !== undefined && isByRelevance !== (skip !== undefined)) {
       throw new Problem("invalid_parameter", "cursor: must be the next_cursor of an earlier page with the same sort.");
     }
-    const visible = this.#resolve(rest);
+    const visible = this.#resolve(rest, this.#user);
     if (!visible) return { found: [], next: null };
     const filters = {
       ...visible,
@@ -82,57 +103,81 @@ export class Reader {
   async exchange(id: string): Promise<Exchange> {
     const store = await openStore(this.#env);
     const { stored } = exchangeId.safeParse(id).success ? await store.lookUp(id) : { stored: null };
-    if (stored && (this.#user === undefined || userOf(stored) === this.#user))
-      return this.#configuration.prices.exchangeOf(stored);
-    throw new Problem("not_found", "No exchange has this id. A turn with one half is stored only once it settles.");
+    if (!stored || (this.#user !== undefined && userOf(stored) !== this.#user)) {
+      throw new Problem("not_found", "No exchange has this id. A turn with one half is stored only once it settles.");
+    }
+    const exchange = this.#configuration.prices.exchangeOf(stored);
+    await this.#record("exchange", [exchange]);
+    return exchange;
   }
 
   async notes(filters: Named & Pick<ExchangeParameters, "agent">, page: NotesRequest): Promise<NotesPage> {
-    const visible = this.#resolve(filters);
-    return visible ? (await openStore(this.#env)).listNotes(visible, page) : { notes: [], next: null };
+    const visible = this.#resolve(filters, this.#user);
+    if (!visible) return { notes: [], next: null };
+    const found = await (await openStore(this.#env)).listNotes(visible, page);
+    await this.#record("list", found.notes);
+    return found;
   }
 
   async conversations(
     parameters: ConversationParameters & { limit: number; cursor?: Cursor | undefined },
   ): Promise<ConversationPage> {
     const { limit, cursor: after, active_since, active_until, ...filters } = parameters;
-    const visible = this.#resolve(filters);
+    const visible = this.#resolve(filters, this.#user);
     if (!visible) return { conversations: [], next_cursor: null };
     const zone = filters.tz ?? UTC;
     const active = (active_since ?? active_until) && { since: active_since?.(zone), until: active_until?.(zone) };
     const store = await openStore(this.#env);
     const { conversations, next } = await store.listConversations({ ...visible, active }, { limit, after });
+    await this.#record("conversations", conversations);
     return { conversations, next_cursor: encodeCursor(next) };
   }
 
   async conversation(givenId: string, window: Window): Promise<Conversation> {
     const { redactor, prices } = this.#configuration;
-    return readConversation(
+    const conversation = await readConversation(
       await openStore(this.#env),
       prices,
       { conversation_id: redactor.identifier(givenId), user: this.#user },
       window,
     );
+    const { exchanges, delegations, decisions, summary } = conversation;
+    await this.#record("conversation", [...exchanges, ...delegations, ...decisions, ...(summary ? [summary] : [])]);
+    return conversation;
   }
 
   async totals({ group_by, then_by, ...given }: TotalsParameters): Promise<Totals> {
-    const filters = this.#resolve(given);
+    const filters = this.#resolve(given, limitedTo(this.#identity, "totals_all"));
     if (!filters) return { groups: [], unpriced_models: [] };
     const groupings = then_by ? [group_by, then_by] : [group_by];
     return (await openStore(this.#env)).readTotals({ groupings, zone: given.tz ?? UTC, filters });
   }
 
-  /** The filters with times read in their zone, names spelled as stored, and held to the token's user. Null if they ask for another. */
-  #resolve<Filters extends Named>({ since, until, tz = UTC, ...filters }: Filters): Resolved<Filters> | null {
+  /** The one user whose text the caller may have, if it is so limited. */
+  get #user(): string | undefined {
+    demand(this.#identity, "read");
+    return limitedTo(this.#identity, "read_all");
+  }
+
+  #record(detail: string, given: { user: string | null }[]): Promise<void> {
+    const users = given.map(({ user }) => user).filter((user) => user === null || user !== this.#identity.user);
+    return recordAccess(this.#env, this.#identity, { action: "read", detail, ...this.#recordedAs, users });
+  }
+
+  /** The filters with times read in their zone, names spelled as stored, and held to the user `only`. Null if they ask for another. */
+  #resolve<Filters extends Named>(
+    { since, until, tz = UTC, ...filters }: Filters,
+    only: string | undefined,
+  ): Resolved<Filters> | null {
     const { redactor } = this.#configuration;
     const asked = filters.user && sanitizeUser(filters.user, redactor);
-    if (asked && this.#user && asked !== this.#user) return null;
+    if (asked && only && asked !== only) return null;
     const stored = (id: string | undefined): string | undefined => id && redactor.identifier(id);
     return {
       ...filters,
       ...{ conversation_id: stored(filters.conversation_id), generation_id: stored(filters.generation_id) },
       repo: filters.repo && (sanitizeRepo(filters.repo) ?? filters.repo),
-      ...{ user: this.#user ?? asked, since: since?.(tz), until: until?.(tz) },
+      ...{ user: only ?? asked, since: since?.(tz), until: until?.(tz) },
     };
   }
 }

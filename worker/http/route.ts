@@ -9,6 +9,19 @@ import { type Access, type AppEnv, guard } from "./guard.ts";
 
 type Content<Schema> = { description: string; content: { "application/json": { schema: Schema } } };
 
+const TAGS: Record<Access, string[]> = {
+  any: ["any token"],
+  send: ["ingest"],
+  read: ["read"],
+  totals: ["read", "totals"],
+  audit: ["admin", "member"],
+  manage_own: ["admin", "member"],
+  admin: ["admin"],
+};
+
+/** The schemas that `jsonBody` has referred to, by id, for the document's components. */
+export const BODY_SCHEMAS = new Map<string, z.ZodType>();
+
 /** A group of routes whose bad parameters are answered as problems. */
 export function routes(): OpenAPIHono<AppEnv> {
   return new OpenAPIHono<AppEnv>({
@@ -24,11 +37,18 @@ export function needs(
   maxBodyBytes?: number,
 ): { middleware: MiddlewareHandler<AppEnv> } & Pick<RouteConfig, "security" | "tags"> {
   const middleware = maxBodyBytes === undefined ? guard(access) : every(guard(access), limitBody(maxBodyBytes));
-  return { middleware, security: [{ token: [] }], tags: [access === "any" ? "any token" : access] };
+  return { middleware, security: [{ token: [] }, { session: [] }], tags: TAGS[access] };
 }
 
 export function json<Schema extends z.ZodType>(description: string, schema: Schema): Content<Schema> {
   return { description, content: { "application/json": { schema } } };
+}
+
+/** Only documents a body. The handler reads it with `readJson`. */
+export function jsonBody(schema: z.ZodType): { content: { "application/json": { schema: { $ref: string } } } } {
+  const id = String(schema.meta()?.id);
+  BODY_SCHEMAS.set(id, schema);
+  return { content: { "application/json": { schema: { $ref: `#/components/schemas/${id}` } } } };
 }
 
 export const PROBLEMS = {

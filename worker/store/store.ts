@@ -4,8 +4,16 @@
 import type { ConversationSummary, Note } from "../../schema/api/conversation.ts";
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import type { Totals } from "../../schema/api/totals.ts";
+import { LIMITS } from "../../schema/limits.ts";
 import type { Settings } from "../../schema/settings.ts";
-import { delegationsSubject, type Erasures, erasedForever, noteSubjects, turnSubjects } from "../core/erasures.ts";
+import {
+  delegationsSubject,
+  type Erasures,
+  erasedForever,
+  noteSubjects,
+  partSubject,
+  turnSubjects,
+} from "../core/erasures.ts";
 import type { Lookup, PutResult } from "../core/life/phases.ts";
 import { toExchange } from "../core/merge/exchange.ts";
 import { runningTime, spanOf, type TurnSpan } from "../core/merge/span.ts";
@@ -166,18 +174,43 @@ export class Store {
 
   /**
    * Also removes the notes on the turn, and the delegations that ended while it ran, whose tasks may quote it.
-   * `pending` stands in for a turn that is not stored yet. Returns how many exchanges were removed.
+   * `pending` stands in for a turn that is not stored yet. Returns how many exchanges were removed. With `only`, no
+   * other user's delegation is removed: anyone can send a turn into another's conversation.
    */
-  async eraseExchange(id: string, pending: TurnSpan | null = null): Promise<number> {
+  async eraseExchange(id: string, pending: TurnSpan | null = null, only?: string): Promise<number> {
     const { stored } = await this.lookUp(id);
     const span = stored ? spanOf(toExchange(stored)) : pending;
     const erasures = erasedForever([id]);
     if (span?.conversation_id) {
       const neighbours = await this.readOutlines(span.conversation_id, span.started_at * SEQS_PER_MS, NEIGHBOURS);
       const { from, to } = runningTime(span, neighbours, Date.now());
-      erasures[delegationsSubject(span.conversation_id, from)] = to;
+      const during = { conversation_id: span.conversation_id, since: from, until: to };
+      const delegations =
+        only === undefined ? [] : (await this.#allNotes(during)).filter(({ type }) => type === "delegation");
+      const isShared =
+        only !== undefined && [...neighbours, ...delegations].some(({ user }) => (user ?? only) !== only);
+      if (isShared)
+        Object.assign(erasures, erasedForever(delegations.flatMap((note) => (note.user === only ? note.id : []))));
+      else erasures[delegationsSubject(span.conversation_id, from)] = to;
     }
     return (await this.eraseAll(erasures)).erased;
+  }
+
+  /** Erases what one user has started in a conversation, up to 200 exchanges at a time, and nothing of anyone else. */
+  async erasePart(user: string, conversation_id: string): Promise<ErasureResult> {
+    const until = Date.now();
+    await this.eraseAll({ [partSubject(user, conversation_id)]: until });
+    const part = { user, conversation_id, until };
+    const { found, next } = await this.listExchanges(part, { order: "asc", limit: LIMITS.pageItems });
+    // A note that names nobody is theirs if the whole conversation is.
+    const whole = await this.readSummary(conversation_id, undefined);
+    const isAllTheirs =
+      whole !== null && whole.exchanges === (await this.readSummary(conversation_id, user))?.exchanges;
+    const notes = (await this.#allNotes({ conversation_id, until })).filter(
+      (note) => note.user === user || (note.user === null && isAllTheirs),
+    );
+    const ids = [...notes.map(({ id }) => id), ...found.map(({ turn }) => idOfTurn(turn))];
+    return { erased: (await this.eraseAll(erasedForever(ids))).erased, done: next === null };
   }
 
   /** What has been erased of these subjects. */
@@ -188,6 +221,18 @@ export class Store {
   /** The record of erasures, in the order of its subjects. */
   listErasures(after: string, limit: number): Promise<{ subject: string; through: number }[]> {
     return this.#objects.directory.listErasures(after, limit);
+  }
+
+  /** Without their texts. */
+  async #allNotes(filters: NoteFilters): Promise<Pick<Note, "id" | "type" | "user">[]> {
+    const all: Pick<Note, "id" | "type" | "user">[] = [];
+    let after: NotesRequest["after"];
+    do {
+      const page = await this.listNotes(filters, { after, limit: LIMITS.pageItems, maxBytes: LIMITS.pageBytes });
+      all.push(...page.notes.map(({ id, type, user }) => ({ id, type, user })));
+      after = page.next ?? undefined;
+    } while (after);
+    return all;
   }
 
   async #write<Item, Result extends Written>(

@@ -4,7 +4,7 @@ import type { Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
 import { restore, step } from "../core/life/step.ts";
 import { toExchange } from "../core/merge/exchange.ts";
 import { spanOf, type TurnSpan } from "../core/merge/span.ts";
-import { hasText, idOfTurn } from "../core/merge/turn.ts";
+import { hasText, idOfTurn, userOf } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { HOUR, SECOND } from "../core/text/time.ts";
 import { activeTargets, deliver } from "../forward/deliver.ts";
@@ -38,6 +38,11 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       clearTimeout(timer);
       this.#callers.delete(ticket);
     }
+  }
+
+  /** Whose the held turn is. */
+  user(): string | null {
+    return this.#state.phase === "empty" ? null : userOf(this.#state.held.turn);
   }
 
   /** Drops a turn whose id is being erased. Returns where and when it ran, if any text was held. */

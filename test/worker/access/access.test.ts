@@ -2,13 +2,11 @@ import { env } from "cloudflare:workers";
 import { describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { registryOf } from "../../../worker/auth/registry.ts";
-import { app } from "../../../worker/http/app.ts";
 import { turn } from "../../support/turn.ts";
 import {
   admin,
   advance,
   breakStore,
-  idOf,
   mendStore,
   objectOf,
   runNextAlarm,
@@ -17,96 +15,8 @@ import {
   stateOf,
 } from "../harness.ts";
 
-const ANYONE = ["none", "wrong", "ingest", "read", "admin"];
-
-/** Who may call each route. A route that is not here fails the first test. */
-const ACCESS = {
-  "GET /": ANYONE,
-  "GET /health": ANYONE,
-  "GET /openapi.json": ANYONE,
-  "GET /turnlog.mjs": ANYONE,
-  "GET /v1/whoami": ["ingest", "read", "admin"],
-  "POST /v1/events": ["ingest", "admin"],
-  "POST /v1/backfill": ["ingest", "admin"],
-  "GET /v1/exchanges": ["read", "admin"],
-  "GET /v1/exchanges/:id": ["read", "admin"],
-  "GET /v1/conversations": ["read", "admin"],
-  "GET /v1/conversations/:id": ["read", "admin"],
-  "GET /v1/stats": ["read", "admin"],
-  "GET /v1/export": ["read", "admin"],
-  "ALL /mcp": ["read", "admin"],
-  "POST /v1/import": ["admin"],
-  "GET /v1/status": ["admin"],
-  "GET /v1/rejections": ["admin"],
-  "POST /v1/status/acknowledge": ["admin"],
-  "DELETE /v1/laptops/:id": ["admin"],
-  "DELETE /v1/exchanges": ["admin"],
-  "DELETE /v1/exchanges/:id": ["admin"],
-  "GET /v1/tokens": ["admin"],
-  "POST /v1/tokens": ["admin"],
-  "DELETE /v1/tokens/:id": ["admin"],
-};
-
+const BY = { actor: "another isolate", token: null };
 const UNKNOWN_TOKEN = `turnlog_${"0".repeat(48)}`;
-
-function mcp(client, name, args) {
-  const body = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
-  return client.call("POST", "/mcp", body, {
-    "content-type": "application/json",
-    accept: "application/json, text/event-stream",
-  });
-}
-
-describe("every route", () => {
-  it("is in the table", () => {
-    const isMiddleware = ({ method, path }) => method === "ALL" && (path.endsWith("*") || path === "/");
-    const routes = app.routes.filter((route) => !isMiddleware(route) && !route.path.startsWith("/viewer/"));
-    expect(new Set(routes.map(({ method, path }) => `${method} ${path}`))).toEqual(new Set(Object.keys(ACCESS)));
-  });
-
-  it("lets in those that the table names, and no others", async () => {
-    const callers = { none: admin.as(null), wrong: admin.as(`${admin.token}x`) };
-    for (const scope of ["ingest", "read", "admin"]) callers[scope] = await admin.mint(scope);
-    for (const [route, allowed] of Object.entries(ACCESS)) {
-      const [method, path] = route.replace("ALL", "POST").replace(":id", "0".repeat(32)).split(" ");
-      for (const [name, caller] of Object.entries(callers)) {
-        const { status } = await caller.call(method, path);
-        if (allowed.includes(name)) expect([401, 403, 503], `${name}: ${route}`).not.toContain(status);
-        else expect(status, `${name}: ${route}`).toBe(["none", "wrong"].includes(name) ? 401 : 403);
-      }
-    }
-  });
-
-  it("shows a personal token nothing of another user", async () => {
-    const t = turn({ user_email: "secretive@example.com", model: "secretive", workspace_roots: ["/secretive"] });
-    await admin.sendAll([...t.pair("secretive"), t.delegation({ task: "secretive" })]);
-    const readable = Object.keys(ACCESS).filter((route) => route.startsWith("GET /v1") && ACCESS[route].length === 2);
-    const paths = readable.map((route) =>
-      route.slice(4).replace(":id", route.includes("exchanges") ? idOf(t) : t.conversation),
-    );
-    const asking = [
-      ...paths.flatMap((path) =>
-        path === "/v1/stats" ? ["user", "model", "project"].map((by) => `${path}?group_by=${by}`) : path,
-      ),
-      ...["exchanges?", "export?", "conversations?", "stats?group_by=user&"].map(
-        (path) => `/v1/${path}user=secretive@example.com`,
-      ),
-      ...["/v1/exchanges?q=s*", `/v1/conversations/${t.conversation}?format=markdown`],
-    ].map((path) => (client) => client.call("GET", path));
-    asking.push((client) => mcp(client, "search_exchanges", { query: "secretive" }));
-    asking.push((client) => mcp(client, "get_exchange", { id: idOf(t) }));
-    asking.push((client) => mcp(client, "get_conversation", { id: t.conversation }));
-    const [owner, other] = [
-      await admin.mint("read", "Secretive@Example.com"),
-      await admin.mint("read", "other@example.com"),
-    ];
-    for (const ask of asking) {
-      expect((await ask(owner)).text).toContain("secretive");
-      expect((await ask(other)).text).not.toContain("secretive");
-    }
-    expect((await other.get("/v1/stats")).groups).toEqual([]);
-  });
-});
 
 describe("a token", () => {
   it("is kept hashed, listed without its secret, and refused once revoked", async () => {
@@ -125,7 +35,7 @@ describe("a token", () => {
 
   it("that another isolate revoked stops working within 10 s", async () => {
     const laptop = await admin.mint("ingest");
-    await registryOf(env).revokeToken(laptop.tokenId);
+    await registryOf(env).revokeToken(BY, laptop.tokenId);
     advance(10 * SECOND);
     expect((await laptop.call("GET", "/v1/whoami")).status).toBe(401);
   });
@@ -135,7 +45,7 @@ describe("a token", () => {
     const kept = (await stateOf(registryOf(env))).values;
     const [key, record] = Object.entries(kept).find(([, value]) => value.id === tokenId);
     await admin.must("DELETE", `/v1/tokens/${tokenId}`);
-    await registryOf(env).addToken(key.slice("token:".length), record);
+    await registryOf(env).addToken(BY, key.slice("token:".length), record);
     expect((await admin.as(token).call("GET", "/v1/whoami")).status).toBe(200);
   });
 

@@ -1,10 +1,11 @@
 // What an import accepts: all that an export writes, and lines written by hand, in which most fields may be left out.
 import * as z from "zod";
+import { auditEntrySchema } from "../../../schema/api/audit.ts";
 import { count, ORIGINS, WARNINGS } from "../../../schema/api/exchange.ts";
-import { tokenSchema } from "../../../schema/api/token.ts";
+import { ROLES, tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
-import { parseIsoTime } from "../text/time.ts";
+import { isoTime, parseIsoTime } from "../text/time.ts";
 
 const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
 const listOf = <Value>(schema: z.ZodType<Value>) => orNull(z.array(schema)).transform((list) => list ?? []);
@@ -105,7 +106,7 @@ export const noteLineSchema = z.discriminatedUnion(
     }),
     z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
   ],
-  "must be delegation, decision, interruption, erasure, token or revoked_token, or be left out on an exchange",
+  "must be delegation, decision, interruption, erasure, token, revoked_token, person or audit, or be left out on an exchange",
 );
 
 export const erasureLineSchema = z.object({
@@ -116,15 +117,33 @@ export type ErasureLine = z.infer<typeof erasureLineSchema>;
 
 const hash = z.string().regex(/^[0-9a-f]{64}$/, "must be 64 lower-case hex digits");
 
-export const tokenLineSchema = z.discriminatedUnion("type", [
+const pastTime = time.transform(isoTime);
+const user = z.string().trim().toLowerCase().min(1).max(LIMITS.nameCharacters);
+
+/** What a full export holds of the registry. */
+export const registryLineSchema = z.discriminatedUnion("type", [
   tokenSchema.extend({
     type: z.literal("token"),
     hash,
     created_by: text,
-    expires_at: orNull(tokenSchema.shape.expires_at),
-    last_used_at: orNull(tokenSchema.shape.last_used_at),
+    expires_at: orNull(z.iso.datetime().transform((value) => isoTime(Date.parse(value)))),
+    last_used_at: orNull(pastTime),
     laptop: text,
   }),
   z.object({ type: z.literal("revoked_token"), hash }),
+  z.object({
+    type: z.literal("person"),
+    user,
+    role: orNull(z.enum(ROLES)),
+    offboarded_at: orNull(pastTime),
+    changed_at: orNull(pastTime),
+    last_sign_in_at: orNull(pastTime),
+  }),
+  auditEntrySchema.extend({ type: z.literal("audit"), at: pastTime, serial: count.lt(1e12) }),
 ]);
-export type TokenLine = z.infer<typeof tokenLineSchema>;
+export type RegistryLine = z.infer<typeof registryLineSchema>;
+export type TokenLine = Extract<RegistryLine, { type: "token" | "revoked_token" }>;
+export type PersonLine = Extract<RegistryLine, { type: "person" }>;
+export type AuditLine = Extract<RegistryLine, { type: "audit" }>;
+
+export const REGISTRY_LINE_TYPES: unknown[] = registryLineSchema.options.map(({ shape }) => shape.type.value);

@@ -17,14 +17,15 @@ import {
   erasureLineSchema,
   exchangeLineSchema,
   noteLineSchema,
-  type TokenLine,
-  tokenLineSchema,
+  REGISTRY_LINE_TYPES,
+  type RegistryLine,
+  registryLineSchema,
 } from "./line-schema.ts";
 import { plainTurn } from "./plain-turn.ts";
 
 /** A line without merging data only fills what the store lacks. */
 export type ImportedTurn = { turn: Turn; fillsOnly: boolean };
-export type ImportedLines = { turns: ImportedTurn[]; notes: Note[]; erasures: ErasureLine[]; tokens: TokenLine[] };
+export type ImportedLines = { turns: ImportedTurn[]; notes: Note[]; erasures: ErasureLine[]; registry: RegistryLine[] };
 
 /** `merge` wraps a payload's deepest field in a few levels more. */
 const LINE_LEVELS = LIMITS.nestingLevels + 10;
@@ -43,7 +44,7 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
       `An import takes ${LIMITS.importLines} lines at a time. turnlog import splits a file for you.`,
     );
   }
-  const read: ImportedLines = { turns: [], notes: [], erasures: [], tokens: [] };
+  const read: ImportedLines = { turns: [], notes: [], erasures: [], registry: [] };
   for (const { line, number } of lines) {
     try {
       if (isDamaged && line.includes("\uFFFD"))
@@ -51,8 +52,7 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
       const record = parseObject(line, LINE_LEVELS);
       if (record.type == null) read.turns.push(readTurn(record, redactor));
       else if (record.type === "erasure") read.erasures.push(parse(erasureLineSchema, record));
-      else if (record.type === "token" || record.type === "revoked_token")
-        read.tokens.push(parse(tokenLineSchema, record));
+      else if (REGISTRY_LINE_TYPES.includes(record.type)) read.registry.push(parse(registryLineSchema, record));
       else read.notes.push(readNote(record, redactor));
     } catch (error) {
       throw error instanceof Problem ? new Problem(error.code, `Line ${number}: ${error.message}`) : error;

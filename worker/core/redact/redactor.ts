@@ -22,8 +22,18 @@ export class Redactor {
   readonly #rules: readonly Rule[];
 
   constructor(settings: Settings) {
-    const { TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET = "", TURNLOG_OTLP_HEADERS } = settings;
-    const own = [TURNLOG_ADMIN_TOKEN, TURNLOG_WEBHOOK_SECRET, ...Object.values(TURNLOG_OTLP_HEADERS)];
+    const {
+      TURNLOG_ADMIN_TOKEN,
+      TURNLOG_WEBHOOK_SECRET = "",
+      TURNLOG_OIDC_CLIENT_SECRET = "",
+      TURNLOG_OTLP_HEADERS,
+    } = settings;
+    const own = [
+      TURNLOG_ADMIN_TOKEN,
+      TURNLOG_WEBHOOK_SECRET,
+      TURNLOG_OIDC_CLIENT_SECRET,
+      ...Object.values(TURNLOG_OTLP_HEADERS),
+    ];
     const ownRules = own.filter(({ length }) => length >= SHORTEST_CREDENTIAL).map(literalRule);
     const custom = settings.TURNLOG_REDACT_PATTERNS.map((pattern) => patternRule("custom", pattern));
     this.#identifierRules = [...IDENTIFIER_RULES, ...ownRules];

@@ -16,6 +16,7 @@ import { openStore } from "../../store/open.ts";
 import type { Cursor, Store } from "../../store/store.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { readClock, readUser } from "./headers.ts";
+import { refuseOffboarded } from "./take.ts";
 
 const COUNTED_AS = {
   created: "new",
@@ -29,7 +30,7 @@ const COUNTED_AS = {
 const FOREIGN = "Another user's token has written to this turn.";
 
 const backfill = createRoute({
-  ...needs("ingest", LIMITS.bodyBytes),
+  ...needs("send", LIMITS.bodyBytes),
   method: "post",
   path: "/v1/backfill",
   summary: "Send turns from the agents' transcripts",
@@ -57,6 +58,7 @@ export const backfillRoutes = routes().openapi(backfill, async (c) => {
   const read = given.flatMap((payload): ReadTurn[] => {
     try {
       const details = readDetails(payload);
+      refuseOffboarded(c.env, envelope, details.user_email);
       const turn = sanitizeTurn(turnOfDetails(details, envelope), configurationOf(c.env).redactor);
       if (hasText(turn)) return [{ turn, endedAt: details.transcript?.ended_at ?? null }];
       throw new Problem("missing_text", "The turn has no prompt, response or tokens.");

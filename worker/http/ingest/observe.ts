@@ -58,7 +58,7 @@ function* reportsOn(
     headCharacters(redactor.text(headCharacters(name, 4096)).value, NAME_CHARACTERS);
   const agent = recognized?.agent.name ?? null;
   // Without a token that may send, nothing that the request says about itself is believed.
-  const isTrusted = identity !== undefined && identity.scope !== "read";
+  const isTrusted = identity?.can.includes("send");
   const sender = readSender(headers.get("turnlog-sender") ?? undefined);
   const authorization = headers.get("authorization");
   const user = (): string | null => {

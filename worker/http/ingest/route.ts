@@ -13,7 +13,7 @@ import { prefersMinimal, readUser } from "./headers.ts";
 import { observe, type Progress } from "./observe.ts";
 import { takeDetails, takeEvent } from "./take.ts";
 
-const { middleware: guard, ...access } = needs("ingest", LIMITS.bodyBytes);
+const { middleware: guard, ...access } = needs("send", LIMITS.bodyBytes);
 const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
 export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Progress }>();

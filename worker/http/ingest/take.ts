@@ -1,13 +1,14 @@
 import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
 import type { Event, NoteEvent, TurnEvent } from "../../../schema/event.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { assertNotOffboarded } from "../../auth/identify.ts";
 import type { Env } from "../../bindings.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { type DetailsEnvelope, turnOfDetails } from "../../core/details/turn.ts";
 import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
 import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
 import { retentionCutoff } from "../../core/retention.ts";
-import { sanitizeNote, sanitizeTurn } from "../../core/sanitize.ts";
+import { sanitizeNote, sanitizeTurn, sanitizeUser } from "../../core/sanitize.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
@@ -16,6 +17,7 @@ import { askedWaitMs, STORE_WAIT_MS } from "../../turn/store-wait.ts";
 /** Makes an event durable, and says what became of it. */
 export async function takeEvent(env: Env, event: Event, envelope: Envelope): Promise<Acknowledgement> {
   if (event.kind === "ignored") return { outcome: "ignored", exchange_id: null, cause: event.cause };
+  refuseOffboarded(env, envelope, event.userEmail);
   if (envelope.at < retentionCutoff(configurationOf(env).settings, Date.now())) {
     return { outcome: "ignored", exchange_id: null, cause: "expired" };
   }
@@ -23,7 +25,19 @@ export async function takeEvent(env: Env, event: Event, envelope: Envelope): Pro
 }
 
 export function takeDetails(env: Env, details: Details, envelope: DetailsEnvelope): Promise<Acknowledgement> {
+  refuseOffboarded(env, envelope, details.user_email);
   return takeTurn(env, turnOfDetails(details, envelope));
+}
+
+/** A personal token says whose an event is. With a shared one, either name that the event gives is enough to refuse it. */
+export function refuseOffboarded(
+  env: Env,
+  { tokenUser, headerUser }: Pick<Envelope, "tokenUser" | "headerUser">,
+  payloadUser: string | null,
+): void {
+  for (const name of tokenUser === null ? [payloadUser, headerUser] : []) {
+    if (name !== null) assertNotOffboarded(sanitizeUser(name, configurationOf(env).redactor));
+  }
 }
 
 async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Promise<Acknowledgement> {

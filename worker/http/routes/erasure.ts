@@ -1,15 +1,22 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { exchangeId } from "../../../schema/api/exchange.ts";
-import { erasureResultSchema } from "../../../schema/api/outcomes.ts";
+import { type ErasureResult, erasureResultSchema } from "../../../schema/api/outcomes.ts";
+import type { Identity } from "../../../schema/api/token.ts";
+import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { actorOf, record } from "../../auth/audit.ts";
+import { demand, limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
+import type { Env } from "../../bindings.ts";
 import { subjectOf } from "../../core/erasures.ts";
 import type { TurnSpan } from "../../core/merge/span.ts";
+import { userOf } from "../../core/merge/turn.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { handOverReports } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
+import type { Store } from "../../store/store.ts";
 import { callObject } from "../../timing.ts";
 import { nameParameter } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -17,44 +24,100 @@ import { json, needs, PROBLEMS, routes } from "../route.ts";
 const responses = { 200: json("Call again until `done`", erasureResultSchema), ...PROBLEMS };
 
 const one = createRoute({
-  ...needs("admin"),
+  ...needs("manage_own"),
   method: "delete",
   path: "/v1/exchanges/{id}",
   summary: "Erase one exchange, stored or pending, and refuse its id from now on",
+  description: "Below admin, only one's own.",
   request: { params: z.object({ id: z.string() }), query: z.strictObject({}) },
   responses,
 });
 
 const many = createRoute({
-  ...needs("admin"),
+  ...needs("manage_own"),
   method: "delete",
   path: "/v1/exchanges",
   summary: "Erase all that one user or one conversation has started so far",
+  description: "Below admin, only oneself, or one's own part of the conversation.",
   request: { query: z.strictObject({ user: nameParameter.optional(), conversation_id: nameParameter.optional() }) },
   responses,
 });
 
 export const erasureRoutes = routes()
-  .openapi(one, async (c) => {
-    const id = exchangeId.safeParse(c.req.valid("param").id).data;
-    if (!id) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
-    const store = await openStore(c.env, { exchangeId: id });
-    const pending = await callObject<TurnSpan | null>(() => c.env.TURNS.getByName(id).forget());
-    const removed = await store.eraseExchange(id, pending);
-    return c.json({ erased: removed || Number(pending !== null), done: true }, 200);
-  })
+  .openapi(one, async (c) => c.json(await eraseExchange(c.env, c.var.identity, c.req.valid("param").id), 200))
   .openapi(many, async (c) => {
     const { user, conversation_id } = c.req.valid("query");
-    if ((user === undefined) === (conversation_id === undefined)) {
-      throw new Problem("invalid_parameter", "Name what to erase with either user or conversation_id, and not both.");
-    }
     const { redactor } = configurationOf(c.env);
-    const name = user ? sanitizeUser(user, redactor) : redactor.identifier(conversation_id ?? "");
-    const erasures = { [subjectOf(user ? "user" : "conversation_id", name)]: Date.now() };
-    const result = await (await openStore(c.env, { erasures })).eraseSome(erasures);
-    if (user && result.done) {
-      await handOverReports(c.env);
-      await callObject(() => registryOf(c.env).forgetUser(name));
+    if (user && !conversation_id)
+      return c.json(await eraseUser(c.env, c.var.identity, sanitizeUser(user, redactor)), 200);
+    if (conversation_id && !user) {
+      return c.json(await eraseConversation(c.env, c.var.identity, redactor.identifier(conversation_id)), 200);
     }
-    return c.json(result, 200);
+    throw new Problem("invalid_parameter", "Name what to erase with either user or conversation_id, and not both.");
   });
+
+async function eraseExchange(env: Env, identity: Identity, givenId: string): Promise<ErasureResult> {
+  const id = exchangeId.safeParse(givenId).data;
+  if (!id) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
+  const only = limitedTo(identity, "admin");
+  const store = await (only ? openStore(env) : openOrDefer(env, identity, "exchange", { exchangeId: id }));
+  const { stored } = await store.lookUp(id);
+  const user = stored ? userOf(stored) : await callObject<string | null>(() => env.TURNS.getByName(id).user());
+  if (only && user !== only) throw new Problem("not_found", "No exchange of yours has this id.");
+  return recorded(env, identity, { detail: "exchange", users: [user] }, async () => {
+    const pending = await callObject<TurnSpan | null>(() => env.TURNS.getByName(id).forget());
+    const removed = await store.eraseExchange(id, pending, only);
+    return { erased: removed || Number(pending !== null), done: true };
+  });
+}
+
+async function eraseUser(env: Env, identity: Identity, user: string): Promise<ErasureResult> {
+  if (user !== identity.user) demand(identity, "admin");
+  const erasures = { [subjectOf("user", user)]: Date.now() };
+  const erase = async (): Promise<ErasureResult> => (await openStore(env, { erasures })).eraseSome(erasures);
+  const result = await recorded(env, identity, { detail: "user", users: [user] }, erase);
+  if (result.done) {
+    await handOverReports(env);
+    await callObject(() => registryOf(env).forgetUser(user));
+  }
+  return result;
+}
+
+async function eraseConversation(env: Env, identity: Identity, id: string): Promise<ErasureResult> {
+  const only = limitedTo(identity, "admin");
+  if (only) {
+    const store = await openStore(env);
+    return recorded(env, identity, { detail: "conversation", users: [only] }, () => store.erasePart(only, id));
+  }
+  const erasures = { [subjectOf("conversation_id", id)]: Date.now() };
+  const store = await openOrDefer(env, identity, "conversation", { erasures });
+  const users = (await store.readOutlines(id, 0, LIMITS.loopWindowTurns)).map(({ user }) => user);
+  return recorded(env, identity, { detail: "conversation", users }, () => store.eraseSome(erasures));
+}
+
+/** During an upgrade the erasure is kept for later, when it is not yet known whose text it covers. */
+function openOrDefer(
+  env: Env,
+  identity: Identity,
+  detail: string,
+  erasure: Parameters<typeof openStore>[1],
+): Promise<Store> {
+  return openStore(env, erasure).catch(async (error) => {
+    await record(env, actorOf(identity), { action: "erase", detail, users: [] });
+    throw error;
+  });
+}
+
+/** The entry comes first. If it cannot be written the text still goes, and the caller is told to try again. */
+async function recorded(
+  env: Env,
+  identity: Identity,
+  entry: { detail: string; users: (string | null)[] },
+  erase: () => Promise<ErasureResult>,
+): Promise<ErasureResult> {
+  const recording = record(env, actorOf(identity), { action: "erase", ...entry });
+  await Promise.allSettled([recording]);
+  const result = await erase();
+  await recording;
+  return result;
+}

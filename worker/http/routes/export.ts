@@ -1,11 +1,13 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { LIMITS } from "../../../schema/limits.ts";
-import { Problem } from "../../../schema/problem.ts";
-import { registryOf } from "../../auth/registry.ts";
+import { forgetAccess, recordAccess } from "../../auth/audit.ts";
+import { demand } from "../../auth/permissions.ts";
+import { BACKUP_PARTS, registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
-import type { TokenLine } from "../../core/import/line-schema.ts";
+import type { RegistryLine } from "../../core/import/line-schema.ts";
 import { toLedger } from "../../core/merge/ledger.ts";
+import { headItemsOrOne, utf8Bytes } from "../../core/text/measure.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor, nextLink } from "../cursor.ts";
@@ -22,8 +24,9 @@ import { needs, PROBLEMS, routes } from "../route.ts";
 /** Typed loosely, since @hono/zod-openapi takes this name for a kind of JSON that no handler can return. */
 const NDJSON: string = "application/x-ndjson";
 
-/** A full export begins with erasures, so that an import applies them to all that follows, and tokens. */
-const backupPosition = z.object({ part: z.enum(["erasures", "tokens"]), after: z.string() });
+/** A full export begins with erasures, so that an import applies them to all that follows. The registry is next. */
+const PARTS = ["erasures", ...BACKUP_PARTS] as const;
+const backupPosition = z.object({ part: z.enum(PARTS), after: z.string() });
 /** Then come exchanges, and last notes. */
 const recordPosition = z.union([exchangePosition, z.object({ at: z.int(), id: z.string() }), z.literal("exchanges")]);
 
@@ -37,7 +40,7 @@ const query = exchangeFilters.extend({
   full: z
     .stringbool("must be true or false")
     .optional()
-    .describe("For `admin`: also the record of erasures and the tokens' hashes"),
+    .describe("For `admin`: also the record of erasures, the tokens' hashes, roles, offboardings and the audit"),
 });
 
 const exportRoute = createRoute({
@@ -60,29 +63,36 @@ const exportRoute = createRoute({
 
 export const exportRoutes = routes().openapi(exportRoute, async (c) => {
   const { identity } = c.var;
-  const isAdmin = identity.scope === "admin";
+  const isAdmin = identity.can.includes("admin");
   const { full, cursor = full ? { part: "erasures", after: "" } : "exchanges", ...parameters } = c.req.valid("query");
   const isBackup = typeof cursor === "object" && "part" in cursor;
-  if ((full || isBackup) && !isAdmin)
-    throw new Problem("forbidden", "A full export needs a token with the scope admin.");
+  if (full || isBackup) demand(identity, "admin");
+  const kind = { action: "export", detail: full || isBackup ? "full" : "exchanges" } as const;
+  if (c.req.valid("query").cursor === undefined) forgetAccess(identity, kind);
+  if (isBackup) await recordAccess(c.env, identity, { ...kind, users: [null] });
   // Digests were taken before redaction, so a short secret could be guessed from the merging data.
   const { lines, next } = isBackup
     ? await readBackupPage(c.env, cursor, parameters.limit)
-    : await readRecordPage(new Reader(c.env, identity), cursor, parameters, isAdmin);
+    : await readRecordPage(new Reader(c.env, identity, kind), cursor, parameters, isAdmin);
   const body = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
   return c.body(body, 200, { "Content-Type": NDJSON, ...nextLink(c.req.url, encodeCursor(next)) });
 });
 
 async function readBackupPage(env: Env, { part, after }: BackupPosition, limit: number): Promise<Page> {
-  if (part === "erasures") {
-    const erasures = await (await openStore(env)).listErasures(after, limit);
-    const last = erasures[limit - 1];
-    const lines = erasures.map((erasure) => ({ type: "erasure", ...erasure }));
-    return { lines, next: last ? { part, after: last.subject } : { part: "tokens", after: "" } };
-  }
-  const lines = await callObject<TokenLine[]>(() => registryOf(env).exportTokens(after, limit));
-  const last = lines[limit - 1];
-  return { lines, next: last ? { part, after: last.hash } : "exchanges" };
+  const found: [key: string, line: object][] =
+    part === "erasures"
+      ? (await (await openStore(env)).listErasures(after, limit)).map((one) => [
+          one.subject,
+          { type: "erasure", ...one },
+        ])
+      : await callObject<[string, RegistryLine][]>(() => registryOf(env).exportLines(part, after, limit));
+  const page = headItemsOrOne(found, LIMITS.pageBytes, ([, line]) => utf8Bytes(JSON.stringify(line)));
+  const lines = page.map(([, line]) => line);
+  const [last] = page.at(-1) ?? [];
+  if (last !== undefined && (found.length === limit || page.length < found.length))
+    return { lines, next: { part, after: last } };
+  const following = PARTS[PARTS.indexOf(part) + 1];
+  return { lines, next: following ? { part: following, after: "" } : "exchanges" };
 }
 
 async function readRecordPage(

@@ -2,13 +2,13 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { type ImportResult, importResultSchema } from "../../../schema/api/outcomes.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { actorOf, recordAccess } from "../../auth/audit.ts";
 import { registryOf } from "../../auth/registry.ts";
-import { refreshTokens } from "../../auth/token-cache.ts";
+import { changeRegistry } from "../../auth/token-cache.ts";
 import { readLines } from "../../core/import/read-lines.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import type { Outcome } from "../../store/store.ts";
-import { callObject } from "../../timing.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 
 const COUNTED_AS = {
@@ -33,17 +33,28 @@ const importRoute = createRoute({
 });
 
 export const importRoutes = routes().openapi(importRoute, async (c) => {
-  const { turns, notes, erasures, tokens } = readLines(await c.req.raw.bytes(), configurationOf(c.env).redactor);
+  const { turns, notes, erasures, registry } = readLines(await c.req.raw.bytes(), configurationOf(c.env).redactor);
   const store = await openStore(c.env);
+  const { identity } = c.var;
+  const kinds = Object.entries({
+    exchanges: [...turns, ...notes],
+    erasures,
+    people: registry.filter(({ type }) => type !== "audit"),
+    audit: registry.filter(({ type }) => type === "audit"),
+  });
+  for (const [detail, lines] of kinds) {
+    if (lines.length > 0) await recordAccess(c.env, identity, { action: "import", detail, users: [null] });
+  }
   // In ascending order, so that of two for one subject the later time stays.
   const ordered = erasures.toSorted((a, b) => a.through - b.through);
   const { recorded } = await store.eraseAll(
     Object.fromEntries(ordered.map(({ subject, through }) => [subject, through])),
   );
   const outcomes = [...(await store.putTurns(turns)), ...(await store.putNotes(notes))];
-  if (tokens.length > 0) {
-    outcomes.push(...(await callObject<Outcome[]>(() => registryOf(c.env).importTokens(tokens))));
-    await refreshTokens(c.env);
+  if (registry.length > 0) {
+    outcomes.push(
+      ...(await changeRegistry<Outcome[]>(c.env, () => registryOf(c.env).importLines(actorOf(identity), registry))),
+    );
   }
   const result: ImportResult = { imported: recorded, unchanged: erasures.length - recorded, erased: 0, expired: 0 };
   for (const outcome of outcomes) result[COUNTED_AS[outcome]]++;

@@ -4,7 +4,7 @@ import { Problem } from "../../../schema/problem.ts";
 import { Reader } from "../reader.ts";
 import { needs, PROBLEMS, routes } from "../route.ts";
 
-const { middleware: guard, ...access } = needs("read", LIMITS.bodyBytes);
+const { middleware: guard, ...access } = needs("totals", LIMITS.bodyBytes);
 
 export const mcpRoutes = routes();
 

@@ -7,7 +7,7 @@ import { Reader } from "../reader.ts";
 import { needs, PROBLEMS, routes } from "../route.ts";
 
 const stats = createRoute({
-  ...needs("read"),
+  ...needs("totals"),
   method: "get",
   path: "/v1/stats",
   summary: "Count exchanges of every status, with their tokens and their cost at list prices",

@@ -1,7 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
-import { Problem } from "../../../schema/problem.ts";
 import { VERSION } from "../../../schema/version.ts";
 import { registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
@@ -57,15 +56,6 @@ const acknowledge = createRoute({
   responses: { 204: { description: "It is acknowledged, and stays listed" }, ...PROBLEMS },
 });
 
-const retire = createRoute({
-  ...needs("admin"),
-  method: "delete",
-  path: "/v1/laptops/{id}",
-  summary: "Retire a laptop. It is listed again if an event of its own is let in",
-  request: { params: z.object({ id: z.string() }) },
-  responses: { 204: { description: "It is retired" }, ...PROBLEMS },
-});
-
 export const statusRoutes = routes()
   .openapi(status, async (c) => {
     const { settings } = configurationOf(c.env);
@@ -111,16 +101,9 @@ export const statusRoutes = routes()
     const until = isoTime(Math.min(c.req.valid("query").until?.(UTC) ?? Infinity, Date.now()));
     await callObject(() => registryOf(c.env).acknowledge(until));
     return c.body(null, 204);
-  })
-  .openapi(retire, async (c) => {
-    const { id } = c.req.valid("param");
-    const { sender } = await readTrouble(c.env);
-    if (!sender.some((laptop) => laptop.id === id)) throw new Problem("not_found", "No laptop has this id.");
-    await callObject(() => registryOf(c.env).retireLaptop(id));
-    return c.body(null, 204);
   });
 
-async function readTrouble(env: Env): Promise<Trouble> {
+export async function readTrouble(env: Env): Promise<Trouble> {
   await handOverReports(env);
   return callObject<Trouble>(() => registryOf(env).trouble());
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import {
@@ -8,27 +7,29 @@ import {
   type Token,
   tokenListSchema,
 } from "../../../schema/api/token.ts";
-import { decode } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
+import { actorOf } from "../../auth/audit.ts";
 import { registryOf } from "../../auth/registry.ts";
-import { refreshTokens } from "../../auth/token-cache.ts";
-import { problemOf } from "../../core/problems.ts";
-import { sanitizeUser } from "../../core/sanitize.ts";
+import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
+import { newToken } from "../../auth/tokens.ts";
 import { hashSecret } from "../../core/text/digest.ts";
-import { isoTime } from "../../core/text/time.ts";
-import { configurationOf } from "../../settings.ts";
+import { isoTime, parseIsoTime } from "../../core/text/time.ts";
 import { callObject } from "../../timing.ts";
-import { json, needs, PROBLEMS, routes } from "../route.ts";
+import { readJson } from "../body.ts";
+import { dimensionFilters, storedUser } from "../parameters.ts";
+import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
+
+/** Times are compared as text, which needs a year of four digits. */
+const LATEST_EXPIRY = Date.UTC(9999, 11, 31);
 
 const create = createRoute({
   ...needs("admin", LIMITS.bodyBytes),
   method: "post",
   path: "/v1/tokens",
   summary: "Make a token",
-  // Parsed by the handler, so that `curl -d` works without a Content-Type.
-  request: { body: { content: { "application/json": { schema: { $ref: "#/components/schemas/NewToken" } } } } },
+  request: { body: jsonBody(newTokenSchema) },
   responses: { 201: json("The token, which works at once and is shown only here", mintedTokenSchema), ...PROBLEMS },
 });
 
@@ -37,7 +38,7 @@ const list = createRoute({
   method: "get",
   path: "/v1/tokens",
   summary: "List tokens, the oldest first",
-  request: { query: z.strictObject({}) },
+  request: { query: z.strictObject({ user: dimensionFilters.user }) },
   responses: { 200: json("Every token but the admin setting", tokenListSchema), ...PROBLEMS },
 });
 
@@ -54,37 +55,36 @@ const whoami = createRoute({
   ...needs("any"),
   method: "get",
   path: "/v1/whoami",
-  summary: "Check a token, and learn its scope and user",
-  responses: { 200: json("The calling token", identitySchema), ...PROBLEMS },
+  summary: "Check a token or a sign-in, and learn what it may do",
+  responses: { 200: json("The caller", identitySchema), ...PROBLEMS },
 });
 
 export const tokenRoutes = routes()
   .openapi(create, async (c) => {
-    const { data, error } = newTokenSchema.safeParse(decode(await c.req.raw.bytes()).payload);
-    if (error) throw problemOf("invalid_parameter", error);
-    const user = data.user ? sanitizeUser(data.user, configurationOf(c.env).redactor) : null;
-    const token: Token = {
-      id: randomBytes(8).toString("hex"),
-      ...data,
-      user,
-      created_at: isoTime(Date.now()),
-      created_by: c.var.identity.name,
-      expires_at: null,
-      last_used_at: null,
-      laptop: null,
-    };
+    const { name, scope, user, expires_at } = await readJson(c, newTokenSchema);
+    const by = actorOf(c.var.identity);
+    const given = { user: storedUser(c.env, user ?? undefined) ?? null, expires_at: readExpiry(expires_at) };
+    const token = newToken(by, { name, scope, ...given, laptop: null });
     const secret = newSecret();
-    await callObject(() => registryOf(c.env).addToken(hashSecret(secret), token));
-    await refreshTokens(c.env);
+    const isMade = await changeRegistry(c.env, () => registryOf(c.env).addToken(by, hashSecret(secret), token));
+    if (!isMade) throw new Problem("offboarded", "This user is offboarded. Give them a role first, which undoes that.");
     return c.json({ ...token, token: secret }, 201);
   })
-  .openapi(list, async (c) => c.json({ tokens: await callObject<Token[]>(() => registryOf(c.env).listTokens()) }, 200))
+  .openapi(list, async (c) => {
+    const user = storedUser(c.env, c.req.valid("query").user);
+    return c.json({ tokens: await callObject<Token[]>(() => registryOf(c.env).listTokens(user)) }, 200);
+  })
   .openapi(revoke, async (c) => {
-    const wasKnown = await registryOf(c.env).revokeToken(c.req.valid("param").id);
+    const wasKnown = await registryOf(c.env).revokeToken(actorOf(c.var.identity), c.req.valid("param").id);
     if (!wasKnown) throw new Problem("not_found", "No token has this id. GET /v1/tokens lists them.");
     await refreshTokens(c.env);
     return c.body(null, 204);
   })
   .openapi(whoami, (c) => c.json(c.var.identity, 200));
 
-tokenRoutes.openAPIRegistry.register("NewToken", newTokenSchema);
+function readExpiry(given: string | null | undefined): string | null {
+  if (given == null) return null;
+  const time = parseIsoTime(given) ?? 0;
+  if (time > Date.now()) return isoTime(Math.min(time, LATEST_EXPIRY));
+  throw new Problem("invalid_parameter", "expires_at: must be an ISO date or time in the future.");
+}

@@ -14,7 +14,7 @@ const FILES = [
   { path: "/viewer/icon.svg", type: "image/svg+xml", body: ICON },
 ];
 
-const strictHeaders = secureHeaders({
+export const strictHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: ["'none'"],
     scriptSrc: ["'self'"],

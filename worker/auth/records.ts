@@ -1,0 +1,40 @@
+/** The records under one key prefix of an object's storage. They are few, so all are also held in memory. */
+export class Records<Item> {
+  readonly #kv: SyncKvStorage;
+  readonly #prefix: string;
+  #held: Map<string, Item> | undefined;
+
+  constructor(kv: SyncKvStorage, name: string) {
+    this.#kv = kv;
+    this.#prefix = `${name}:`;
+  }
+
+  get all(): ReadonlyMap<string, Item> {
+    return this.#load();
+  }
+
+  where(isWanted: (item: Item) => boolean): [key: string, item: Item][] {
+    return [...this.all].filter(([, item]) => isWanted(item));
+  }
+
+  put(key: string, item: Item): void {
+    this.#kv.put(this.#prefix + key, item);
+    this.#load().set(key, item);
+  }
+
+  delete(key: string): void {
+    this.#kv.delete(this.#prefix + key);
+    this.#load().delete(key);
+  }
+
+  deleteWhere(isUnwanted: (item: Item) => boolean): void {
+    for (const [key] of this.where(isUnwanted)) this.delete(key);
+  }
+
+  #load(): Map<string, Item> {
+    this.#held ??= new Map(
+      [...this.#kv.list<Item>({ prefix: this.#prefix })].map(([key, item]) => [key.slice(this.#prefix.length), item]),
+    );
+    return this.#held;
+  }
+}

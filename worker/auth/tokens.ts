@@ -1,0 +1,92 @@
+import { randomBytes } from "node:crypto";
+import type { Token } from "../../schema/api/token.ts";
+import type { TokenLine } from "../core/import/line-schema.ts";
+import { compareText } from "../core/text/measure.ts";
+import { isoTime } from "../core/text/time.ts";
+import type { Actor, AuditLog } from "./audit-log.ts";
+import { Records } from "./records.ts";
+
+/** Version 1 stored none of these. */
+const LATER_FIELDS = { created_by: null, expires_at: null, last_used_at: null, laptop: null };
+
+export function newId(): string {
+  return randomBytes(8).toString("hex");
+}
+
+export function newToken(
+  { actor }: Actor,
+  { name, scope, user, expires_at, laptop }: Pick<Token, "name" | "scope" | "user" | "expires_at" | "laptop">,
+): Token {
+  const made = { created_at: isoTime(Date.now()), created_by: actor };
+  return { id: newId(), name, scope, user, ...made, expires_at, last_used_at: null, laptop };
+}
+
+/** The registry's tokens, by their hashes. Revoked hashes are kept too, so that an old backup cannot bring one back. */
+export class Tokens {
+  readonly #live: Records<Token>;
+  readonly #revoked: Records<true>;
+  readonly #audit: AuditLog;
+
+  constructor(kv: SyncKvStorage, audit: AuditLog) {
+    this.#live = new Records(kv, "token");
+    this.#revoked = new Records(kv, "revoked");
+    this.#audit = audit;
+    for (const [hash, token] of this.#live.where((kept) => !Object.hasOwn(kept, "laptop"))) {
+      this.#live.put(hash, { ...LATER_FIELDS, ...token });
+    }
+  }
+
+  get byHash(): ReadonlyMap<string, Token> {
+    return this.#live.all;
+  }
+
+  /** The oldest first. */
+  list(isWanted: (token: Token) => boolean): Token[] {
+    return [...this.byHash.values()].filter(isWanted).sort((a, b) => compareText(a.created_at, b.created_at));
+  }
+
+  add(by: Actor, hash: string, token: Token): void {
+    if (this.byHash.has(hash)) return;
+    this.#live.put(hash, token);
+    this.#record(by, "token_create", token);
+  }
+
+  noteUse(hash: string): void {
+    const token = this.byHash.get(hash);
+    if (token) this.#live.put(hash, { ...token, last_used_at: isoTime(Date.now()) });
+  }
+
+  revoke(by: Actor, isUnwanted: (token: Token) => boolean): Token[] {
+    return this.#live.where(isUnwanted).map(([hash, token]) => {
+      this.#live.delete(hash);
+      this.#revoked.put(hash, true);
+      this.#record(by, "token_revoke", token);
+      return token;
+    });
+  }
+
+  /** For a backup, by hash. */
+  lines(): [hash: string, line: TokenLine][] {
+    return [
+      ...[...this.#revoked.all.keys()].map((hash) => ({ type: "revoked_token", hash }) as const),
+      ...[...this.byHash].map(([hash, token]) => ({ type: "token", hash, ...token }) as const),
+    ].map((line) => [line.hash, line]);
+  }
+
+  restore(by: Actor, line: TokenLine): "created" | "unchanged" | "erased" {
+    if (this.#revoked.all.has(line.hash)) return line.type === "token" ? "erased" : "unchanged";
+    const kept = this.byHash.get(line.hash);
+    if (line.type === "revoked_token") {
+      this.revoke(by, (token) => token === kept);
+      this.#revoked.put(line.hash, true);
+      return "created";
+    }
+    const { type: _, hash, ...token } = line;
+    this.add(by, hash, token);
+    return kept ? "unchanged" : "created";
+  }
+
+  #record(by: Actor, action: "token_create" | "token_revoke", { user, name }: Token): void {
+    this.#audit.append(by, { action, users: user === null ? [] : [user], detail: name });
+  }
+}
