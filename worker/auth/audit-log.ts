@@ -1,7 +1,7 @@
 // The audit as the registry stores it. An entry's id begins with its time, so keys are in order of time. Each name in
 // `users` also has a key that leads to the entry, so that a person's page does not read through everyone's.
 import type { AuditAction, AuditEntry } from "../../schema/api/audit.ts";
-import type { AuditLine } from "../core/import/line-schema.ts";
+import type { AuditLine, Keyed } from "../core/import/line-schema.ts";
 import { nameDigest } from "../core/text/digest.ts";
 import { isoTime } from "../core/text/time.ts";
 
@@ -65,12 +65,12 @@ export class AuditLog {
   }
 
   /** For a backup, by id, the oldest first. */
-  lines(afterId: string, limit: number): [id: string, line: AuditLine][] {
+  lines(afterId: string, limit: number): Keyed<AuditLine>[] {
     const kept = this.#kv.list<AuditEntry>({ prefix: ENTRIES, startAfter: ENTRIES + afterId, limit });
-    return [...kept].map(([key, entry]) => [
-      key.slice(ENTRIES.length),
-      { type: "audit", serial: Number(key.split(" ")[1]), ...entry },
-    ]);
+    return [...kept].map(([key, entry]) => ({
+      key: key.slice(ENTRIES.length),
+      line: { type: "audit", serial: Number(key.split(" ")[1]), ...entry },
+    }));
   }
 
   /** It never replaces an entry. */

@@ -1,5 +1,5 @@
 import type { Role, Token } from "../../schema/api/token.ts";
-import type { PersonLine } from "../core/import/line-schema.ts";
+import type { Keyed, PersonLine } from "../core/import/line-schema.ts";
 import { compareText } from "../core/text/measure.ts";
 import { HOUR, isoTime } from "../core/text/time.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
@@ -82,8 +82,8 @@ export class People {
   }
 
   /** For a backup, by name. */
-  lines(): [user: string, line: PersonLine][] {
-    return [...this.byName].map(([user, person]) => [user, { type: "person", ...person }]);
+  lines(): Keyed<PersonLine>[] {
+    return [...this.byName].map(([key, person]) => ({ key, line: { type: "person", ...person } }));
   }
 
   /** The later change wins, so an old backup undoes no offboarding. */

@@ -1,6 +1,6 @@
 import type { Role, Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import type { RegistryLine } from "../core/import/line-schema.ts";
+import type { Keyed, RegistryLine } from "../core/import/line-schema.ts";
 import { compareText } from "../core/text/measure.ts";
 import { DAY, SECOND } from "../core/text/time.ts";
 import { REGISTRY_NAME, ReportKeeper } from "../health/report-keeper.ts";
@@ -117,13 +117,13 @@ export class Registry extends ReportKeeper {
     return this.#audit.read({ ...question, since: Math.max(question.since, this.#auditCutoff()) });
   }
 
-  /** One page of a backup, with the key of each line. Sessions and codes are brief, and are left out. */
-  exportLines(part: BackupPart, after: string, limit: number): [key: string, line: RegistryLine][] {
+  /** One page of a backup. Sessions and codes are brief, and are left out. */
+  exportLines(part: BackupPart, after: string, limit: number): Keyed<RegistryLine>[] {
     if (part === "audit") return this.#audit.lines(after, limit);
-    const lines: [string, RegistryLine][] = part === "tokens" ? this.#tokens.lines() : this.#people.lines();
+    const lines: Keyed<RegistryLine>[] = part === "tokens" ? this.#tokens.lines() : this.#people.lines();
     return lines
-      .filter(([key]) => key > after)
-      .sort(([a], [b]) => compareText(a, b))
+      .filter(({ key }) => key > after)
+      .sort((a, b) => compareText(a.key, b.key))
       .slice(0, limit);
   }
 

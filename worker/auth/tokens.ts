@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Token } from "../../schema/api/token.ts";
-import type { TokenLine } from "../core/import/line-schema.ts";
+import type { Keyed, TokenLine } from "../core/import/line-schema.ts";
 import { compareText } from "../core/text/measure.ts";
 import { isoTime } from "../core/text/time.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
@@ -66,11 +66,11 @@ export class Tokens {
   }
 
   /** For a backup, by hash. */
-  lines(): [hash: string, line: TokenLine][] {
+  lines(): Keyed<TokenLine>[] {
     return [
       ...[...this.#revoked.all.keys()].map((hash) => ({ type: "revoked_token", hash }) as const),
       ...[...this.byHash].map(([hash, token]) => ({ type: "token", hash, ...token }) as const),
-    ].map((line) => [line.hash, line]);
+    ].map((line) => ({ key: line.hash, line }));
   }
 
   restore(by: Actor, line: TokenLine): "created" | "unchanged" | "erased" {

@@ -58,7 +58,8 @@ app.openAPIRegistry.registerComponent("securitySchemes", "session", {
   in: "cookie",
   name: `__Host-${SESSION_COOKIE}`,
 });
-for (const [id, schema] of BODY_SCHEMAS) app.openAPIRegistry.register(id, schema);
+// Cloned, since `register` needs a schema that was made after its library had extended zod.
+for (const [id, schema] of BODY_SCHEMAS) app.openAPIRegistry.register(id, schema.clone());
 app.doc31("/openapi.json", {
   openapi: "3.1.0",
   info: {

@@ -3,17 +3,7 @@ import { describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { turn } from "../../support/turn.ts";
-import {
-  admin,
-  advance,
-  breakStore,
-  mendStore,
-  objectOf,
-  runNextAlarm,
-  SECOND,
-  settle,
-  stateOf,
-} from "../harness.ts";
+import { admin, advance, breakStore, mendStore, objectOf, runNextAlarm, SECOND, settle, stateOf } from "../harness.ts";
 
 const BY = { actor: "another isolate", token: null };
 const UNKNOWN_TOKEN = `turnlog_${"0".repeat(48)}`;

@@ -85,7 +85,7 @@ it("takes events for an hour while the registry fails, lets nobody read, and the
   advance(11 * MINUTE);
   expect(await statuses()).toEqual([503, 503]);
   env.REGISTRY = REGISTRY;
-  await REGISTRY.getByName("registry").revokeToken(laptop.tokenId);
+  await REGISTRY.getByName("registry").revokeToken({ actor: "another isolate", token: null }, laptop.tokenId);
   advance(2 * SECOND);
   expect(await statuses()).toEqual([401, 401]);
 });

@@ -113,7 +113,10 @@ it("shows another's text and totals to those that may see them, and everyone the
   await admin.sendAll([t.edit("/secretive/a.ts"), ...t.pair("secretive"), t.delegation({ task: "secretive" })]);
   const get = (path) => [path, (client) => client.call("GET", `/v1/${path}`)];
   const tools = (inputs) =>
-    Object.entries(inputs).map(([name, input]) => [name, (client) => mcp(client, "tools/call", { name, arguments: input })]);
+    Object.entries(inputs).map(([name, input]) => [
+      name,
+      (client) => mcp(client, "tools/call", { name, arguments: input }),
+    ]);
   const textTools = tools({
     search_exchanges: { query: "secretive" },
     get_exchange: { id: idOf(t) },
@@ -133,7 +136,11 @@ it("shows another's text and totals to those that may see them, and everyone the
   const totals = ["user", "model", "project&format=csv", `user&user=${user}`].map((by) => get(`stats?group_by=${by}`));
   const { "ended session": _, ...others } = await everyCaller();
   const owner = await signIn("member", user);
-  const own = { session: owner, login: (await enrol(owner)).reading, token: await admin.mint("read", "Secretive@Example.com") };
+  const own = {
+    session: owner,
+    login: (await enrol(owner)).reading,
+    token: await admin.mint("read", "Secretive@Example.com"),
+  };
   for (const [questions, allowed] of [
     [[...text, ...textTools], SEES_ALL_TEXT],
     [[...totals, ...totalsTools], SEES_ALL_TOTALS],

@@ -27,7 +27,9 @@ export async function signIn(role = undefined, user = someone()) {
   await refreshTokens(env);
   const cookie = `__Host-turnlog_session=${secret}`;
   const browser = new Client(admin.url, null, (request) =>
-    admin.fetcher(new Request(request, { headers: { cookie, origin: admin.url, ...Object.fromEntries(request.headers) } })),
+    admin.fetcher(
+      new Request(request, { headers: { cookie, origin: admin.url, ...Object.fromEntries(request.headers) } }),
+    ),
   );
   return Object.assign(browser, { user, cookie, secret });
 }

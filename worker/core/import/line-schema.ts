@@ -142,6 +142,8 @@ export const registryLineSchema = z.discriminatedUnion("type", [
   auditEntrySchema.extend({ type: z.literal("audit"), at: pastTime, serial: count.lt(1e12) }),
 ]);
 export type RegistryLine = z.infer<typeof registryLineSchema>;
+/** A backup goes through each kind in the order of its keys. */
+export type Keyed<Line> = { key: string; line: Line };
 export type TokenLine = Extract<RegistryLine, { type: "token" | "revoked_token" }>;
 export type PersonLine = Extract<RegistryLine, { type: "person" }>;
 export type AuditLine = Extract<RegistryLine, { type: "audit" }>;

@@ -74,7 +74,7 @@ function* reportsOn(
     const cause = problem && LOCKOUT_CODES.includes(problem.code) ? problem.message : null;
     // The header leaves out the event that it comes with, which a lockout leaves on the laptop too.
     const backlog = sender.backlog === null ? null : sender.backlog + Number(cause !== null);
-    if (isTrusted) {
+    if (identity && isTrusted) {
       const described = {
         machine: sender.machine && safe(sender.machine),
         version: sender.version && safe(sender.version),

@@ -5,7 +5,7 @@ import { forgetAccess, recordAccess } from "../../auth/audit.ts";
 import { demand } from "../../auth/permissions.ts";
 import { BACKUP_PARTS, registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
-import type { RegistryLine } from "../../core/import/line-schema.ts";
+import type { Keyed } from "../../core/import/line-schema.ts";
 import { toLedger } from "../../core/merge/ledger.ts";
 import { headItemsOrOne, utf8Bytes } from "../../core/text/measure.ts";
 import { openStore } from "../../store/open.ts";
@@ -79,20 +79,21 @@ export const exportRoutes = routes().openapi(exportRoute, async (c) => {
 });
 
 async function readBackupPage(env: Env, { part, after }: BackupPosition, limit: number): Promise<Page> {
-  const found: [key: string, line: object][] =
-    part === "erasures"
-      ? (await (await openStore(env)).listErasures(after, limit)).map((one) => [
-          one.subject,
-          { type: "erasure", ...one },
-        ])
-      : await callObject<[string, RegistryLine][]>(() => registryOf(env).exportLines(part, after, limit));
-  const page = headItemsOrOne(found, LIMITS.pageBytes, ([, line]) => utf8Bytes(JSON.stringify(line)));
-  const lines = page.map(([, line]) => line);
-  const [last] = page.at(-1) ?? [];
+  const found = await (part === "erasures"
+    ? readErasures(env, after, limit)
+    : callObject<Keyed<object>[]>(() => registryOf(env).exportLines(part, after, limit)));
+  const page = headItemsOrOne(found, LIMITS.pageBytes, ({ line }) => utf8Bytes(JSON.stringify(line)));
+  const lines = page.map(({ line }) => line);
+  const last = page.at(-1)?.key;
   if (last !== undefined && (found.length === limit || page.length < found.length))
     return { lines, next: { part, after: last } };
   const following = PARTS[PARTS.indexOf(part) + 1];
   return { lines, next: following ? { part: following, after: "" } : "exchanges" };
+}
+
+async function readErasures(env: Env, after: string, limit: number): Promise<Keyed<object>[]> {
+  const erasures = await (await openStore(env)).listErasures(after, limit);
+  return erasures.map((erasure) => ({ key: erasure.subject, line: { type: "erasure", ...erasure } }));
 }
 
 async function readRecordPage(
