@@ -49,6 +49,11 @@ export function readRoleSettings(settings: Settings): RoleSettings {
   return parse(rolesSchema, settings);
 }
 
+export function assertSignInSettings(settings: Settings): void {
+  readProviderSettings(settings);
+  readRoleSettings(settings);
+}
+
 function parse<Read>(schema: z.ZodType<Read>, settings: Settings): Read {
   const { data, error } = schema.safeParse(settings);
   if (error) throw settingProblem(error);

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { ServerApi } from "../../hook/http/server-api.ts";
 import { newSecret } from "../../schema/secret.ts";
 import { SETTING_NAMES } from "../../schema/settings.ts";
-import { installLine } from "../install-line.ts";
+import { installLine, signInSteps } from "../install-line.ts";
 import { continueOnModernNode } from "../package-root.ts";
 import { createToken } from "../token/requests.ts";
 import { changeSettings, logInAndListDatabases, readBindings, uploadWorker } from "./account.ts";
@@ -68,6 +68,7 @@ async function deploy(options: DeployOptions): Promise<void> {
   URL       ${url}
   Settings  ${plan.settingNames.join(", ") || "the defaults"}
 `);
+  if (plan.settingNames.includes("TURNLOG_OIDC_ISSUER")) return console.log(signInSteps(url));
   // An operator who gives the admin token is often a pipeline, whose log must show no token at all.
   console.log(await nextSteps(url, plan.hasAdminToken ? null : madeToken));
 }

@@ -1,16 +1,26 @@
 import { pickSettings, readSettings, SETTING_NAMES, type SettingName } from "../../schema/settings.ts";
+import { assertSignInSettings } from "../../schema/sign-in-settings.ts";
 
 /** A new value for each setting that changes, or null to unset it. */
 export type SettingChanges = Partial<Record<SettingName, string | null>>;
 export type SettingOptions = { set?: string[]; unset?: string[]; rotateAdminToken?: boolean };
 
-const SECRET_SETTINGS: SettingName[] = ["TURNLOG_ADMIN_TOKEN", "TURNLOG_WEBHOOK_SECRET", "TURNLOG_OTLP_HEADERS"];
+const SECRET_SETTINGS: SettingName[] = [
+  "TURNLOG_ADMIN_TOKEN",
+  "TURNLOG_WEBHOOK_SECRET",
+  "TURNLOG_OTLP_HEADERS",
+  "TURNLOG_OIDC_CLIENT_SECRET",
+];
 
 /** Cloudflare never gives a secret back. These valid values stand for kept ones, so that the rest can be checked. */
 const STAND_INS = {
   TURNLOG_ADMIN_TOKEN: "x".repeat(24),
   TURNLOG_WEBHOOK_SECRET: "whsec_AAAA",
   TURNLOG_WEBHOOK_URL: "https://example.com",
+  TURNLOG_OIDC_ISSUER: "https://example.com",
+  TURNLOG_OIDC_CLIENT_ID: "x",
+  TURNLOG_OIDC_CLIENT_SECRET: "x",
+  TURNLOG_OIDC_DOMAINS: "example.com",
 };
 
 /**
@@ -27,14 +37,15 @@ export function readSettingChanges(options: SettingOptions, environment: NodeJS.
   if (options.rotateAdminToken && changes.TURNLOG_ADMIN_TOKEN) {
     throw new Error("--rotate-admin-token makes a token, and --set TURNLOG_ADMIN_TOKEN gives one. Choose one.");
   }
-  readSettings({ ...STAND_INS, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== null)) });
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== null));
+  assertSignInSettings(readSettings({ ...STAND_INS, ...given }));
   return changes;
 }
 
 /** Throws unless the changes, with the settings that the Worker has, make a valid whole. */
 export function assertSettingsAgree(changes: SettingChanges, present: string[]): void {
   const kept = Object.entries(STAND_INS).filter(([name]) => name === "TURNLOG_ADMIN_TOKEN" || present.includes(name));
-  readSettings({ ...Object.fromEntries(kept), ...changes });
+  assertSignInSettings(readSettings({ ...Object.fromEntries(kept), ...changes }));
 }
 
 /** Settings in the environment that no flag names. */

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { shellWord } from "../../hook/shell.ts";
-import { pickSettings, readSettings } from "../../schema/settings.ts";
+import { pickSettings, readSettings, type Settings } from "../../schema/settings.ts";
+import { assertSignInSettings } from "../../schema/sign-in-settings.ts";
 import { fillDemo } from "../demo/fill.ts";
 import { DEMO_SETTINGS } from "../demo/prices.ts";
-import { installLine } from "../install-line.ts";
+import { installLine, signInSteps } from "../install-line.ts";
 import { continueOnModernNode, packagePath } from "../package-root.ts";
 import { startLocalWorker } from "./local-worker.ts";
 import { assertPortFree, readPort } from "./port.ts";
@@ -30,7 +31,7 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
   // Synthetic turns must not reach a team's real targets, nor be too old to keep.
   const settings = { ...(demo ? DEMO_SETTINGS : given), TURNLOG_ADMIN_TOKEN: token };
-  readSettings(settings);
+  const signIn = checkSignIn(readSettings(settings));
 
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
   if (demo) await fillDemo(url, token);
@@ -41,8 +42,19 @@ turnlog is running. Ctrl+C stops it.
   Token  ${token}
   Data   ${stateDir}
 
-${demo ? "Open the URL in a browser, and sign in with the token. Every turn there is synthetic." : nextSteps(url, token)}
+${demo ? "Open the URL in a browser, and sign in with the token. Every turn there is synthetic." : signIn ? signInSteps(url) : nextSteps(url, token)}
 `);
+}
+
+/** Whether people can sign in. A mistake there is only told, since events are taken all the same. */
+function checkSignIn(settings: Settings): boolean {
+  try {
+    assertSignInSettings(settings);
+    return settings.TURNLOG_OIDC_ISSUER !== undefined;
+  } catch (error) {
+    console.error(`Nobody can sign in: ${(error as Error).message}`);
+    return false;
+  }
 }
 
 function nextSteps(url: string, token: string): string {

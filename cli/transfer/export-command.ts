@@ -28,7 +28,10 @@ export function addExportCommand(program: Command): void {
   const command = addConnectionOptions(program.command("export"))
     .description("write a server's exchanges as NDJSON, one a line")
     .option("-o, --output <file>", "a file, which appears only when the export is whole (default: stdout)")
-    .option("--full", "a whole backup, with erasures and tokens' hashes; needs an admin token, and takes no filter")
+    .option(
+      "--full",
+      "a whole backup, with erasures, tokens' hashes, people and the audit; needs an admin token, and takes no filter",
+    )
     .action(exportExchanges);
   for (const option of Object.values(FILTERS)) command.addOption(option);
 }

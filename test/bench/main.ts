@@ -7,6 +7,7 @@ const BENCHMARKS = [
   "sizes",
   "queries",
   "answers",
+  "audit",
   "store",
   "restart",
   "cost",

@@ -23,6 +23,10 @@ test("a value comes from after the first =, or from the environment", () => {
 
 test.for([
   [{ set: [`TURNLOG_WEBHOOK_SECRET=${SECRET}`] }, "TURNLOG_WEBHOOK_SECRET is a secret"],
+  [{ set: [`TURNLOG_OIDC_CLIENT_SECRET=${SECRET}`] }, "TURNLOG_OIDC_CLIENT_SECRET is a secret"],
+  [{ set: ["TURNLOG_OIDC_ISSUER=http://id.example.com"] }, "TURNLOG_OIDC_ISSUER must be https"],
+  [{ set: ["TURNLOG_OIDC_DOMAINS=*"] }, "TURNLOG_OIDC_DOMAINS must be domains"],
+  [{ set: ["TURNLOG_DEFAULT_ROLE=admin"] }, "TURNLOG_DEFAULT_ROLE must be member"],
   [{ set: [SECRET] }, "That is not a setting"],
   [{ set: ["TURNLOG_RETENTION=5"] }, "TURNLOG_RETENTION is not a setting"],
   [{ set: ["TURNLOG_RETENTION_DAYS=0"] }, "TURNLOG_RETENTION_DAYS must be a number of days above 0"],
@@ -45,6 +49,16 @@ test("a webhook always has its secret, whichever of the two Cloudflare holds", (
   expect(planDeploy(CONFIG, [], both, setUrl).changes).toEqual(setUrl);
   const neither = { TURNLOG_WEBHOOK_URL: null, TURNLOG_WEBHOOK_SECRET: null };
   expect(planDeploy(CONFIG, [], both, neither)).toMatchObject({ changes: neither, settingNames: [] });
+});
+
+test("an issuer always has its client and its domains, whichever of them Cloudflare holds", () => {
+  const issuer = { TURNLOG_OIDC_ISSUER: "https://id.example.com" };
+  const rest = ["CLIENT_ID", "CLIENT_SECRET", "DOMAINS"].map((name) => secret(`TURNLOG_OIDC_${name}`));
+  const all = worker(secret("TURNLOG_OIDC_ISSUER"), ...rest);
+  expect(() => planDeploy(CONFIG, [], worker(...rest.slice(0, 2)), issuer)).toThrow("TURNLOG_OIDC_DOMAINS is not set");
+  expect(() => planDeploy(CONFIG, [], all, { TURNLOG_OIDC_CLIENT_SECRET: null })).toThrow("SECRET is not set");
+  expect(planDeploy(CONFIG, [], worker(...rest), issuer).changes).toEqual(issuer);
+  expect(planDeploy(CONFIG, [], all, { TURNLOG_OIDC_ISSUER: null }).changes).toEqual({ TURNLOG_OIDC_ISSUER: null });
 });
 
 test("unsetting what is not set changes nothing", () => {

@@ -2,9 +2,12 @@
 export class Records<Item> {
   readonly #kv: SyncKvStorage;
   readonly #prefix: string;
+  readonly #upgrade: (item: Item) => Item;
   #held: Map<string, Item> | undefined;
 
-  constructor(kv: SyncKvStorage, name: string) {
+  /** `upgrade` fills in what an older version did not store. */
+  constructor(kv: SyncKvStorage, name: string, upgrade = (item: Item): Item => item) {
+    this.#upgrade = upgrade;
     this.#kv = kv;
     this.#prefix = `${name}:`;
   }
@@ -33,7 +36,10 @@ export class Records<Item> {
 
   #load(): Map<string, Item> {
     this.#held ??= new Map(
-      [...this.#kv.list<Item>({ prefix: this.#prefix })].map(([key, item]) => [key.slice(this.#prefix.length), item]),
+      [...this.#kv.list<Item>({ prefix: this.#prefix })].map(([key, item]) => [
+        key.slice(this.#prefix.length),
+        this.#upgrade(item),
+      ]),
     );
     return this.#held;
   }

@@ -28,12 +28,9 @@ export class Tokens {
   readonly #audit: AuditLog;
 
   constructor(kv: SyncKvStorage, audit: AuditLog) {
-    this.#live = new Records(kv, "token");
+    this.#live = new Records<Token>(kv, "token", (token) => ({ ...LATER_FIELDS, ...token }));
     this.#revoked = new Records(kv, "revoked");
     this.#audit = audit;
-    for (const [hash, token] of this.#live.where((kept) => !Object.hasOwn(kept, "laptop"))) {
-      this.#live.put(hash, { ...LATER_FIELDS, ...token });
-    }
   }
 
   get byHash(): ReadonlyMap<string, Token> {

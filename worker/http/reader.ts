@@ -49,7 +49,7 @@ export class Reader {
   readonly #identity: Identity;
   readonly #recordedAs: Omit<Deed, "users"> | undefined;
 
-  /** `recordedAs` replaces the audit's `read`. */
+  /** `recordedAs` replaces the audit's `read`, and covers the caller's own text too. */
   constructor(env: Env, identity: Identity, recordedAs?: Omit<Deed, "users">) {
     this.#env = env;
     this.#configuration = configurationOf(env);
@@ -160,7 +160,9 @@ export class Reader {
   }
 
   #record(detail: string, given: { user: string | null }[]): Promise<void> {
-    const users = given.map(({ user }) => user).filter((user) => user === null || user !== this.#identity.user);
+    const isRecorded = (user: string | null): boolean =>
+      this.#recordedAs !== undefined || user === null || user !== this.#identity.user;
+    const users = given.map(({ user }) => user).filter(isRecorded);
     return recordAccess(this.#env, this.#identity, { action: "read", detail, ...this.#recordedAs, users });
   }
 

@@ -98,7 +98,8 @@ export const signInRoutes = routes()
       }
       clearCookie(c, name);
       const secret = await startSession(c.env, await providerOf(c).finish(new URL(c.req.url), attempt));
-      await endSession(c);
+      const replaced = readCookie(c, SESSION_COOKIE);
+      if (replaced) await endSession(c.env, replaced);
       writeCookie(c, SESSION_COOKIE, secret, SESSION_MS);
       return c.redirect(link);
     } catch (error) {
@@ -114,10 +115,12 @@ export const signInRoutes = routes()
   })
   .openapi(logout, async (c) => {
     const authorization = c.req.header("authorization");
+    const cookie = readCookie(c, SESSION_COOKIE);
     if (authorization !== undefined) await endReadingToken(c.env, authorization);
-    else if (readCookie(c, SESSION_COOKIE)) {
+    else if (cookie) {
       assertOwnOrigin(c);
-      await endSession(c);
+      // Looked up first, so that made-up cookies do not each reach the registry.
+      if (await findSession(c.env, cookie)) await endSession(c.env, cookie);
       clearCookie(c, SESSION_COOKIE);
     }
     return c.body(null, 204);
@@ -158,11 +161,8 @@ async function startSession(env: Env, { address, isVerified }: Claimed): Promise
   return isIn ? secret : refuse("offboarded");
 }
 
-async function endSession(c: Context<AppEnv>): Promise<void> {
-  const cookie = readCookie(c, SESSION_COOKIE);
-  if (cookie && (await findSession(c.env, cookie))) {
-    await changeRegistry(c.env, () => registryOf(c.env).signOut(hashSecret(cookie)));
-  }
+function endSession(env: Env, cookie: string): Promise<void> {
+  return changeRegistry(env, () => registryOf(env).signOut(hashSecret(cookie)));
 }
 
 async function endReadingToken(env: Env, authorization: string): Promise<void> {
