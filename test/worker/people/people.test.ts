@@ -145,7 +145,7 @@ describe("offboarding", () => {
       await registryOf(env).offboard(ELSEWHERE, user);
       advance(10 * SECOND);
       const t = turn({ user_email: user.toUpperCase() });
-      const details = { hook_event_name: "turnlog.details", agent: "cursor", generation_id: t.id, user_email: user };
+      const details = { hook_event_name: "turnlogTurnDetails", agent: "cursor", generation_id: t.id, user_email: user };
       const answers = [
         ...(await Promise.all([t.prompt(), t.delegation(), details].map((event) => sender.send(event)))),
         await sender.send(turn().prompt(), { headers: { "turnlog-user": user } }),
