@@ -4,6 +4,7 @@ import { Problem } from "../../schema/problem.ts";
 import type { ProviderSettings } from "../../schema/sign-in-settings.ts";
 import { headCharacters } from "../core/text/measure.ts";
 import { SECOND } from "../core/text/time.ts";
+import { logFailure } from "../log.ts";
 
 /** What the browser keeps while it is at the provider. */
 export type Attempt = { state: string; nonce: string; verifier: string };
@@ -124,6 +125,7 @@ export class Provider {
         return new Problem("unavailable", `The provider at ${host} is down: it answered ${status}.`);
       return new Problem("not_configured", `${ifUnfit}: ${error.message}${status === null ? "" : ` (${status})`}.`);
     }
+    logFailure("asking the identity provider", error);
     return new Problem("unavailable", `The provider at ${host} did not answer. It is down, or its address is wrong.`);
   }
 }

@@ -136,7 +136,7 @@ export const registryLineSchema = z.discriminatedUnion("type", [
     user,
     role: orNull(z.enum(ROLES)),
     offboarded_at: orNull(pastTime),
-    changed_at: orNull(pastTime),
+    changed_at: pastTime.nullable(),
     last_sign_in_at: orNull(pastTime),
   }),
   auditEntrySchema.extend({ type: z.literal("audit"), at: pastTime, serial: count.lt(1e12) }),
