@@ -39,7 +39,9 @@ export class Tokens {
 
   /** The oldest first. */
   list(isWanted: (token: Token) => boolean): Token[] {
-    return [...this.byHash.values()].filter(isWanted).sort((a, b) => compareText(a.created_at + a.id, b.created_at + b.id));
+    return [...this.byHash.values()]
+      .filter(isWanted)
+      .sort((a, b) => compareText(a.created_at + a.id, b.created_at + b.id));
   }
 
   add(by: Actor, hash: string, token: Token): void {
