@@ -30,7 +30,7 @@ export function eventsOf(story: Story, now: number): DemoEvent[] {
       at: Math.round(start + progress * length),
       payload,
     }));
-    start += length + (story.turns[index + 1]?.loopCount ? 2 : 100) * SECOND_MS;
+    start += length + (story.turns[index + 1]?.loopCount ? 2 : 100 + (story.pauseMinutes ?? 0) * 60) * SECOND_MS;
     return events;
   });
 }

@@ -27,7 +27,7 @@ const LAST: Story = {
       response:
         "A demo of turnlog. Every turn in it is synthetic, and it is kept apart from your own store.\n\n" +
         "- Search for `cartTotal`, `cafe` or `订单`.\n- Search for `flaky` to see a loop that stalled.\n" +
-        '- Ask `why are invoices slow`, or search for `"rounding before the discount"` in a long conversation.\n' +
+        '- Ask a question in plain words, or search for `"rounding before the discount"` in a long conversation.\n' +
         "- Choose a file's name under a response for its history, and Usage for the cost.\n- Press `?` for the keys.",
     },
   ],

@@ -1,4 +1,4 @@
-// A conversation too long for one page of the reader, as a back-fill would bring it.
+// A conversation of some weeks, too long for one page of the reader, as a back-fill would bring it.
 import { SUBJECTS } from "./routine.ts";
 import type { Story, StoryTurn } from "./story.ts";
 
@@ -36,7 +36,8 @@ export const LONG: Story = {
   project: "shop",
   branch: "money-in-cents",
   isBackfilled: true,
-  minutesAgo: 8 * 24 * 60,
+  minutesAgo: 19 * 24 * 60,
+  pauseMinutes: 5 * 60,
   turns: VARIANTS.flatMap((variant) =>
     SHOP.flatMap(({ name, path }) => STEPS.map((step) => step(name + variant, path))),
   ),

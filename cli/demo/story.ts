@@ -31,6 +31,8 @@ export type Story = {
   branch?: string;
   /** Only its transcript is sent, and nothing from its hooks. */
   isBackfilled?: boolean;
+  /** Between its turns, if more than a moment. */
+  pauseMinutes?: number;
   turns: StoryTurn[];
 };
 

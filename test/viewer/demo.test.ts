@@ -49,7 +49,7 @@ function suite(rig) {
 
   test("a whole turn shows its commentary, its subagent, its branch and how to resume it", async () => {
     const page = await rig.open("#/conversations/demo-slow-query");
-    await textsOf(page, ".reader-heading .branch").toEqual([" fix/slow-invoices"]);
+    await textsOf(page, ".reader-heading .branch").toEqual(["fix/slow-invoices"]);
     await textsOf(page, ".byline .badge").toEqual(["Subagent's task"]);
     expect(await page.locator(".commentary .captured").count()).toBe(0);
     await page.getByText("Commentary").click();

@@ -42,7 +42,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
         {q && (
           <Pill
             label="Order"
-            unset={["Newest first", "Newest first, with all of the words"]}
+            unset={[paged.isFallback ? "Best match first" : "Newest first", "Newest first, with all of the words"]}
             value={sort}
             choices={[["relevance", "Best match first"]]}
             onChange={(order) => changeParams(route, { sort: order })}

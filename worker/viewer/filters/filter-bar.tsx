@@ -99,9 +99,9 @@ type Choosing = { value: string | undefined; onChange: (value: string) => void }
 function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
   switch (name) {
     case "file":
-      return <TextPill label="File" example="src/cart.ts" {...choosing} />;
+      return <TextPill label="File" hint="name or path" {...choosing} />;
     case "branch":
-      return <TextPill label="Branch" example="main" {...choosing} />;
+      return <TextPill label="Branch" hint="any" {...choosing} />;
     case "origin":
       return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={ORIGINS} {...choosing} />;
     case "status":

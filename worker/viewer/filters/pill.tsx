@@ -43,10 +43,10 @@ export function Pill({ label, unset, value = "", choices, onChange, onOpen }: Pr
   );
 }
 
-type TextProps = Pick<Props, "label" | "value" | "onChange"> & { example: string };
+type TextProps = Pick<Props, "label" | "value" | "onChange"> & { hint: string };
 
 /** For a filter with too many choices to list. Enter, or leaving the field, applies it. */
-export function TextPill({ label, example, value = "", onChange }: TextProps): VNode {
+export function TextPill({ label, hint, value = "", onChange }: TextProps): VNode {
   const field = useRef<HTMLInputElement>(null);
   // The field is not controlled, since the page may be drawn again while one types.
   useLayoutEffect(() => {
@@ -57,7 +57,7 @@ export function TextPill({ label, example, value = "", onChange }: TextProps): V
       <span>{label}</span>
       <input
         ref={field}
-        placeholder={example}
+        placeholder={hint}
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}

@@ -40,7 +40,8 @@ export function Heading({ thread, children }: { thread: Thread; children?: Compo
           )}
           {branch && (
             <a class="branch" href={hrefOf({ page: "exchanges", params: { repo: repo ?? undefined, branch } })}>
-              <Icon name="branch" /> <bdi>{branch}</bdi>
+              <Icon name="branch" />
+              <bdi>{branch}</bdi>
             </a>
           )}
           {summary && <Sums summary={summary} />}
