@@ -197,6 +197,18 @@ function suite(rig) {
     await eventually(() => loadedNumbers(page)).toEqual(from(75, 150));
   });
 
+  test("a key pressed in the last view does not stop the next from coming", async () => {
+    const page = await rig.open(await linkTo(21));
+    await isInView(exchange(page, 21)).toBe(true);
+    const held = Promise.withResolvers();
+    await page.route(/around=/, held.resolve, { times: 1 });
+    await page.goto(`${rig.server.url}/${await linkTo(150)}`);
+    const next = await held.promise;
+    await page.keyboard.press("G");
+    await next.continue();
+    await isInView(exchange(page, 150)).toBe(true);
+  });
+
   test("the transcript has every turn", async () => {
     const page = await rig.open(await linkTo(150));
     const asked = (await downloaded(page, "Transcript")).match(/Question \d+\./g);

@@ -47,7 +47,12 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
         <p class="facts">
           <span>{duration(Date.parse(loop.ended_at) - Date.parse(loop.started_at))}</span>
           {most > 0 && <span>{tokens(loop.input_tokens, loop.output_tokens)}</span>}
-          {loop.cost_usd !== null && <span title={ESTIMATE}>{dollars(loop.cost_usd)}</span>}
+          {loop.cost_usd !== null && (
+            <span title={ESTIMATE}>
+              {dollars(loop.cost_usd)}
+              {turns.some((turn) => turn.cost_usd === null) && "+"}
+            </span>
+          )}
           <span>{counted(loop.files_edited.length, "file")} edited</span>
           {loop.delegations > 0 && <span>{counted(loop.delegations, "subagent")}</span>}
         </p>
@@ -90,7 +95,7 @@ function Step({ turn, number, most }: { turn: Loop["turns"][number]; number: num
         </span>
         {most > 0 && (
           <span class="step-tokens">
-            <Bar share={used / most} /> <span>{compact(used)} tokens</span>
+            <Bar share={used / most} /> <span>{used > 0 ? `${compact(used)} tokens` : "unknown"}</span>
           </span>
         )}
         <Time at={turn.started_at} as="clock" />

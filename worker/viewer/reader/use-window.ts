@@ -42,6 +42,9 @@ export function useWindow(path: string, targetId: string | undefined): ReaderWin
   const [failure, setFailure] = useState<ReaderWindow["failure"]>(null);
   const running = useRef<{ controller: AbortController; steps: boolean } | null>(null);
   const seenRevision = useRef(revision);
+  // The last view stays on the screen until the next has come, and must not load anything meanwhile.
+  const wantedView = useRef(view);
+  wantedView.current = view;
   const { pages } = loaded;
   const thread = useMemo(() => threadOf(pages), [pages]);
 
@@ -75,6 +78,7 @@ export function useWindow(path: string, targetId: string | undefined): ReaderWin
   }
 
   function goTo(landing: Landing, otherwise?: Landing): void {
+    if (view !== wantedView.current) return;
     const isHere =
       "exchangeId" in landing
         ? thread.exchanges.some(({ id }) => id === landing.exchangeId)
@@ -86,7 +90,7 @@ export function useWindow(path: string, targetId: string | undefined): ReaderWin
 
   async function extend(side: Side, steps = false): Promise<void> {
     const cursor = thread.cursors[side];
-    if (!cursor || loaded.view !== view) return;
+    if (!cursor || loaded.view !== wantedView.current) return;
     const answering = running.current ? null : load(side, side === "earlier" ? { before: cursor } : { cursor });
     const request = running.current;
     if (request && steps && (answering || loading === side)) request.steps = true;
