@@ -54,7 +54,7 @@ export function Chat({ window, targetId, search }: Props): VNode {
 /** Stands where the loaded exchanges end, and loads the next page as the reader comes near. */
 function More({ side, window: { thread, loading, failure, extend } }: { side: Side; window: ReaderWindow }): VNode {
   const row = useRef<HTMLDivElement>(null);
-  useOnScreen(row, () => !failure && extend(side), `${loading} ${thread.cursors[side]}`);
+  useOnScreen(row, () => !failure && !loading && extend(side), `${loading} ${thread.cursors[side]}`);
   const later = (thread.summary?.exchanges ?? 0) - thread.offset - thread.exchanges.length;
   if (failure?.of === side) return <Failure error={failure.error} retry={failure.retry} />;
   return (
