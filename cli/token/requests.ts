@@ -1,14 +1,16 @@
+import * as z from "zod";
 import { ApiFailure, type ServerApi } from "../../hook/http/server-api.ts";
-import {
-  type MintedToken,
-  mintedTokenSchema,
-  type NewToken,
-  type Token,
-  tokenListSchema,
-} from "../../schema/api/token.ts";
+import { type MintedToken, mintedTokenSchema, type NewToken, type Token, tokenSchema } from "../../schema/api/token.ts";
 
-export async function listTokens(api: ServerApi): Promise<Token[]> {
-  return api.read(await api.send({ method: "GET", path: "/v1/tokens" }), tokenListSchema).tokens;
+const optional = z.string().nullable().default(null);
+/** A 0.1.0 server has none of these fields. */
+const ADDED_FIELDS = { created_by: optional, expires_at: optional, last_used_at: optional, laptop: optional };
+const listSchema = z.object({ tokens: z.array(tokenSchema.extend(ADDED_FIELDS)) });
+
+/** The user's are picked here, since a 0.1.0 server has no such filter. */
+export async function listTokens(api: ServerApi, user?: string): Promise<Token[]> {
+  const { tokens } = api.read(await api.send({ method: "GET", path: "/v1/tokens" }), listSchema);
+  return tokens.filter((token) => user === undefined || token.user === user);
 }
 
 /** Never repeated once it may have arrived: each arrival makes a token, and one whose reply is lost stays valid. */
@@ -17,19 +19,16 @@ export async function createToken(api: ServerApi, wanted: NewToken): Promise<Min
   await listTokens(api);
   const request = { method: "POST", path: "/v1/tokens", body: JSON.stringify(wanted), contentType: "application/json" };
   try {
-    return api.read(await api.sendOnce(request), mintedTokenSchema);
+    return api.read(await api.sendOnce(request), mintedTokenSchema.extend(ADDED_FIELDS));
   } catch (error) {
     if (error instanceof ApiFailure && error.status !== null && error.status < 500) throw error;
     throw new Error(`${(error as Error).message} The token may have been made: look in \`turnlog token list\`.`);
   }
 }
 
-export async function revokeToken(api: ServerApi, id: string): Promise<Token> {
-  const token = (await listTokens(api)).find((candidate) => candidate.id === id);
-  if (!token) throw new Error("No token has that id. `turnlog token list` shows the ids.");
+/** `token` has just been listed, so if it is missing, an earlier attempt whose reply was lost removed it. */
+export async function revokeToken(api: ServerApi, { id }: Token): Promise<void> {
   await api.send({ method: "DELETE", path: `/v1/tokens/${encodeURIComponent(id)}` }).catch((error: unknown) => {
-    // It was there a moment ago, so an earlier attempt, whose reply was lost, removed it.
     if (!(error instanceof ApiFailure && error.code === "not_found")) throw error;
   });
-  return token;
 }

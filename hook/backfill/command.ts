@@ -3,6 +3,7 @@ import type { AgentName } from "../../schema/agents/index.ts";
 import { installerNamed } from "../agents/index.ts";
 import { requireConfig } from "../config.ts";
 import { errorMessage } from "../disk/files.ts";
+import { parseDuration } from "../duration.ts";
 import type { Home } from "../home.ts";
 import { addHomeCommand, inHome } from "../home-command.ts";
 import { Progress } from "../progress.ts";
@@ -16,7 +17,6 @@ import { noOutcomes, OUTCOMES, upload } from "./upload.ts";
 
 type BackfillOptions = { agent?: AgentName[]; since?: number; dryRun?: boolean };
 
-const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
 const NO_RECORD_OF_PAUSES =
   "turnlog's first release kept no record of pauses, so turns from a pause that ended under it would be " +
   "sent. To leave such a time out, use --since.";
@@ -90,8 +90,8 @@ function addAgents(typed: string, earlier: AgentName[] = []): AgentName[] {
 /** As the API reads `since`: a date or time without a zone is in UTC. */
 function parseSince(typed: string): number {
   const text = typed.trim();
-  const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text) ?? [];
-  if (amount) return Date.now() - Number(amount) * (UNIT_MINUTES[unit] ?? 0) * 60_000;
+  const ageMs = parseDuration(text);
+  if (ageMs !== null) return Date.now() - ageMs;
   const [, day, clock = "00:00", zone = "Z"] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/.exec(text) ?? [];
   const time = Date.parse(`${day}T${clock}${zone}`);
   // `Date` takes February 30 for a day in March.

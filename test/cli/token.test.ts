@@ -22,7 +22,9 @@ test("a token is made, works, is listed without its secret, and is revoked", asy
   expect(identity).toMatchObject({ scope: "ingest", user: "owner@example.com" });
 
   const { stdout } = await token("list");
-  expect(stdout).toMatch(new RegExp(`^${id} +ingest +owner@example.com +\\d{4}-\\d\\d-\\d\\d +Owner's laptop$`, "m"));
+  expect(stdout).toMatch(
+    new RegExp(`^${id} +ingest +owner@example.com +\\d{4}-\\d\\d-\\d\\d +\\S+ +- +Owner's laptop$`, "m"),
+  );
   expect(stdout).not.toContain(laptop.token);
 
   expect((await token("revoke", id)).code).toBe(0);
@@ -40,7 +42,30 @@ test("flags outrank the environment, as pasted, and only an admin token manages 
   expect(JSON.parse(stdout).tokens.map(({ id }) => id)).toEqual(expect.arrayContaining([admin.id, reader.id]));
 });
 
+test("tokens expire, count without reading, and are listed and revoked by user", async () => {
+  const mint = async (...args) => JSON.parse((await token("create", "some", "--json", ...args)).stdout);
+  const [totals, laptop, other] = await Promise.all([
+    mint("--scope", "totals", "--user", "books@example.com", "--expires", "2d"),
+    mint("--user", "books@example.com", "--expires", "2999-01-31"),
+    mint("--user", "other@example.com"),
+  ]);
+  expect(Math.round((Date.parse(totals.expires_at) - Date.now()) / 3_600_000)).toBe(48);
+  const statusOf = async ({ token }, path) => (await server.as(token).call("GET", path)).status;
+  expect([await statusOf(totals, "/v1/stats"), await statusOf(totals, "/v1/exchanges")]).toEqual([200, 403]);
+
+  const { stdout } = await token("list", "--user", "Books@Example.com");
+  expect(stdout.match(/^\w{16}/gm).sort()).toEqual([totals.id, laptop.id].sort());
+  expect(stdout).toMatch(/ - +2999-01-31 +some$/m);
+  expect(await token("revoke", "--user", "")).toMatchObject({ code: 1, stderr: expect.stringContaining("empty") });
+  expect(await token("revoke", other.id, "--user", "books@example.com")).toMatchObject({ code: 1 });
+  expect((await token("revoke", "--user", "books@example.com")).stderr.match(/Revoked/g)).toHaveLength(2);
+  const left = JSON.parse((await token("list", "--json")).stdout).tokens.map(({ id }) => id);
+  expect([totals, laptop, other].map(({ id }) => left.includes(id))).toEqual([false, false, true]);
+});
+
 test.for([
+  [["ci", "--expires", "soon"], "such as 12h"],
+  [["ci", "--expires", "2020-01-01"], "future"],
   [["ci", "--scope", "write"], "ingest, read, totals, admin"],
   [[" "], "name"],
   // An unset shell variable must not make a token that reads everyone's exchanges.
