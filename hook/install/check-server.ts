@@ -12,8 +12,10 @@ export async function checkServer(destination: Destination): Promise<Identity> {
   const identity = await connection.identify();
   connection.close();
   if ("kind" in identity) throw new Error(identity.cause);
-  if (identity.scope === "read") {
-    throw new Error('This token has scope "read", so it cannot send events. Ask for one with scope "ingest".');
+  if (identity.scope === "read" || identity.scope === "totals") {
+    throw new Error(
+      `This token has scope "${identity.scope}", so it cannot send events. Ask for one with scope "ingest".`,
+    );
   }
   return identity;
 }

@@ -82,10 +82,14 @@ function readPrevious(home: Home, options: InstallOptions): Config | null {
 
 /** Agents that are set up already are always brought up to date, since all share one config. */
 function chooseAgents(home: Home, options: InstallOptions, config: Config): InstallerTable[] {
-  const named = options.agent?.flatMap((names) => names.split(",")).map(requireInstaller);
-  const wanted = named ?? INSTALLERS.filter((agent) => fs.existsSync(agentFolder(home, agent)));
+  const wanted = namedAgents(options.agent) ?? INSTALLERS.filter((agent) => fs.existsSync(agentFolder(home, agent)));
   const agents = INSTALLERS.filter((agent) => wanted.includes(agent) || agent.name in config.agents);
   return agents.length > 0 ? agents : [requireInstaller("cursor")];
+}
+
+/** The agents of `--agent`, if it was given. */
+export function namedAgents(typed: readonly string[] | undefined): InstallerTable[] | undefined {
+  return typed && [...new Set(typed.flatMap((names) => names.split(",")).map(requireInstaller))];
 }
 
 export function requireInstaller(name: string): InstallerTable {

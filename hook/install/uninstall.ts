@@ -6,6 +6,8 @@ import { isHookCommand } from "../capture/hook-command.ts";
 import { type Config, readConfigIfSound } from "../config.ts";
 import { namesIn, readText, removeFile, removeIfEmpty } from "../disk/files.ts";
 import type { Home } from "../home.ts";
+import { endLogin } from "../login/logout.ts";
+import { readLogin } from "../login/saved.ts";
 import { endPause, pauseRecord } from "../pause.ts";
 import { withSpoolHeld } from "../send/take-over.ts";
 import { countUnsent, describeOtherSpools } from "../spool/backlog.ts";
@@ -31,6 +33,8 @@ export async function uninstall(home: Home): Promise<void> {
       }
     }
   }
+  const login = readLogin(home);
+  if (login) await endLogin(home, login).catch((error: Error) => console.error(`Warning: ${error.message}`));
   if (fs.existsSync(home.root)) await removeOwnFiles(home, config);
   for (const line of describeOtherSpools(home, null)) console.log(line);
   if (faults.length > 0) throw new Error(`Capture has stopped, but ${faults.join("\n")}`);

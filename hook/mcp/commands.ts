@@ -1,16 +1,15 @@
 import fs from "node:fs";
-import { hostname } from "node:os";
 import type { Command } from "commander";
 import type { Identity, MintedToken } from "../../schema/api/token.ts";
 import { INSTALLERS } from "../agents/index.ts";
-import type { InstallerTable } from "../agents/table.ts";
 import { Reader } from "../ask/reader.ts";
 import { readConfigIfSound } from "../config.ts";
 import type { Home } from "../home.ts";
 import { addHomeCommand, collect, inHome } from "../home-command.ts";
 import { ServerApi } from "../http/server-api.ts";
-import { requireInstaller } from "../install/install.ts";
+import { namedAgents } from "../install/install.ts";
 import { agentFolder } from "../install/settings-file.ts";
+import { machineName } from "../machine.ts";
 import { oneLine } from "../wording.ts";
 import { addEntry, inEach, type McpFile, mcpFiles, removeEntry, tokenIn } from "./files.ts";
 
@@ -31,7 +30,7 @@ export function addMcpCommands(program: Command): void {
 async function add(home: Home, options: McpOptions): Promise<void> {
   const hooked = readConfigIfSound(home)?.agents ?? {};
   const agents =
-    namedAgents(options) ??
+    namedAgents(options.agent) ??
     INSTALLERS.filter((agent) => agent.name in hooked || fs.existsSync(agentFolder(home, agent)));
   if (agents.length === 0) throw new Error(`No agent was found in ${home.user}. Name one with --agent.`);
   const reader = new Reader(home);
@@ -44,14 +43,10 @@ async function add(home: Home, options: McpOptions): Promise<void> {
 
 function remove(home: Home, options: McpOptions): void {
   let wasListed = false;
-  inEach(mcpFiles(home, namedAgents(options)), (file) => {
+  inEach(mcpFiles(home, namedAgents(options.agent)), (file) => {
     wasListed = removeEntry(file) || wasListed;
   });
   if (!wasListed) console.log("No agent lists turnlog among its MCP servers.");
-}
-
-function namedAgents({ agent }: McpOptions): InstallerTable[] | undefined {
-  return agent && [...new Set(agent.flatMap((names) => names.split(",")).map(requireInstaller))];
 }
 
 /** An agent can read its own settings, so they never get a token that can write or erase. */
@@ -68,7 +63,7 @@ async function readingToken(reader: Reader, files: readonly McpFile[]): Promise<
     const answer = await api.sendOnce({ method: "GET", path: "/v1/whoami" }).catch(() => null);
     if (answer && api.readWith<Identity>(answer, "scope").scope === "read") return token;
   }
-  const body = JSON.stringify({ name: `MCP on ${hostname()}`, scope: "read" });
+  const body = JSON.stringify({ name: `MCP on ${machineName()}`, scope: "read" });
   const answer = await reader.api.sendOnce({
     method: "POST",
     path: "/v1/tokens",

@@ -1,4 +1,3 @@
-import { hostname } from "node:os";
 import { hostOf } from "../../schema/agents/index.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
@@ -6,6 +5,7 @@ import type { Config } from "../config.ts";
 import { errorCode, errorMessage } from "../disk/files.ts";
 import { type Answer, jsonOf } from "../http/answer.ts";
 import { HttpClient } from "../http/client.ts";
+import { machineName } from "../machine.ts";
 import { oneLine } from "../wording.ts";
 import { parseServerUrl } from "./server-url.ts";
 import { type Failure, failureOf, judge, type Verdict } from "./verdict.ts";
@@ -76,7 +76,7 @@ export class Connection {
 /** What every request that writes says about the laptop, and about its clock at this moment. */
 export function senderHeaders({ sender_id, user }: Destination, backlog: number): Record<string, string> {
   // Without the domain, which changes with the network.
-  const machine = encodeURIComponent(hostname().replace(/\..*/s, ""));
+  const machine = encodeURIComponent(machineName());
   return {
     "content-type": "application/json",
     "turnlog-sent-at": new Date().toISOString(),

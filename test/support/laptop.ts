@@ -82,6 +82,23 @@ export class Laptop {
     return result;
   }
 
+  /** Starts `turnlog login`, and resolves once it waits. `ended` is its result. */
+  startLogin(...flags) {
+    return new Promise((resolve, reject) => {
+      let printed = "";
+      const onStart = (child) => {
+        this.login = child;
+        child.stdout.on("data", (text) => {
+          printed += text;
+          const [, link, code] = /(http\S+).*the code (\S+)/s.exec(printed) ?? [];
+          if (code) resolve({ link, code, ended });
+        });
+      };
+      const ended = this.turnlogWith({ onStart }, "login", ...flags);
+      ended.then(({ stderr }) => reject(new Error(`turnlog login showed no code: ${stderr}`)));
+    });
+  }
+
   write(path, content) {
     mkdirSync(dirname(join(this.home, path)), { recursive: true });
     writeFileSync(join(this.home, path), content);
@@ -155,6 +172,7 @@ export class Laptop {
 
   /** Without its folder, a sender that is still starting has nothing to do and exits. */
   async remove() {
+    this.login?.kill();
     await this.killSender();
     await eventually(() => removeDir(this.scratch), 10);
   }
