@@ -36,7 +36,7 @@ export function inBrowser(title, define, { settings = {}, ...serverOptions } = {
 
 /**
  * Opens the viewer in a new profile and signs in, unless `token` is null. Whatever the test does then, it fails if
- * the page asks another origin for anything, puts the token into a URL, breaks its policy, opens a dialog or throws.
+ * the page asks any origin but the server and its provider for anything, puts the token into a URL, breaks its policy, opens a dialog or throws.
  */
 async function open({ browser, server }, hash = "", { token = server.token, prepare, ...options } = {}) {
   const defaults = { viewport: { width: 1280, height: 800 }, locale: "en-GB", timezoneId: "UTC" };
@@ -47,12 +47,13 @@ async function open({ browser, server }, hash = "", { token = server.token, prep
   });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = Object.assign(await context.newPage(), { faults: [], requested: [] });
+  const origins = [server.url, server.settings.TURNLOG_OIDC_ISSUER];
   const check = (url) => {
-    if (!url.replace(/^blob:/, "").startsWith(`${server.url}/`)) page.faults.push(`another origin: ${url}`);
+    if (!origins.includes(new URL(url).origin)) page.faults.push(`another origin: ${url}`);
     if (url.includes(token ?? server.token)) page.faults.push(`token in a URL: ${url}`);
   };
   await context.route(
-    (url) => url.origin !== server.url,
+    (url) => !origins.includes(url.origin),
     (route) => route.abort(),
   );
   await context.exposeFunction("reportFault", (fault) => page.faults.push(fault));

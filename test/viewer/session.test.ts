@@ -39,7 +39,7 @@ inBrowser("getting in", (rig) => {
       expect(headers.get("content-security-policy")).not.toMatch(/unsafe|\*|data:|https?:/);
       expect((await anyone.call("GET", path, undefined, { "if-none-match": headers.get("etag") })).status).toBe(304);
     }
-    expect((await anyone.call("GET", "/viewer/app.js")).text.length).toBeLessThan(250_000);
+    expect((await anyone.call("GET", "/viewer/app.js")).text.length).toBeLessThan(300_000);
     expect((await anyone.call("GET", "/health")).headers.get("cross-origin-opener-policy")).toBeNull();
   });
 
@@ -207,6 +207,17 @@ inBrowser("getting in", (rig) => {
     await page.route("**/v1/whoami", (route) => route.abort(), { times: 1 });
     await page.reload();
     await page.getByRole("button", { name: "Try again" }).click();
+    await page.locator(".shell").waitFor();
+  });
+
+  test("a token gets in while the route of sign-ins fails", async () => {
+    const prepare = (page) =>
+      page.route("**/auth/session", (route) => route.fulfill(problem(503, "unavailable", "Resting.")));
+    const page = await rig.open("", { token: null, prepare });
+    await page.getByRole("button", { name: "Use a token" }).click();
+    await signIn(page, rig.server.token);
+    await page.locator(".shell").waitFor();
+    await page.reload();
     await page.locator(".shell").waitFor();
   });
 

@@ -14,7 +14,7 @@ export const FILTER_NAMES = [
   "since",
   "until",
 ] as const;
-const PARAM_NAMES = ["q", ...FILTER_NAMES, "sort", "measure", "group_by", "then_by"] as const;
+const PARAM_NAMES = ["q", ...FILTER_NAMES, "sort", "measure", "group_by", "then_by", "actor", "action"] as const;
 
 export type ParamName = (typeof PARAM_NAMES)[number];
 export type Params = { [Name in ParamName]?: string | undefined };

@@ -20,12 +20,12 @@ export function withQuery(path: string, query: Record<string, string>): string {
   return text ? `${path}${path.includes("?") ? "&" : "?"}${text}` : path;
 }
 
-/** Calls the API of the server that served the page. The token travels in a header and nowhere else. */
+/** Calls the API of the server that served the page. The token travels in a header; without one, the cookie counts. */
 export class Api {
-  readonly #token: string;
+  readonly #token: string | null;
   readonly #onRefused: () => void;
 
-  constructor(token: string, onRefused: () => void = () => {}) {
+  constructor(token: string | null, onRefused: () => void = () => {}) {
     this.#token = token;
     this.#onRefused = onRefused;
   }
@@ -61,7 +61,10 @@ export class Api {
       const response = await fetch(path, {
         method,
         body: body ? JSON.stringify(body) : null,
-        headers: { Authorization: `Bearer ${this.#token}`, ...(body && { "Content-Type": "application/json" }) },
+        headers: {
+          ...(this.#token !== null && { Authorization: `Bearer ${this.#token}` }),
+          ...(body && { "Content-Type": "application/json" }),
+        },
         signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
         cache: "no-store",
         redirect: "error",

@@ -8,18 +8,21 @@ import { useRequest } from "../api/use-request.ts";
 import { hasFilters, withoutFilters } from "../filters/filter-bar.tsx";
 import { ReversedDates } from "../filters/period.tsx";
 import { isReversed } from "../filters/range.ts";
+import { LoginCommand } from "../people/login-command.tsx";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
+import { Command } from "../ui/command.tsx";
 import { Trouble } from "../ui/confirm.tsx";
-import { CopyButton } from "../ui/copy-button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 
 export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }): VNode {
+  const { can } = useSession().identity;
   if (isReversed(route.params)) return <ReversedDates route={route} />;
   return (
     <Empty icon="search" title={`No ${noun} matches`}>
       {route.params.q && <p>None of these words was found{hasFilters(route.params) && " with these filters"}.</p>}
+      {!can.includes("read_all") && <p>You see only your own exchanges.</p>}
       {hasFilters(route.params) && (
         <a class="button" href={withoutFilters(route)}>
           Clear the filters
@@ -30,7 +33,7 @@ export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }):
 }
 
 export function NothingYet(): VNode {
-  const { identity, refresh } = useSession();
+  const { identity, hasProvider, refresh } = useSession();
   // Lone halves are not listed unless asked for, nor are exchanges without a conversation among the conversations.
   const unlisted = useRequest<ExchangePage<ExchangeSummary>>("/v1/exchanges?view=summary&status=all&limit=1");
   return (
@@ -38,7 +41,7 @@ export function NothingYet(): VNode {
       <div class="welcome">
         <h2>Nothing here yet</h2>
         <p class="muted">
-          {identity.scope === "read" && identity.user && `Your token shows the exchanges of ${identity.user} alone. `}
+          {!identity.can.includes("read_all") && `You see the exchanges of ${identity.user} alone. `}
           Prompts and responses appear once a laptop has the hook.
         </p>
         {Boolean(unlisted.data?.exchanges.length) && (
@@ -50,7 +53,7 @@ export function NothingYet(): VNode {
         <ol>
           <li>
             <h3>Install the hook</h3>
-            <Install />
+            {hasProvider ? <LoginCommand /> : <Install />}
           </li>
           <li>
             <h3>Give your agent a prompt</h3>
@@ -85,25 +88,18 @@ function Install(): VNode {
 
   return (
     <>
-      <div class="command">
-        <code>
-          {install.split(/(?<= )/).map((word, index) => (
-            <span key={index}>{word}</span>
-          ))}
-        </code>
-        <CopyButton text={install} label="Copy the install command" />
-      </div>
+      <Command text={install} label="Copy the install command" />
       <p class="muted" role="status">
         {token ? (
           "The command now holds a token that can only write. It is shown this once."
         ) : (
           <>
             As <code>TOKEN</code> use one that can only write.
-            {identity.scope !== "admin" && " An admin of this server can make you one."}
+            {!identity.can.includes("admin") && " An admin of this server can make you one."}
           </>
         )}
       </p>
-      {identity.scope === "admin" && !token && (
+      {identity.can.includes("admin") && !token && (
         <button type="button" class="button" aria-disabled={isBusy} onClick={() => run(makeToken)}>
           Make the token
         </button>

@@ -39,6 +39,7 @@ export function Chat({ window, targetId, search }: Props): VNode {
               isTarget={isTarget}
               finders={isTarget || hitIds.has(exchange.id) ? search.finders : undefined}
               isDistant={Math.abs(index - landed) > NEAR_EXCHANGES}
+              isOnly={entries.length === 1}
             />
           </Fragment>
         );

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import { EraseConversation } from "../people/erase.tsx";
 import { DownloadButton } from "../ui/download-button.tsx";
 import { Loading } from "../ui/states.tsx";
 import { Reader } from "./reader.tsx";
@@ -26,6 +27,7 @@ export function ConversationReader({ id, targetId, query = { q: "" } }: Props): 
           name={`conversation-${id.replace(/[^\w-]+/g, "-").slice(0, 60)}.md`}
           read={(api) => readTranscript(api, path)}
         />
+        <EraseConversation id={id} exchanges={window.thread.exchanges} />
       </Reader>
     );
   }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Finder } from "../../../schema/search/matches.ts";
+import { EraseExchange } from "../people/erase.tsx";
 import { hrefOf } from "../route.ts";
 import { CapturedText } from "../text/captured-text.tsx";
 import { excerptOf } from "../text/excerpt.tsx";
@@ -17,9 +18,10 @@ import { elementIdOf } from "./place.ts";
 import type { Entry } from "./thread.ts";
 
 /** `finders` are given to an exchange that the search found. */
-type Props = Entry & { isTarget: boolean; finders: Finder[] | undefined; isDistant: boolean };
+type Props = Entry & { isTarget: boolean; finders: Finder[] | undefined; isDistant: boolean; isOnly: boolean };
 
-export function ExchangeView({ exchange, loop, delegations, decisions, isTarget, finders, isDistant }: Props): VNode {
+export function ExchangeView(props: Props): VNode {
+  const { exchange, loop, delegations, decisions, isTarget, finders, isDistant, isOnly } = props;
   const { id, prompt, commentary, response, origin, loop_count } = exchange;
   const [isSource, setSource] = useState(false);
   const href = hrefOf({ page: "exchanges", id });
@@ -51,6 +53,7 @@ export function ExchangeView({ exchange, loop, delegations, decisions, isTarget,
           {prompt !== null && <CopyButton text={prompt} label="Copy the prompt" />}
           <IconButton icon="source" label="Show the source" isPressed={isSource} onClick={() => setSource(!isSource)} />
           <CopyButton text={`${location.origin}/${href}`} label="Copy a link to this exchange" icon="link" />
+          <EraseExchange exchange={exchange} isOnly={isOnly} />
         </span>
       </div>
       {prompt === null ? (

@@ -1,80 +1,105 @@
+// A tab is signed in by a token that it keeps, or else by the cookie that the server set after a visit to the identity
+// provider. All tabs share that cookie, so each tells the others whom it has come to stand for.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { BrowserSession } from "../../../schema/api/people.ts";
 import type { Identity } from "../../../schema/api/token.ts";
 import { Api, type ApiError } from "../api/client.ts";
 import { Failure, Loading } from "../ui/states.tsx";
 import { identify } from "./identify.ts";
 import { type Session, SessionContext } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
-import { forgetToken, keepToken, keptToken, listenToTabs, signOutAllTabs } from "./tabs.ts";
+import { announce, forgetToken, keepToken, keptToken, listenToTabs, signOutAllTabs } from "./tabs.ts";
 import { clearView, clearViewOfOthers, noteViewOwner } from "./view-owner.ts";
 
-const NO_LONGER_ACCEPTED = "The server no longer accepts your token. Enter another to carry on.";
+const TOKEN_ENDED = "The server no longer accepts your token. Sign in again to carry on.";
+const COOKIE_ENDED = "Your sign-in has ended. Sign in again to carry on.";
 
+/** `token` is null where the cookie is used. */
+type Waiting = { step: "checking"; token: string | null; notice: string | null } | { step: "leaving"; token: null };
 type State =
-  | { step: "out"; notice: string | null }
-  | { step: "checking"; token: string }
-  | { step: "failed"; token: string; error: ApiError }
-  | { step: "in"; token: string; identity: Identity };
+  | Waiting
+  | { step: "failed"; token: string | null; error: ApiError; attempt: Waiting }
+  | { step: "out"; token: null; notice: string | null }
+  | { step: "in"; token: string | null; identity: Identity };
 
-function start(notice: string | null): State {
-  const token = keptToken();
-  return token ? { step: "checking", token } : { step: "out", notice };
+const OUT: State = { step: "out", token: null, notice: null };
+
+function start(notice: string | null = null): State {
+  return { step: "checking", token: keptToken(), notice };
 }
 
-/** Shows its children once a token that can read is at hand. The URL stays as it is, so a link survives signing in. */
+/** Shows its children once someone who can read is signed in. The URL stays as it is, so a link survives signing in. */
 export function Gate({ children }: { children: ComponentChildren }): VNode {
-  const [state, setState] = useState(() => start(null));
+  const [state, setState] = useState(() => start());
+  const [hasProvider, setHasProvider] = useState(false);
   const [revision, setRevision] = useState(0);
+  /** A late answer to an earlier step's request changes nothing. */
+  const advance = (next: () => State): void => setState((now) => (now === state ? next() : now));
 
-  function enter(token: string, identity: Identity): void {
+  function entered(token: string | null, identity: Identity): State {
     clearViewOfOthers(identity);
-    setState({ step: "in", token, identity });
-  }
-
-  function leave(): void {
-    clearView();
-    setState({ step: "out", notice: null });
+    if (token === null) announce({ cookieOf: identity.id });
+    return { step: "in", token, identity };
   }
 
   function signOut(): void {
     signOutAllTabs();
-    leave();
+    clearView();
+    setState(hasProvider ? { step: "leaving", token: null } : OUT);
   }
 
-  /** A late answer to an earlier sign-in's request changes nothing. */
-  function onRefused(token: string): void {
-    forgetToken(token);
-    setState((now) => (now === state ? start(NO_LONGER_ACCEPTED) : now));
+  function onRefused(): void {
+    if (state.token !== null) forgetToken(state.token);
+    advance(() => start(state.token === null ? COOKIE_ENDED : TOKEN_ENDED));
+  }
+
+  function askForToken(): void {
+    if (state.token !== null) forgetToken(state.token);
+    setState(OUT);
   }
 
   async function signIn(token: string, isRemembered: boolean): Promise<void> {
     const identity = await identify(token);
     keepToken(token, isRemembered);
-    enter(token, identity);
+    setState(entered(token, identity));
   }
 
-  useEffect(() => {
-    if (state.step !== "checking") return;
-    const { token } = state;
-    let isCurrent = true;
-    identify(token).then(
-      (identity) => isCurrent && enter(token, identity),
-      (error: ApiError) =>
-        isCurrent && (error.status === 401 ? onRefused(token) : setState({ step: "failed", token, error })),
-    );
-    return () => {
-      isCurrent = false;
-    };
-  }, [state]);
+  async function finish(waiting: Waiting): Promise<void> {
+    if (waiting.step === "leaving") return new Api(null).change("POST", "/auth/logout").then(() => advance(() => OUT));
+    const { token, notice } = waiting;
+    const [browser, ofToken] = await Promise.all([
+      // An admin's token must get in while sign-in is broken.
+      new Api(null).json<BrowserSession>("/auth/session").catch((error) => (token ? null : Promise.reject(error))),
+      token === null ? null : identify(token),
+    ]);
+    const identity = ofToken ?? browser?.identity;
+    setHasProvider(browser?.sign_in ?? false);
+    advance(() => (identity ? entered(token, identity) : { ...OUT, notice }));
+  }
 
   useLayoutEffect(() => {
-    if (state.step === "out") return;
-    return listenToTabs(() => {
-      forgetToken(state.token);
-      leave();
+    if (state.step !== "checking" && state.step !== "leaving") return;
+    finish(state).catch((error: ApiError) => {
+      if (error.status === 401 && state.token !== null) onRefused();
+      else advance(() => ({ step: "failed", token: state.token, error, attempt: state }));
     });
   }, [state]);
+
+  useLayoutEffect(
+    () =>
+      listenToTabs((announcement) => {
+        if ("cookieOf" in announcement) {
+          const isBehind = state.step === "in" && state.token === null && state.identity.id !== announcement.cookieOf;
+          if (isBehind || state.step === "out") setState(start());
+        } else if (state.step !== "out" && state.step !== "leaving") {
+          if (state.token !== null) forgetToken(state.token);
+          clearView();
+          setState(OUT);
+        }
+      }),
+    [state],
+  );
 
   useLayoutEffect(() => {
     if (state.step !== "in") return;
@@ -84,22 +109,37 @@ export function Gate({ children }: { children: ComponentChildren }): VNode {
     return () => removeEventListener("hashchange", note);
   }, [state]);
 
-  const api = useMemo(() => state.step === "in" && new Api(state.token, () => onRefused(state.token)), [state]);
+  const api = useMemo(() => state.step === "in" && new Api(state.token, onRefused), [state]);
+
+  // A role can change while its owner is signed in. If this request fails, so does the page's own, which says why.
+  useEffect(() => {
+    if (!api || state.step !== "in" || state.identity.role === null) return;
+    api.json<Identity>("/v1/whoami").then(
+      ({ id, role }) => (id !== state.identity.id || role !== state.identity.role) && advance(start),
+      () => {},
+    );
+  }, [revision]);
 
   if (api && state.step === "in") {
     const refresh = (): void => setRevision((before) => before + 1);
-    const session: Session = { api, identity: state.identity, revision, refresh, signOut };
+    const session: Session = { api, identity: state.identity, hasProvider, revision, refresh, signOut };
     return <SessionContext.Provider value={session}>{children}</SessionContext.Provider>;
   }
   return (
     <main class="gate">
-      {state.step === "out" && <SignIn notice={state.notice} onSubmit={signIn} />}
-      {state.step === "checking" && <Loading what="the viewer" rows={1} />}
+      {state.step === "out" && <SignIn notice={state.notice} hasProvider={hasProvider} onSubmit={signIn} />}
+      {(state.step === "checking" || state.step === "leaving") && <Loading what="the viewer" rows={1} />}
       {state.step === "failed" && (
-        <Failure error={state.error} retry={() => setState({ step: "checking", token: state.token })}>
-          <button type="button" class="button" onClick={() => onRefused(state.token)}>
-            Use another token
-          </button>
+        <Failure
+          title={state.attempt.step === "leaving" ? "You are not signed out yet" : undefined}
+          error={state.error}
+          retry={() => setState({ ...state.attempt })}
+        >
+          {state.attempt.step === "checking" && (
+            <button type="button" class="button" onClick={askForToken}>
+              {state.token === null ? "Use a token" : "Use another token"}
+            </button>
+          )}
         </Failure>
       )}
     </main>

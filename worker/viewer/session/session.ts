@@ -6,6 +6,8 @@ import type { Api } from "../api/client.ts";
 export type Session = {
   api: Api;
   identity: Identity;
+  /** Whether people can sign in by an identity provider. */
+  hasProvider: boolean;
   /** Rises with each refresh. Nothing polls, since every read is charged to the operator's quota. */
   revision: number;
   refresh: () => void;

@@ -1,18 +1,24 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Trouble } from "../ui/confirm.tsx";
 import { Logo } from "../ui/icon.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { cleanToken } from "./identify.ts";
+import { ProviderLink } from "./provider-link.tsx";
 
-type Props = { notice: string | null; onSubmit: (token: string, isRemembered: boolean) => Promise<void> };
+type Props = {
+  notice: string | null;
+  hasProvider: boolean;
+  onSubmit: (token: string, isRemembered: boolean) => Promise<void>;
+};
 
-export function SignIn({ notice, onSubmit }: Props): VNode {
-  const [problem, setProblem] = useState(notice);
+export function SignIn({ notice, hasProvider, onSubmit }: Props): VNode {
+  const [problem, setProblem] = useState(hasProvider ? null : notice);
   const [isBusy, setBusy] = useState(false);
   const field = useRef<HTMLInputElement>(null);
   const remember = useRef<HTMLInputElement>(null);
   useTitle("Sign in");
-  useLayoutEffect(() => field.current?.focus(), []);
+  useLayoutEffect(() => document.querySelector<HTMLElement>(".sign-in :is(a, input)")?.focus(), []);
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
@@ -33,6 +39,13 @@ export function SignIn({ notice, onSubmit }: Props): VNode {
         <Logo /> turnlog
       </h1>
       <p class="muted">Every prompt your agents were given, with its response.</p>
+      {hasProvider && (
+        <>
+          <Trouble problem={notice} />
+          <ProviderLink />
+          <p class="or">or</p>
+        </>
+      )}
       <label for="token">Token</label>
       {/* It has no name, so not even a native submit could put it into a URL. */}
       <input
@@ -48,14 +61,14 @@ export function SignIn({ notice, onSubmit }: Props): VNode {
         {problem ? (
           <p class="problem">{problem}</p>
         ) : (
-          <p class="muted">An admin or read token. A local server prints its own when it starts.</p>
+          <p class="muted">An admin or read token.{!hasProvider && " A local server prints its own when it starts."}</p>
         )}
       </div>
       <label class="check">
         <input ref={remember} type="checkbox" /> Remember on this device
       </label>
-      <button type="submit" class="button primary" disabled={isBusy}>
-        {isBusy ? "Checking…" : "Sign in"}
+      <button type="submit" class={hasProvider ? "button" : "button primary"} disabled={isBusy}>
+        {isBusy ? "Checking…" : hasProvider ? "Use the token" : "Sign in"}
       </button>
     </form>
   );

@@ -5,7 +5,7 @@ import { keep, readKept } from "./kept.ts";
 const PLACES = ["tab", "device"] as const;
 const channel = new BroadcastChannel("turnlog.session");
 
-/** `cookieOf` is whom the browser's one cookie now stands for. */
+/** `cookieOf` is the id of the sign-in that the browser's one cookie now stands for. */
 type Announcement = { signedOut: true } | { cookieOf: string };
 
 export function announce(announcement: Announcement): void {
@@ -35,8 +35,12 @@ export function forgetToken(refused: string): void {
   for (const place of PLACES) if (readKept("token", place) === refused) keep("token", null, place);
 }
 
-export function signOutAllTabs(): void {
+export function forgetTokens(): void {
   for (const place of PLACES) keep("token", null, place);
+}
+
+export function signOutAllTabs(): void {
+  forgetTokens();
   keep("signedOut", String(Date.now()), "device");
   announce({ signedOut: true });
 }

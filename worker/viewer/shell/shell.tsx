@@ -1,36 +1,30 @@
 import type { VNode } from "preact";
-import { useErrorBoundary, useRef } from "preact/hooks";
-import { ConversationsPage } from "../browse/conversations-page.tsx";
-import { ExchangesPage } from "../browse/exchanges-page.tsx";
-import { type CurrentRoute, hrefOf, navigate, useRoute } from "../route.ts";
+import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { hrefOf, navigate, useRoute } from "../route.ts";
 import { useSession } from "../session/session.ts";
-import { StatusPage } from "../status/status-page.tsx";
-import { Icon, IconButton, type IconName, Logo } from "../ui/icon.tsx";
+import { Icon, IconButton, Logo } from "../ui/icon.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useKeys } from "../ui/use-keys.ts";
 import { useTitle } from "../ui/use-title.ts";
-import { UsagePage } from "../usage/usage-page.tsx";
 import { Help } from "./help.tsx";
+import { PAGES } from "./pages.ts";
 import { SearchBox } from "./search-box.tsx";
 import { switchTheme } from "./theme.ts";
-
-type Page = { page: string; title: string; icon: IconName; View: (props: { route: CurrentRoute }) => VNode };
-
-const PAGES: Page[] = [
-  { page: "exchanges", title: "Exchanges", icon: "list", View: ExchangesPage },
-  { page: "conversations", title: "Conversations", icon: "chat", View: ConversationsPage },
-  { page: "usage", title: "Usage", icon: "chart", View: UsagePage },
-  { page: "status", title: "Status", icon: "pulse", View: StatusPage },
-];
 
 export function Shell(): VNode {
   const route = useRoute();
   const { identity, refresh, signOut } = useSession();
   const help = useRef<HTMLDialogElement>(null);
   const showHelp = (): void => help.current?.showModal();
-  const offered = PAGES.filter(({ page }) => page !== "status" || identity.scope === "admin");
-  const { title, View } = PAGES.find(({ page }) => page === route.page) ?? { title: "Not found", View: NoSuchPage };
+  const offered = PAGES.filter(({ icon, access }) => icon && access.allows(identity));
+  const start = hrefOf({ page: offered[0]?.page ?? "exchanges" });
+  const current = PAGES.find(({ page }) => page === route.page);
+  const isRefused = current !== undefined && !current.access.allows(identity);
+  const title = current?.title ?? "Not found";
   useTitle(title);
+  useLayoutEffect(() => {
+    if (isRefused && route.page === "exchanges" && !location.hash) navigate(start, "replace");
+  }, []);
   useKeys({
     ...Object.fromEntries(offered.map(({ page }, index) => [index + 1, () => navigate(hrefOf({ page }))])),
     r: refresh,
@@ -40,14 +34,18 @@ export function Shell(): VNode {
   return (
     <div class="shell">
       <header class="top">
-        <a class="brand" href="#/exchanges" aria-label="turnlog">
+        <a class="brand" href={start} aria-label="turnlog">
           <Logo /> <span>turnlog</span>
         </a>
-        <SearchBox route={route} />
+        {identity.can.includes("read") && <SearchBox route={route} />}
         <nav aria-label="Pages">
           {offered.map(({ page, title, icon }) => (
-            <a key={page} href={hrefOf({ page })} aria-current={page === route.page ? "page" : undefined}>
-              <Icon name={icon} /> {title}
+            <a
+              key={page}
+              href={hrefOf({ page })}
+              aria-current={page === (current?.under ?? route.page) ? "page" : undefined}
+            >
+              {icon && <Icon name={icon} />} {title}
             </a>
           ))}
         </nav>
@@ -61,7 +59,21 @@ export function Shell(): VNode {
       <main>
         <h1 class="visually-hidden">{title}</h1>
         <Guarded key={route.page}>
-          <View route={route} />
+          {current && !isRefused ? (
+            <current.View route={route} />
+          ) : (
+            <Empty icon={current ? "lock" : "search"} title={current?.access.refusal ?? "There is no such page"}>
+              {current && (
+                <p>
+                  You are signed in as {identity.user ?? identity.name}, with{" "}
+                  {identity.role ? `the role ${identity.role}` : `a ${identity.scope} token`}.
+                </p>
+              )}
+              <a class="button" href={start}>
+                Go to the {offered[0]?.page}
+              </a>
+            </Empty>
+          )}
         </Guarded>
       </main>
       <Help dialog={help} />
@@ -76,16 +88,6 @@ function Guarded({ children }: { children: VNode }): VNode {
   return (
     <Empty icon="warning" title="This page could not be shown">
       <p>Reload to get the server's current viewer. The browser's console has the cause.</p>
-    </Empty>
-  );
-}
-
-function NoSuchPage(): VNode {
-  return (
-    <Empty icon="search" title="There is no such page">
-      <a class="button" href="#/exchanges">
-        Go to the exchanges
-      </a>
     </Empty>
   );
 }

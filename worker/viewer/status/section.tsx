@@ -30,11 +30,11 @@ export function Section({ id, title, about, action, children }: SectionProps): V
   );
 }
 
-type TableProps = { columns: string[]; rows: ComponentChildren[][]; none: string };
+type TableProps = { columns: string[]; rows: ComponentChildren[][]; none: string; firstRows?: number };
 
 /** Each cell carries its column's name, under which a phone shows it. */
-export function Table({ columns, rows, none }: TableProps): VNode {
-  const [shown, toggle] = useFirstRows(rows, FIRST_ROWS);
+export function Table({ columns, rows, none, firstRows = FIRST_ROWS }: TableProps): VNode {
+  const [shown, toggle] = useFirstRows(rows, firstRows);
   if (rows.length === 0) return <p class="none">{none}</p>;
   return (
     <>

@@ -7,7 +7,7 @@ import { Trouble } from "../ui/confirm.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { reveal } from "../ui/reveal.ts";
-import { Empty, Failure, Loading } from "../ui/states.tsx";
+import { Failure, Loading } from "../ui/states.tsx";
 import { type Finding, findingsOf, latest } from "./findings.ts";
 import { Laptops } from "./laptops.tsx";
 import { Section } from "./section.tsx";
@@ -15,16 +15,9 @@ import { Store } from "./store.tsx";
 import { RejectionTable, Targets, Transcripts, Unknowns } from "./tables.tsx";
 
 export function StatusPage(): VNode {
-  const { identity } = useSession();
   return (
     <Page>
-      {identity.scope === "admin" ? (
-        <Report />
-      ) : (
-        <Empty icon="pulse" title="The status is for admins">
-          <p>Your token can read exchanges. Sign out, and sign in with an admin token.</p>
-        </Empty>
-      )}
+      <Report />
     </Page>
   );
 }

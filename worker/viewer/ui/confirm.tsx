@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../api/use-action.ts";
+import { Icon, type IconName } from "./icon.tsx";
 
 type DialogProps = {
   title: string;
@@ -46,18 +47,19 @@ export function FormDialog(props: DialogProps & { onClose: () => void }): VNode 
 }
 
 /** A button that asks before it acts. `about` tells it from its like in other rows, for a screen reader. */
-export function ConfirmButton({ about, ...dialog }: DialogProps & { about?: string }): VNode {
+export function ConfirmButton({ about, icon, ...dialog }: DialogProps & { about?: string; icon?: IconName }): VNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
       <button
         type="button"
-        class="button small"
+        class={icon ? "icon-button" : "button small"}
+        title={icon && `${dialog.verb} ${about}`}
         aria-label={about && `${dialog.verb} ${about}`}
         aria-haspopup="dialog"
         onClick={() => setOpen(true)}
       >
-        {dialog.verb}
+        {icon ? <Icon name={icon} /> : dialog.verb}
       </button>
       {isOpen && <FormDialog {...dialog} onClose={() => setOpen(false)} />}
     </>

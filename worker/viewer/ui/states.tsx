@@ -25,13 +25,13 @@ export function Empty({ icon, title, children }: EmptyProps): VNode {
   );
 }
 
-type FailureProps = { error: ApiError; retry: () => void; children?: ComponentChildren };
+type FailureProps = { error: ApiError; retry: () => void; title?: string | undefined; children?: ComponentChildren };
 
-export function Failure({ error, retry, children }: FailureProps): VNode {
+export function Failure({ error, retry, title, children }: FailureProps): VNode {
   const canHelp = error.status === null || error.status === 429 || error.status >= 500;
   return (
     <div class="failure" role="alert">
-      <Empty icon="warning" title={error.status === 404 ? "Not found" : "That did not load"}>
+      <Empty icon="warning" title={title ?? (error.status === 404 ? "Not found" : "That did not load")}>
         <p>{error.message}</p>
         <div class="state-actions">
           {canHelp && (

@@ -17,7 +17,7 @@ const KEYS: [keys: string[], meaning: string][] = [
   [["m", "M"], "Next and previous match"],
   [["g", "G"], "Start and end of the conversation"],
   [["Esc"], "Back to the list"],
-  [["1", "2", "3", "4"], "Go to a page"],
+  [["1", "2", "3"], "Go to the page with that place in the bar"],
   [["r"], "Refresh"],
   [["?"], "Show these tips"],
 ];

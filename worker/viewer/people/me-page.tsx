@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import type { Laptop } from "../../../schema/api/people.ts";
+import { withQuery } from "../api/client.ts";
+import { hrefOf } from "../route.ts";
+import { useSession } from "../session/session.ts";
+import { ACTIONS, ago, Section, stacked, Table } from "../status/section.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { ConfirmButton } from "../ui/confirm.tsx";
+import { whole } from "../ui/format.ts";
+import { Page } from "../ui/page.tsx";
+import { AuditTable } from "./audit-table.tsx";
+import { Loaded } from "./loaded.tsx";
+import { LoginCommand } from "./login-command.tsx";
+import { ROLE_MEANINGS } from "./roles.ts";
+
+export function MePage(): VNode {
+  const { identity, hasProvider } = useSession();
+  const { role, can } = identity;
+  const user = identity.user ?? "";
+  return (
+    <Page>
+      <div class="sheet">
+        <Section id="me" title={user}>
+          <p class="muted">
+            {role && (
+              <>
+                <Badge tone="good">{role}</Badge> {ROLE_MEANINGS[role]}.{" "}
+              </>
+            )}
+            <a href={hrefOf({ page: "exchanges", params: { user, status: "all" } })}>My exchanges</a>
+          </p>
+        </Section>
+        {can.includes("manage_own") && (
+          <Section id="laptops" title="My laptops">
+            <Loaded<{ laptops: Laptop[] }> path={withQuery("/v1/laptops", { user })} what="your laptops">
+              {({ laptops }) => (
+                <Table
+                  columns={["Laptop", "Enrolled", "Last event", "Waiting", ACTIONS]}
+                  rows={laptops.map(rowOf)}
+                  none="No laptop sends in your name."
+                />
+              )}
+            </Loaded>
+            {hasProvider && (
+              <>
+                <p class="none">
+                  To add one, run this on it, and open the link that it prints or <a href="#/enrol">enter its code</a>.
+                </p>
+                <LoginCommand />
+              </>
+            )}
+          </Section>
+        )}
+        {can.includes("audit") && (
+          <Section id="readers" title="Who read my exchanges" about="Totals hold no text, so they are not listed.">
+            <AuditTable
+              query={{ user, action: "read,export" }}
+              hasUsers={false}
+              none="No read by anyone else is on record."
+            />
+          </Section>
+        )}
+      </div>
+    </Page>
+  );
+}
+
+function rowOf(laptop: Laptop): (VNode | string | null)[] {
+  const { id, machine, token_name, version, enrolled_at, last_event_at, backlog } = laptop;
+  return [
+    stacked(machine ?? id, version && `turnlog ${version}`),
+    ago(enrolled_at) ?? `With the token ${token_name}`,
+    ago(last_event_at) ?? "None yet",
+    backlog === null ? null : whole(backlog),
+    <Retire key={id} laptop={laptop} />,
+  ];
+}
+
+function Retire({ laptop: { id, machine, enrolled_at } }: { laptop: Laptop }): VNode {
+  const { api, refresh } = useSession();
+  const name = machine ?? id;
+  const act = (): Promise<void> => api.change("DELETE", `/v1/laptops/${encodeURIComponent(id)}`).then(refresh);
+  return (
+    <ConfirmButton verb="Retire" about={name} title={`Retire ${name}?`} isDangerous={enrolled_at !== null} act={act}>
+      {enrolled_at ? (
+        <p>Within 10 seconds it can neither send nor read, until you sign in on it again. Its exchanges stay.</p>
+      ) : (
+        <p>It leaves this list until it sends again. Its token was made by hand, so only an admin can revoke that.</p>
+      )}
+    </ConfirmButton>
+  );
+}
