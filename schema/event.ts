@@ -45,7 +45,8 @@ export type TurnEvent = EventContext & {
   prompt: string | null;
   response: string | null;
   usage: Usage | null;
-  stop: { status: StopStatus | null; loopCount: number | null } | null;
+  /** `isFollowUp` marks a further stop of a turn that a stop hook has sent back to work. */
+  stop: { status: StopStatus | null; loopCount: number | null; isFollowUp?: true } | null;
   attachments: Attachment[];
   editedFile: string | null;
   /** `identity` tells one call from another with the same name and duration. */
@@ -78,7 +79,18 @@ export type DecisionFields = {
 /** A follow-up has no prompt, so one that is cut off before its response leaves no exchange to say how its loop ended. */
 export type InterruptionFields = { type: "interruption"; generation_id: string; status: "aborted" | "error" };
 
-export type NoteFields = DelegationFields | DecisionFields | InterruptionFields;
+/**
+ * A follow-up's stop within its turn. The turn keeps each different answer once, so this is what counts and times them.
+ * `captured_at`, by the sender's own clock, tells a stop that is sent again from a later one with the same words.
+ */
+export type IterationFields = {
+  type: "iteration";
+  generation_id: string;
+  captured_at: number;
+  response: string | null;
+};
+
+export type NoteFields = DelegationFields | DecisionFields | InterruptionFields | IterationFields;
 
 /** A note is kept on a conversation, not on a turn. */
 export type NoteEvent = EventContext & {

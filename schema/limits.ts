@@ -20,7 +20,7 @@ export const LIMITS = {
   nameCharacters: 256,
   /** A turn's workspace roots together. */
   workspaceBytes: 8 * KIB,
-  /** Each of a delegation's task, description, summary and list of files. */
+  /** Each of a delegation's task, description, summary and list of files, and a follow-up's answer. */
   noteFieldBytes: 32 * KIB,
   /** A page of any list ends early once it holds this much. */
   pageBytes: 4_000_000,
@@ -35,7 +35,11 @@ export const LIMITS = {
   /** Results of a search by relevance. */
   relevantResults: 200,
   /** Turns on each side of a conversation's page in which loops are looked for. */
-  loopWindowTurns: 1000,
+  loopWindowTurns: 10_000,
+  /** The latest follow-ups, decisions and delegations of a conversation, from which its loops are described. */
+  loopNotes: 30_000,
+  /** The start of each iteration's answer that comes with a loop. A long loop has less of each. */
+  loopAnswerCharacters: 2000,
   /** Delegations, and loop decisions, that come with a conversation. */
   notesPerConversation: 1000,
 } as const;

@@ -79,6 +79,11 @@ export function readStatus(fields: Fields): StopStatus | null {
   return STOP_STATUSES.find((known) => known === named) ?? null;
 }
 
+/** Whether the agent says that a stop hook had sent it back to work. */
+export function isStopHookActive(fields: Fields): boolean {
+  return fields.all(["stop_hook_active"]).includes(true);
+}
+
 export function readWorkspaceRoots({ fields, agent }: Recognized): string[] {
   return [...new Set(fields.texts(agent.aliases.workspace).map(normalizePath))];
 }
@@ -103,13 +108,17 @@ function readContext(recognized: Recognized): EventContext {
 
 function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: EventContext): Event {
   const { fields, agent } = recognized;
-  if (roles.includes("response") && isResponseOmitted(recognized)) return { kind: "ignored", cause: "empty_response" };
+  // A follow-up without an answer is still one of its loop's iterations.
+  const isFollowUp = roles.includes("response") && agent.followUps === "same_turn" && isStopHookActive(fields);
+  const hasResponse = roles.includes("response") && !isResponseOmitted(recognized);
+  if (roles.includes("response") && !hasResponse && !isFollowUp) return { kind: "ignored", cause: "empty_response" };
   const generationId = readGenerationId(fields, agent);
   const halves = (["prompt", "response"] as const).filter((half) => roles.includes(half));
   const { prompt, files } = roles.includes("prompt") ? readPrompt(recognized) : { prompt: null, files: [] };
-  const response = roles.includes("response") ? readText(recognized, "response") : null;
+  const response = hasResponse ? readText(recognized, "response") : null;
   const isHalf = halves[0] !== undefined;
-  if (halves[0] && prompt === null && response === null) return { kind: "ignored", cause: `empty_${halves[0]}` };
+  if (halves[0] && prompt === null && response === null && !isFollowUp)
+    return { kind: "ignored", cause: `empty_${halves[0]}` };
   return {
     kind: "turn",
     ...context,
@@ -117,7 +126,7 @@ function readTurnEvent(recognized: Recognized, roles: readonly Role[], context: 
     prompt,
     response,
     usage: roles.includes("response") || roles.includes("stop") ? readUsage(fields) : null,
-    stop: roles.includes("stop") ? readStop(recognized, isHalf) : null,
+    stop: roles.includes("stop") ? { ...readStop(recognized, isHalf), ...(isFollowUp && { isFollowUp }) } : null,
     attachments: isHalf ? [...readAttachments(fields), ...files] : [],
     editedFile: roles.includes("edit") ? readEditedFile(fields) : null,
     tool: roles.includes("tool") || roles.includes("tool_failure") ? readTool(fields, roles) : null,
@@ -154,7 +163,7 @@ function readUsage(fields: Fields): Usage | null {
 }
 
 /** An agent that ends a turn with its response sends that event only for a turn that completed. */
-function readStop({ fields, agent, eventName }: Recognized, comesWithText: boolean): TurnEvent["stop"] {
+function readStop({ fields, agent, eventName }: Recognized, comesWithText: boolean): NonNullable<TurnEvent["stop"]> {
   const status = comesWithText ? "completed" : (byEventName(agent.stopStatuses ?? {}, eventName) ?? readStatus(fields));
   return { status, loopCount: fields.count(["loop_count"]) };
 }

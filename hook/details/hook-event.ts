@@ -3,7 +3,7 @@ import type { AgentName } from "../../schema/agents/index.ts";
 import type { Role } from "../../schema/agents/table.ts";
 import { decode } from "../../schema/decode.ts";
 import { readConversationId, readGenerationId } from "../../schema/ids.ts";
-import { endOf, readWorkspaceRoots, recognize, rolesOf } from "../../schema/normalize.ts";
+import { endOf, isStopHookActive, readWorkspaceRoots, recognize, rolesOf } from "../../schema/normalize.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { digest } from "../disk/digest.ts";
 import type { Entry } from "../spool/entry.ts";
@@ -57,7 +57,7 @@ export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
     conversationId: readConversationId(fields, agent),
     generationId: isOfTurn ? readGenerationId(fields, agent) : null,
     isSubagent: isOfTurn && fields.text(["agent_id"]) !== null,
-    isFollowUp: fields.all(["stop_hook_active"]).includes(true),
+    isFollowUp: isStopHookActive(fields),
     isCutShort: /^(aborted|error)$/i.test(fields.label(["status"]) ?? ""),
     prompt: sent === null ? null : promptDigest(agent.typedPrompt?.(sent).text ?? sent),
     answer: answer === null || answer === agent.emptyResponse ? null : endingOf(answer, ENDING_CHARACTERS),

@@ -21,6 +21,7 @@ export const claudeCode: AgentTable<"claude-code"> = {
   events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], StopFailure: ["stop"] },
   ends: { SubagentStop: "subagent", SessionEnd: "session" },
   stopStatuses: { StopFailure: "error" },
+  followUps: "same_turn",
   omitsEmptyResponse: true,
   // Its editor extensions add the selected lines, and the name of the open file.
   typedPrompt: (prompt) => ({ text: withoutOuterBlocks(prompt, ["ide_selection", "ide_opened_file"]), files: [] }),

@@ -24,6 +24,7 @@ export const codex: AgentTable<"codex"> = {
     Interrupt: ["stop"],
   },
   stopStatuses: { Interrupt: "aborted" },
+  followUps: "same_turn",
   omitsEmptyResponse: true,
   typedPrompt: typedCodexPrompt,
 };

@@ -15,6 +15,7 @@ export const gemini: AgentTable<"gemini"> = {
     workspace: ["cwd"],
   },
   events: { AfterAgent: ["prompt", "response", "stop"] },
+  followUps: "repeated_prompt",
   transcriptMatch: "time",
   ends: { SessionEnd: "session" },
   generationParts: ["session_id", "timestamp"],

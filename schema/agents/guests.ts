@@ -17,6 +17,7 @@ const LIKE_CLAUDE_CODE = {
   aliases: ALIASES,
   events: claudeCode.events,
   stopStatuses: claudeCode.stopStatuses,
+  followUps: claudeCode.followUps,
   omitsEmptyResponse: true,
 } as const;
 

@@ -25,6 +25,11 @@ export type AgentTable<Name extends string = string> = {
   generationParts?: readonly string[];
   /** For an agent whose transcripts lack the id that its hooks give a turn: what shows two to be the same turn. */
   transcriptMatch?: "time" | "text";
+  /**
+   * For an agent that does not count follow-ups. With `same_turn` each is one more stop under the turn's id. With
+   * `repeated_prompt` each is a turn of its own, which repeats the prompt and every answer so far.
+   */
+  followUps?: "same_turn" | "repeated_prompt";
   /** Who gave the prompt, where a hook's event shows that it was not the user. `extra` has the event's other fields. */
   originOf?: (prompt: string, extra: ReadonlyMap<string, unknown>) => "subagent" | "system" | null;
   /** What to do when the turn id is missing. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { InterruptionFields } from "../event.ts";
+import type { InterruptionFields, IterationFields } from "../event.ts";
 import { cost, count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
 import { sumsSchema } from "./totals.ts";
 
@@ -47,16 +47,21 @@ export type Decision = z.infer<typeof decisionSchema>;
 /** It shows only as a loop's `ending`, and in an export. */
 export type Interruption = InterruptionFields & Pick<Decision, keyof typeof note | "exchange_id">;
 
+/** It shows only as one of a loop's `turns`, and in an export. */
+export type IterationNote = IterationFields & Pick<Decision, keyof typeof note | "exchange_id">;
+
 /** What is kept on a conversation rather than on a turn. */
-export type Note = Delegation | Decision | Interruption;
+export type Note = Delegation | Decision | Interruption | IterationNote;
 
 export const LOOP_ENDINGS = ["completed", "aborted", "error", "open"] as const;
 
 export const loopSchema = z
   .object({
-    exchange_ids: z.array(exchangeId),
+    exchange_ids: z.array(exchangeId).describe("Only one, where the agent keeps a turn's id through its follow-ups"),
     iterations: count.describe("Its turns, the first included"),
     stalled: z.boolean().describe("Its last three turns edited no file and gave the same response"),
+    longest_stall: count.describe("The most such turns in a row, anywhere in it. 0 if there were never three"),
+    is_partial: z.boolean().describe("It may go on beyond the turns that were looked at for this page"),
     started_at: time,
     ended_at: time,
     input_tokens: count,
@@ -66,13 +71,15 @@ export const loopSchema = z
     delegations: count,
     ending: z
       .enum(LOOP_ENDINGS)
-      .describe("The last turn's stop, or `open` when a rule asked for a turn that has not arrived"),
+      .describe("The last turn's stop, or `open` when a further turn was asked for and has not arrived"),
     ending_reason: text.describe("The `reason` of the decision that ended it, if one of turnlog's rules did"),
     turns: z.array(
       z.object({
         exchange_id: exchangeId,
         started_at: time,
         loop_count: count.nullable(),
+        response: text.describe("This turn's own answer, or its start. Null if it gave none"),
+        response_truncated: z.boolean(),
         input_tokens: count,
         output_tokens: count,
         cost_usd: cost,
@@ -83,7 +90,7 @@ export const loopSchema = z
       }),
     ),
   })
-  .meta({ id: "Loop", description: "A turn and the follow-up turns after it, whose `loop_count` rises" });
+  .meta({ id: "Loop", description: "A turn and the follow-ups that stop hooks gave it" });
 export type Loop = z.infer<typeof loopSchema>;
 
 export const conversationSummarySchema = z

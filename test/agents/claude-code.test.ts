@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/server.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { testLoops } from "./loops.ts";
 import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
 const SETTINGS = ".claude/settings.json";
@@ -44,7 +45,16 @@ test("a stop that another hook blocks adds to the same exchange", async () => {
   await desk.install("claude-code");
   await desk.run("claude", "-p", QUESTION);
   const output_tokens = Object.values(desk.model.usage).reduce((sum, usage) => sum + usage.output_tokens, 0);
-  expect(await desk.exchanges()).toMatchObject([
+  const exchanges = await desk.exchanges();
+  expect((await desk.server.get(`/v1/conversations/${exchanges[0].conversation_id}`)).loops).toMatchObject([
+    {
+      turns: [{ response: ANSWER }, { response: "They pass." }],
+      output_tokens,
+      ending: "completed",
+      ending_reason: null,
+    },
+  ]);
+  expect(exchanges).toMatchObject([
     { prompt: QUESTION, response: `${ANSWER}\n\nThey pass.`, commentary: null, usage: { output_tokens } },
   ]);
 });
@@ -117,4 +127,38 @@ test("the HTTP hooks in the docs work with nothing installed, and an outage lose
   expect(await desk.run("claude", "-p", "Anyone there?")).toBe("Only me.\n");
   await desk.server.up();
   expect(await desk.exchanges()).toMatchObject([{ agent: "claude-code", prompt: QUESTION, response: ANSWER }]);
+});
+
+describe("loops", () => {
+  const open = async (script) => {
+    const desk = await openDesk(script);
+    await desk.install("claude-code");
+    return desk;
+  };
+  const ask = (desk, prompt) => desk.run("claude", "--permission-mode", "acceptEdits", "-p", prompt);
+  testLoops({
+    open,
+    ask,
+    edit: (file_path) => ({ tool: "Write", input: { file_path, content: "x" } }),
+    reviewer: "general-purpose",
+    delegate: (prompt) => [
+      { tool: "Agent", input: { description: "Review", prompt, subagent_type: "general-purpose" } },
+      { text: "Reviewed." },
+    ],
+    afterError: { ending: "error", ending_reason: "failed" },
+  });
+
+  test("its own limit cuts until short, unless it is lifted as loop until says", async () => {
+    const until = ["loop", "until", "--promise", "DONE", "--max", "11"];
+    const desk = await open({
+      [QUESTION]: Array.from({ length: 30 }, (_, index) => ({ text: `${90 - index} left.` })),
+    });
+    const [, name, value] = /start it with (\w+)=(\d+)/.exec(await desk.turnlog(...until));
+    await ask(desk, QUESTION);
+    expect(await desk.turnlog("loop", "status")).toMatch(/Turn 10 was refused by the agent's own limit/);
+    desk.env[name] = value;
+    expect(await desk.turnlog(...until)).not.toContain(name);
+    await ask(desk, QUESTION);
+    expect(desk.model.requests).toHaveLength(9 + 11);
+  });
 });

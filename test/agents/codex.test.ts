@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { start } from "../cli/support/run.ts";
 import { eventually } from "../support/laptop.ts";
 import { CLI, ROOT } from "../support/server.ts";
 import { trustCodexHooks } from "./codex-trust.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { testLoops } from "./loops.ts";
 import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
 async function openBareDesk(script) {
@@ -120,4 +121,37 @@ test("a turn without an answer keeps its prompt", async () => {
   await trustCodexHooks(desk);
   await ask(desk, QUESTION);
   expect(await desk.exchanges()).toMatchObject([{ status: "prompt_only", prompt: QUESTION }]);
+});
+
+describe("loops", () => {
+  const open = async (script) => {
+    const desk = await openDesk(script);
+    await trustCodexHooks(desk);
+    return desk;
+  };
+  testLoops({
+    open,
+    ask: (desk, prompt) =>
+      desk.run("codex", "exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", prompt),
+    edit: (path) => ({ tool: "apply_patch", input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n` }),
+    reviewer: "default",
+    delegate: (message) => [
+      { tool: "spawn_agent", namespace: "multi_agent_v1", input: { message } },
+      { text: "Reviewed.", afterMs: 5000 },
+    ],
+    afterError: { ending: "error", ending_reason: "failed" },
+  });
+
+  test("an interrupt ends until", async () => {
+    const desk = await open({ [QUESTION]: [{ text: "One." }, { text: "Two." }, { text: ANSWER, afterMs: 20_000 }] });
+    await desk.turnlog("loop", "until", "--promise", "DONE", "--max", "9");
+    const running = start(["codex", "exec", "--skip-git-repo-check", QUESTION], { env: desk.env, cwd: desk.project });
+    await eventually(() => expect(desk.model.requests).toHaveLength(3));
+    running.child.kill("SIGINT");
+    await running.ended;
+    const [{ conversation_id }] = await desk.exchanges();
+    expect((await desk.server.get(`/v1/conversations/${conversation_id}`)).loops).toMatchObject([
+      { iterations: 2, ending: "aborted", ending_reason: "interrupted" },
+    ]);
+  });
 });

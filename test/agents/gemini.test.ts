@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
+import { testLoops } from "./loops.ts";
 import { editingScript, expectWholeTurns } from "./whole-turns.ts";
 
 async function openDesk(script, hooks = undefined) {
@@ -65,8 +66,32 @@ test("a file and other hooks' context reach the model, and not the store", async
 
 test("a retry that another hook demands is a second exchange, with the same prompt", async () => {
   const desk = await askGemini(SENT_BACK, { AfterAgent: sendBackHook("deny") });
-  expect(await desk.exchanges()).toMatchObject([
+  const exchanges = await desk.exchanges();
+  expect((await desk.server.get(`/v1/conversations/${exchanges[0].conversation_id}`)).loops).toMatchObject([
+    { turns: [{ response: ANSWER }, { response: "They pass." }], ending: "completed", ending_reason: null },
+  ]);
+  expect(exchanges).toMatchObject([
     { prompt: QUESTION, response: ANSWER, extra: { stop_hook_active: false } },
     { prompt: QUESTION, response: `${ANSWER}\nThey pass.`, extra: { stop_hook_active: true } },
   ]);
 });
+
+describe("loops", () =>
+  testLoops({
+    open: async (script) => {
+      const desk = await openDesk(script);
+      await desk.install("gemini");
+      return desk;
+    },
+    ask: (desk, prompt) =>
+      desk.run("gemini", "--model", "gemini-2.5-flash", "--approval-mode", "yolo", "--prompt", prompt),
+    edit: (file_path) => ({ tool: "write_file", input: { file_path, content: "x" } }),
+    reviewer: "generalist",
+    delegate: (prompt) => [
+      { tool: "invoke_agent", input: { agent_name: "generalist", prompt } },
+      { text: "Reviewed." },
+    ],
+    reviewed: { tool: "complete_task", input: { result: { response: "Fine." } } },
+    // Without a terminal, it records no error.
+    afterError: { ending_reason: "session_ended" },
+  }));

@@ -1,8 +1,10 @@
 // An estimate at list prices. A turn sums many calls, so its total says nothing of any one call's context: every token is
 // priced at the model's base rate, never at a long-context tier. Today's prices apply to old exchanges too.
+
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import type { Settings } from "../../schema/settings.ts";
+import type { TranscriptUsage } from "../../schema/transcript-turn.ts";
 import { toExchange } from "./merge/exchange.ts";
 import type { Turn } from "./merge/turn.ts";
 import { DAY } from "./text/time.ts";
@@ -72,13 +74,17 @@ export function warmUpPrices(): void {
 }
 
 export function pricedTokensOf({ reading }: Turn, { usage }: Exchange): PricedTokens {
+  return pricedTokensIn(usage && { ...usage, cache_write_1h_tokens: reading?.usage?.cache_write_1h_tokens ?? null });
+}
+
+export function pricedTokensIn(usage: TranscriptUsage | null): PricedTokens {
   const [cache_read_tokens, cache_write_tokens] = [usage?.cache_read_tokens ?? 0, usage?.cache_write_tokens ?? 0];
   return {
     uncached_tokens: Math.max(0, (usage?.input_tokens ?? 0) - cache_read_tokens - cache_write_tokens),
     output_tokens: usage?.output_tokens ?? 0,
     cache_read_tokens,
     cache_write_tokens,
-    cache_write_1h_tokens: Math.min(reading?.usage?.cache_write_1h_tokens ?? 0, cache_write_tokens),
+    cache_write_1h_tokens: Math.min(usage?.cache_write_1h_tokens ?? 0, cache_write_tokens),
   };
 }
 

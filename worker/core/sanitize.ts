@@ -4,13 +4,22 @@ import type { NoteFields } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { mergeTurns } from "./merge/merge.ts";
-import { type CheckoutFact, type Detail, emptyTurn, type Fact, type Text, type Turn } from "./merge/turn.ts";
+import {
+  type CheckoutFact,
+  type Detail,
+  emptyTurn,
+  type Fact,
+  type Reading,
+  type Text,
+  type Turn,
+} from "./merge/turn.ts";
 import type { Redactor } from "./redact/redactor.ts";
 import { digest, exchangeIdOf } from "./text/digest.ts";
 import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "./text/measure.ts";
 import { isoTime } from "./text/time.ts";
 
 const MARGIN_CHARACTERS = 64 * 1024;
+const ITERATIONS_BYTES = 1024 * 1024;
 
 export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
   const warnings = new Set(raw.warnings);
@@ -44,7 +53,7 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     warnings: [...warnings],
     commentary: raw.commentary?.map((text) => sanitizeText(text, redactor)),
     checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
-    reading: raw.reading && { ...raw.reading, id: redactor.identifier(raw.reading.id) },
+    reading: raw.reading && sanitizeReading(raw.reading, redactor),
   });
 }
 
@@ -91,6 +100,12 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
   return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
 }
 
+function sanitizeReading({ iterations, ...reading }: Reading, redactor: Redactor): Reading {
+  const masked = iterations?.map((one) => ({ ...one, files: one.files.map((path) => redactor.text(path).value) }));
+  const kept = masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) };
+  return { ...reading, id: redactor.identifier(reading.id), ...kept };
+}
+
 function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutFact {
   const { repo } = checkout.value;
   const { value, count } = redactor.json({
@@ -125,7 +140,7 @@ function sanitizeNoteField(name: string, value: unknown, redactor: Redactor): un
   if (typeof value !== "string") return value;
   if (name === "generation_id") return redactor.identifier(value);
   const masked = redactor.text(value).value;
-  return ["task", "description", "summary"].includes(name)
+  return ["task", "description", "summary", "response"].includes(name)
     ? headBytes(masked, LIMITS.noteFieldBytes)
     : clipName(masked);
 }

@@ -1,8 +1,9 @@
-import type { Conversation } from "../../schema/api/conversation.ts";
+import type { Conversation, Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { describeLoop } from "../core/loops/describe.ts";
-import { findLoops } from "../core/loops/find.ts";
+import { describeLoops } from "../core/loops/describe.ts";
+import { findCandidates } from "../core/loops/find.ts";
+import type { LoopNote } from "../core/loops/parts.ts";
 import type { Prices } from "../core/prices.ts";
 import type { Cursor, Found, Store } from "../store/store.ts";
 import { encodeCursor } from "./cursor.ts";
@@ -25,9 +26,13 @@ export async function readConversation(
   window: Window,
 ): Promise<Conversation> {
   const { conversation_id: id, user } = scope;
-  const [found, { notes: allNotes }, summary] = await Promise.all([
+  const [found, { notes: allNotes }, allLoopNotes, summary] = await Promise.all([
     readWindow(store, scope, window),
-    store.listNotes(scope, { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 }),
+    store.listNotes(
+      { ...scope, except: "iteration" },
+      { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 },
+    ),
+    store.readLoopNotes(id, user),
     store.readSummary(id, user),
   ]);
   if (!summary && allNotes.length === 0) throw new Problem("not_found", "No conversation has this id.");
@@ -39,11 +44,14 @@ export async function readConversation(
   const outlines = allOutlines.filter((turn) => user === undefined || turn.user === user);
   // Nothing checks a note's user against its turn's owner as it arrives, so one about another's turn is left out here.
   const users = new Map(outlines.map((turn) => [turn.id, turn.user]));
-  const notes = allNotes.filter(
-    (note) => note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user,
-  );
-  const runs = findLoops(outlines);
-  const files = await store.readEditedFiles(runs.flatMap(({ turns }) => turns));
+  const isOwners = (note: Note | LoopNote): boolean =>
+    note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user;
+  const [notes, loopNotes] = [allNotes.filter(isOwners), allLoopNotes.filter(isOwners)];
+  const turns = await store.readLoopTurns(findCandidates(outlines, loopNotes));
+  const isCut = {
+    atStart: offset >= LIMITS.loopWindowTurns,
+    atEnd: (summary?.exchanges ?? 0) - offset - 1 > LIMITS.loopWindowTurns,
+  };
   return {
     id,
     exchanges: found.map(({ turn }) => prices.exchangeOf(turn)),
@@ -53,7 +61,7 @@ export async function readConversation(
     summary,
     delegations: notes.filter((note) => note.type === "delegation"),
     decisions: notes.filter((note) => note.type === "decision"),
-    loops: runs.map((run) => describeLoop(run, { files, notes })),
+    loops: describeLoops({ outlines, turns, notes: loopNotes, isCut }),
   };
 }
 

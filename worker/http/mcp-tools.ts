@@ -199,9 +199,13 @@ async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof c
     delegations: delegations
       .slice(0, MOST_LISTED)
       .map(({ at, subagent_type, task }) => ({ at, subagent_type, task: shorten(task, PREVIEW) })),
-    loops: loops
-      .slice(0, MOST_LISTED)
-      .map(({ started_at, iterations, stalled, ending }) => ({ started_at, iterations, stalled, ending })),
+    loops: loops.slice(0, MOST_LISTED).map(({ started_at, iterations, stalled, ending, ending_reason }) => ({
+      started_at,
+      iterations,
+      stalled,
+      ending,
+      ending_reason,
+    })),
   };
 }
 

@@ -41,7 +41,8 @@ function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation)
   } = exchange;
   const checkout = [repo, branch, head].filter((name) => name !== null).map(code);
   const loop = loops.find(({ exchange_ids }) => exchange_ids.includes(id));
-  const place = loop ? [`loop turn ${loop.exchange_ids.indexOf(id) + 1} of ${loop.iterations}`] : [];
+  const turn = loop?.exchange_ids.length === 1 ? "" : `turn ${(loop?.exchange_ids.indexOf(id) ?? 0) + 1} `;
+  const place = loop ? [`loop ${turn}of ${loop.iterations}`] : [];
   const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
   return [
     `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...(origin === "user" ? [] : [origin]), ...place, ...interruption].join(" · ")}`,
@@ -72,6 +73,8 @@ function loopLine(loop: Loop): string {
   const facts = [
     `${loop.iterations} iterations`,
     `${loop.input_tokens} tokens in and ${loop.output_tokens} out`,
+    ...(loop.cost_usd === null ? [] : [`about $${loop.cost_usd.toFixed(2)}`]),
+    ...(loop.longest_stall > 0 ? [`${loop.longest_stall} equal turns in a row`] : []),
     `files edited: ${loop.files_edited.length}`,
     `delegations: ${loop.delegations}`,
     loop.ending_reason === null ? ending : `${ending} (${code(loop.ending_reason)})`,

@@ -1,8 +1,9 @@
 // A conversation can lie in several volumes, each of which knows only its own part.
 import type { ConversationSummary } from "../../schema/api/conversation.ts";
-import { LIMITS } from "../../schema/limits.ts";
 import type { TurnOutline } from "../core/loops/find.ts";
+import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { addSums } from "../core/sums.ts";
+import { compareText } from "../core/text/measure.ts";
 import { isoTime } from "../core/text/time.ts";
 import { askEach, type Objects } from "./objects.ts";
 import {
@@ -146,16 +147,31 @@ export async function readOutlines(
   );
 }
 
-export async function readEditedFiles(objects: Objects, turns: readonly Outline[]): Promise<Map<string, string[]>> {
-  const editing = turns.filter((turn) => turn.files_edited > 0);
-  const files = await askEach(
-    editing,
+/** `turns` are in the order in which they ran. */
+export async function readLoopTurns(objects: Objects, turns: readonly Outline[]): Promise<Map<string, LoopTurn>> {
+  const found = await askEach(
+    turns,
     ({ position }) => position[1],
     (volume, own) =>
-      objects.volume(volume).readEditedFiles(
+      objects.volume(volume).readLoopTurns(
         own.map(({ id }) => id),
-        (LIMITS.pageBytes * own.length) / editing.length,
+        own.length / turns.length,
       ),
   );
-  return new Map(files);
+  return new Map(found.map((turn) => [turn.id, turn]));
+}
+
+/** The oldest first. */
+export async function readLoopNotes(
+  objects: Objects,
+  conversationId: string,
+  user: string | undefined,
+): Promise<LoopNote[]> {
+  const volumes = await objects.directory.volumes(conversationId);
+  const notes = await askEach(
+    volumes,
+    ({ number }) => number,
+    (volume) => objects.volume(volume).readLoopNotes(conversationId, user, 1 / volumes.length),
+  );
+  return notes.sort((a, b) => compareText(a.at, b.at));
 }

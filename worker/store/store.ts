@@ -1,6 +1,7 @@
 // The store is one directory and any number of volumes, each a Durable Object with its own SQLite. A new turn goes to the
 // open volume, whatever its time, and stays there. A volume closes at a size, and the next opens by itself. Reads ask the
 // volumes that can matter and merge their answers. If one of those does not answer, the whole call fails.
+
 import type { ConversationSummary, Note } from "../../schema/api/conversation.ts";
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import type { Totals } from "../../schema/api/totals.ts";
@@ -15,6 +16,7 @@ import {
   turnSubjects,
 } from "../core/erasures.ts";
 import type { Lookup, PutResult } from "../core/life/phases.ts";
+import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { toExchange } from "../core/merge/exchange.ts";
 import { runningTime, spanOf, type TurnSpan } from "../core/merge/span.ts";
 import { idOfTurn, type Turn } from "../core/merge/turn.ts";
@@ -29,7 +31,8 @@ import {
   countBefore,
   listConversations,
   type Outline,
-  readEditedFiles,
+  readLoopNotes,
+  readLoopTurns,
   readOutlines,
   readWholes,
 } from "./read-conversations.ts";
@@ -141,9 +144,14 @@ export class Store {
     return readOutlines(this.#objects, conversationId, around, limit);
   }
 
-  /** Each turn's edited paths, for as many turns as one page's size allows. */
-  readEditedFiles(turns: readonly Outline[]): Promise<Map<string, string[]>> {
-    return readEditedFiles(this.#objects, turns);
+  /** The answers and edits of turns that may be part of a loop, within one page's size. */
+  readLoopTurns(turns: readonly Outline[]): Promise<Map<string, LoopTurn>> {
+    return readLoopTurns(this.#objects, turns);
+  }
+
+  /** What a conversation's notes tell of its loops. */
+  readLoopNotes(conversationId: string, user: string | undefined): Promise<LoopNote[]> {
+    return readLoopNotes(this.#objects, conversationId, user);
   }
 
   readTotals(question: TotalsQuestion): Promise<Totals> {

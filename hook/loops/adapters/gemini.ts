@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { Fields } from "../../../schema/fields.ts";
 import { readGenerationId } from "../../../schema/ids.ts";
-import { readWorkspaceRoots } from "../../../schema/normalize.ts";
+import { isStopHookActive, readWorkspaceRoots } from "../../../schema/normalize.ts";
 import { usageOf } from "../../transcripts/readers/gemini-usage.ts";
 import { listFolder } from "../../transcripts/records.ts";
 import { asLabel, asObject, asText } from "../../transcripts/values.ts";
@@ -32,7 +32,7 @@ export const gemini: LoopAdapter = {
           turnId: readGenerationId(fields, agent),
           status: "completed",
           text: response === agent.emptyResponse ? "" : response,
-          isFollowUp: fields.all(["stop_hook_active"]).includes(true),
+          isFollowUp: isStopHookActive(fields),
           transcript: lookAtTranscript(fields),
           prompt: { text: typed, roots: readWorkspaceRoots(recognized) },
         };

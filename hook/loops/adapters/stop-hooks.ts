@@ -1,6 +1,6 @@
 // Claude Code and Codex give their hooks nearly the same events, and take the same reply.
 import { readId } from "../../../schema/ids.ts";
-import { type Recognized, readWorkspaceRoots } from "../../../schema/normalize.ts";
+import { isStopHookActive, type Recognized, readWorkspaceRoots } from "../../../schema/normalize.ts";
 import type { Place } from "../rule.ts";
 import type { Signal } from "../threads.ts";
 import { type LoopAdapter, lookAtTranscript } from "./adapter.ts";
@@ -35,6 +35,6 @@ export function readStopHook(recognized: Recognized, place: Place, editedFiles: 
   const status = eventName === "Stop" ? "completed" : agent.stopStatuses?.[eventName ?? ""];
   if (!status) return null;
   const text = fields.text(agent.aliases.response) ?? "";
-  const isFollowUp = fields.all(["stop_hook_active"]).includes(true);
+  const isFollowUp = isStopHookActive(fields);
   return { ...place, kind: "answer", turnId, status, text, isFollowUp, transcript: lookAtTranscript(fields) };
 }

@@ -35,7 +35,7 @@ it.each([
 
 it.each([
   [
-    "digits and spacing aside",
+    "a counter and spacing aside",
     [
       [0, "Start."],
       [1, "Try 1 failed"],
@@ -131,4 +131,10 @@ it("shows no decision that another user's token sent about a turn", async () => 
 it("counts a subagent's edits as progress", async () => {
   await importLines([{ type: "delegation", conversation_id: "c", modified_files: ["/a"], at: minute(1.5) }]);
   expect(await loopsOf([[0], [1], [2]])).toMatchObject([{ stalled: false, files_edited: ["/a"] }]);
+});
+
+it("points out a long run of equal turns, though the last turn differs", async () => {
+  expect(await loopsOf([[0, "Start."], [1], [2], [3], [4], [5, "Fixed."]])).toMatchObject([
+    { stalled: false, longest_stall: 4 },
+  ]);
 });

@@ -38,7 +38,9 @@ const transcriptSchema = z.object({
   attachments: listOf(attachmentSchema),
   messages: listOf(z.object({ text, ends_stop: z.boolean(), iteration: count.catch(0) })),
   messages_dropped: z.boolean().catch(false),
-  iterations: z.array(z.object({ ended_at: time })).catch([]),
+  iterations: z
+    .array(z.object({ ended_at: time, usage: orNull(readingUsageSchema), files_edited: listOf(text) }))
+    .catch([]),
   model: orNull(text),
   usage: orNull(readingUsageSchema),
   usage_estimated: z.boolean().catch(false),

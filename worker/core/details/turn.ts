@@ -1,7 +1,17 @@
+import { LIMITS } from "../../../schema/limits.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import { type Envelope, textsOf } from "../merge/event-turn.ts";
 import { TEXT_SEPARATOR } from "../merge/half.ts";
-import { type Detail, emptyTurn, type Fact, FROM_TRANSCRIPT, type Text, type Turn } from "../merge/turn.ts";
+import {
+  type Detail,
+  emptyTurn,
+  type Fact,
+  FROM_TRANSCRIPT,
+  type ReadIteration,
+  type Text,
+  type Turn,
+} from "../merge/turn.ts";
+import { digest } from "../text/digest.ts";
 import type { Details, Transcript } from "./schema.ts";
 
 /** Below all that hooks state, and above an import. */
@@ -64,6 +74,7 @@ function partsOf(
   const typed = isOwnWork ? [OWN_WORK] : transcript.prompts;
   const prompts = typed.flatMap((text, index) => textsOf(text, startedAt + index, null));
   const started_at = prompts.length + answers.length > 0 ? startedAt : null;
+  const loop = iterationsOf(transcript, timeOf);
   return {
     started_at,
     prompts: inPlaces(prompts),
@@ -86,8 +97,27 @@ function partsOf(
       is_timed: transcript.ended_at !== null,
       started_at,
       hooks_started_at: null,
+      ...(loop.length > 0 && { iterations: loop }),
     },
   };
+}
+
+/** A laptop lists only so many, but its latest messages show how many there were. */
+function iterationsOf(
+  { iterations, messages }: Transcript,
+  timeOf: (time: number | null | undefined) => number | null,
+): ReadIteration[] {
+  const answers = new Map(messages.flatMap(({ text, ends_stop, iteration }) => (ends_stop ? [[iteration, text]] : [])));
+  const length = Math.min(Math.max(iterations.length, (messages.at(-1)?.iteration ?? 0) + 1), LIMITS.loopWindowTurns);
+  return Array.from({ length: length > 1 ? length : 0 }, (_, index) => {
+    const [read, answer] = [iterations[index], answers.get(index)];
+    return {
+      ended_at: timeOf(read?.ended_at),
+      usage: read?.usage ?? null,
+      files: read?.files_edited.map(normalizePath) ?? [],
+      answer: answer === undefined ? null : digest(answer),
+    };
+  });
 }
 
 /** Equal texts count once, as those of hooks do. */

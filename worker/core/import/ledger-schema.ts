@@ -32,6 +32,13 @@ const texts = z.array(
   }),
 );
 
+const iteration = z.object({
+  ended_at: pastTime.nullable(),
+  usage: readingUsageSchema.nullable(),
+  files: z.array(z.string()),
+  answer: exchangeId.nullable(),
+});
+
 /** The `merge` field of an exported line. */
 export const ledgerSchema: z.ZodType<Ledger> = z.object({
   agent: z.string(),
@@ -71,6 +78,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
       is_timed: z.boolean(),
       started_at: pastTime.nullable(),
       hooks_started_at: pastTime.nullable(),
+      iterations: z.array(iteration).optional(),
     })
     .optional(),
 });

@@ -105,8 +105,9 @@ export const noteLineSchema = z.discriminatedUnion(
       detail: text,
     }),
     z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
+    z.object({ type: z.literal("iteration"), ...note, generation_id: id, captured_at: count, response: text }),
   ],
-  "must be delegation, decision, interruption, erasure, token, revoked_token, person or audit, or be left out on an exchange",
+  "must be delegation, decision, interruption, iteration, erasure, token, revoked_token, person or audit, or be left out on an exchange",
 );
 
 export const erasureLineSchema = z.object({

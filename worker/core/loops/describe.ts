@@ -1,65 +1,164 @@
-import type { Decision, Interruption, Loop, Note } from "../../../schema/api/conversation.ts";
-import { STOP_STATUSES } from "../../../schema/event.ts";
-import { isStalled, type TurnProgress } from "../../../schema/stall.ts";
+import type { Decision, Interruption, Loop } from "../../../schema/api/conversation.ts";
+import { STOP_STATUSES, type StopStatus } from "../../../schema/event.ts";
+import { counterBetween, isStalled, runLengths, STALL_TURNS } from "../../../schema/stall.ts";
 import { addCosts } from "../sums.ts";
 import { isoTime } from "../text/time.ts";
-import type { Run } from "./find.ts";
+import { findLoops, isDelegated, type Run, type TurnOutline } from "./find.ts";
+import { type Iteration, iterationsOf } from "./iterations.ts";
+import type { LoopNote, LoopTurn, Stopped } from "./parts.ts";
 
-type Surroundings = { files: Map<string, string[]>; notes: Note[] };
+/** One conversation's turns and notes, the oldest first. `isCut` says on which sides it has more turns. */
+export type Material = {
+  outlines: readonly TurnOutline[];
+  turns: ReadonlyMap<string, LoopTurn>;
+  notes: readonly LoopNote[];
+  isCut: { atStart: boolean; atEnd: boolean };
+};
 
-export function describeLoop(run: Run, { files, notes }: Surroundings): Loop {
-  const delegations = notes.filter((note) => note.type === "delegation");
-  const decisions = notes.filter((note) => note.type === "decision");
-  const endedAt = Math.max(...run.turns.map((turn) => turn.ended_at));
-  const timed = delegations.map((delegation) => ({ ...delegation, at: Date.parse(delegation.at) }));
-  const progress: TurnProgress[] = [];
-  const turns = run.turns.map((turn, index): Loop["turns"][number] => {
-    const previous = run.turns[index - 1];
-    // A follow-up has no prompt, so its work lies between the previous turn's end and its own.
-    const from = previous ? previous.ended_at + 1 : turn.started_at;
-    const delegated = timed.filter(({ at }) => at >= from && at <= turn.ended_at);
-    const edited = [
-      ...new Set([...(files.get(turn.id) ?? []), ...delegated.flatMap((note) => note.modified_files)]),
-    ].sort();
-    const hasEdits = turn.files_edited > 0 || edited.length > 0;
-    progress.push({ shape: turn.response_shape, hasEdits });
-    return {
-      exchange_id: turn.id,
-      started_at: isoTime(turn.started_at),
-      loop_count: turn.loop_count,
-      input_tokens: turn.input_tokens,
-      output_tokens: turn.output_tokens,
-      cost_usd: turn.cost_usd,
-      files_edited: edited,
-      delegations: delegated.length,
-      repeats_previous: !hasEdits && turn.response_shape !== null && turn.response_shape === previous?.response_shape,
-      decisions: decisions.filter(({ exchange_id }) => exchange_id === turn.id),
-    };
+type Delegation = { at: number; files: string[] };
+
+/** The same, laid out to be looked up. */
+type Index = Material & {
+  stops: Map<string, Stopped[]>;
+  decisions: Map<string, Decision[]>;
+  interruptions: Interruption[];
+  delegations: Delegation[];
+};
+
+/** A rule can learn from a transcript of an ending that no hook told of. */
+const ENDINGS_BY_REASON = new Map<string | null, StopStatus>([
+  ["interrupted", "aborted"],
+  ["failed", "error"],
+]);
+
+export function describeLoops(material: Material): Loop[] {
+  const { outlines, turns, notes } = material;
+  const byExchange = <Note extends { exchange_id: string }>(some: Note[]): Map<string, Note[]> =>
+    Map.groupBy(some, ({ exchange_id }) => exchange_id);
+  const index: Index = {
+    ...material,
+    stops: byExchange(notes.filter((note) => note.type === "iteration")),
+    decisions: byExchange(notes.filter((note) => note.type === "decision")),
+    interruptions: notes.filter((note) => note.type === "interruption"),
+    delegations: [
+      ...notes.flatMap((note) =>
+        note.type === "delegation" ? { at: Date.parse(note.at), files: note.modified_files } : [],
+      ),
+      ...outlines.filter(isDelegated).map(({ id, ended_at }) => ({ at: ended_at, files: turns.get(id)?.files ?? [] })),
+    ],
+  };
+  const follows = (turn: TurnOutline, previous: TurnOutline): boolean => {
+    const verdict = turns.get(turn.id)?.follows;
+    return verdict === "yes" || (verdict === "unless_typed" && isAwaitingTurn(index.decisions.get(previous.id) ?? []));
+  };
+  return findLoops(outlines, notes, follows).map((run) => describeLoop(run, index));
+}
+
+function describeLoop(run: Run, index: Index): Loop {
+  const groups = run.turns.map((turn) => iterationsOf(turn, index.turns.get(turn.id), index.stops.get(turn.id) ?? []));
+  const own = groups.flat();
+  const [startedAt, endedAt] = [
+    own[0]?.started_at ?? 0,
+    own.reduce((latest, { ended_at }) => Math.max(latest, ended_at), 0),
+  ];
+  const isSubagents = run.turns[0]?.origin === "subagent";
+  const during = isSubagents ? [] : index.delegations.filter(({ at }) => at >= startedAt && at <= endedAt);
+  // A follow-up has no prompt, so its work lies between the previous turn's end and its own.
+  const delegated = Map.groupBy(during, ({ at }) => own.find(({ ended_at }) => at <= ended_at));
+  const iterations = own.map((iteration) => {
+    const delegations = delegated.get(iteration) ?? [];
+    const files = distinct([...iteration.files, ...delegations.flatMap(({ files }) => files)]);
+    return { ...iteration, files, hasEdits: iteration.hasEdits || files.length > 0, delegations: delegations.length };
   });
-  const sum = (name: "input_tokens" | "output_tokens" | "delegations"): number =>
-    turns.reduce((total, turn) => total + turn[name], 0);
-  // What came after the last stored turn, and before the next, is about a follow-up that left no exchange.
-  const isAfterwards = ({ at, exchange_id }: Decision | Interruption): boolean =>
-    Date.parse(at) >= endedAt &&
-    Date.parse(at) < (run.followedAt ?? Number.POSITIVE_INFINITY) &&
-    !run.turns.some(({ id }) => id === exchange_id);
-  const interruptions = notes.filter((note) => note.type === "interruption").filter(isAfterwards);
-  const cutOff = STOP_STATUSES.findLast((status) => interruptions.some((note) => note.status === status));
-  turns.at(-1)?.decisions.push(...(cutOff ? decisions.filter(isAfterwards) : []));
-  const isOpen = run.followedAt === null && turns.at(-1)?.decisions.some(({ action }) => action === "follow_up");
+  const decisions = groups.flatMap((group) => decisionsAt(group, index));
+  const { cutOff, lastDecisions } = findCutOff(run, endedAt, index);
+  decisions.at(-1)?.push(...lastDecisions);
+  const ending_reason = decisions.flat().findLast(({ action }) => action === "end")?.reason ?? null;
+  const lengths = runLengths(iterations);
+  const longest = lengths.reduce((most, length) => Math.max(most, length), 0);
+  const goesOn = index.isCut.atEnd && run.followedAt === null;
+  const isOpen = goesOn || (run.followedAt === null && isAwaitingTurn(decisions.at(-1) ?? []));
+  const lastReason = decisions.at(-1)?.findLast(({ action }) => action === "end")?.reason ?? null;
+  const lastStatus = own.at(-1)?.status ?? (run.followedAt === null && ending_reason === null ? "open" : "completed");
+  const sum = (name: "input_tokens" | "output_tokens"): number =>
+    run.turns.reduce((total, turn) => total + turn[name], 0);
   return {
-    exchange_ids: turns.map(({ exchange_id }) => exchange_id),
-    iterations: turns.length,
-    stalled: isStalled(progress),
-    started_at: turns[0]?.started_at ?? isoTime(endedAt),
+    exchange_ids: run.turns.map(({ id }) => id),
+    iterations: iterations.length,
+    stalled: isStalled(iterations),
+    longest_stall: longest >= STALL_TURNS ? longest : 0,
+    is_partial: goesOn || (index.isCut.atStart && run.turns[0] === index.outlines[0]),
+    started_at: isoTime(startedAt),
     ended_at: isoTime(endedAt),
     input_tokens: sum("input_tokens"),
     output_tokens: sum("output_tokens"),
-    cost_usd: addCosts(turns),
-    files_edited: [...new Set(turns.flatMap((turn) => turn.files_edited))].sort(),
-    delegations: sum("delegations"),
-    ending: cutOff ?? (isOpen ? "open" : (run.turns.at(-1)?.stop_status ?? "completed")),
-    ending_reason: turns.flatMap((turn) => turn.decisions).findLast(({ action }) => action === "end")?.reason ?? null,
-    turns,
+    cost_usd: addCosts(run.turns),
+    files_edited: distinct(
+      [...iterations, ...run.turns.flatMap(({ id }) => index.turns.get(id) ?? [])].flatMap(({ files }) => files),
+    ),
+    delegations: during.length,
+    ending:
+      cutOff ??
+      (lastStatus === "completed" ? (ENDINGS_BY_REASON.get(lastReason) ?? (isOpen ? "open" : lastStatus)) : lastStatus),
+    ending_reason,
+    turns: iterations.map((iteration, place) => ({
+      exchange_id: iteration.exchange_id,
+      started_at: isoTime(iteration.started_at),
+      loop_count: run.turns[place]?.loop_count ?? null,
+      response: iteration.answer?.start ?? null,
+      response_truncated: iteration.answer?.isWhole === false,
+      input_tokens: iteration.input_tokens,
+      output_tokens: iteration.output_tokens,
+      cost_usd: iteration.cost_usd,
+      files_edited: iteration.files,
+      delegations: iteration.delegations,
+      repeats_previous: repeatsPrevious(iteration, iterations[place - 1]),
+      decisions: decisions[place] ?? [],
+    })),
   };
+}
+
+/** The decisions at each of one exchange's stops. A decision comes after its stop, and before the next. */
+function decisionsAt(iterations: readonly Iteration[], { decisions }: Index): Decision[][] {
+  const placed = iterations.map((): Decision[] => []);
+  let place = 0;
+  for (const decision of decisions.get(iterations[0]?.exchange_id ?? "") ?? []) {
+    while ((iterations[place + 1]?.ended_at ?? Infinity) <= Date.parse(decision.at)) place++;
+    placed[place]?.push(decision);
+  }
+  return placed;
+}
+
+/** How a follow-up after the last stop ended, which left nothing else behind, and the decisions about it. */
+function findCutOff(
+  run: Run,
+  endedAt: number,
+  index: Index,
+): { cutOff: StopStatus | undefined; lastDecisions: Decision[] } {
+  const last = run.turns.at(-1);
+  const isCounted = last?.loop_count != null;
+  const notes = index.interruptions.filter(({ at, exchange_id }) => {
+    const isAfterwards = Date.parse(at) >= endedAt && Date.parse(at) < (run.followedAt ?? Infinity);
+    return isAfterwards && (isCounted ? !run.turns.some(({ id }) => id === exchange_id) : exchange_id === last?.id);
+  });
+  const others = new Set(isCounted ? notes.map(({ exchange_id }) => exchange_id) : []);
+  return {
+    cutOff: STOP_STATUSES.findLast((status) => notes.some((note) => note.status === status)),
+    lastDecisions: [...others].flatMap((id) => index.decisions.get(id) ?? []),
+  };
+}
+
+/** Whether a rule asked for another turn at a stop, and has not ended since. */
+function isAwaitingTurn(decisions: readonly Decision[]): boolean {
+  const hasEnded = (name: string | null): boolean =>
+    decisions.some(({ action, rule }) => action === "end" && rule === name);
+  return decisions.some(({ action, rule }) => action === "follow_up" && !hasEnded(rule));
+}
+
+function repeatsPrevious(iteration: Iteration, previous: Iteration | undefined): boolean {
+  return previous !== undefined && !iteration.hasEdits && counterBetween(previous, iteration) !== null;
+}
+
+function distinct(paths: string[]): string[] {
+  return [...new Set(paths)].sort();
 }

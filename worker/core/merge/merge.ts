@@ -71,6 +71,7 @@ function substance(turn: Turn): string {
     details_cutoff,
     warnings,
     [turn.commentary?.[0]?.digest, turn.origin, turn.checkout?.value, turn.reading?.usage, turn.reading?.stop_status],
+    turn.reading?.iterations?.length,
   ]);
 }
 

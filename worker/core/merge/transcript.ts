@@ -80,8 +80,8 @@ function tokensOf({ usage }: Reading): number {
 }
 
 /** Of two with equal tokens, the one that has ended comes last. */
-function identityOf({ stop_status, is_timed, id, usage }: Reading): string {
-  return JSON.stringify([stop_status !== null, stop_status, is_timed, id, usage]);
+function identityOf({ stop_status, is_timed, id, usage, iterations }: Reading): string {
+  return JSON.stringify([stop_status !== null, stop_status, is_timed, id, usage, iterations ?? null]);
 }
 
 function earliest(times: (number | null)[]): number | null {

@@ -55,6 +55,16 @@ export type Reading = {
   /** The turn's `started_at` is one of these two. */
   started_at: number | null;
   hooks_started_at: number | null;
+  /** Only if a stop hook sent the turn back to work. */
+  iterations?: ReadIteration[];
+};
+
+/** The work up to one stop. `answer` is the digest of one of the turn's responses. */
+export type ReadIteration = {
+  ended_at: number | null;
+  usage: TranscriptUsage | null;
+  files: string[];
+  answer: string | null;
 };
 
 /** Where the turn ran. Of several with one rank, the latest counts. */

@@ -9,7 +9,7 @@ import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
 import { readDetails } from "../../core/details/schema.ts";
 import type { AppEnv } from "../guard.ts";
 import { json, needs, PROBLEMS } from "../route.ts";
-import { prefersMinimal, readUser } from "./headers.ts";
+import { prefersMinimal, readTime, readUser } from "./headers.ts";
 import { observe, type Progress } from "./observe.ts";
 import { takeDetails, takeEvent } from "./take.ts";
 
@@ -74,7 +74,8 @@ ingestRoutes.post("/v1/events", observe, guard, async (c) => {
   } else {
     const event = normalize(recognized);
     c.set("event", event);
-    acknowledgement = await takeEvent(c.env, event, { ...envelope, warnings });
+    const senderTime = readTime(c.req.header("turnlog-captured-at"));
+    acknowledgement = await takeEvent(c.env, event, { ...envelope, warnings, senderTime });
   }
   c.set("acknowledgement", acknowledgement);
   return prefersMinimal(c.req.header("prefer")) ? c.body(null, 204) : c.json(acknowledgement, 202);

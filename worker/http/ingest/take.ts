@@ -1,5 +1,6 @@
+import { tableOf } from "../../../schema/agents/index.ts";
 import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
-import type { Event, NoteEvent, TurnEvent } from "../../../schema/event.ts";
+import type { Event, NoteEvent, NoteFields, TurnEvent } from "../../../schema/event.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { assertNotOffboarded } from "../../auth/identify.ts";
 import type { Env } from "../../bindings.ts";
@@ -14,8 +15,11 @@ import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
 import { askedWaitMs, STORE_WAIT_MS } from "../../turn/store-wait.ts";
 
+/** `senderTime` is the capture time before any correction, which is the same each time that an event is sent. */
+type EventEnvelope = Envelope & { senderTime: number | null };
+
 /** Makes an event durable, and says what became of it. */
-export async function takeEvent(env: Env, event: Event, envelope: Envelope): Promise<Acknowledgement> {
+export async function takeEvent(env: Env, event: Event, envelope: EventEnvelope): Promise<Acknowledgement> {
   if (event.kind === "ignored") return { outcome: "ignored", exchange_id: null, cause: event.cause };
   refuseOffboarded(env, envelope, event.userEmail);
   if (envelope.at < retentionCutoff(configurationOf(env).settings, Date.now())) {
@@ -40,14 +44,22 @@ export function refuseOffboarded(
   }
 }
 
-async function takeTurnEvent(env: Env, event: TurnEvent, envelope: Envelope): Promise<Acknowledgement> {
+async function takeTurnEvent(env: Env, event: TurnEvent, envelope: EventEnvelope): Promise<Acknowledgement> {
   const acknowledgement = await takeTurn(env, turnOfEvent(event, envelope));
-  const { conversationId, generationId: generation_id, stop } = event;
-  if (conversationId && stop?.loopCount && (stop.status === "aborted" || stop.status === "error")) {
-    const fields = { type: "interruption", generation_id, status: stop.status } as const;
-    await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
-  }
+  const { conversationId } = event;
+  const fields = loopNoteOf(event, envelope);
+  if (conversationId && fields) await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
   return acknowledgement;
+}
+
+/** What a stop tells of a loop, and its turn would not keep. */
+function loopNoteOf(event: TurnEvent, { senderTime, at }: EventEnvelope): NoteFields | null {
+  const { agent, generationId: generation_id, stop, response } = event;
+  if (stop?.isFollowUp)
+    return { type: "iteration", generation_id, captured_at: Math.max(0, senderTime ?? at), response };
+  if (stop?.status !== "aborted" && stop?.status !== "error") return null;
+  const mayEndLoop = stop.loopCount || tableOf(agent)?.followUps === "same_turn";
+  return mayEndLoop ? { type: "interruption", generation_id, status: stop.status } : null;
 }
 
 async function takeTurn(env: Env, raw: Turn): Promise<Acknowledgement> {

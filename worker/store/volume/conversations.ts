@@ -132,7 +132,7 @@ export function readOutlines(
     db
       .all<Omit<OutlineRow, "cost_usd"> & PricedTokens & Pick<Row, "model" | "with_usage">>(
         `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
-           input_tokens, files_edited, response_shape, model, with_usage, ${PRICED_TOKENS}
+           input_tokens, files_edited, response_shape, prompt_digest, iterations, agent, model, with_usage, ${PRICED_TOKENS}
          FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
         ...[id, Math.floor(around), limit],
       )

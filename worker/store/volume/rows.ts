@@ -1,4 +1,5 @@
 // One exchange's row. Writing or removing it also keeps its texts, the search index and the totals in step.
+import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { responseShape } from "../../../schema/stall.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
@@ -61,6 +62,8 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
     with_usage: Number(usage !== null),
     files_edited: exchange.files_edited.length,
     response_shape: old && !isChanged("response") ? old.response_shape : response && responseShape(response, digest),
+    prompt_digest: tableOf(agent)?.followUps === "repeated_prompt" ? (turn.prompts[0]?.digest ?? null) : null,
+    iterations: turn.reading?.iterations?.length ?? 1,
     // An exported line holds the metadata twice: to read, and to merge.
     bytes: TEXTS.reduce((sum, name) => sum + jsonBytes(exchange[name]), 2 * utf8Bytes(ledger)),
     prompt: textColumn("prompt"),

@@ -7,7 +7,6 @@ import { RESERVE_TABLE } from "../sqlite.ts";
 export type Row = Omit<TurnOutline, "cost_usd"> &
   Omit<Counters, "exchanges"> & {
     seq: number;
-    agent: string;
     model: string | null;
     project: string | null;
     repo: string | null;
@@ -43,8 +42,10 @@ export const MIGRATIONS = [
      uncached_tokens INTEGER NOT NULL,
      with_usage INTEGER NOT NULL,
      files_edited INTEGER NOT NULL,
-     -- A digest of the response without digits and spacing, by which a stalled loop shows.
+     -- These three are what loops are found by: see TurnOutline.
      response_shape TEXT,
+     prompt_digest TEXT,
+     iterations INTEGER NOT NULL,
      -- About the exchange's size as JSON, so that a page can be cut before it is read.
      bytes INTEGER NOT NULL,
      -- Rows of texts.
@@ -62,10 +63,11 @@ export const MIGRATIONS = [
    -- Its row numbers are the exchanges'. It keeps no copy of the text.
    CREATE VIRTUAL TABLE search USING fts5 (document, content = '', contentless_delete = 1, tokenize = 'ascii');
 
-   -- Delegations, loop decisions and interruptions, found by the subjects under which they are erased.
+   -- Delegations, loop decisions, follow-ups and interruptions, found by the subjects under which they are erased.
    CREATE TABLE notes (
      id TEXT PRIMARY KEY,
      at INTEGER NOT NULL,
+     type TEXT NOT NULL,
      agent TEXT NOT NULL,
      conversation_subject TEXT NOT NULL,
      user_subject TEXT,

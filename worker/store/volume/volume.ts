@@ -2,14 +2,14 @@ import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../../schema/api/conversation.ts";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
 import { type Erasures, erasedForever } from "../../core/erasures.ts";
-import { filesEdited, toExchange } from "../../core/merge/exchange.ts";
+import type { LoopNote, LoopTurn } from "../../core/loops/parts.ts";
+import { toExchange } from "../../core/merge/exchange.ts";
 import { isSameTurn } from "../../core/merge/merge.ts";
 import type { Turn } from "../../core/merge/turn.ts";
 import type { Prices } from "../../core/prices.ts";
 import type { Clause } from "../../core/search/query.ts";
 import type { Word } from "../../core/search/relevance.ts";
 import { snippetMaker } from "../../core/search/snippet.ts";
-import { jsonBytes } from "../../core/text/measure.ts";
 import { HOUR, SECOND } from "../../core/text/time.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf, type SettingsEnv } from "../../settings.ts";
@@ -25,6 +25,7 @@ import {
   type Wanted,
 } from "./conversations.ts";
 import { type ExchangeFilters, findKeys, type Key, type Matches, type Walk } from "./find.ts";
+import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
 import { type Candidate, countMatches, findCandidates, scoreExchanges } from "./relevance.ts";
@@ -36,7 +37,7 @@ import {
   removeByIds,
   removeExpired,
 } from "./removal.ts";
-import { readLedger, readRow, readTurn } from "./rows.ts";
+import { readRow, readTurn } from "./rows.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
 
@@ -101,15 +102,12 @@ export class Volume extends DurableObject<SettingsEnv> {
     });
   }
 
-  /** For as many of these exchanges as fit in `maxBytes`. */
-  readEditedFiles(ids: string[], maxBytes: number): [id: string, paths: string[]][] {
-    let room = maxBytes;
-    return ids.flatMap((id): [string, string[]][] => {
-      const row = room > 0 && readRow(this.#db, id);
-      const paths = row ? filesEdited(readLedger(row)) : [];
-      room -= jsonBytes(paths);
-      return [[id, paths]];
-    });
+  readLoopTurns(ids: string[], share: number): LoopTurn[] {
+    return readLoopTurns(this.#db, ids, share, this.#prices);
+  }
+
+  readLoopNotes(conversationId: string, user: string | undefined, share: number): LoopNote[] {
+    return readLoopNotes(this.#db, conversationId, user, share);
   }
 
   findNoteKeys(filters: NoteFilters, after: NotePosition, limit: number): NoteKey[] {

@@ -1,0 +1,77 @@
+// What a loop needs of a stored turn or note: each answer's start and shape, and none of the other texts.
+import { tableOf } from "../../../schema/agents/index.ts";
+import type { Decision, Delegation, Interruption, IterationNote, Note } from "../../../schema/api/conversation.ts";
+import type { StopStatus } from "../../../schema/event.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { responseShape } from "../../../schema/stall.ts";
+import { toExchange } from "../merge/exchange.ts";
+import { joinTexts } from "../merge/half.ts";
+import { isFromHook } from "../merge/transcript.ts";
+import type { Turn } from "../merge/turn.ts";
+import { type Prices, pricedTokensIn, roundCost } from "../prices.ts";
+import { digest } from "../text/digest.ts";
+import { headBytes, headCharacters } from "../text/measure.ts";
+
+export type Answer = { start: string; isWhole: boolean; shape: string };
+
+export type Spent = { input_tokens: number; output_tokens: number; cost_usd: number | null };
+
+export type LoopTurn = {
+  id: string;
+  files: string[];
+  /** Without what it repeats of the turn before. Where the turn has several stops, the first that a hook told of. */
+  answer: Answer | null;
+  answeredAt: number | null;
+  /** Where a follow-up is a turn of its own: whether this is one. `unless_typed` has the same prompt and no new answer. */
+  follows: "yes" | "no" | "unless_typed";
+  /** By the transcript, where the turn has several stops. */
+  iterations: (Spent & { ended_at: number | null; files: string[]; answer: Answer | null })[];
+  lastStatus: StopStatus | null;
+};
+
+export type Stopped = Pick<IterationNote, "type" | "exchange_id" | "user" | "at"> & { answer: Answer | null };
+export type Delegated = Pick<Delegation, "type" | "at" | "modified_files">;
+export type LoopNote = Decision | Interruption | Stopped | Delegated;
+
+export function loopNoteOf(note: Note, characters: number): LoopNote {
+  if (note.type === "delegation") return { type: note.type, at: note.at, modified_files: note.modified_files };
+  if (note.type !== "iteration") return note;
+  const { type, exchange_id, user, at, response } = note;
+  return { type, exchange_id, user, at, answer: answerOf(response, characters) };
+}
+
+export function loopTurnOf(turn: Turn, previous: Turn | undefined, characters: number, prices: Prices): LoopTurn {
+  const { id, response, files_edited, model, extra } = toExchange(turn);
+  const style = tableOf(turn.agent)?.followUps;
+  const first = turn.responses.find(isFromHook);
+  const before = style === "repeated_prompt" && previous ? (joinTexts(previous.responses) ?? "") : null;
+  const isUnchanged = before === (response ?? "");
+  const hasGrown = Boolean(before) && response?.startsWith(`${before}\n`);
+  const isFollowUp = hasGrown || (style === "repeated_prompt" && extra.stop_hook_active === true);
+  const answers = new Map(
+    turn.responses.map((text) => [text.digest, answerOf(style === "same_turn" ? text.text : null, characters)]),
+  );
+  const own = style === "same_turn" ? first?.text : hasGrown ? response?.slice(before?.length) : response;
+  return {
+    id,
+    files: files_edited,
+    answer: isUnchanged && isFollowUp ? null : answerOf(own ?? null, characters),
+    answeredAt: first?.at ?? null,
+    follows: isFollowUp ? "yes" : isUnchanged ? "unless_typed" : "no",
+    iterations: (turn.reading?.iterations ?? []).map(({ ended_at, usage, files, answer }) => ({
+      ...{ ended_at, files, answer: answers.get(answer ?? "") ?? null },
+      input_tokens: usage?.input_tokens ?? 0,
+      output_tokens: usage?.output_tokens ?? 0,
+      cost_usd: usage && roundCost(prices.costOf(model, pricedTokensIn(usage))),
+    })),
+    lastStatus: turn.reading?.stop_status ?? null,
+  };
+}
+
+/** A note keeps only so much of an answer, and equal answers must have one shape wherever they were kept. */
+function answerOf(whole: string | null, characters: number): Answer | null {
+  const text = whole && headBytes(whole, LIMITS.noteFieldBytes).trim();
+  if (!text) return null;
+  const start = headCharacters(text, characters);
+  return { start, isWhole: start.length === text.length, shape: responseShape(text, digest) };
+}
