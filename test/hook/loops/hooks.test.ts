@@ -149,6 +149,8 @@ describe.concurrent("through the installed hooks", () => {
       ["until --promise DONE --max 0", /--max.*whole number from 1/],
       ["until --promise DONE --max 2.5", /--max.*whole number/],
       ["until --promise <promise></promise> --max 2", /--promise.*empty/],
+      ["until --promise DONE --max 2 --max-minutes 2h", /--max-minutes.*above 0/],
+      ["until --promise DONE --max 2 --max-tokens 1,5", /--max-tokens.*500k/],
       ["learn --minutes -1", /--minutes.*from 0/],
       ["review --subagent --home", /--subagent.*missing/],
       ["cancel all", /until, review, learn/],

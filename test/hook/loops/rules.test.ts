@@ -88,6 +88,31 @@ describe("until", () => {
     }
   });
 
+  test("numbers that move keep it going", () => {
+    const chat = running();
+    expect([900, 600, 300].map((left) => chat.play({ response: `${left} jobs remain` }))).not.toContain("stalled");
+  });
+
+  test("its minutes run from the task", () => {
+    const chat = Object.assign(new Chat({ until: startUntil("DONE", 9, { max_minutes: 30 }) }), { now: 100 * MINUTE });
+    const at = (now) => Object.assign(chat, { now }).play();
+    chat.play({ prompt: "Fix it" });
+    expect([at(130 * MINUTE - 1), at(130 * MINUTE)]).toEqual(["promise_not_made", "time_spent"]);
+  });
+
+  test("counts a turn's tokens once, and ends if none are ever reported", () => {
+    const reasons = (tokens) => {
+      const chat = new Chat({ until: startUntil("DONE", 9, { max_tokens: 300 }) });
+      chat.send("prompt", { text: "Fix it" });
+      return ["A", "B", "C"].map((text, generation) => {
+        chat.send("response", { text, generation, tokens });
+        return chat.send("stop", { generation, tokens, loopCount: generation });
+      });
+    };
+    expect(reasons(100)).toEqual(["promise_not_made", "promise_not_made", "tokens_spent"]);
+    expect(reasons(0)).toEqual(["promise_not_made", "tokens_unknown", ""]);
+  });
+
   test("a typed prompt ends it on the loop's last turn, and the task is forgotten", () => {
     const chat = running();
     expect(chat.send("prompt", { text: "", generation: "new" })).toBe("prompt_typed");
@@ -144,6 +169,19 @@ describe("learn", () => {
     expect(turns.map((turn) => chat.play(turn))).toEqual(["", "", "", "update_due"]);
   });
 
+  test("waits out another hook's loop, even one in which another rule has asked", () => {
+    const chat = new Chat({ learn: startLearn({ turns: 1, minutes: 60 }, false, 0), review: startReview("r") });
+    expect([chat.play({ prompt: "a" }), chat.play(), chat.play({ prompt: "b" })]).toEqual([
+      "update_due",
+      "",
+      "too_soon",
+    ]);
+    chat.now = 61 * MINUTE;
+    expect([chat.play(), chat.play({ edits: true }), chat.play(), chat.play({ prompt: "c", response: "So?" })]).toEqual(
+      ["other_loop", "edits_unreviewed,other_rule", "already_asked,other_loop", "question_asked,update_due"],
+    );
+  });
+
   test("needs the minutes, and then a transcript that has advanced", () => {
     const chat = new Chat({ learn: startLearn({ turns: 1, minutes: 60 }, false, 0) });
     const at = (now, turn = {}) => Object.assign(chat, { now }).play({ prompt: "go", growth: 0, ...turn });
@@ -184,6 +222,25 @@ describe("review", () => {
   ])("after %j: %s", ([response, reason]) =>
     expect(start().play({ prompt: "go", edits: true, response })).toBe(reason),
   );
+
+  test("gives up on a review whose end is never reported, until the next edit", () => {
+    const chat = start();
+    const reasons = [true, false, false, false, true].map((edits) => chat.play({ prompt: "go", edits }));
+    expect(reasons).toEqual(["edits_unreviewed", "edits_unreviewed", "no_review_reported", "", "edits_unreviewed"]);
+  });
+
+  test.for([
+    ["edit", ["/shop/AGENTS.md"], true, ""],
+    ["delegation", ["C:\\shop\\AGENTS.md"], true, ""],
+    ["edit", ["/shop/AGENTS.md", "/shop/a.ts"], true, "edits_unreviewed"],
+    ["edit", ["/shop/AGENTS.md"], false, "edits_unreviewed"],
+  ])("an %s of %j, which learn asked for: %s", ([kind, files, isAsked, reason]) => {
+    const chat = new Chat({ review: startReview("r"), learn: startLearn({ turns: 2, minutes: 0 }, false, 0) });
+    expect([chat.play({ prompt: "a" }), chat.play({ prompt: "b" })]).toEqual(["", "update_due"]);
+    if (!isAsked) chat.send("prompt", { text: "Change the notes" });
+    chat.send(kind, { files, subagent: "notes" });
+    expect(chat.play()).toBe(reason);
+  });
 
   test("is satisfied only by that subagent's completion, and asks again after a prompt", () => {
     const chat = start();

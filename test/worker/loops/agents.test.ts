@@ -1,14 +1,20 @@
 // Loops of the agents that do not count their follow-ups.
-import { expect, it } from "vitest";
+import { beforeEach, expect, it } from "vitest";
 import { loopSchema } from "../../../schema/api/conversation.ts";
 import { admin, configure, emptyStore, importLines } from "../harness.ts";
+
+/** A turn's object outlives the test's store. */
+let turnId = "";
+beforeEach(() => {
+  turnId = crypto.randomUUID();
+});
 
 const at = (seconds) => new Date(Date.parse("2026-06-01") + seconds * 1000).toISOString();
 const conversation = () => admin.get("/v1/conversations/chat");
 const loops = async () => (await conversation()).loops.map((loop) => loopSchema.parse(loop));
 const answers = (loop) => loop.turns.map(({ response }) => response);
 
-const hook = (hook_event_name, fields) => ({ hook_event_name, session_id: "chat", prompt_id: "one", ...fields });
+const hook = (hook_event_name, fields) => ({ hook_event_name, session_id: "chat", prompt_id: turnId, ...fields });
 const stop = (last_assistant_message, stop_hook_active = true) =>
   hook("Stop", { last_assistant_message, stop_hook_active });
 const turnOf = (first, ...more) => [
@@ -16,7 +22,7 @@ const turnOf = (first, ...more) => [
   stop(first, false),
   ...more.map((text) => stop(text)),
 ];
-const decision = (action, reason, generation_id = "one") => ({
+const decision = (action, reason, generation_id = turnId) => ({
   ...{ hook_event_name: "turnlogLoopDecision", conversation_id: "chat", generation_id },
   ...{ rule: "until", action, reason },
 });
@@ -30,10 +36,10 @@ async function send(events, { agent = "claude-code", places = [...events.keys()]
 function details(texts, transcript = {}) {
   const usage = (index) => ({ input_tokens: 1000 * (index + 1), output_tokens: 100 });
   return {
-    ...{ hook_event_name: "turnlogTurnDetails", agent: "claude-code", generation_id: "one", conversation_id: "chat" },
+    ...{ hook_event_name: "turnlogTurnDetails", agent: "claude-code", generation_id: turnId, conversation_id: "chat" },
     transcript: {
       ...{
-        generation_id: "one",
+        generation_id: turnId,
         prompts: ["Fix it"],
         model: "acme-1",
         started_at: at(0),
@@ -114,9 +120,12 @@ it("masks a follow-up's answer and paths, and erases them with the turn", async 
   const secret = `ghp_${"a1B2c3D4e".repeat(4)}`;
   const iterations = [{ files_edited: [`/${secret}`] }, {}];
   await send([...turnOf("One.", `Use ${secret}`), details(["One.", "Two."], { iterations })]);
-  expect((await loops())[0].turns).toMatchObject([{ files_edited: [expect.any(String)] }, { response: /^Use/ }]);
+  expect((await loops())[0].turns).toMatchObject([
+    { files_edited: [expect.any(String)] },
+    { response: expect.stringMatching(/^Use/) },
+  ]);
   expect((await admin.exportPages()).join()).not.toContain(secret);
-  await admin.must("DELETE", `/v1/exchanges/${(await admin.stored("one")).id}`);
+  await admin.must("DELETE", `/v1/exchanges/${(await admin.stored(turnId)).id}`);
   expect((await admin.exportPages()).join()).not.toContain("iteration");
 });
 
@@ -143,7 +152,7 @@ it("reports long loops whole, with their ending", { timeout: 120_000 }, async ()
     const note = {
       type: "iteration",
       agent: "claude-code",
-      generation_id: "one",
+      generation_id: turnId,
       captured_at: index,
       at: at(11 + index),
     };

@@ -57,7 +57,9 @@ export function mergeReadings(
     [first, second].map((turn) => (turn.reading ? turn.reading.hooks_started_at : turn.started_at)),
   );
   const readings = [first.reading, second.reading].filter((reading) => reading !== undefined);
-  const [fullest] = readings.toSorted((a, b) => tokensOf(b) - tokensOf(a) || compareText(identityOf(b), identityOf(a)));
+  const [fullest] = readings.toSorted(
+    (a, b) => tokensOf(b) - tokensOf(a) || stopsOf(b) - stopsOf(a) || compareText(identityOf(b), identityOf(a)),
+  );
   if (!fullest) return { started_at: hooks_started_at };
   const reading = { ...fullest, started_at: earliest(readings.map(({ started_at }) => started_at)), hooks_started_at };
   const isBetterStart = reading.is_timed && !hasOwnPromptTime(merged);
@@ -77,6 +79,10 @@ export function hasOwnPromptTime({ prompts, responses }: Pick<Turn, "prompts" | 
 
 function tokensOf({ usage }: Reading): number {
   return USAGE_COUNTERS.reduce((sum, name) => sum + (usage?.[name] ?? 0), 0);
+}
+
+function stopsOf({ iterations }: Reading): number {
+  return iterations?.length ?? 1;
 }
 
 /** Of two with equal tokens, the one that has ended comes last. */
