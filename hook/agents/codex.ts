@@ -94,6 +94,7 @@ function eventsWhere(settings: Settings, matches: (state: JsonObject) => boolean
     return objectOf(files.map((file) => states[`${file}:${place}`]).find(Boolean));
   };
   return Object.keys(codex.events)
+    .filter((event) => codex.events[event]?.forRules !== "only" || isOwn(objectOf(settings.value.hooks)[event]))
     .filter((event) => matches(stateOf(event)))
     .join(", ");
 }

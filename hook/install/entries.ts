@@ -1,11 +1,16 @@
+import fs from "node:fs";
 import type { JsonObject } from "../../schema/decode.ts";
 import type { InstallerTable } from "../agents/table.ts";
 import { hookCommand, type Platform, thisPlatform } from "../capture/hook-command.ts";
 import type { Config } from "../config.ts";
-import type { Home } from "../home.ts";
+import { type Home, homeAt } from "../home.ts";
 
+/** On Windows every hook starts Node, so those that only serve loop rules wait until a rule has been set. */
 export function hookedEvents(agent: InstallerTable, config: Config): string[] {
-  return Object.keys(agent.events).filter((event) => config.tools || !agent.events[event]?.isToolCall);
+  const servesRules = !thisPlatform().isWindows || fs.existsSync(homeAt(config.home).loops);
+  return Object.entries(agent.events).flatMap(([event, { isToolCall, forRules }]) =>
+    (isToolCall && !config.tools) || (forRules === "only" && !servesRules) ? [] : event,
+  );
 }
 
 /** An upgrade may be run from another shell than the user's, so the config says which form commands take. */

@@ -1,6 +1,6 @@
 // What `turnlog loop` tells of the agents that are set up, as it sets a rule.
 import { INSTALLERS } from "../agents/index.ts";
-import { readAgentConfig } from "../agents/read-config.ts";
+import { objectOf, readAgentConfig } from "../agents/read-config.ts";
 import type { InstallerTable, Settings } from "../agents/table.ts";
 import { requireConfig } from "../config.ts";
 import type { Home } from "../home.ts";
@@ -22,7 +22,8 @@ export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[]
   const warnings = driven.flatMap((agent) =>
     (config.agents[agent.name] ?? []).flatMap(({ settings_file: path }) => {
       const settings: Settings = { path, value: readAgentConfig(path) };
-      const obstacle = agent.findObstacle?.(settings) ?? agent.findMissingTrust?.(settings);
+      const obstacle =
+        findMissingHooks(agent, settings) ?? agent.findObstacle?.(settings) ?? agent.findMissingTrust?.(settings);
       return [obstacle && `${agent.title}: ${obstacle}`, until && agent.findLoopLimit?.(settings, until.max)];
     }),
   );
@@ -33,4 +34,12 @@ export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[]
       `Transcripts are not read, so a loop on ${titles(unmetered)} cannot count its tokens, and ends after two turns. Run "turnlog install --transcripts".`,
     ...warnings,
   ].filter((note) => typeof note === "string");
+}
+
+function findMissingHooks({ events }: InstallerTable, { value }: Settings): string | null {
+  const isRegistered = (event: string): boolean =>
+    JSON.stringify(objectOf(value.hooks)[event] ?? "").includes(".turnlog");
+  const missing = Object.keys(events).filter((event) => events[event]?.forRules && !isRegistered(event));
+  const advice = 'Run "turnlog install", and restart the agent.';
+  return missing.length > 0 ? `Rules need hooks for ${missing.join(", ")}. ${advice}` : null;
 }

@@ -20,12 +20,17 @@ export async function applyRules(home: Home, agent: string, bytes: Uint8Array): 
       (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
     );
 
+  const hookStartedAt = Date.now() - process.uptime() * 1000;
   const deadline = Date.now() + RESPONSE_WAIT_MS;
   for (;;) {
     const decisions = await withRulesLocked(home, () => {
       const sets = readOwnSets();
       if (Date.now() < deadline && anyAwaitsResponse(sets, heard)) return null;
-      const after = advanceAll(sets, heard, { now: Date.now(), transcripts: transcriptsOf(home, adapter) });
+      const after = advanceAll(sets, heard, {
+        now: Date.now(),
+        hookStartedAt,
+        transcripts: transcriptsOf(home, adapter),
+      });
       for (const [index, set] of after.sets.entries()) {
         if (JSON.stringify(set) !== JSON.stringify(sets[index])) writeRuleSet(home, set);
       }

@@ -1,6 +1,6 @@
 // Most agents keep a turn's id through its follow-ups and do not count them, so two stops can be equal to the byte.
 // Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
-// that names and counts every turn. Such an agent never repeats a hook, so every stop counts.
+// that names and counts every turn. Such an agent sends no event again later, so every stop counts.
 import type { StopStatus } from "../../schema/event.ts";
 import { digest } from "../disk/digest.ts";
 import type { Activity, Check, LoopEvent, Place, Prompt, Transcript } from "./rule.ts";
@@ -31,12 +31,28 @@ export type Thread = {
   /** Names the turn under way. */
   serial: number;
   has_edits: boolean;
+  /** The latest prompt or answer, and when it was taken. */
+  latest?: { digest: string; at: number };
   start: { at: number; prompt: string; transcript: Transcript | null } | null;
   last_stop: { turn_id: string; loop_count: number; prompt: string | null; length: number; tail: string } | null;
 };
 
 export function isSignal(heard: LoopEvent | Signal): heard is Signal {
   return !("generation" in heard);
+}
+
+/**
+ * A hook that is registered twice, by a user and by an administrator, runs twice at once. No later stop can come before
+ * the hook for this one has answered, so an equal one whose hook was already running is a copy.
+ */
+export function isCopy(thread: Thread | undefined, signal: Signal, hookStartedAt: number): boolean {
+  if (!thread?.latest || thread.latest.digest !== identityOf(signal)) return false;
+  return thread.latest.at > hookStartedAt || (signal.kind === "prompt" && signal.turnId !== signal.conversation);
+}
+
+function identityOf(signal: Signal): string | null {
+  if (signal.kind !== "prompt" && signal.kind !== "answer") return null;
+  return digest([signal.kind, signal.turnId, signal.text.length, signal.text.slice(-TAIL_CHARACTERS)].join());
 }
 
 /** A turn that began before `taskAfter` has a prompt without text, so that it becomes no rule's task. */
@@ -47,7 +63,9 @@ export function toEvents(
   taskAfter: number,
 ): { thread: Thread; events: LoopEvent[] } {
   // Counting from the time gives a conversation that was forgotten no number twice.
-  const thread = known ?? { id: signal.conversation, serial: now, has_edits: false, start: null, last_stop: null };
+  const before = known ?? { id: signal.conversation, serial: now, has_edits: false, start: null, last_stop: null };
+  const identity = identityOf(signal);
+  const thread: Thread = identity ? { ...before, latest: { digest: identity, at: now } } : before;
   const place = { agent: signal.agent, conversation: signal.conversation, generation: `#${thread.serial}` };
   switch (signal.kind) {
     case "prompt": {

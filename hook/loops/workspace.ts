@@ -12,25 +12,21 @@ import {
   requestIn,
 } from "./engine.ts";
 import type { LoopEvent, Moment } from "./rule.ts";
-import { isSignal, type Signal, toEvents } from "./threads.ts";
+import { isCopy, isSignal, type Signal, toEvents } from "./threads.ts";
 
 const REMEMBERED_THREADS = 50;
 
 type Outcome = { sets: RuleSet[]; decisions: RuleDecision[] };
-type World = Pick<Moment, "now" | "transcripts">;
+type World = Pick<Moment, "now" | "transcripts"> & { hookStartedAt: number };
 
 /** Returns the same sets in the same order, as they are after what an adapter has read. */
 export function advanceAll(sets: RuleSet[], heard: LoopEvent | Signal, world: World): Outcome {
   if (!isSignal(heard)) return advanceByEvent(sets, heard, world);
   // Every set gets the same threads, so one that was set later carries on from the others.
-  const threads = sets.find((set) => set.threads?.some(({ id }) => id === heard.conversation))?.threads;
+  const known = sets.flatMap(({ threads = [] }) => threads).find(({ id }) => id === heard.conversation);
+  if (isCopy(known, heard, world.hookStartedAt)) return { sets, decisions: [] };
   const taskAfter = Math.max(0, ...sets.map(({ set_at }) => set_at.until ?? 0));
-  const { thread, events } = toEvents(
-    threads?.find(({ id }) => id === heard.conversation),
-    heard,
-    world.now,
-    taskAfter,
-  );
+  const { thread, events } = toEvents(known, heard, world.now, taskAfter);
   const others = (set: RuleSet): NonNullable<RuleSet["threads"]> =>
     set.threads?.filter(({ id }) => id !== thread.id) ?? [];
   let outcome: Outcome = {

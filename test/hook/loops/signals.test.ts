@@ -64,7 +64,7 @@ function play(agent, acts, max) {
     const read = readHeard(agent, Buffer.from(JSON.stringify({ session_id: act.session_id, ...PAYLOADS[agent](act) })));
     if (!read) return { ...act, asking: [] };
     const heard = { ...read.heard, transcript: { path: "t", size: now, changedAt: now } };
-    const outcome = advanceAll(sets, heard, { now, transcripts: null });
+    const outcome = advanceAll(sets, heard, { now, hookStartedAt: act.isCopy ? now - 2 : now, transcripts: null });
     sets = JSON.parse(JSON.stringify(outcome.sets));
     return { ...act, asking: outcome.decisions.flatMap(({ action, rule }) => (action === "follow_up" ? rule : [])) };
   });
@@ -92,6 +92,20 @@ describe.for(Object.keys(PAYLOADS))("%s", (agent) => {
     });
     await fc.assert(property, { seed: 15, numRuns: 150, endOnFailure: true });
     expect(atLimit).toBeGreaterThan(10);
+  });
+
+  test("a hook that is registered twice counts each stop once", () => {
+    const acts = [task, { ...stop, isActive: false }, stop, stop].flatMap((one) => [one, { ...one, isCopy: true }]);
+    expect(play(agent, acts, 9).map(({ asking }) => asking.join())).toEqual([
+      "",
+      "",
+      "until",
+      "",
+      "until",
+      "",
+      "learn",
+      "",
+    ]);
   });
 
   test("equal stops each count, and all rules together come to an end", () => {

@@ -65,6 +65,12 @@ it("counts equal stops, but not one that is sent again, in any order and by any 
   expect((await conversation()).exchanges).toMatchObject([{ response: "Red.", loop_count: null }]);
 });
 
+it("counts a stop once when the transcript shows that two hooks told of it", async () => {
+  await send([...turnOf("One.", "Two.", "Three."), details(["One.", "Two.", "Three."])]);
+  await send([stop("Two.")], { at: at(20.01) });
+  expect((await loops()).map(answers)).toEqual([["One.", "Two.", "Three."]]);
+});
+
 it("finds no loop in a turn that stops once", async () => {
   await send([...turnOf("Done."), stop("Done.", false), details(["Done."])]);
   expect(await loops()).toEqual([]);

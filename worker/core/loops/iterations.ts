@@ -16,6 +16,7 @@ export type Iteration = Spent & {
 
 type Stop = { at: number; answer: Answer | null };
 
+const COPY_MS = 500;
 const NOTHING_SPENT: Spent = { input_tokens: 0, output_tokens: 0, cost_usd: null };
 
 /**
@@ -43,7 +44,10 @@ export function iterationsOf(
     return [{ exchange_id, started_at, ended_at, status: outline.stop_status ?? "completed", answer, shape, ...work }];
   }
 
-  const later = followUps.map(({ at, answer }) => ({ at: Date.parse(at), answer }));
+  const later = withoutCopies(
+    followUps.map(({ at, answer }) => ({ at: Date.parse(at), answer })),
+    read.length,
+  );
   const stops = [firstStop(turn, later[0]), ...later];
   const count = Math.max(stops.length, read.length);
   let from = started_at;
@@ -75,4 +79,13 @@ function firstStop(turn: LoopTurn | undefined, second: Stop | undefined): Stop |
   const { answeredAt: at, answer } = turn;
   const isSecond = second && (at > second.at || (at === second.at && answer?.shape === second.answer?.shape));
   return isSecond ? undefined : { at, answer };
+}
+
+/** A hook that is registered twice tells of each stop twice. Only the transcript's count can show that it did. */
+function withoutCopies(followUps: Stop[], stopsRead: number): Stop[] {
+  const single = followUps.filter(({ at, answer }, index) => {
+    const previous = followUps[index - 1];
+    return !previous || at - previous.at > COPY_MS || answer?.shape !== previous.answer?.shape;
+  });
+  return stopsRead > 0 && single.length + 1 >= stopsRead ? single : followUps;
 }
