@@ -44,7 +44,22 @@ function publish(path, text) {
   renameSync(draft, path);
 }
 
-const rules = await bundle("hook/loops/main.ts", { platform: "node", target: "node20", format: "cjs", minify: true });
+/** @type {import("esbuild").Plugin} Each file that imports node:fs would copy all its members, while the editor waits. */
+const sharedFs = {
+  name: "shared-fs",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^node:fs$/ }, () => ({ path: "fs", namespace: "shared-fs" }));
+    plugin.onLoad({ filter: /^/, namespace: "shared-fs" }, () => ({ contents: 'export default require("fs")' }));
+  },
+};
+
+const rules = await bundle("hook/loops/main.ts", {
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  minify: true,
+  plugins: [sharedFs],
+});
 publish("dist/embedded/rules.cjs.txt", rules);
 
 const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([

@@ -93,7 +93,7 @@ export class Lock {
   /** @returns {void} */
   release() {
     clearInterval(this.#heartbeat);
-    fs.rmSync(this.#ownFile, { force: true });
+    attempt(() => fs.unlinkSync(this.#ownFile));
     attempt(() => fs.rmdirSync(this.#path));
   }
 }

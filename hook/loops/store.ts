@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { digest } from "../disk/digest.ts";
-import { errorMessage, makePrivateDir, namesIn, readText, removeFile, replaceFile } from "../disk/files.ts";
+import { errorMessage, makePrivateDir, readText, removeFile, replaceFile, unlessMissing } from "../disk/files.ts";
 import { Lock } from "../disk/lock.mjs";
 import type { Home } from "../home.ts";
 import { isLive, type RuleSet } from "./engine.ts";
@@ -15,7 +15,7 @@ export type Damage = { path: string; cause: string };
 export function readRuleSets(home: Home): { sets: RuleSet[]; damaged: Damage[] } {
   const sets: RuleSet[] = [];
   const damaged: Damage[] = [];
-  const names = [...namesIn(home.loops)];
+  const names = unlessMissing(() => fs.readdirSync(home.loops)) ?? [];
   for (const name of names) {
     const isCurrent =
       name.endsWith(".json") || (name.endsWith(".over") && !names.includes(name.replace(/over$/, "json")));

@@ -1,5 +1,5 @@
 // From a file's bytes to its records, in bounded memory.
-import * as fs from "node:fs";
+import fs from "node:fs";
 import { isJsonObject, type JsonObject } from "../../schema/decode.ts";
 import type { Findings, TranscriptFormat } from "./format.ts";
 import { JsonCopier } from "./json-copier.ts";
