@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "jsonc-parser";
 import { INSTALLERS } from "../../hook/agents/index.ts";
@@ -52,7 +52,7 @@ export class Laptop {
   constructor({ homeName = "home", node = process.execPath } = {}) {
     this.scratch = realpathSync(scratchDir());
     this.node = node;
-    this.home = join(this.scratch, homeName);
+    this.home = isAbsolute(homeName) ? homeName : join(this.scratch, homeName);
     this.workspace = join(this.home, "shop");
     this.files = homeAt(this.home);
     // What an editor that was started from the Dock has.
