@@ -14,17 +14,32 @@ const api = join(laptop.home, "api");
 mkdirSync(api);
 laptop.write(".claude/settings.json", '{ "theme": "dark" }\n');
 await laptop.install(server, "--agent", "cursor,claude-code", "--user", "dev@example.com", "--exclude", "~/secret");
-writeLogin(laptop.files, { url: server.url, token: server.token, user: "dev@example.com", expires_at: "2100-01-01T00:00:00Z" });
+writeLogin(laptop.files, {
+  url: server.url,
+  token: server.token,
+  user: "dev@example.com",
+  expires_at: "2100-01-01T00:00:00Z",
+});
 await laptop.must("pause");
 await laptop.must("resume");
 
 server.answer = () => problem(422, "missing_generation_id");
-await laptop.fire({ hook_event_name: "UserPromptSubmit", cwd: laptop.workspace, prompt: "A prompt without an id" }, { agent: "claude-code" });
+await laptop.fire(
+  { hook_event_name: "UserPromptSubmit", cwd: laptop.workspace, prompt: "A prompt without an id" },
+  { agent: "claude-code" },
+);
 const event = (hook_event_name, fields) => ({
   ...{ hook_event_name, conversation_id: "chat", generation_id: "one", workspace_roots: [laptop.workspace] },
   ...fields,
 });
-await laptop.fire(event("beforeSubmitPrompt", { conversation_id: "secret", generation_id: "secret", prompt: "Hush", workspace_roots: [join(laptop.home, "secret")] }));
+await laptop.fire(
+  event("beforeSubmitPrompt", {
+    conversation_id: "secret",
+    generation_id: "secret",
+    prompt: "Hush",
+    workspace_roots: [join(laptop.home, "secret")],
+  }),
+);
 await laptop.idle();
 
 server.answer = () => page(502);
@@ -38,9 +53,12 @@ await laptop.fireAll([
   event("stop", { status: "completed", loop_count: 0 }),
 ]);
 await laptop.turnlogWith({ cwd: api }, "loop", "until", "--promise", "DONE", "--max", "3", "--max-tokens", "1m");
-await Object.assign(new Chat(laptop, "claude-code"), { id: "api-chat", cwd: api }).play("Fix the API", { id: "api-turn" });
+await Object.assign(new Chat(laptop, "claude-code"), { id: "api-chat", cwd: api }).play("Fix the API", {
+  id: "api-turn",
+});
 await eventually(() => {
-  if (readdirSync(laptop.spool.pending).length > 0 || readdirSync(laptop.spool.incoming).length > 0) throw new Error("busy");
+  if (readdirSync(laptop.spool.pending).length > 0 || readdirSync(laptop.spool.incoming).length > 0)
+    throw new Error("busy");
 });
 await laptop.killSender();
 await server.down();
@@ -49,7 +67,8 @@ addIncoming(laptop.spool, { agent: "cursor", event: "afterAgentResponse" }, JSON
 
 // `install` writes the programs and their Node anew, and the rest names processes.
 const { root, bundle, nodePath, senderLock, senderPid } = laptop.files;
-for (const path of [join(bundle, ".."), nodePath, senderLock, senderPid]) rmSync(path, { recursive: true, force: true });
+for (const path of [join(bundle, ".."), nodePath, senderLock, senderPid])
+  rmSync(path, { recursive: true, force: true });
 cpSync(root, join(folder, "turnlog"), { recursive: true });
 cpSync(join(laptop.home, ".cursor/hooks.json"), join(folder, "cursor-hooks.json"));
 cpSync(join(laptop.home, ".claude/settings.json"), join(folder, "claude-settings.json"));

@@ -10,4 +10,6 @@ if (!release || existsSync(here(release))) throw new Error("Name a release that 
 execFileSync(process.execPath, [here("record-server.ts"), here(release, "server")], { stdio: "inherit" });
 // Loop rules are named and checksummed by their folder, so the laptop needs a real /home/dev. It gets a private one.
 const inOwnHome = ["-rm", "sh", "-c", 'mount -t tmpfs none /home && exec "$@"', "sh"];
-execFileSync("unshare", [...inOwnHome, process.execPath, here("record-laptop.ts"), here(release, "laptop")], { stdio: "inherit" });
+execFileSync("unshare", [...inOwnHome, process.execPath, here("record-laptop.ts"), here(release, "laptop")], {
+  stdio: "inherit",
+});

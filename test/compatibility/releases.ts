@@ -6,5 +6,10 @@ export const RELEASES = readdirSync(import.meta.dirname)
   .filter((name) => /^v\d+$/.test(name))
   .map((name) => {
     const path = (file) => join(import.meta.dirname, name, "server", file);
-    return { name, path, laptop: join(import.meta.dirname, name, "laptop"), read: (file) => readFileSync(path(file), "utf8") };
+    return {
+      name,
+      path,
+      laptop: join(import.meta.dirname, name, "laptop"),
+      read: (file) => readFileSync(path(file), "utf8"),
+    };
   });
