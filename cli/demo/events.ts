@@ -1,4 +1,5 @@
 import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
+import { SECOND } from "../../schema/time.ts";
 import { detailsOf } from "./details.ts";
 import { type DemoAgent, pick, type Scene, type Story } from "./story.ts";
 
@@ -9,18 +10,16 @@ export type DemoEvent = { agent: DemoAgent; user: number; at: number; payload: P
 /** Payloads, each with how far through the turn it is sent, from 0 to 1. */
 type Timed = [progress: number, payload: Payload][];
 
-const SECOND_MS = 1000;
-
 export function userName(user: number): string {
   return `demo-${user}@example.com`;
 }
 
 export function eventsOf(story: Story, now: number): DemoEvent[] {
   const conversation = `demo-${story.name}`;
-  let start = now - story.minutesAgo * 60 * SECOND_MS;
+  let start = now - story.minutesAgo * 60 * SECOND;
   return story.turns.flatMap((turn, index) => {
     const generation = `${conversation}-${index + 1}`;
-    const length = (14 + pick(generation, 70) + (turn.subagent ? 40 : 0)) * SECOND_MS;
+    const length = (14 + pick(generation, 70) + (turn.subagent ? 40 : 0)) * SECOND;
     const scene = { story, turn, conversation, generation, root: `/demo/${story.project}` };
     const timed = story.isBackfilled ? [] : PAYLOADS[story.agent](scene);
     if (story.branch) timed.push(...detailsOf(scene, start, start + length).map((details): Timed[0] => [1, details]));
@@ -30,7 +29,7 @@ export function eventsOf(story: Story, now: number): DemoEvent[] {
       at: Math.round(start + progress * length),
       payload,
     }));
-    start += length + (story.turns[index + 1]?.loopCount ? 2 : 100 + (story.pauseMinutes ?? 0) * 60) * SECOND_MS;
+    start += length + (story.turns[index + 1]?.loopCount ? 2 : 100 + (story.pauseMinutes ?? 0) * 60) * SECOND;
     return events;
   });
 }

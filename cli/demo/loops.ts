@@ -28,7 +28,7 @@ function until(task: string, promise: string, max: number, steps: Step[], ending
 
 const PROGRESS: Step[] = [
   {
-    response: "`strict` is on, and shows 41 errors. I mended the 17 in `tax.ts`.",
+    response: "`strict` is on, and shows 41 errors. I fixed the 17 in `tax.ts`.",
     edits: ["tsconfig.json", "src/tax.ts"],
   },
   {
@@ -79,7 +79,7 @@ export const LOOPS: Story[] = [
     user: 2,
     project: "billing",
     minutesAgo: 2 * 24 * 60 - 30,
-    turns: until("Turn on TypeScript's strict mode and mend every error.", "NO ERRORS", 10, PROGRESS, {
+    turns: until("Turn on TypeScript's strict mode and fix every error.", "NO ERRORS", 10, PROGRESS, {
       reason: "promise_made",
       detail: "The promise was made, after 4 turns.",
     }),

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../../hook/duration.ts";
 import { notAFlag } from "../../hook/home-command.ts";
 import { tableLines } from "../../hook/table.ts";
 import { oneLine } from "../../hook/wording.ts";
 import { SCOPES, type Scope, type Token } from "../../schema/api/token.ts";
+import { parseDuration } from "../../schema/time.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../api/connection.ts";
 import { installLine } from "../install-line.ts";
 import { createToken, listTokens, revokeToken } from "./requests.ts";

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Grouping } from "../../schema/api/totals.ts";
+import { localZone } from "../../schema/time.ts";
 import { addHomeCommand, enterHome, type HomeOption, notAFlag } from "../home-command.ts";
 import { addFilters, parseLimit, parseZone, SEARCH_FILTERS, TOTALS_FILTERS } from "./filters.ts";
-import { laptopZone } from "./format.ts";
 import { Reader } from "./reader.ts";
 import { type SearchOptions, search } from "./search.ts";
 import { type ShowOptions, show } from "./show.ts";
@@ -54,5 +54,5 @@ function readerFor({ home }: HomeOption): Reader {
 
 /** Not the flag's default, since looking the zone up would slow every other command. */
 function zoned<Options extends { tz?: string }>(options: Options): Options & { tz: string } {
-  return { ...options, tz: options.tz ?? laptopZone() };
+  return { ...options, tz: options.tz ?? localZone() };
 }

@@ -1,9 +1,11 @@
 // The API's filters as flags. The server checks their values.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { addDays } from "../../schema/time.ts";
 import { notAFlag } from "../home-command.ts";
 import { moment } from "./format.ts";
 
-const DAYS_AGO: Record<string, number> = { today: 0, yesterday: 1 };
+const DAYS_AGO = ["today", "yesterday"];
 
 const FLAGS = {
   since: ["--since <time>", "from a date, a time, today, yesterday, or an age such as 24h or 7d"],
@@ -37,10 +39,8 @@ export function readFilters(options: Record<string, unknown>, zone: string): Fil
   const given = SEARCH_FILTERS.map((name) => [name, options[optionFor(name).attributeName()]]);
   const filters: Filters = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   for (const end of ["since", "until"] as const) {
-    const daysAgo = DAYS_AGO[filters[end]?.toLowerCase() ?? ""];
-    if (daysAgo === undefined) continue;
-    const today = Date.parse(moment(Date.now(), zone).slice(0, 10));
-    filters[end] = new Date(today - daysAgo * 86_400_000).toISOString().slice(0, 10);
+    const daysAgo = DAYS_AGO.indexOf(filters[end]?.toLowerCase() ?? "");
+    if (daysAgo >= 0) filters[end] = addDays(moment(Date.now(), zone).slice(0, 10), -daysAgo);
   }
   return filters;
 }

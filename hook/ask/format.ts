@@ -8,11 +8,6 @@ const PREVIEW_CHARACTERS = 240;
 
 export type Found = Exchange & { snippet?: string };
 
-export function laptopZone(): string {
-  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
-  return timeZone && timeZone !== "Etc/Unknown" ? timeZone : "UTC";
-}
-
 /** "2026-05-02 13:00", which is how Swedish writes it. */
 export function moment(time: string | number, timeZone: string): string {
   return new Date(time).toLocaleString("sv", { timeZone, dateStyle: "short", timeStyle: "short" });

@@ -1,9 +1,11 @@
 // Git says which files changed and when (spans.ts), and the server which turns edited those files then.
+
 import fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Exchange, ExchangePage } from "../../schema/api/exchange.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
+import { HOUR } from "../../schema/time.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { followLinks } from "../disk/files.ts";
 import { History } from "../git/history.ts";
@@ -17,7 +19,7 @@ import { printJson, remark } from "./terminal.ts";
 
 const GIT_TIMEOUT_MS = 60_000;
 /** An agent may commit several times in one turn, so a turn that began this long before a commit may still have made it. */
-const LONGEST_TURN_MS = 12 * 3_600_000;
+const LONGEST_TURN_MS = 12 * HOUR;
 const CAVEAT =
   "This is evidence, not proof. An edit by hand, or by a command such as sed, is in no turn. " +
   "After a rebase or a squash, a commit's times can miss its turns or take in others.";

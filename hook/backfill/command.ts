@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { AgentName } from "../../schema/agents/index.ts";
+import { parseDuration, parseIsoTime } from "../../schema/time.ts";
 import { installerNamed } from "../agents/index.ts";
 import { requireConfig } from "../config.ts";
 import { errorMessage } from "../disk/files.ts";
-import { parseDuration } from "../duration.ts";
 import type { Home } from "../home.ts";
 import { addHomeCommand, inHome } from "../home-command.ts";
 import { Progress } from "../progress.ts";
@@ -89,12 +89,8 @@ function addAgents(typed: string, earlier: AgentName[] = []): AgentName[] {
 
 /** As the API reads `since`: a date or time without a zone is in UTC. */
 function parseSince(typed: string): number {
-  const text = typed.trim();
-  const ageMs = parseDuration(text);
-  if (ageMs !== null) return Date.now() - ageMs;
-  const [, day, clock = "00:00", zone = "Z"] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/.exec(text) ?? [];
-  const time = Date.parse(`${day}T${clock}${zone}`);
-  // `Date` takes February 30 for a day in March.
-  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  const ageMs = parseDuration(typed);
+  const time = ageMs === null ? parseIsoTime(typed) : Date.now() - ageMs;
+  if (time !== null) return time;
   throw new InvalidArgumentError("Give an age such as 24h, 30d or 8w, or an ISO date or time such as 2026-04-11.");
 }

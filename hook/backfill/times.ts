@@ -1,13 +1,13 @@
 // Cursor names a time only in some prompts, to the minute, and never an end. This gives each turn of such a file a
 // time that keeps their order, and the span in which it can have gone on.
+import { HOUR, MINUTE } from "../../schema/time.ts";
 import type { Transcript } from "../transcripts/index.ts";
 
 /** In milliseconds. */
 export type TurnTime = { at: number; earliest: number; latest: number };
 
-const MINUTE_MS = 60_000;
 /** A turn whose start is known is taken to be over after this long. */
-const LONGEST_TURN_MS = 60 * MINUTE_MS;
+const LONGEST_TURN_MS = HOUR;
 
 /** `named` has the start that each of the file's turns names, if any. */
 export function estimateTimes(
@@ -19,7 +19,7 @@ export function estimateTimes(
     .toReversed()
     .map((time) => {
       const own = bound;
-      if (time !== null) bound = time + MINUTE_MS;
+      if (time !== null) bound = time + MINUTE;
       return own;
     })
     .reverse();

@@ -1,4 +1,5 @@
 // Turns what a transcript and git know of a turn into the details that are sent, live or in a back-fill.
+import { headItems, jsonBytes } from "../../schema/measure.ts";
 import type { TranscriptMessage, TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { type Checkout, TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { normalizePath } from "../../schema/workspace.ts";
@@ -111,20 +112,11 @@ function fitIterations(iterations: TranscriptTurn["iterations"]): TranscriptTurn
 
 /** As many of the first items as fit. */
 function leading<Item>(items: readonly Item[], bytes: number): Item[] {
-  let used = 0;
-  const end = items.findIndex((item) => {
-    used += jsonBytes(item) + 1;
-    return used > bytes;
-  });
-  return items.slice(0, end === -1 ? undefined : end);
+  return headItems(items, bytes, (item) => jsonBytes(item) + 1);
 }
 
 function cutText(text: string, bytes: number): string {
   let kept = text.slice(0, Math.max(0, bytes));
   while (kept !== "" && jsonBytes(kept) > bytes) kept = kept.slice(0, Math.floor(kept.length * 0.9));
   return kept.replace(/[\uD800-\uDBFF]$/, "");
-}
-
-function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
 }

@@ -1,10 +1,11 @@
 // The turns that no hook tells the end of: interrupts, compactions, subagents, and all of a mode without hooks.
+import { MINUTE } from "../../schema/time.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { installerNamed } from "../agents/index.ts";
 import { readTurns, readTurnsSince, subagentTranscripts, type Transcript } from "../transcripts/index.ts";
 import { type Conversation, findOrAdd, type KnownTurn, noteTimes } from "./conversation.ts";
 import type { HookEvent } from "./hook-event.ts";
-import { asOfStop, MINUTE_MS } from "./own-turn.ts";
+import { asOfStop } from "./own-turn.ts";
 import type { Permission } from "./permission.ts";
 
 export type NeighbourSearch = {
@@ -50,11 +51,11 @@ export function* turnsWithoutHooks(search: NeighbourSearch): Generator<Transcrip
   if (!installerNamed(event.agent)?.hasModeWithoutHooks || event.ends !== "session") return true;
   const lastHookAt = Math.max(0, ...conversation.turns.map(({ hooks, to }) => (hooks ? to : 0)));
   let [named, isOver] = [0, false];
-  for (const turn of readTurnsSince(file, readFrom - MINUTE_MS)) {
+  for (const turn of readTurnsSince(file, readFrom - MINUTE)) {
     named = Date.parse(turn.started_at ?? "") || named;
     isOver = turn.finished;
     const created = Math.floor(file.createdAt);
-    const from = named ? Math.min(Math.max(named, created), named + MINUTE_MS) : created;
+    const from = named ? Math.min(Math.max(named, created), named + MINUTE) : created;
     const isEditors = lastHookAt > 0 && (named <= lastHookAt || isHooked(turn, conversation));
     if (isEditors || from < readFrom || turn.conversation_id !== event.conversationId) continue;
     const known = findOrAdd(conversation.turns, turn.generation_id, from, false);
@@ -67,7 +68,7 @@ export function* turnsWithoutHooks(search: NeighbourSearch): Generator<Transcrip
 /** The finished turns of the conversation's subagents. Returns whether the one that the event names has finished. */
 export function* subagentTurns(search: NeighbourSearch, named: Transcript | null): Generator<TranscriptTurn, boolean> {
   const { event, file, permission, readFrom } = search;
-  const others = subagentTranscripts(file, event.conversationId ?? "", readFrom - MINUTE_MS);
+  const others = subagentTranscripts(file, event.conversationId ?? "", readFrom - MINUTE);
   let isNamedOver = named === null;
   for (const each of [...(named ? [named] : []), ...others.filter(({ path }) => path !== named?.path)]) {
     const isNamed = each === named;
@@ -105,7 +106,7 @@ function isDue(turn: TranscriptTurn, known: KnownTurn, { event, conversation }: 
   if (turn.hooks_know_id) return true;
   // A hook whose turn was not found in the file may be this one's.
   return !conversation.turns.some(
-    ({ hooks, transcriptId, to }) => hooks && !transcriptId && to >= known.from && to <= known.to + MINUTE_MS,
+    ({ hooks, transcriptId, to }) => hooks && !transcriptId && to >= known.from && to <= known.to + MINUTE,
   );
 }
 

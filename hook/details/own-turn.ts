@@ -1,6 +1,8 @@
 // Finds the turn whose end a hook told of. While a transcript lags, its last turn is another, and may well have the
 // same prompt or the same answer. So without a shared id, a turn is taken only if no other hook's turn has claimed it.
+
 import { tableOf } from "../../schema/agents/index.ts";
+import { MINUTE } from "../../schema/time.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { readTurn, readTurnsSince, type Transcript, type TranscriptReport } from "../transcripts/index.ts";
 import type { Conversation, KnownTurn } from "./conversation.ts";
@@ -14,7 +16,6 @@ export type OwnTurn = { turn: TranscriptTurn | null; isWhole: boolean; report: T
 /** How long before its hook a turn's last record may be. */
 const HOOK_DELAY_MS = 2000;
 /** A time that is given to the minute can be this much early. */
-export const MINUTE_MS = 60_000;
 
 const FINDERS = { id: findById, time: findByTime, text: findByText };
 
@@ -56,7 +57,7 @@ function findByText(file: Transcript, wanted: Wanted): OwnTurn {
   let fitting: TranscriptTurn[] = [];
   let likely: TranscriptTurn | null = null;
   let followsClaimed = false;
-  const turns = readTurnsSince(file, known.from - MINUTE_MS);
+  const turns = readTurnsSince(file, known.from - MINUTE);
   let step = turns.next();
   for (; !step.done; step = turns.next()) {
     const turn = step.value;
@@ -70,7 +71,7 @@ function findByText(file: Transcript, wanted: Wanted): OwnTurn {
     const isAsked = hasPrompt(turn, known);
     const isAnswered = answer !== null && hasAnswer(turn, answer);
     if (answer ? isAnswered && (isAsked || prompt === null) : isAsked && event.isCutShort) fitting.push(turn);
-    else if (turn.finished && Math.abs(known.from - start) <= MINUTE_MS && (isAsked || isAnswered)) likely = turn;
+    else if (turn.finished && Math.abs(known.from - start) <= MINUTE && (isAsked || isAnswered)) likely = turn;
     // A follow-up has no prompt's hook, and comes straight after the turn before it.
     fitting = prompt === null && followsClaimed ? fitting.slice(0, 1) : fitting.slice(-later.length - 1);
   }

@@ -1,8 +1,8 @@
 // The time and the tokens that `until` may spend. Both are looked at when a turn stops, so the last turn can pass them.
+import { MINUTE } from "../../schema/time.ts";
 import { counted } from "../wording.ts";
 import type { Meter, Moment, Transcript } from "./rule.ts";
 
-const MINUTE_MS = 60_000;
 /** A transcript can lag a turn behind. After this many turns without a count, none will come. */
 const UNCOUNTED_TURNS = 2;
 
@@ -34,7 +34,7 @@ export function findOverrun(
 ): { reason: string; detail: string } | null {
   const { max_minutes, max_tokens, started_at = now } = state;
   const tokens = tokensOf(state);
-  if (max_minutes && now - started_at >= max_minutes * MINUTE_MS) {
+  if (max_minutes && now - started_at >= max_minutes * MINUTE) {
     return { reason: "time_spent", detail: `It reached its limit of ${minutes(max_minutes)}.` };
   }
   if (max_tokens && tokens >= max_tokens) {
@@ -52,7 +52,7 @@ export function findOverrun(
 export function describeBudget(state: Budget & Spending, now: number): string[] {
   const { max_minutes, max_tokens, started_at = now } = state;
   const parts = [
-    max_minutes && `${minutes(max_minutes)} (${Math.floor((now - started_at) / MINUTE_MS)} spent)`,
+    max_minutes && `${minutes(max_minutes)} (${Math.floor((now - started_at) / MINUTE)} spent)`,
     max_tokens && `${counted(max_tokens, "token")} (${counted(tokensOf(state), "token")} spent)`,
   ].filter(Boolean);
   return parts.length > 0 ? [`It asks for no further turn after ${parts.join(" or ")}.`] : [];

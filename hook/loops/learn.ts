@@ -1,9 +1,9 @@
+import { DAY, MINUTE } from "../../schema/time.ts";
 import { counted } from "../wording.ts";
 import { type Decision, type Rule, type Transcript, YIELDED } from "./rule.ts";
 
-const MINUTE_MS = 60_000;
 const TRIAL = { turns: 3, minutes: 15 };
-const TRIAL_MS = 24 * 60 * MINUTE_MS;
+const TRIAL_MS = DAY;
 
 export const NOTES_FILE = "AGENTS.md";
 
@@ -49,7 +49,7 @@ export const learn: Rule<LearnState> = {
   describe(state, now) {
     const { turns, minutes } = thresholdsAt(state, now);
     const { turns_passed, last_asked, trial_ends_at } = state;
-    const elapsed = last_asked && Math.max(0, Math.floor((now - last_asked.at) / MINUTE_MS));
+    const elapsed = last_asked && Math.max(0, Math.floor((now - last_asked.at) / MINUTE));
     const standing = last_asked
       ? `${turns_passed} of ${turns} turns and ${elapsed} of ${minutes} minutes since it asked; the transcript must grow too.`
       : `${turns_passed} of ${turns} turns before it first asks.`;
@@ -66,7 +66,7 @@ function findHold(state: LearnState, transcript: Transcript | null, now: number)
   const { last_asked } = state;
   if (!last_asked) return null;
   const { minutes } = thresholdsAt(state, now);
-  if (minutes > 0 && now - last_asked.at < minutes * MINUTE_MS) {
+  if (minutes > 0 && now - last_asked.at < minutes * MINUTE) {
     return { action: "hold", reason: "too_soon", detail: `It asked less than ${counted(minutes, "minute")} ago.` };
   }
   if (!transcript) return { action: "hold", reason: "no_transcript", detail: "The transcript cannot be read." };

@@ -41,8 +41,8 @@ export async function showStatus(home: Home): Promise<void> {
   const own = setsOfWorkspace(home, sets);
   own.forEach(printRules);
   for (const { path, cause } of damaged) {
-    const mend = 'Run "turnlog loop cancel" to clear it, and set the rules again.';
-    console.log(`${path} is damaged (${cause}), so its rules give no follow-up. ${mend}`);
+    const advice = 'Run "turnlog loop cancel" to clear it, and set the rules again.';
+    console.log(`${path} is damaged (${cause}), so its rules give no follow-up. ${advice}`);
   }
   if (own.length + damaged.length === 0) console.log(`No rule is set in ${process.cwd()}.`);
   const elsewhere = sets.filter((set) => isLive(set) && !own.includes(set)).map(({ folder }) => folder);

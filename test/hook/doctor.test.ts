@@ -21,7 +21,7 @@ describe.concurrent("doctor", () => {
     ["a lost bundle", (laptop) => rmSync(laptop.files.bundle), /turnlog\.mjs/],
     ["a lost program for the rules", (laptop) => rmSync(laptop.files.rulesProgram), /rules\.cjs/],
     ["a sender that fails", (laptop) => writeFileSync(laptop.files.bundle, "process.exit(1)"), /sender did not start/],
-  ])("finds %s, which install mends", async ([_, harm, finding], { laptop }) => {
+  ])("finds %s, which install fixes", async ([_, harm, finding], { laptop }) => {
     harm(laptop);
     const { code, stdout } = await laptop.turnlog("doctor");
     expect([code, stdout]).toEqual([1, expect.stringMatching(finding)]);

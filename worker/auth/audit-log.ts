@@ -1,9 +1,9 @@
 // The audit as the registry stores it. An entry's id begins with its time, so keys are in order of time. Each name in
 // `users` also has a key that leads to the entry, so that a person's page does not read through everyone's.
 import type { AuditAction, AuditEntry } from "../../schema/api/audit.ts";
+import { isoTime } from "../../schema/time.ts";
 import type { AuditLine, Keyed } from "../core/import/line-schema.ts";
 import { nameDigest } from "../core/text/digest.ts";
-import { isoTime } from "../core/text/time.ts";
 
 export type Actor = Pick<AuditEntry, "actor" | "token">;
 export type Deed = Pick<AuditEntry, "action" | "users" | "detail">;

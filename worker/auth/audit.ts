@@ -3,7 +3,7 @@
 // minutes. Each isolate remembers that for itself, so a repeat may be recorded anyway.
 import type { Identity } from "../../schema/api/token.ts";
 import { Problem } from "../../schema/problem.ts";
-import { MINUTE } from "../core/text/time.ts";
+import { MINUTE } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import type { Actor, Deed } from "./audit-log.ts";

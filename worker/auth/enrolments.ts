@@ -3,7 +3,7 @@
 import { randomInt } from "node:crypto";
 import type { Enrolment } from "../../schema/api/enrolment.ts";
 import type { Token } from "../../schema/api/token.ts";
-import { DAY, isoTime, MINUTE } from "../core/text/time.ts";
+import { DAY, isoTime, MINUTE } from "../../schema/time.ts";
 import type { AuditLog } from "./audit-log.ts";
 import type { People } from "./people.ts";
 import { Records } from "./records.ts";

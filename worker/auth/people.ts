@@ -1,7 +1,7 @@
 import type { Role, Token } from "../../schema/api/token.ts";
+import { compareText } from "../../schema/measure.ts";
+import { HOUR, isoTime } from "../../schema/time.ts";
 import type { Keyed, PersonLine } from "../core/import/line-schema.ts";
-import { compareText } from "../core/text/measure.ts";
-import { HOUR, isoTime } from "../core/text/time.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
 import { Records } from "./records.ts";
 import { newId, type Tokens } from "./tokens.ts";

@@ -1,9 +1,9 @@
 // OpenID Connect's code flow, with PKCE, state and nonce. Every failure becomes a `Problem` that names its cause.
 import * as oauth from "oauth4webapi";
+import { headCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import type { ProviderSettings } from "../../schema/sign-in-settings.ts";
-import { headCharacters } from "../core/text/measure.ts";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 
 /** What the browser keeps while it is at the provider. */

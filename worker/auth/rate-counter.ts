@@ -1,4 +1,4 @@
-import { MINUTE } from "../core/text/time.ts";
+import { MINUTE } from "../../schema/time.ts";
 
 export type RateWindow = { count: number; endsAt: number };
 

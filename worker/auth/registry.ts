@@ -1,8 +1,8 @@
 import type { Role, Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { compareText } from "../../schema/measure.ts";
+import { DAY, SECOND } from "../../schema/time.ts";
 import type { Keyed, RegistryLine } from "../core/import/line-schema.ts";
-import { compareText } from "../core/text/measure.ts";
-import { DAY, SECOND } from "../core/text/time.ts";
 import { REGISTRY_NAME, ReportKeeper } from "../health/report-keeper.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";

@@ -4,7 +4,7 @@ import { waitUntil } from "cloudflare:workers";
 import type { Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
+import { HOUR, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import { RateCounter } from "./rate-counter.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Token } from "../../schema/api/token.ts";
+import { compareText } from "../../schema/measure.ts";
+import { isoTime } from "../../schema/time.ts";
 import type { Keyed, TokenLine } from "../core/import/line-schema.ts";
-import { compareText } from "../core/text/measure.ts";
-import { isoTime } from "../core/text/time.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
 import { Records } from "./records.ts";
 

@@ -1,4 +1,4 @@
-import { HOUR } from "./text/time.ts";
+import { HOUR } from "../../schema/time.ts";
 
 export const LONGEST_BACKOFF_MS = 6 * HOUR;
 

@@ -4,10 +4,10 @@
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import type { Settings } from "../../schema/settings.ts";
+import { DAY } from "../../schema/time.ts";
 import type { TranscriptUsage } from "../../schema/transcript-turn.ts";
 import { toExchange } from "./merge/exchange.ts";
 import type { Turn } from "./merge/turn.ts";
-import { DAY } from "./text/time.ts";
 
 /** Dollars for a million tokens. */
 type Rates = Record<"input" | "output" | "cache_read" | "cache_write" | "cache_write_1h", number>;

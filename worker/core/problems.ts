@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { headCharacters } from "../../schema/measure.ts";
 import { Problem, type ProblemCode } from "../../schema/problem.ts";
-import { headCharacters } from "./text/measure.ts";
 
 export function tooLarge(maxBytes: number): Problem {
   return new Problem("too_large", `The body is larger than ${maxBytes / 1024 / 1024} MiB. Send less at a time.`);

@@ -2,7 +2,9 @@
 import type { Note } from "../../schema/api/conversation.ts";
 import type { NoteFields } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../../schema/measure.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
+import { isoTime } from "../../schema/time.ts";
 import { mergeTurns } from "./merge/merge.ts";
 import {
   type CheckoutFact,
@@ -15,8 +17,6 @@ import {
 } from "./merge/turn.ts";
 import type { Redactor } from "./redact/redactor.ts";
 import { digest, exchangeIdOf } from "./text/digest.ts";
-import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "./text/measure.ts";
-import { isoTime } from "./text/time.ts";
 
 const MARGIN_CHARACTERS = 64 * 1024;
 const ITERATIONS_BYTES = 1024 * 1024;

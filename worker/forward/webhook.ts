@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHmac } from "node:crypto";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 import type { Target } from "./target.ts";
 
 /** Standard Webhooks: https://www.standardwebhooks.com */

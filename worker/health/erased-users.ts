@@ -1,5 +1,5 @@
+import { SECOND } from "../../schema/time.ts";
 import { type Erasures, isErased, subjectOf } from "../core/erasures.ts";
-import { SECOND } from "../core/text/time.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
 import { withDeadline } from "../timing.ts";
 import type { Dated, Report } from "./report-kinds.ts";

@@ -1,6 +1,6 @@
 import type { Status } from "../../schema/api/status.ts";
 import type { Settings } from "../../schema/settings.ts";
-import { DAY } from "../core/text/time.ts";
+import { DAY } from "../../schema/time.ts";
 import type { Store } from "../store/store.ts";
 
 const MEGABYTE = 1_000_000;

@@ -1,4 +1,4 @@
-import { compareText } from "../core/text/measure.ts";
+import { compareText } from "../../schema/measure.ts";
 
 /** A bounded set of records under one key prefix. When it is full, the one that changed longest ago makes room. */
 export class RecentRecords<Item> {

@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { isoTime } from "../core/text/time.ts";
+import { isoTime } from "../../schema/time.ts";
 import { combineLaptops, type Lockout } from "./laptops.ts";
 import { RecentRecords } from "./recent-records.ts";
 import { LISTED_KINDS, type ListedKind, type Report, type ReportItem } from "./report-kinds.ts";

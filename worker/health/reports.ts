@@ -1,9 +1,9 @@
 // Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
 // flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
 import type { Rejection, UnreadableTranscript } from "../../schema/api/status.ts";
+import { HOUR, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
 import type { DeliveryReport, RetryChange } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
-import { HOUR, isoTime, MINUTE, SECOND } from "../core/text/time.ts";
 import { logFailure } from "../log.ts";
 import type { StoreEnv } from "../store/open.ts";
 import { withoutErasedUsers } from "./erased-users.ts";

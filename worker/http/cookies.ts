@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 
 export const SESSION_COOKIE = "turnlog_session";
 

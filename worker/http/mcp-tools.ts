@@ -1,10 +1,10 @@
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Exchange } from "../../schema/api/exchange.ts";
+import { headCharacters, sliceCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
 import { addSums } from "../core/sums.ts";
-import { headCharacters, sliceCharacters } from "../core/text/measure.ts";
 import { logFailure } from "../log.ts";
 import { encodeCursor } from "./cursor.ts";
 import {

@@ -3,13 +3,12 @@ import * as z from "zod";
 import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { DAY, parseDuration, parseIsoTime } from "../../schema/time.ts";
 import { sanitizeUser } from "../core/sanitize.ts";
-import { DAY, HOUR, MINUTE, parseIsoTime } from "../core/text/time.ts";
 import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { decodeCursor } from "./cursor.ts";
 
-const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
 const MOST_PATHS = 100;
 const ONCE = "must be given once";
 
@@ -26,11 +25,11 @@ export type ZonedTime = (zone: string) => number;
 function timeParameter(end: "start" | "end"): z.ZodType<ZonedTime, string> {
   return z.string(ONCE).transform((given, context): ZonedTime => {
     const text = given.trim();
-    const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text) ?? [];
-    const time = amount ? Date.now() - Number(amount) * (UNITS[unit] ?? 0) : parseIsoTime(text);
+    const ageMs = parseDuration(text);
+    const time = ageMs === null ? parseIsoTime(text) : Date.now() - ageMs;
     if (time === null) context.addIssue("must be an ISO date or time, such as 2026-04-11, or an age such as 24h or 7d");
-    const hasOwnZone = amount !== undefined || /:\d\d(?:[.,]\d+)?(?:Z|[-+ ]\d\d(?::?\d\d)?)$/i.test(text);
-    const isWholeDay = end === "end" && !amount && !text.includes(":");
+    const hasOwnZone = ageMs !== null || /:\d\d(?:[.,]\d+)?(?:Z|[-+ ]\d\d(?::?\d\d)?)$/i.test(text);
+    const isWholeDay = end === "end" && ageMs === null && !text.includes(":");
     const wall = (time ?? 0) + (isWholeDay ? DAY : 0);
     return (zone) => Math.max(0, (hasOwnZone ? wall : fromWall(wall, zone)) - Number(isWholeDay));
   });

@@ -1,5 +1,5 @@
 import type { Exchange, ExchangeSummary } from "../../schema/api/exchange.ts";
-import { headCharacters } from "../core/text/measure.ts";
+import { headCharacters } from "../../schema/measure.ts";
 
 const PREVIEW_CHARACTERS = 200;
 

@@ -1,7 +1,7 @@
 import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/conversation.ts";
 import type { Exchange } from "../../schema/api/exchange.ts";
-import { compareText } from "../core/text/measure.ts";
-import { isoTime } from "../core/text/time.ts";
+import { compareText } from "../../schema/measure.ts";
+import { isoTime } from "../../schema/time.ts";
 import { type Cursor, timeOf } from "../store/store.ts";
 
 /** One page of a conversation as Markdown. Captured texts are block quotes, so none can pose as the transcript's own. */

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
+import { DAY } from "../../schema/time.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { digest } from "../core/text/digest.ts";
-import { DAY } from "../core/text/time.ts";
 import { ERASURES_TABLE, listErasures, readErasures, recordErasures } from "./erasure-table.ts";
 import { Database, RESERVE_TABLE } from "./sqlite.ts";
 

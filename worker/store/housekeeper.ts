@@ -1,10 +1,10 @@
 import { DurableObject } from "cloudflare:workers";
 import { Problem } from "../../schema/problem.ts";
 import type { Jurisdiction } from "../../schema/settings.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../schema/time.ts";
 import { backoffMs } from "../core/backoff.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { retentionCutoff } from "../core/retention.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../core/text/time.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { type ObjectBindings, type Objects, objectsIn } from "./objects.ts";

@@ -1,5 +1,5 @@
 import type { Jurisdiction } from "../../schema/settings.ts";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import type { Directory } from "./directory.ts";
 import type { Volume } from "./volume/volume.ts";

@@ -1,6 +1,6 @@
 import { Problem } from "../../schema/problem.ts";
 import type { Settings } from "../../schema/settings.ts";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 import { configurationOf } from "../settings.ts";
 import type { DeferredErasure, Housekeeper, HousekeeperEnv, Progress } from "./housekeeper.ts";
 import { objectsIn, remote } from "./objects.ts";

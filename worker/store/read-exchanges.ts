@@ -2,8 +2,8 @@
 // never holds more than one page of text.
 import type { Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { compareText, headItems, headItemsOrOne } from "../../schema/measure.ts";
 import { type Turn, userOf } from "../core/merge/turn.ts";
-import { compareText, headItems, headItemsOrOne } from "../core/text/measure.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { type Cursor, type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
 import type { ExchangeFilters, Key } from "./volume/find.ts";

@@ -1,8 +1,8 @@
 // A search by relevance has three steps. The volumes count each word's matches, which gives the words their weights. They
 // then offer the exchanges whose words weigh most, from the index alone. The best of all those are scored on their texts.
 import { LIMITS } from "../../schema/limits.ts";
+import { headItemsOrOne } from "../../schema/measure.ts";
 import { weightOf, wordsOf } from "../core/search/relevance.ts";
-import { headItemsOrOne } from "../core/text/measure.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { comparePositions, type Position, volumesWithin } from "./position.ts";
 import { type Found, readFound } from "./read-exchanges.ts";

@@ -1,5 +1,5 @@
 import type { Totals } from "../../schema/api/totals.ts";
-import { compareText } from "../core/text/measure.ts";
+import { compareText } from "../../schema/measure.ts";
 import type { Objects } from "./objects.ts";
 import { volumesWithin } from "./position.ts";
 import { type Group, mergeGroups, type TotalsQuestion } from "./volume/totals.ts";

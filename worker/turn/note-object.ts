@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../schema/api/conversation.ts";
+import { SECOND } from "../../schema/time.ts";
 import { backoffMs } from "../core/backoff.ts";
 import { mergeNotes } from "../core/merge/merge.ts";
-import { SECOND } from "../core/text/time.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
 import { askedWaitMs } from "./store-wait.ts";
 

@@ -1,5 +1,5 @@
 import { Problem } from "../../schema/problem.ts";
-import { SECOND } from "../core/text/time.ts";
+import { SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 
 /** How long an acknowledgement waits for the store. After that, an object holds the event. */

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { HOUR, SECOND } from "../../schema/time.ts";
 import { retryChanges } from "../core/life/outbox.ts";
 import type { Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
 import { restore, step } from "../core/life/step.ts";
@@ -6,7 +7,6 @@ import { toExchange } from "../core/merge/exchange.ts";
 import { spanOf, type TurnSpan } from "../core/merge/span.ts";
 import { hasText, idOfTurn, userOf } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
-import { HOUR, SECOND } from "../core/text/time.ts";
 import { activeTargets, deliver } from "../forward/deliver.ts";
 import { type HealthEnv, reportForwarding, reportRejection, reportWaiting } from "../health/reports.ts";
 import { logFailure } from "../log.ts";

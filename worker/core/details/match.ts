@@ -1,13 +1,13 @@
 // Some agents give a turn one id in their hooks and another in their transcript. A back-fill must then find the exchange
 // that hooks made of a turn, or it would double it. Each stored exchange is given to at most one turn, the surest first.
 import type { AgentTable } from "../../../schema/agents/table.ts";
+import { MINUTE, parseIsoTime, SECOND } from "../../../schema/time.ts";
 import { delegationsSubject, FOREVER, turnSubjects } from "../erasures.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { joinTexts } from "../merge/half.ts";
 import { spanOf } from "../merge/span.ts";
 import { hasHookText, holds } from "../merge/transcript.ts";
 import type { Turn } from "../merge/turn.ts";
-import { MINUTE, parseIsoTime, SECOND } from "../text/time.ts";
 
 /** A hook's own time is some milliseconds after its turn's last record. */
 const BEFORE_END_MS = SECOND;

@@ -4,9 +4,9 @@ import { AGENT_NAMES } from "../../../schema/agents/index.ts";
 import { attachmentSchema, count, ORIGINS, toolCallSchema } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { parseIsoTime } from "../../../schema/time.ts";
 import { TRANSCRIPT_PROBLEMS } from "../../../schema/turn-details.ts";
 import { problemOf } from "../problems.ts";
-import { parseIsoTime } from "../text/time.ts";
 
 const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullable().catch(null);
 const listOf = <Value>(schema: z.ZodType<Value>) =>

@@ -5,7 +5,7 @@ import { count, ORIGINS, WARNINGS } from "../../../schema/api/exchange.ts";
 import { ROLES, tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
-import { isoTime, parseIsoTime } from "../text/time.ts";
+import { isoTime, parseIsoTime } from "../../../schema/time.ts";
 
 const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
 const listOf = <Value>(schema: z.ZodType<Value>) => orNull(z.array(schema)).transform((list) => list ?? []);

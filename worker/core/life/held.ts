@@ -1,9 +1,10 @@
 // What a turn's object holds, and how events and the store's copy are merged into it.
+
+import { DAY, SECOND } from "../../../schema/time.ts";
 import { turnSubjects } from "../erasures.ts";
 import { mergeTurns } from "../merge/merge.ts";
 import { isSquatter } from "../merge/transcript.ts";
 import { emptyTurn, hasText, isForeign, isPaired, type Turn } from "../merge/turn.ts";
-import { DAY, SECOND } from "../text/time.ts";
 import { digestOfComplete, type Outbox } from "./outbox.ts";
 
 const QUIET_MS = 30 * SECOND;

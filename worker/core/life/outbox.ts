@@ -1,9 +1,10 @@
 // Which targets a settled exchange must still go to, and when each is tried next.
+
+import { DAY, SECOND } from "../../../schema/time.ts";
 import { backoffMs, LONGEST_BACKOFF_MS } from "../backoff.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { isPaired, type Turn } from "../merge/turn.ts";
 import { digest } from "../text/digest.ts";
-import { DAY, SECOND } from "../text/time.ts";
 
 export const DELIVERY_DEADLINE_MS = 15 * SECOND;
 const FIRST_RETRY_MS = 3 * SECOND;

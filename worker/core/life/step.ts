@@ -1,9 +1,10 @@
 // The transitions between the phases that phases.ts describes.
+
+import { MINUTE, SECOND } from "../../../schema/time.ts";
 import { backoffMs } from "../backoff.ts";
 import { isErased, turnSubjects } from "../erasures.ts";
 import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
 import { hasText, idOfTurn, isForeign, isPaired, withoutActivity } from "../merge/turn.ts";
-import { MINUTE, SECOND } from "../text/time.ts";
 import { type Held, hasForeignEvents, newHeld, settlesAt, textlessUntil, withEvent, withStored } from "./held.ts";
 import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
 import type { Answer, Arrival, Context, Effect, Holding, Input, Lookup, Refusal, State, Step } from "./phases.ts";

@@ -1,8 +1,8 @@
 import type { Decision, Interruption, Loop } from "../../../schema/api/conversation.ts";
 import { STOP_STATUSES, type StopStatus } from "../../../schema/event.ts";
 import { counterBetween, isStalled, runLengths, STALL_TURNS } from "../../../schema/stall.ts";
+import { isoTime } from "../../../schema/time.ts";
 import { addCosts } from "../sums.ts";
-import { isoTime } from "../text/time.ts";
 import { findLoops, isDelegated, type Run, type TurnOutline } from "./find.ts";
 import { type Iteration, iterationsOf } from "./iterations.ts";
 import type { LoopNote, LoopTurn, Stopped } from "./parts.ts";

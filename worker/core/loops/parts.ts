@@ -3,6 +3,7 @@ import { tableOf } from "../../../schema/agents/index.ts";
 import type { Decision, Delegation, Interruption, IterationNote, Note } from "../../../schema/api/conversation.ts";
 import type { StopStatus } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { headBytes, headCharacters } from "../../../schema/measure.ts";
 import { responseShape } from "../../../schema/stall.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { joinTexts } from "../merge/half.ts";
@@ -10,7 +11,6 @@ import { isFromHook } from "../merge/transcript.ts";
 import type { Turn } from "../merge/turn.ts";
 import { type Prices, pricedTokensIn, roundCost } from "../prices.ts";
 import { digest } from "../text/digest.ts";
-import { headBytes, headCharacters } from "../text/measure.ts";
 
 export type Answer = { start: string; isWhole: boolean; shape: string };
 

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../../schema/limits.ts";
-import { compareText, headCharacters, headItems, utf8Bytes } from "../text/measure.ts";
+import { compareText, headCharacters, headItems, utf8Bytes } from "../../../schema/measure.ts";
 import type { Detail, Turn } from "./turn.ts";
 
 type Details = Pick<Turn, "details" | "details_cutoff">;

@@ -1,8 +1,8 @@
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
 import type { Usage } from "../../../schema/event.ts";
+import { isoTime } from "../../../schema/time.ts";
 import { projectOf } from "../../../schema/workspace.ts";
-import { isoTime } from "../text/time.ts";
 import { isTruncated, joinTexts } from "./half.ts";
 import { hasOwnPromptTime, isFromHook } from "./transcript.ts";
 import { type Detail, FROM_TRANSCRIPT, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";

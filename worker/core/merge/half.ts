@@ -1,6 +1,6 @@
 import { USAGE_COUNTERS, type Usage } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
-import { compareText, headBytes } from "../text/measure.ts";
+import { compareText, headBytes } from "../../../schema/measure.ts";
 import { withoutCovered } from "./transcript.ts";
 import type { Text } from "./turn.ts";
 

@@ -1,7 +1,7 @@
 import type { Note } from "../../../schema/api/conversation.ts";
 import type { Warning } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
-import { compareText } from "../text/measure.ts";
+import { compareText } from "../../../schema/measure.ts";
 import { mergeDetails } from "./details.ts";
 import { largerUsage, mergeTexts } from "./half.ts";
 import { toLedger } from "./ledger.ts";

@@ -1,7 +1,7 @@
 // What a transcript says of a turn only fills what its hooks lack. Each rule here can only ever drop more of the
 // transcript's part as more events arrive, so the result does not depend on their order.
 import { USAGE_COUNTERS } from "../../../schema/event.ts";
-import { compareText } from "../text/measure.ts";
+import { compareText } from "../../../schema/measure.ts";
 import { isForeign, type Reading, type Text, type Turn } from "./turn.ts";
 
 export function isFromHook(text: Text): boolean {

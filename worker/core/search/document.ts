@@ -1,6 +1,6 @@
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { headBytes, utf8Bytes } from "../../../schema/measure.ts";
 import { BREAK, fold, identifierParts } from "../../../schema/search/fold.ts";
-import { headBytes, utf8Bytes } from "../text/measure.ts";
 import { facetTerms } from "./facets.ts";
 import { indexedPaths } from "./paths.ts";
 

@@ -1,5 +1,5 @@
 // Time in an IANA zone. A "wall" time is what the zone's clocks show, written as milliseconds as if that were UTC.
-import { DAY, isoTime } from "./time.ts";
+import { DAY, isoTime } from "../../../schema/time.ts";
 
 export const UTC = "UTC";
 

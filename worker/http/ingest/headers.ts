@@ -1,6 +1,6 @@
 // The optional headers of an event. An unreadable one is left out, and never costs the event.
 import type { Sender } from "../../../schema/api/status.ts";
-import { MINUTE, parseIsoTime, SECOND } from "../../core/text/time.ts";
+import { MINUTE, parseIsoTime, SECOND } from "../../../schema/time.ts";
 
 /** A sender's clock that is no further off than this is taken to be right, since a request takes time too. */
 const TRUSTED_CLOCK_MS = MINUTE;

@@ -1,10 +1,10 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { AUDIT_ACTIONS, auditPageSchema } from "../../../schema/api/audit.ts";
+import { DAY } from "../../../schema/time.ts";
 import type { AuditAnswer } from "../../auth/audit-log.ts";
 import { limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
-import { DAY } from "../../core/text/time.ts";
 import { UTC } from "../../core/text/zone.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor } from "../cursor.ts";

@@ -13,12 +13,12 @@ import {
 import type { Identity } from "../../../schema/api/token.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
+import { SECOND } from "../../../schema/time.ts";
 import { CODE_MS, type Collected, type Waiting } from "../../auth/enrolments.ts";
 import { roleOf } from "../../auth/identify.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { countRequest, tryRefresh } from "../../auth/token-cache.ts";
 import { hashSecret } from "../../core/text/digest.ts";
-import { SECOND } from "../../core/text/time.ts";
 import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
 import { limitBody, readJson, SMALL_BODY_BYTES } from "../body.ts";

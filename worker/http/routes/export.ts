@@ -1,13 +1,13 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { LIMITS } from "../../../schema/limits.ts";
+import { headItemsOrOne, utf8Bytes } from "../../../schema/measure.ts";
 import { forgetAccess, recordAccess } from "../../auth/audit.ts";
 import { demand } from "../../auth/permissions.ts";
 import { BACKUP_PARTS, registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
 import type { Keyed } from "../../core/import/line-schema.ts";
 import { toLedger } from "../../core/merge/ledger.ts";
-import { headItemsOrOne, utf8Bytes } from "../../core/text/measure.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor, nextLink } from "../cursor.ts";

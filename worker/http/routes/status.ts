@@ -1,11 +1,11 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { rejectionListSchema, statusSchema } from "../../../schema/api/status.ts";
+import { compareText } from "../../../schema/measure.ts";
+import { isoTime, SECOND } from "../../../schema/time.ts";
 import { VERSION } from "../../../schema/version.ts";
 import { registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
-import { compareText } from "../../core/text/measure.ts";
-import { isoTime, SECOND } from "../../core/text/time.ts";
 import { UTC } from "../../core/text/zone.ts";
 import { TARGETS } from "../../forward/deliver.ts";
 import { forecastStore } from "../../health/forecast.ts";

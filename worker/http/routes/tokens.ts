@@ -10,12 +10,12 @@ import {
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
+import { isoTime, parseIsoTime } from "../../../schema/time.ts";
 import { actorOf } from "../../auth/audit.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
 import { newToken } from "../../auth/tokens.ts";
 import { hashSecret } from "../../core/text/digest.ts";
-import { isoTime, parseIsoTime } from "../../core/text/time.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
 import { dimensionFilters, storedUser } from "../parameters.ts";

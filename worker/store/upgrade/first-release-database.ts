@@ -1,11 +1,11 @@
 // The D1 database in which the first release kept everything. Nothing else in the Worker reads or writes it.
 import type { Note } from "../../../schema/api/conversation.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { headItemsOrOne } from "../../../schema/measure.ts";
 import type { Jurisdiction } from "../../../schema/settings.ts";
+import { isoTime } from "../../../schema/time.ts";
 import type { Erasures } from "../../core/erasures.ts";
 import { fromLedger } from "../../core/merge/ledger.ts";
-import { headItemsOrOne } from "../../core/text/measure.ts";
-import { isoTime } from "../../core/text/time.ts";
 import type { TurnWrite } from "../volume/put.ts";
 
 /** D1 does not tell a Worker its jurisdiction, only its region. A database there may be bound to these. */

@@ -1,10 +1,10 @@
 // A volume's part of each conversation. With a user, that is only this user's turns.
 import type { Sums } from "../../../schema/api/totals.ts";
+import { headCharacters } from "../../../schema/measure.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
 import { PRICED_TOKENS, type PricedTokens, type Prices, roundCost } from "../../core/prices.ts";
 import { facetTerms } from "../../core/search/facets.ts";
 import { addSums, type Counters, priceCounters } from "../../core/sums.ts";
-import { headCharacters } from "../../core/text/measure.ts";
 import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { inflate } from "./compression.ts";

@@ -5,12 +5,12 @@
 //   A common prefix is looked for in the exchanges themselves first, where it is soon found.
 // - A phrase, since FTS5 may look at every exchange that has its words and find none. So it gets a window of exchanges.
 import { LIMITS } from "../../../schema/limits.ts";
+import { headItemsOrOne } from "../../../schema/measure.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { type Facets, facetTerms } from "../../core/search/facets.ts";
 import { meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
-import { headItemsOrOne } from "../../core/text/measure.ts";
 import type { Order, SeqRange, TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { readLedger, readTurn } from "./rows.ts";

@@ -2,11 +2,11 @@
 // what one request may take.
 import type { Note } from "../../../schema/api/conversation.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { headItems, jsonBytes } from "../../../schema/measure.ts";
 import { subjectOf } from "../../core/erasures.ts";
 import { type LoopNote, type LoopTurn, loopNoteOf, loopTurnOf } from "../../core/loops/parts.ts";
 import type { Turn } from "../../core/merge/turn.ts";
 import type { Prices } from "../../core/prices.ts";
-import { headItems, jsonBytes } from "../../core/text/measure.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { readNote } from "./notes.ts";
 import { readTurn } from "./rows.ts";

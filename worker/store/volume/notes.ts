@@ -1,6 +1,6 @@
 import type { Note } from "../../../schema/api/conversation.ts";
+import { utf8Bytes } from "../../../schema/measure.ts";
 import { subjectOf, turnSubjectOf } from "../../core/erasures.ts";
-import { utf8Bytes } from "../../core/text/measure.ts";
 import type { TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { deflate, inflate } from "./compression.ts";

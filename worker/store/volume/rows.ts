@@ -1,6 +1,7 @@
 // One exchange's row. Writing or removing it also keeps its texts, the search index and the totals in step.
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { jsonBytes, utf8Bytes } from "../../../schema/measure.ts";
 import { responseShape } from "../../../schema/stall.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { fromLedger, type Ledger, toLedger } from "../../core/merge/ledger.ts";
@@ -11,7 +12,6 @@ import { documentOf } from "../../core/search/document.ts";
 import { FACETS } from "../../core/search/facets.ts";
 import { pathsOf } from "../../core/search/paths.ts";
 import { digest } from "../../core/text/digest.ts";
-import { jsonBytes, utf8Bytes } from "../../core/text/measure.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { deflate, inflate } from "./compression.ts";

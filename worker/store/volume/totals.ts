@@ -1,9 +1,9 @@
 // Totals are kept by the hour, so that a day can begin in any zone, and at three grains, so that a question reads few rows.
 // Every grain tells models apart, since cost is worked out as it is asked for.
 import type { Grouping, Sums } from "../../../schema/api/totals.ts";
+import { HOUR } from "../../../schema/time.ts";
 import type { Prices } from "../../core/prices.ts";
 import { addSums, COUNTERS, type Counters, priceCounters } from "../../core/sums.ts";
-import { HOUR } from "../../core/text/time.ts";
 import { periodAt } from "../../core/text/zone.ts";
 import { SEQS_PER_MS, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../../schema/api/conversation.ts";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
+import { HOUR, SECOND } from "../../../schema/time.ts";
 import { type Erasures, erasedForever } from "../../core/erasures.ts";
 import type { LoopNote, LoopTurn } from "../../core/loops/parts.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
@@ -10,7 +11,6 @@ import type { Prices } from "../../core/prices.ts";
 import type { Clause } from "../../core/search/query.ts";
 import type { Word } from "../../core/search/relevance.ts";
 import { snippetMaker } from "../../core/search/snippet.ts";
-import { HOUR, SECOND } from "../../core/text/time.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";

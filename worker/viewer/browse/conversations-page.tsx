@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import type { ConversationPage, ConversationSummary } from "../../../schema/api/conversation.ts";
+import { localZone } from "../../../schema/time.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
 import { FilterBar, hasFilters } from "../filters/filter-bar.tsx";
-import { localZone, rangeOf } from "../filters/range.ts";
+import { rangeOf } from "../filters/range.ts";
 import { ConversationReader } from "../reader/conversation-reader.tsx";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
 import { excerptOf } from "../text/excerpt.tsx";

@@ -1,10 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
+import { localZone } from "../../../schema/time.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
 import { changeParams, FilterBar, hasFilters } from "../filters/filter-bar.tsx";
 import { Pill } from "../filters/pill.tsx";
-import { localZone, rangeOf } from "../filters/range.ts";
+import { rangeOf } from "../filters/range.ts";
 import { OriginBadge, OutcomeBadge } from "../reader/badges.tsx";
 import { ExchangeReader } from "../reader/exchange-reader.tsx";
 import { type CurrentRoute, FILTER_NAMES, hrefOf, pickParams } from "../route.ts";

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
+import { addDays } from "../../../schema/time.ts";
 import { type CurrentRoute, hrefOf, type Params } from "../route.ts";
 import { dateRange } from "../ui/format.ts";
 import { Empty } from "../ui/states.tsx";
 import { type Choice, Pill, type Unset } from "./pill.tsx";
-import { addDays, localToday, rangeOf } from "./range.ts";
+import { localToday, rangeOf } from "./range.ts";
 
 export type Periods = { unset: Unset; choices: Choice[] };
 

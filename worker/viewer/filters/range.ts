@@ -1,22 +1,12 @@
 // A period in the URL, such as 7d or last-month, as days of the browser's own calendar. The server reads them in `tz`.
+import { addDays } from "../../../schema/time.ts";
 import type { Params } from "../route.ts";
-import { DAY_MS } from "../ui/format.ts";
 
 export type Range = { since?: string | undefined; until?: string | undefined };
-
-export function localZone(): string {
-  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
-  return timeZone && timeZone !== "Etc/Unknown" ? timeZone : "UTC";
-}
 
 /** As YYYY-MM-DD, which is how Swedish writes it. */
 export function localToday(): string {
   return new Date().toLocaleDateString("sv");
-}
-
-/** Days are counted as if in UTC, where none has 23 or 25 hours. */
-export function addDays(day: string, count: number): string {
-  return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
 }
 
 /** `7d` is today and the six days before it. A week begins on Monday. */

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { MintedToken, Scope, Token } from "../../../schema/api/token.ts";
+import { DAY } from "../../../schema/time.ts";
 import type { CurrentRoute } from "../route.ts";
 import { useSession } from "../session/session.ts";
 import { ACTIONS, ago, Section, stacked, Table } from "../status/section.tsx";
@@ -8,7 +9,6 @@ import { Badge } from "../ui/badge.tsx";
 import { Command } from "../ui/command.tsx";
 import { ConfirmButton } from "../ui/confirm.tsx";
 import { Choice, Field, typedIn } from "../ui/fields.tsx";
-import { DAY_MS } from "../ui/format.ts";
 import { reveal } from "../ui/reveal.ts";
 import { Time } from "../ui/time.tsx";
 import { AdminPage } from "./admin-page.tsx";
@@ -98,7 +98,7 @@ function MakeToken({ onDone }: { onDone: (minted: MintedToken) => void }): VNode
       name: typedIn(form, "name"),
       scope: form.get("scope"),
       user: typedIn(form, "user") || null,
-      expires_at: days ? new Date(Date.now() + Number(days) * DAY_MS).toISOString() : null,
+      expires_at: days ? new Date(Date.now() + Number(days) * DAY).toISOString() : null,
     };
     onDone(await api.change<MintedToken>("POST", "/v1/tokens", wanted));
     refresh();

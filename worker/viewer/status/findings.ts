@@ -1,6 +1,8 @@
 // What in the status deserves an operator's attention. The server gives the facts, and these are the thresholds.
+
 import type { Forwarding, Rejection, Sender, Status, UnreadableTranscript } from "../../../schema/api/status.ts";
-import { counted, DAY_MS, whole } from "../ui/format.ts";
+import { DAY } from "../../../schema/time.ts";
+import { counted, whole } from "../ui/format.ts";
 
 /** Longer than a weekend. */
 const QUIET_DAYS = 3;
@@ -21,15 +23,15 @@ function isUnseen(time: string | null, { acknowledgedUntil }: Moment): boolean {
 }
 
 export function isNew(time: string, moment: Moment): boolean {
-  return moment.now - Date.parse(time) < DAY_MS && isUnseen(time, moment);
+  return moment.now - Date.parse(time) < DAY && isUnseen(time, moment);
 }
 
 export function isQuiet(sender: Sender, now: number): boolean {
-  return now - Date.parse(sender.last_event_at) > QUIET_DAYS * DAY_MS;
+  return now - Date.parse(sender.last_event_at) > QUIET_DAYS * DAY;
 }
 
 export function isForgotten({ locked_out, last_event_at }: Sender, now: number): boolean {
-  return now - Date.parse(locked_out?.at ?? last_event_at) > FORGOTTEN_DAYS * DAY_MS;
+  return now - Date.parse(locked_out?.at ?? last_event_at) > FORGOTTEN_DAYS * DAY;
 }
 
 export function hasBacklog(sender: Sender): boolean {

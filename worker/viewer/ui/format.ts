@@ -1,7 +1,5 @@
 // Numbers and times as people read them, in the browser's own locale and time zone.
 
-export const DAY_MS = 86_400_000;
-
 const WHOLE = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { localZone } from "../filters/range.ts";
+import { localZone } from "../../../schema/time.ts";
 import { compact, dateRange, dollars } from "../ui/format.ts";
 import { axisTop, type Bucket } from "./days.ts";
 import { figureText, MEASURES, type Measure } from "./measures.ts";

@@ -1,7 +1,8 @@
 // The chart's bars. Days here are those of the reader's calendar, as the server's totals name them.
+
 import type { Totals } from "../../../schema/api/totals.ts";
-import { addDays, type Range } from "../filters/range.ts";
-import { DAY_MS } from "../ui/format.ts";
+import { addDays, DAY } from "../../../schema/time.ts";
+import type { Range } from "../filters/range.ts";
 import { type Figure, figureOf, type Measure } from "./measures.ts";
 
 /** One bar: a day, or over a long range some weeks. */
@@ -12,7 +13,7 @@ const MAX_BARS = 92;
 /** The API leaves out empty days. A chart of time must show them. */
 export function bucketsOf(groups: Totals["groups"], measure: Measure, range: Range, today: string): Bucket[] {
   const numberOf = (day: string | null | undefined): number | undefined =>
-    /^\d{4}-/.test(day ?? "") ? Date.parse(day?.slice(0, 10) ?? "") / DAY_MS || undefined : undefined;
+    /^\d{4}-/.test(day ?? "") ? Date.parse(day?.slice(0, 10) ?? "") / DAY || undefined : undefined;
   const latest = Math.max(numberOf(today) ?? 0, numberOf(groups.at(-1)?.key) ?? 0);
   const last = Math.min(numberOf(range.until) ?? latest, latest);
   const first = Math.min(numberOf(range.since) ?? numberOf(groups[0]?.key) ?? last, last);

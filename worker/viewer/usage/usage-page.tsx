@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { Grouping, Totals } from "../../../schema/api/totals.ts";
+import { localZone } from "../../../schema/time.ts";
 import type { Api } from "../api/client.ts";
 import { useRequest } from "../api/use-request.ts";
 import { changeParams, FACET_NAMES, FilterBar } from "../filters/filter-bar.tsx";
 import { CALENDAR_PERIODS, type Periods, ReversedDates } from "../filters/period.tsx";
 import { type Choice, Pill } from "../filters/pill.tsx";
-import { isReversed, localToday, localZone, rangeOf } from "../filters/range.ts";
+import { isReversed, localToday, rangeOf } from "../filters/range.ts";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
 import { DownloadButton } from "../ui/download-button.tsx";
 import { Page } from "../ui/page.tsx";
