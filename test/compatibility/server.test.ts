@@ -1,29 +1,49 @@
 // What each release stored must open whole. A failure here is fixed in the product or by a migration, never in a fixture.
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { RELEASES } from "./releases.ts";
 
+const SETTINGS = { TURNLOG_AUDIT_DAYS: "36500", TURNLOG_ADMINS: "boss@example.com" };
+
+/** Prices change, and a person's tokens expire. */
+const lasting = (key, value) =>
+  ["cost_usd", "last_used_at"].includes(key) || (key === "tokens" && typeof value === "number") ? undefined : value;
+
 describe.each(RELEASES)("from $name", ({ path, read }) => {
-  const { token, events, exchange } = JSON.parse(read("expected.json"));
+  const { token, events, exchange, answers } = JSON.parse(read("expected.json"), lasting);
   let server = null;
   beforeAll(async () => {
     const stateDir = scratchDir();
     cpSync(path("state"), stateDir, { recursive: true });
-    server = await Server.start({}, { stateDir });
+    server = await Server.start(SETTINGS, { stateDir });
   });
   afterAll(() => server?.stop());
 
   it("the database keeps its exchanges, index, totals and erasures", async () => {
     for (const q of ["invoice", "连接", "resume"])
       expect(await server.list({ q, user: exchange.user }), q).toMatchObject([exchange]);
-    expect((await server.get("/v1/stats?until=2026-01-01")).groups).toMatchObject([
+    expect((await server.get("/v1/stats?since=2026-01-01&until=2026-01-01")).groups).toMatchObject([
       { exchanges: 1, input_tokens: 900 },
     ]);
     expect(new Set(await server.sendAll(events))).toEqual(new Set(["duplicate"]));
     expect(await server.sendAll([turn({ generation_id: "erased" }).prompt()])).toEqual(["erased"]);
+  });
+
+  it.runIf(answers)("transcripts' details, people, laptops and the audit are all there", async () => {
+    for (const [question, answer] of Object.entries(answers))
+      expect(await server.get(question), question).toMatchObject(answer);
+  });
+
+  it.runIf(answers)("a backup restores them, with the tokens and the erasures", async () => {
+    const empty = await Server.start(SETTINGS);
+    onTestFinished(() => empty.stop());
+    await empty.must("POST", "/v1/import", read("backup.ndjson"));
+    for (const [question, answer] of Object.entries(answers))
+      expect(await empty.get(question), question).toMatchObject(answer);
+    expect(await empty.as(token).sendAll([turn({ generation_id: "erased" }).prompt()])).toEqual(["erased"]);
   });
 
   it("a token works, a pending turn pairs, and a held delegation is stored", async () => {
@@ -59,12 +79,9 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
 
   it("an export imports with its merging data", async () => {
     const empty = await Server.start();
-    try {
-      expect(await empty.must("POST", "/v1/import", read("export.ndjson"))).toMatchObject({ imported: 3 });
-      expect(new Set(await empty.sendAll(events))).toEqual(new Set(["duplicate"]));
-      expect(await empty.list()).toMatchObject([exchange]);
-    } finally {
-      await empty.stop();
-    }
+    onTestFinished(() => empty.stop());
+    expect(await empty.must("POST", "/v1/import", read("export.ndjson"))).toMatchObject({ imported: 3 });
+    expect(new Set(await empty.sendAll(events))).toEqual(new Set(["duplicate"]));
+    expect(await empty.list()).toMatchObject([exchange]);
   });
 });
