@@ -1,7 +1,14 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
 import { unstable_splitSqlQuery } from "wrangler";
+
+// The tests start wrangler and turnlog some thousand times.
+process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
+
+const withProcesses = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 const miniflare = {
   bindings: {
@@ -14,7 +21,8 @@ const miniflare = {
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Most tests wait for processes, so there are more of them than cores.
+    maxWorkers: 2 * availableParallelism(),
     projects: [
       {
         plugins: [
@@ -34,11 +42,11 @@ export default defineConfig({
         test: {
           name: "node",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/worker/**", "test/agents/**"],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          exclude: ["test/worker/**", "test/agents/**", "test/packaging/**"],
+          ...withProcesses,
         },
       },
+      { test: { name: "packaging", include: ["test/packaging/*.test.ts"], ...withProcesses } },
     ],
   },
 });

@@ -15,7 +15,8 @@ const INSTALLED_MARK = "node_modules/.turnlog-installed";
 const TASKS = {
   start: [["dist/cli.mjs", "serve"]],
   deploy: [["dist/cli.mjs", "deploy"]],
-  test: [[VITEST, "run"]],
+  test: [[VITEST, "run", "--project=workerd", "--project=node"]],
+  "test:packaging": [[VITEST, "run", "--project=packaging"]],
   "test:agents": [["test/agents/main.ts"]],
   check: [
     [BIOME, "check", "--error-on-warnings"],

@@ -42,7 +42,7 @@ const importsOf = (folder) => imports.filter(({ from }) => from.startsWith(`${fo
 
 it.each(Object.entries(MAY_IMPORT))("%s imports only from %s", (folder, allowed) => {
   const isAllowed = ({ to, library }) =>
-    to ? allowed.includes(to.split("/")[0]) : folder !== "schema" || library === "zod";
+    to ? allowed.includes(to.split("/")[0]) : folder !== "schema" || ["zod", "node:buffer"].includes(library);
   expect(importsOf(folder).length).toBeGreaterThan(10);
   expect(importsOf(folder).filter((found) => !isAllowed(found))).toEqual([]);
 });

@@ -71,7 +71,8 @@ export class Laptop {
   }
 
   turnlogWith({ env = {}, ...options }, ...args) {
-    return run(this.node, [BUNDLE, ...args], { cwd: this.workspace, env: { ...this.env, ...env }, ...options });
+    const variables = { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, ...this.env, ...env };
+    return run(this.node, [BUNDLE, ...args], { cwd: this.workspace, env: variables, ...options });
   }
 
   /** The same, for a command that must succeed. */

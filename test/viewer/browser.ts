@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { programsNamed } from "../cli/support/run.ts";
 import { Server } from "../support/server.ts";
 
-const [CHROMIUM] = ["chromium", "chromium-browser", "google-chrome"].flatMap(programsNamed);
+const IS_FIREFOX = process.env.TURNLOG_TEST_BROWSER === "firefox";
+const PROGRAMS = IS_FIREFOX ? ["firefox-esr", "firefox"] : ["chromium", "chromium-browser", "google-chrome"];
+const [BROWSER] = PROGRAMS.flatMap(programsNamed);
 
 const PATIENCE_MS = 30_000;
 
@@ -22,11 +24,13 @@ export function textsOf(page, selector) {
 
 /** A suite with a real server and a real browser of its own. `define` gets an object that has both once it runs. */
 export function inBrowser(title, define, { settings = {}, ...serverOptions } = {}) {
-  describe.skipIf(!CHROMIUM && !process.env.TURNLOG_TEST_ALL_TOOLS)(title, () => {
+  describe.skipIf(!BROWSER && !process.env.TURNLOG_TEST_ALL_TOOLS)(title, () => {
     const rig = { open: (hash, options) => open(rig, hash, options) };
     beforeAll(async () => {
-      if (!CHROMIUM) throw new Error("chromium is not on PATH");
-      rig.browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+      if (!BROWSER) throw new Error(`${PROGRAMS[0]} is not on PATH`);
+      rig.browser = await (IS_FIREFOX
+        ? firefox.launch({ executablePath: BROWSER, channel: "moz-firefox" })
+        : chromium.launch({ executablePath: BROWSER, args: ["--disable-gpu", "--disable-quic"] }));
       rig.server = await Server.start(settings, serverOptions);
     });
     afterAll(() => Promise.all([rig.browser?.close(), rig.server?.stop()]));
@@ -42,7 +46,7 @@ async function open({ browser, server }, hash = "", { token = server.token, prep
   const defaults = { viewport: { width: 1280, height: 800 }, locale: "en-GB", timezoneId: "UTC" };
   const context = await browser.newContext({
     ...defaults,
-    permissions: ["clipboard-read", "clipboard-write"],
+    permissions: IS_FIREFOX ? [] : ["clipboard-read", "clipboard-write"],
     ...options,
   });
   context.setDefaultTimeout(PATIENCE_MS);

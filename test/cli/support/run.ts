@@ -5,9 +5,11 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CLI } from "../../support/server.ts";
 
-/** Starts a program in a process group of its own, with no variables but PATH and `env`. */
+const { PATH, NODE_COMPILE_CACHE } = process.env;
+
+/** Starts a program in a process group of its own, with no variables but those two and `env`. */
 export function start([program, ...args], { env = {}, cwd = undefined, input = "" } = {}) {
-  const child = spawn(program, args, { cwd, env: { PATH: process.env.PATH, ...env }, detached: true });
+  const child = spawn(program, args, { cwd, env: { PATH, NODE_COMPILE_CACHE, ...env }, detached: true });
   const run = { child, stdout: "", stderr: "", code: undefined };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {

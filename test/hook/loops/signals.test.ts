@@ -95,17 +95,10 @@ describe.for(Object.keys(PAYLOADS))("%s", (agent) => {
   });
 
   test("a hook that is registered twice counts each stop once", () => {
-    const acts = [task, { ...stop, isActive: false }, stop, stop].flatMap((one) => [one, { ...one, isCopy: true }]);
-    expect(play(agent, acts, 9).map(({ asking }) => asking.join())).toEqual([
-      "",
-      "",
-      "until",
-      "",
-      "until",
-      "",
-      "learn",
-      "",
-    ]);
+    const acts = [task, ...[false, true, true].map((isActive, index) => ({ ...stop, isActive, text: `${index}` }))];
+    const twice = acts.flatMap((one) => [one, { ...one, isCopy: true }]);
+    const asking = play(agent, twice, 3).map((step) => step.asking.join());
+    expect(asking).toEqual(["", "", "until", "", "until", "", "learn", ""]);
   });
 
   test("equal stops each count, and all rules together come to an end", () => {

@@ -48,7 +48,8 @@ async function allAnswers() {
   ];
   const answers = {
     export: (await admin.exportPages("?limit=4")).join(""),
-    full: (await admin.exportPages("?full=true")).join(""),
+    // The audit grows with each export.
+    full: (await admin.exportPages("?full=true")).join("").replace(/^{"type":"audit".*\n/gm, ""),
   };
   for (const list of lists) answers[list] = await walk(`/v1/exchanges?${list}`, "exchanges");
   for (const list of [
@@ -106,7 +107,7 @@ it("answers from a volume for each write as it does from one, ties and late halv
       expect(await play(changes, "0.01")).toEqual(expected);
       expect((await store()).volumes).toBeGreaterThan(4);
     }),
-    { seed: 11, numRuns: 5 },
+    { seed: 11, numRuns: 5, endOnFailure: true },
   );
 });
 

@@ -4,10 +4,10 @@ import { cpSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { filesUnder, must, programsNamed } from "../cli/support/run.ts";
 import { ROOT, removeDir, Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { Cloudflare } from "./support/cloudflare.ts";
-import { filesUnder, must, programsNamed } from "./support/run.ts";
 
 const INSTALL_TIMEOUT_MS = 600_000;
 const NODE_20 = programsNamed("node").find((node) => execFileSync(node, ["--version"]).toString().startsWith("v20."));

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
+import { relay } from "../../cli/support/http-server.ts";
 import { Refusal } from "./cloudflare-account.ts";
-import { relay } from "./http-server.ts";
 
 export const API_TOKEN = "made-up-cloudflare-token";
 const ACCOUNT = { id: "0123456789abcdef0123456789abcdef", name: "Acme" };

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { start } from "../cli/support/run.ts";
 import { CLI, ROOT, removeDir, scratchDir } from "../support/server.ts";
-import { start } from "./support/run.ts";
 
 let folder: string;
 beforeEach(() => {

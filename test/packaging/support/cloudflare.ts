@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { serveHttp } from "../../cli/support/http-server.ts";
+import { filesUnder, start } from "../../cli/support/run.ts";
 import { Client } from "../../support/client.ts";
 import { CLI, removeDir, scratchDir } from "../../support/server.ts";
 import { Account } from "./cloudflare-account.ts";
 import { API_TOKEN, cloudflareApi } from "./cloudflare-api.ts";
-import { serveHttp } from "./http-server.ts";
-import { filesUnder, start } from "./run.ts";
 
 /** A stand-in for Cloudflare on loopback, and an operator's machine that can reach nothing else. */
 export class Cloudflare {
@@ -44,7 +44,6 @@ export class Cloudflare {
     const machineEnv = {
       HOME: this.machine,
       TMPDIR: join(this.machine, "tmp"),
-      NODE_COMPILE_CACHE: join(this.root, "compile-cache"),
       NODE_OPTIONS: `--import=${new URL("loopback-only.mjs", import.meta.url)}`,
       STAND_IN_URL: this.server.url,
       STAND_IN_JOURNAL: this.#journal,
