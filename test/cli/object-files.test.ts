@@ -22,7 +22,8 @@ it("settles the turns that fell due while it was stopped, and clears away their 
   await vi.waitFor(() => expect(files().filter((name) => name.endsWith("-wal"))).toEqual([]), 60_000);
   await server.kill();
   await server.up();
-  await vi.waitFor(() => expect(files()).toEqual([]), 30_000);
+  // An alarm that the kill cut short runs again, and its file then waits for a later sweep.
+  await vi.waitFor(() => expect(files()).toEqual([]), 90_000);
   expect(await server.sendAll([turns[0].response()])).toEqual(["paired"]);
 });
 

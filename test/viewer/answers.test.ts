@@ -48,10 +48,10 @@ function suite(rig) {
   test("file, branch and origin filter the list", async () => {
     const page = await open("");
     await page.getByRole("button", { name: "More filters" }).click();
-    await page.getByLabel("File").fill("cart.ts");
+    await page.getByLabel("File").pressSequentially("cart.ts");
     await page.keyboard.press("Enter");
     await textsOf(page, ".row-title").toEqual(["Late", "Early", "Elsewhere"]);
-    await page.getByLabel("Branch").fill("fix");
+    await page.getByLabel("Branch").pressSequentially("fix");
     await page.keyboard.press("Enter");
     await textsOf(page, ".row-title").toEqual(["Late"]);
     await page.getByRole("link", { name: "Clear" }).click();

@@ -6,7 +6,9 @@ import { programsNamed } from "../cli/support/run.ts";
 import { Server } from "../support/server.ts";
 
 const IS_FIREFOX = process.env.TURNLOG_TEST_BROWSER === "firefox";
-const PROGRAMS = IS_FIREFOX ? ["firefox-esr", "firefox"] : ["chromium", "chromium-browser", "google-chrome"];
+// The headless shell comes first: the whole browser spends more time on its own windows than on the pages.
+const CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const PROGRAMS = IS_FIREFOX ? ["firefox-esr", "firefox"] : CHROMIUMS;
 const [BROWSER] = PROGRAMS.flatMap(programsNamed);
 
 const PATIENCE_MS = 30_000;
