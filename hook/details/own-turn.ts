@@ -15,7 +15,6 @@ export type OwnTurn = { turn: TranscriptTurn | null; isWhole: boolean; report: T
 
 /** How long before its hook a turn's last record may be. */
 const HOOK_DELAY_MS = 2000;
-/** A time that is given to the minute can be this much early. */
 
 const FINDERS = { id: findById, time: findByTime, text: findByText };
 
@@ -38,14 +37,16 @@ function findById(file: Transcript, { event, known }: Wanted): OwnTurn {
 }
 
 function findByTime(file: Transcript, wanted: Wanted): OwnTurn {
-  const { event, known } = wanted;
+  const { event, known, conversation } = wanted;
   const { turn, ...report } = readTurn(file, { at: event.namedAt });
   if (!turn || isClaimed(turn, wanted)) return { turn: null, isWhole: false, report };
   const isRecent = event.namedAt - Date.parse(turn.ended_at ?? "") < HOOK_DELAY_MS;
   const isAsked = hasPrompt(turn, known);
   const isAnswered = event.answer ? hasAnswer(turn, event.answer) : isAsked;
-  // A follow-up's hook repeats the first prompt, and every answer since.
-  const isWhole = event.isFollowUp ? isRecent && turn.finished : isAnswered && (isRecent || isAsked);
+  // A follow-up's hook repeats the first prompt and every answer since. Once it has called a tool, it has no other mark.
+  const isRepeat = isAsked && conversation.turns.some((other) => other !== known && hasPrompt(turn, other));
+  const isWholeFollowUp = (event.isFollowUp || isRepeat) && isRecent && turn.finished;
+  const isWhole = isWholeFollowUp || (!event.isFollowUp && isAnswered && (isRecent || isAsked));
   return { turn: isWhole || (wanted.isLastTry && isRecent && isAsked) ? turn : null, isWhole, report };
 }
 

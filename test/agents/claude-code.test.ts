@@ -135,7 +135,9 @@ describe("loops", () => {
     await desk.install("claude-code");
     return desk;
   };
-  const ask = (desk, prompt) => desk.run("claude", "--permission-mode", "acceptEdits", "-p", prompt);
+  // The default model can be too new to have a price.
+  const ask = (desk, prompt) =>
+    desk.run("claude", "--model", "claude-sonnet-4-5", "--permission-mode", "acceptEdits", "-p", prompt);
   testLoops({
     open,
     ask,

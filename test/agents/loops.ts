@@ -38,7 +38,7 @@ export function testLoops({ open, ask, edit, reviewer, delegate, reviewed = { te
         turns: ["900 remain.", "600 remain.", "Same.", "Same.", "Same.", PROMISE].map((response, index) => ({
           response,
           files_edited: index === 2 ? files : [],
-          repeats_previous: index === 4,
+          repeats_previous: index === 3 || index === 4,
           cost_usd: expect.toSatisfy((dollars) => dollars > 0),
           decisions: [{ reason: index === 5 ? "promise_made" : "promise_not_made" }],
         })),

@@ -181,6 +181,20 @@ describe.concurrent("a turn's details", () => {
     expect(allSentTo(server)).not.toMatch(/SubagentStop|SessionEnd/);
   });
 
+  test("come for Gemini CLI's follow-up that called a tool, whose hook then has no mark", async ({
+    laptop,
+    server,
+  }) => {
+    const chat = new Chat(laptop, "gemini");
+    await chat.play("Fix it", { steps: [{ text: "Fixed." }] });
+    await flushed(laptop, server);
+    const followUp = chat.record(chat.next("Fix it", { steps: [{ edit: "notes.md" }, { text: "Noted." }] }));
+    const id = await chat.stop(followUp, { prompt_response: "Fixed.\nNoted.", stop_hook_active: false });
+    expect((await flushed(laptop, server)).slice(1)).toMatchObject([
+      { generation_id: id, transcript: { files_edited: [join(laptop.workspace, "notes.md")] } },
+    ]);
+  });
+
   test("come for Gemini CLI's interrupted turn under the transcript's id", async ({ laptop, server }) => {
     const chat = new Chat(laptop, "gemini");
     const interrupted = chat.record(chat.next("Interrupted", { steps: STEPS.slice(0, 1), end: "aborted" }));
