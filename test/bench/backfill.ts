@@ -11,7 +11,6 @@ const BYTES = 350e6;
 const ROUNDS = 3;
 const MOST_TIMES = 2;
 const MOST_MEMORY_MB = 200;
-const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
 const REPORT_PEAK = 'process.on("exit", () => console.error("peak " + process.resourceUsage().maxRSS))';
 
 function installCcusage() {
@@ -46,7 +45,7 @@ async function backfill(laptop, turns) {
 
 export async function measure() {
   const ccusage = installCcusage();
-  const laptop = new Laptop({ node: LAPTOP_NODE });
+  const laptop = new Laptop();
   try {
     const { turns, files } = writeHistory(laptop.home, { bytes: BYTES, start: Date.now() - 20 * 86_400_000 });
     const [own, base] = [[], []];

@@ -9,8 +9,6 @@ import { turn } from "../support/turn.ts";
 import { median } from "./support/figures.ts";
 
 const RESPONSE = "A usual response has about seven hundred words. ".repeat(88);
-/** The Node that ran npm. The one from conda-forge is slow to start, which would flatter a comparison with `node -e 0`. */
-const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
 const MOST_TIMES = 2;
 const LONGEST_DELAY_MS = 250;
 
@@ -104,7 +102,7 @@ async function delayFromIdle(laptop, server) {
 
 export async function measure() {
   const [server, faulty] = await Promise.all([Server.start(), StandIn.start()]);
-  const [laptop, stranded] = [new Laptop({ node: LAPTOP_NODE }), new Laptop({ node: LAPTOP_NODE })];
+  const [laptop, stranded] = [new Laptop(), new Laptop()];
   try {
     await laptop.install(await server.mint("ingest"));
     await stranded.install(faulty);

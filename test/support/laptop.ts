@@ -10,6 +10,8 @@ import { spoolFor } from "../../hook/spool/layout.ts";
 import { ROOT, removeDir, scratchDir } from "./server.ts";
 
 export const BUNDLE = join(ROOT, "dist/turnlog.mjs");
+/** The Node that ran npm, as a laptop would have it. The tests' own may be conda-forge's, which is slow to start. */
+export const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
 
 /** Runs a program to its end. With `keepsInputOpen`, stdin is written and never closed. */
 export function run(program, args, { input = "", keepsInputOpen = false, onStart = undefined, ...options } = {}) {
@@ -49,7 +51,7 @@ export class Laptop {
     return new Laptop().install(server, ...flags);
   }
 
-  constructor({ homeName = "home", node = process.execPath } = {}) {
+  constructor({ homeName = "home", node = LAPTOP_NODE } = {}) {
     this.scratch = realpathSync(scratchDir());
     this.node = node;
     this.home = isAbsolute(homeName) ? homeName : join(this.scratch, homeName);
