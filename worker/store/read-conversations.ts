@@ -49,7 +49,10 @@ export async function listConversations(
   const seen = new Set<string>();
   const listed: Whole[] = [];
   let reached: Position | null = null;
-  for (let count = limit + 1; count <= MOST_CANDIDATES && listed.length <= limit; count *= 4) {
+  // Each round asks for a growing multiple of what the page still lacks.
+  for (let budget = MOST_CANDIDATES, multiple = 1; budget > 0 && listed.length <= limit; multiple *= 4) {
+    const count = Math.min(budget, multiple * (limit + 1 - listed.length));
+    budget -= count;
     const from: Cursor | undefined = reached ?? after;
     const { items }: { items: Placed<{ id: string }>[] } = await mergeVolumes(
       volumes,

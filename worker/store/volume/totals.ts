@@ -117,6 +117,7 @@ function readCounters(db: Database, names: Dimension[], filters: TotalsFilters):
      WHERE grain = ? AND hour >= ? AND hour < ? AND ${named.sql} GROUP BY ${names}`,
     ...[grain, firstHour, endHour, ...named.values],
   );
+  if (!isByTime) return wholeHours;
   return [...wholeHours, ...fromExchanges(since, firstHour * HOUR - 1), ...fromExchanges(endHour * HOUR, until)];
 }
 
