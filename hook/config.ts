@@ -37,7 +37,7 @@ export type Config = {
   agents: Partial<Record<AgentName, Registration[]>>;
 };
 
-export const INSTALL_USAGE = "turnlog install --url URL --token TOKEN";
+const INSTALL_USAGE = "turnlog install --url URL --token TOKEN";
 
 /** Null when turnlog is not installed. */
 export function readConfig(home: Home): Config | null {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Problem } from "./problem.ts";
 
 export const FREE_PLAN_STORE_MB = 5000;
-export const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high"] as const;
+const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high"] as const;
 export type Jurisdiction = (typeof JURISDICTIONS)[number] | "none";
 
 /** Header values cannot carry anything else reliably. */

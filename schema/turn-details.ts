@@ -36,5 +36,3 @@ export type Checkout = {
   branch: string | null;
   head: string | null;
 };
-
-export type BackfillRequest = { turns: TurnDetails[] };

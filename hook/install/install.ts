@@ -92,7 +92,7 @@ export function namedAgents(typed: readonly string[] | undefined): InstallerTabl
   return typed && [...new Set(typed.flatMap((names) => names.split(",")).map(requireInstaller))];
 }
 
-export function requireInstaller(name: string): InstallerTable {
+function requireInstaller(name: string): InstallerTable {
   const agent = installerNamed(name);
   if (agent) return agent;
   throw new Error(`No agent is named "${name}". --agent takes ${INSTALLERS.map((known) => known.name).join(", ")}.`);

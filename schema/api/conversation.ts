@@ -13,7 +13,7 @@ const note = {
   at: time.describe("When it was captured"),
 };
 
-export const delegationSchema = z
+const delegationSchema = z
   .object({
     type: z.literal("delegation"),
     ...note,
@@ -30,7 +30,7 @@ export const delegationSchema = z
   .meta({ id: "Delegation", description: "A subagent's end" });
 export type Delegation = z.infer<typeof delegationSchema>;
 
-export const decisionSchema = z
+const decisionSchema = z
   .object({
     type: z.literal("decision"),
     ...note,
@@ -53,7 +53,7 @@ export type IterationNote = IterationFields & Pick<Decision, keyof typeof note |
 /** What is kept on a conversation rather than on a turn. */
 export type Note = Delegation | Decision | Interruption | IterationNote;
 
-export const LOOP_ENDINGS = ["completed", "aborted", "error", "open"] as const;
+const LOOP_ENDINGS = ["completed", "aborted", "error", "open"] as const;
 
 export const loopSchema = z
   .object({
@@ -93,7 +93,7 @@ export const loopSchema = z
   .meta({ id: "Loop", description: "A turn and the follow-ups that stop hooks gave it" });
 export type Loop = z.infer<typeof loopSchema>;
 
-export const conversationSummarySchema = z
+const conversationSummarySchema = z
   .object({
     id: z.string(),
     title: z.string().describe("The start of the first prompt that its user gave"),

@@ -98,7 +98,7 @@ export type Exchange = z.infer<typeof exchangeSchema>;
 
 const snippet = z.string().optional().describe("With `q`: the text around the first match, each match between ⟦ and ⟧");
 
-export const exchangeSummarySchema = exchangeSchema
+const exchangeSummarySchema = exchangeSchema
   .omit({
     prompt: true,
     commentary: true,

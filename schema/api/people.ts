@@ -29,7 +29,7 @@ export const offboardingSchema = z
   .meta({ id: "Offboarding" });
 export type Offboarding = z.infer<typeof offboardingSchema>;
 
-export const laptopSchema = z
+const laptopSchema = z
   .object({
     id: z.string(),
     user: z.string(),

@@ -12,7 +12,7 @@ const unreadableTranscript = tally
   .extend({ agent_version: text, cause: z.enum(TRANSCRIPT_PROBLEMS) });
 export type UnreadableTranscript = z.infer<typeof unreadableTranscript>;
 
-export const senderSchema = z.object({
+const senderSchema = z.object({
   id: z.string(),
   version: text,
   user: text,
@@ -27,7 +27,7 @@ export const senderSchema = z.object({
 });
 export type Sender = z.infer<typeof senderSchema>;
 
-export const forwardingSchema = z.object({
+const forwardingSchema = z.object({
   target: z.string().describe("`webhook` or `otlp`"),
   configured: z.boolean(),
   failed_attempts: count,
@@ -72,7 +72,7 @@ export const statusSchema = z
   .meta({ id: "Status" });
 export type Status = z.infer<typeof statusSchema>;
 
-export const rejectionSchema = z
+const rejectionSchema = z
   .object({
     code: z.string(),
     detail: z.string(),

@@ -7,7 +7,7 @@
 /** Row numbers for each millisecond. More exchanges than that spill into the next. */
 export const SEQS_PER_MS = 1024;
 /** How far spilling can have moved a row: a million exchanges that start at once. */
-export const SPILL_MS = 1000;
+const SPILL_MS = 1000;
 
 export type Order = "asc" | "desc";
 

@@ -16,7 +16,7 @@ export function restore(held: Held | undefined): State {
   return held ? { phase: "asleep", held, disk: { kind: "saved" } } : { phase: "empty" };
 }
 
-export function isCalling(state: State): state is Calling {
+function isCalling(state: State): state is Calling {
   return state.phase === "opening" || state.phase === "storing";
 }
 

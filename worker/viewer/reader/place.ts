@@ -16,7 +16,7 @@ export function readerPane(): HTMLElement {
 }
 
 /** The part of the pane that no bar covers. */
-export function readableBand(): { top: number; bottom: number } {
+function readableBand(): { top: number; bottom: number } {
   const { top, bottom } = readerPane().getBoundingClientRect();
   const { scrollPaddingTop, scrollPaddingBottom } = getComputedStyle(readerPane());
   return { top: top + Number.parseFloat(scrollPaddingTop), bottom: bottom - Number.parseFloat(scrollPaddingBottom) };

@@ -31,7 +31,7 @@ export function Laptops({ senders, now }: { senders: Sender[]; now: number }): V
   );
 }
 
-export function LaptopState({ sender, now }: { sender: Sender; now: number }): VNode {
+function LaptopState({ sender, now }: { sender: Sender; now: number }): VNode {
   if (sender.locked_out) {
     return (
       <>

@@ -14,7 +14,7 @@ type DialogProps = {
 };
 
 /** A modal form, open for as long as it is rendered. The focus starts on its first field, or else on Cancel. */
-export function FormDialog(props: DialogProps & { onClose: () => void }): VNode {
+function FormDialog(props: DialogProps & { onClose: () => void }): VNode {
   const { title, verb, isDangerous = false, act, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
