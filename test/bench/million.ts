@@ -1,4 +1,4 @@
-// Not part of a plain `npm run bench`: it takes many minutes, and 3 GB of disk.
+// Not part of a plain `npm run bench`: it takes most of an hour, and over 2 GB of disk.
 import { join } from "node:path";
 import { ROOT } from "../support/server.ts";
 import { ms, timed } from "./support/figures.ts";
