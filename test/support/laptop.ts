@@ -11,7 +11,7 @@ import { ROOT, removeDir, scratchDir } from "./server.ts";
 
 export const BUNDLE = join(ROOT, "dist/turnlog.mjs");
 /** The Node that ran npm, as a laptop would have it. The tests' own may be conda-forge's, which is slow to start. */
-export const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
+const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
 
 /** Runs a program to its end. With `keepsInputOpen`, stdin is written and never closed. */
 export function run(program, args, { input = "", keepsInputOpen = false, onStart = undefined, ...options } = {}) {
@@ -51,9 +51,9 @@ export class Laptop {
     return new Laptop().install(server, ...flags);
   }
 
-  constructor({ homeName = "home", node = LAPTOP_NODE } = {}) {
+  constructor({ homeName = "home" } = {}) {
     this.scratch = realpathSync(scratchDir());
-    this.node = node;
+    this.node = LAPTOP_NODE;
     this.home = isAbsolute(homeName) ? homeName : join(this.scratch, homeName);
     this.workspace = join(this.home, "shop");
     this.files = homeAt(this.home);
