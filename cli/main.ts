@@ -1,13 +1,13 @@
 import { Command } from "commander";
-import { addLaptopCommands } from "../hook/commands.ts";
-import { runProgram } from "../hook/run-program.ts";
 import { VERSION } from "../schema/version.ts";
-import { addDeployCommand } from "./deploy/command.ts";
+import { runProgram } from "./common/run-program.ts";
+import { addLaptopCommands } from "./laptop/commands.ts";
 import { packagePath } from "./package-root.ts";
-import { addServeCommand } from "./serve/command.ts";
-import { addTokenCommand } from "./token/command.ts";
-import { addExportCommand } from "./transfer/export-command.ts";
-import { addImportCommand } from "./transfer/import-command.ts";
+import { addDeployCommand } from "./server/deploy/command.ts";
+import { addServeCommand } from "./server/serve/command.ts";
+import { addTokenCommand } from "./server/token/command.ts";
+import { addExportCommand } from "./server/transfer/export-command.ts";
+import { addImportCommand } from "./server/transfer/import-command.ts";
 
 const program = new Command("turnlog")
   .description("Keeps every prompt given to a coding agent, paired with its response.")

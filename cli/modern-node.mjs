@@ -3,7 +3,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { withLock } from "../hook/disk/lock.mjs";
+import { withLock } from "../hook/system/disk/lock.mjs";
 
 const CONDA_PROGRAMS = ["micromamba", "mamba", "conda"];
 

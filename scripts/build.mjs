@@ -63,7 +63,7 @@ const rules = await bundle("hook/loops/main.ts", {
 publish("dist/embedded/rules.cjs.txt", rules);
 
 const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
-  bundle("hook/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),
+  bundle("cli/laptop/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),
   bundle("cli/main.ts", { ...FOR_NODE, external: ["miniflare", "wrangler"] }),
   bundle("worker/viewer/main.tsx", { target: "es2022", minify: true }),
   bundle("worker/viewer/style.css", { minify: true }),

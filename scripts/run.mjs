@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { environmentFor, findModernNode, runWithNode } from "../cli/modern-node.mjs";
-import { withLock } from "../hook/disk/lock.mjs";
+import { withLock } from "../hook/system/disk/lock.mjs";
 
 const BIOME = "node_modules/@biomejs/biome/bin/biome";
 const TSC = "node_modules/typescript/bin/tsc";

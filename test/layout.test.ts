@@ -7,8 +7,8 @@ import { ROOT } from "./support/server.ts";
 const MAY_IMPORT = {
   schema: ["schema", "package.json"],
   worker: ["worker", "schema", "dist"],
-  hook: ["hook", "schema", "dist"],
-  cli: ["cli", "hook", "schema"],
+  hook: ["hook", "schema"],
+  cli: ["cli", "hook", "schema", "dist"],
 };
 
 /** From the top. A part of the Worker imports only from itself and from lower rows. */

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import type { JsonObject } from "../../schema/decode.ts";
-import { followLinks } from "../disk/files.ts";
+import { followLinks } from "../system/disk/files.ts";
 import { objectOf, readAgentConfig } from "./read-config.ts";
 import { FOR_RULES_ONLY, FOR_RULES_TOO, type InstallerTable, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 

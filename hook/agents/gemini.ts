@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { normalizePath } from "../../schema/workspace.ts";
-import { followLinks } from "../disk/files.ts";
-import { withParents } from "../disk/parents.ts";
+import { followLinks } from "../system/disk/files.ts";
+import { withParents } from "../system/disk/parents.ts";
 import { objectOf, readAgentConfig } from "./read-config.ts";
 import { FOR_RULES_ONLY, FOR_RULES_TOO, type InstallerTable, type Settings, TIMEOUT_SECONDS } from "./table.ts";
 

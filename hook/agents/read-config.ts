@@ -2,7 +2,7 @@
 import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { isJsonObject, type JsonObject } from "../../schema/decode.ts";
-import { readIfPossible } from "../disk/files.ts";
+import { readIfPossible } from "../system/disk/files.ts";
 
 export function readAgentConfig(path: string): JsonObject {
   try {

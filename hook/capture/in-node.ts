@@ -3,12 +3,12 @@ import fs from "node:fs";
 import { callerOf } from "../../schema/agents/index.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { installerNamed } from "../agents/index.ts";
-import { requireConfig } from "../config.ts";
-import { namesIn } from "../disk/files.ts";
-import type { Home } from "../home.ts";
-import { wakeSender } from "../send/wake.ts";
 import { addIncoming } from "../spool/incoming.ts";
 import { spoolFor } from "../spool/layout.ts";
+import { wakeSender } from "../spool/wake.ts";
+import { requireConfig } from "../system/config.ts";
+import { namesIn } from "../system/disk/files.ts";
+import type { Home } from "../system/home.ts";
 
 /** Returns the agent's reply, whatever happens. */
 export async function captureInNode(home: Home, agent: string, event: string): Promise<string> {

@@ -3,9 +3,9 @@ import { headItems, jsonBytes } from "../../schema/measure.ts";
 import type { TranscriptMessage, TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { type Checkout, TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { followLinks } from "../disk/files.ts";
-import { withParents } from "../disk/parents.ts";
-import type { Repository } from "../git/repository.ts";
+import { followLinks } from "../system/disk/files.ts";
+import { withParents } from "../system/disk/parents.ts";
+import type { Repository } from "../system/git/repository.ts";
 
 export { type TurnExclusion, turnExclusionFor } from "./excluded.ts";
 

@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
-import { digest } from "../disk/digest.ts";
-import { namesIn, readIfPossible, removeFile, replaceFile, unlessMissing } from "../disk/files.ts";
-import type { Repository } from "../git/repository.ts";
 import type { Spool } from "../spool/layout.ts";
+import { digest } from "../system/disk/digest.ts";
+import { namesIn, readIfPossible, removeFile, replaceFile, unlessMissing } from "../system/disk/files.ts";
+import type { Repository } from "../system/git/repository.ts";
 import type { Ending, HookEvent } from "./hook-event.ts";
 
 export type KnownTurn = {

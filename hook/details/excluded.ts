@@ -5,12 +5,12 @@ import picomatch from "picomatch";
 import { normalizeRepo } from "../../schema/repo.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { readIfPossible } from "../disk/files.ts";
-import { withParents } from "../disk/parents.ts";
-import type { Home } from "../home.ts";
 import { compileGlobs } from "../spool/exclude.ts";
 import { ExcludedTurns } from "../spool/excluded-turns.ts";
 import { allSpools } from "../spool/layout.ts";
+import { readIfPossible } from "../system/disk/files.ts";
+import { withParents } from "../system/disk/parents.ts";
+import type { Home } from "../system/home.ts";
 import { listFolder } from "../transcripts/records.ts";
 
 /**

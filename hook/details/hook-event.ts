@@ -5,8 +5,8 @@ import { decode } from "../../schema/decode.ts";
 import { readConversationId, readGenerationId } from "../../schema/ids.ts";
 import { endOf, isStopHookActive, readWorkspaceRoots, recognize, rolesOf } from "../../schema/normalize.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { digest } from "../disk/digest.ts";
 import type { Entry } from "../spool/entry.ts";
+import { digest } from "../system/disk/digest.ts";
 
 /** The end of an answer. Agents join a turn's messages in different ways, but all end with the last. */
 export type Ending = { length: number; digest: string };

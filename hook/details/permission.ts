@@ -1,9 +1,9 @@
 // Which turns of a transcript live capture may send. A file also holds turns that were excluded, paused or made before
 // the install. Whatever is held back in doubt is left to a back-fill.
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
-import type { Home } from "../home.ts";
-import { wasPaused } from "../pause.ts";
 import type { ExcludedTurns } from "../spool/excluded-turns.ts";
+import type { Home } from "../system/home.ts";
+import { wasPaused } from "../system/pauses.ts";
 import type { TurnExclusion } from "./build.ts";
 import type { Conversation, KnownTurn } from "./conversation.ts";
 import type { HookEvent } from "./hook-event.ts";

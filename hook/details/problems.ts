@@ -1,7 +1,7 @@
 // `transcript-problems.json`: the transcripts that cost a turn its details lately, for `doctor`.
 import type { TurnDetails } from "../../schema/turn-details.ts";
-import { asJsonFile, readIfPossible, replaceFile } from "../disk/files.ts";
 import type { Spool } from "../spool/layout.ts";
+import { asJsonFile, readIfPossible, replaceFile } from "../system/disk/files.ts";
 
 /** One for each agent and cause, with the latest version and file. */
 export type TranscriptProblem = NonNullable<TurnDetails["problem"]> & {

@@ -1,9 +1,9 @@
 // The sender reads details in a thread of its own. Reading is synchronous, and one turn can weigh hundreds of
 // megabytes, for which no event may wait.
 import type { Worker } from "node:worker_threads";
-import type { Config } from "../config.ts";
-import type { Home } from "../home.ts";
 import type { Queue } from "../spool/queue.ts";
+import type { Config } from "../system/config.ts";
+import type { Home } from "../system/home.ts";
 import type { Round } from "./reader.ts";
 
 /** The event that called for details is under way by then, and has had the processor to itself. */

@@ -1,4 +1,4 @@
-import type { Home } from "../home.ts";
+import type { Home } from "../system/home.ts";
 import { readHeard } from "./adapters/index.ts";
 import { followUpOf, isLive, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";

@@ -1,6 +1,6 @@
 // The time and the tokens that `until` may spend. Both are looked at when a turn stops, so the last turn can pass them.
 import { MINUTE } from "../../schema/time.ts";
-import { counted } from "../wording.ts";
+import { counted } from "../system/wording.ts";
 import type { Meter, Moment, Transcript } from "./rule.ts";
 
 /** A transcript can lag a turn behind. After this many turns without a count, none will come. */

@@ -1,5 +1,5 @@
 // Runs a workspace's rules over one event. Pure: apply.ts reads, writes and waits.
-import { digest } from "../disk/digest.ts";
+import { digest } from "../system/disk/digest.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
 import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";

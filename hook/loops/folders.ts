@@ -1,7 +1,7 @@
 import { normalizePath } from "../../schema/workspace.ts";
-import { followLinks } from "../disk/files.ts";
-import { withParents } from "../disk/parents.ts";
-import type { Home } from "../home.ts";
+import { followLinks } from "../system/disk/files.ts";
+import { withParents } from "../system/disk/parents.ts";
+import type { Home } from "../system/home.ts";
 
 export function canonicalFolder(path: string): string {
   return normalizePath(followLinks(normalizePath(path)));

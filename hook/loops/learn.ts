@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from "../../schema/time.ts";
-import { counted } from "../wording.ts";
+import { counted } from "../system/wording.ts";
 import { type Decision, type Rule, type Transcript, YIELDED } from "./rule.ts";
 
 const TRIAL = { turns: 3, minutes: 15 };

@@ -1,7 +1,7 @@
 // What a hook runs while a rule is set, and the editor waits for. It is bundled apart, as a small CommonJS file, which
 // Node starts much sooner than the laptop's whole module.
 import fs from "node:fs";
-import { homeAt } from "../home.ts";
+import { homeAt } from "../system/home.ts";
 import { parseJson } from "../transcripts/values.ts";
 import { applyRules } from "./apply.ts";
 

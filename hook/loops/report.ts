@@ -1,9 +1,9 @@
 import { LOOP_DECISION_EVENT, type LoopDecisionPayload } from "../../schema/event.ts";
-import { requireConfig } from "../config.ts";
-import type { Home } from "../home.ts";
-import { wakeSender } from "../send/wake.ts";
 import { addIncoming } from "../spool/incoming.ts";
 import { spoolFor } from "../spool/layout.ts";
+import { wakeSender } from "../spool/wake.ts";
+import { requireConfig } from "../system/config.ts";
+import type { Home } from "../system/home.ts";
 import type { RuleDecision } from "./engine.ts";
 import type { Place } from "./rule.ts";
 

@@ -1,4 +1,4 @@
-import { counted } from "../wording.ts";
+import { counted } from "../system/wording.ts";
 import { NOTES_FILE } from "./learn.ts";
 import { type Decision, type LoopEvent, type Rule, type Stop, YIELDED } from "./rule.ts";
 

@@ -2,10 +2,17 @@
 // all over is renamed.
 import fs from "node:fs";
 import { join } from "node:path";
-import { digest } from "../disk/digest.ts";
-import { errorMessage, makePrivateDir, readText, removeFile, replaceFile, unlessMissing } from "../disk/files.ts";
-import { Lock } from "../disk/lock.mjs";
-import type { Home } from "../home.ts";
+import { digest } from "../system/disk/digest.ts";
+import {
+  errorMessage,
+  makePrivateDir,
+  readText,
+  removeFile,
+  replaceFile,
+  unlessMissing,
+} from "../system/disk/files.ts";
+import { Lock } from "../system/disk/lock.mjs";
+import type { Home } from "../system/home.ts";
 import { isLive, type RuleSet } from "./engine.ts";
 
 const LOCK_WAIT_MS = 4000;

@@ -2,7 +2,7 @@
 // Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
 // that names and counts every turn. Such an agent sends no event again later, so every stop counts.
 import type { StopStatus } from "../../schema/event.ts";
-import { digest } from "../disk/digest.ts";
+import { digest } from "../system/disk/digest.ts";
 import type { Activity, Check, LoopEvent, Place, Prompt, Transcript } from "./rule.ts";
 
 /** How much of the end of an answer is remembered, as a digest, to find it again in the next. */

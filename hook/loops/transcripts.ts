@@ -1,8 +1,8 @@
 // What the rules read of a transcript while the agent waits: only its end, or what is new since the last stop, so that
 // the time does not grow with the file. Only counts and the kind of a record leave this file.
 import fs from "node:fs";
-import { readConfigIfSound } from "../config.ts";
-import type { Home } from "../home.ts";
+import { readConfigIfSound } from "../system/config.ts";
+import type { Home } from "../system/home.ts";
 import { lines, type OpenFile, openRegularFile } from "../transcripts/records.ts";
 import { asObject, asTime, parseJson } from "../transcripts/values.ts";
 import type { LoopAdapter, RecordMeaning, RecordsTable } from "./adapters/adapter.ts";

@@ -1,6 +1,6 @@
 import { isStalled, responseShape, STALL_TURNS } from "../../schema/stall.ts";
-import { digest } from "../disk/digest.ts";
-import { counted } from "../wording.ts";
+import { digest } from "../system/disk/digest.ts";
+import { counted } from "../system/wording.ts";
 import { type Budget, chargeTranscripts, describeBudget, findOverrun, type Spending, startSpending } from "./budget.ts";
 import {
   type Cutoff,

@@ -1,20 +1,20 @@
 // The detached sender. It runs while anything waits, and a few seconds longer.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Config, readConfig } from "../config.ts";
 import { DetailsThread } from "../details/thread.ts";
-import { errorCode } from "../disk/files.ts";
-import { Lock } from "../disk/lock.mjs";
-import type { Home } from "../home.ts";
 import { countWaiting } from "../spool/backlog.ts";
 import { hasIncoming } from "../spool/incoming.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
 import { readNotBefore } from "../spool/record.ts";
+import { announceSender } from "../spool/wake.ts";
+import { type Config, readConfig } from "../system/config.ts";
+import { errorCode } from "../system/disk/files.ts";
+import { Lock } from "../system/disk/lock.mjs";
+import type { Home } from "../system/home.ts";
 import { Connection } from "./connection.ts";
 import { runPass } from "./pass.ts";
 import { Schedule } from "./schedule.ts";
-import { announceSender } from "./wake.ts";
 import { Watch } from "./watch.ts";
 
 /** A turn's events come in bursts, which one sender should serve. */

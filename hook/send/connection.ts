@@ -1,13 +1,13 @@
 import { hostOf } from "../../schema/agents/index.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
-import type { Config } from "../config.ts";
-import { errorCode, errorMessage } from "../disk/files.ts";
-import { type Answer, jsonOf } from "../http/answer.ts";
-import { HttpClient } from "../http/client.ts";
-import { machineName } from "../machine.ts";
-import { oneLine } from "../wording.ts";
-import { parseServerUrl } from "./server-url.ts";
+import type { Config } from "../system/config.ts";
+import { errorCode, errorMessage } from "../system/disk/files.ts";
+import { type Answer, jsonOf } from "../system/http/answer.ts";
+import { HttpClient } from "../system/http/client.ts";
+import { parseServerUrl } from "../system/http/server-url.ts";
+import { machineName } from "../system/machine.ts";
+import { oneLine } from "../system/wording.ts";
 import { type Failure, failureOf, judge, type Verdict } from "./verdict.ts";
 
 const TIMEOUT_MS = 10_000;

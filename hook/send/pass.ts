@@ -1,9 +1,9 @@
 import { LIMITS } from "../../schema/limits.ts";
-import { errorMessage } from "../disk/files.ts";
 import type { Entry } from "../spool/entry.ts";
 import { isDetails } from "../spool/pending.ts";
 import type { Queue } from "../spool/queue.ts";
 import { recordDrop, recordFailure } from "../spool/record.ts";
+import { errorMessage } from "../system/disk/files.ts";
 import type { Connection } from "./connection.ts";
 import type { Failure, Verdict } from "./verdict.ts";
 

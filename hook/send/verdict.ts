@@ -1,9 +1,9 @@
 // What an answer means. Anything between the laptop and the server can answer, so only turnlog's own words count.
 
 import { askedDelayMs } from "../../schema/retry-after.ts";
-import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../http/answer.ts";
 import type { Refusal } from "../spool/refusals.ts";
-import { oneLine } from "../wording.ts";
+import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../system/http/answer.ts";
+import { oneLine } from "../system/wording.ts";
 
 /** A longer `Retry-After` is more likely a mistake than a plan. */
 const LONGEST_RETRY_AFTER_MS = 60 * 60_000;

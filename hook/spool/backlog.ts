@@ -1,5 +1,5 @@
-import type { Home } from "../home.ts";
-import { counted } from "../wording.ts";
+import type { Home } from "../system/home.ts";
+import { counted } from "../system/wording.ts";
 import { countOf, entriesIn } from "./entry.ts";
 import { arrivalsIn } from "./incoming.ts";
 import { allSpools, type Spool } from "./layout.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../../schema/agents/index.ts";
 import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
-import { removeFile, unlessMissing } from "../disk/files.ts";
+import { removeFile, unlessMissing } from "../system/disk/files.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 import { isDetails } from "./pending.ts";

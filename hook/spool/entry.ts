@@ -1,4 +1,4 @@
-import { namesIn } from "../disk/files.ts";
+import { namesIn } from "../system/disk/files.ts";
 
 /** Which registered hook took an event. */
 export type HookSource = { agent: string; event: string };

@@ -5,8 +5,8 @@ import { readConversationId, readGenerationId } from "../../schema/ids.ts";
 import { type Recognized, readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { followLinks, readIfPossible } from "../disk/files.ts";
-import { withParents } from "../disk/parents.ts";
+import { followLinks, readIfPossible } from "../system/disk/files.ts";
+import { withParents } from "../system/disk/parents.ts";
 import { ExcludedTurns } from "./excluded-turns.ts";
 import type { Spool } from "./layout.ts";
 

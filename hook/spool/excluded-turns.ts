@@ -2,8 +2,8 @@
 // Each is an empty file, named by a digest of the turn's agent and id.
 import fs from "node:fs";
 import { join } from "node:path";
-import { digest } from "../disk/digest.ts";
-import { makePrivateDir, namesIn, removeFile, removeIfEmpty, unlessMissing } from "../disk/files.ts";
+import { digest } from "../system/disk/digest.ts";
+import { makePrivateDir, namesIn, removeFile, removeIfEmpty, unlessMissing } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
 /** Far longer than a turn lasts, even one that is left waiting over a holiday. */

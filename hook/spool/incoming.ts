@@ -2,8 +2,8 @@
 // by itself, whereas a rename would start another program.
 import fs from "node:fs";
 import { join } from "node:path";
-import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../disk/files.ts";
-import { isRunning } from "../disk/lock.mjs";
+import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../system/disk/files.ts";
+import { isRunning } from "../system/disk/lock.mjs";
 import type { HookSource } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 

@@ -2,7 +2,7 @@
 // takes an event in, an excluded one too, so the hook does no more work. It is the time of an empty file.
 import fs from "node:fs";
 import { join } from "node:path";
-import { makePrivateDir, unlessMissing } from "../disk/files.ts";
+import { makePrivateDir, unlessMissing } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
 /** An agent may write a turn to its transcript a moment after the hook has run. */

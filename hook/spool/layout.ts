@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { digest } from "../disk/digest.ts";
-import { makePrivateDir, namesIn, readText, replaceFile } from "../disk/files.ts";
-import type { Home } from "../home.ts";
+import { digest } from "../system/disk/digest.ts";
+import { makePrivateDir, namesIn, readText, replaceFile } from "../system/disk/files.ts";
+import type { Home } from "../system/home.ts";
 
 /** The events that were captured for one server. Hooks fill `incoming`; only the sender touches the rest. */
 export type Spool = {

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { hostOf, tableOf } from "../../schema/agents/index.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
-import { removeFile } from "../disk/files.ts";
+import { removeFile } from "../system/disk/files.ts";
 import { type Entry, entriesIn, type HookSource, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 

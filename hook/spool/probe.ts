@@ -1,4 +1,4 @@
-import { readIfPossible } from "../disk/files.ts";
+import { readIfPossible } from "../system/disk/files.ts";
 import type { Arrival } from "./incoming.ts";
 
 /** What `doctor` feeds to a registered command. The sender shows that it got it, and does not send it. */

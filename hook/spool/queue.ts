@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { readIfPossible, removeFile, unlessMissing } from "../disk/files.ts";
+import { readIfPossible, removeFile, unlessMissing } from "../system/disk/files.ts";
 import { bytesOnDisk, SPOOL_LIMIT_BYTES, trim } from "./bound.ts";
 import { CaptureClock } from "./capture-clock.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";

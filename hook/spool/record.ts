@@ -1,4 +1,4 @@
-import { asJsonFile, readText, replaceFile } from "../disk/files.ts";
+import { asJsonFile, readText, replaceFile } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
 /** Why an event left the spool unstored: three for its bound, two for `--exclude`, and one for the server's retention. */

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { asJsonFile, readText, removeFile, unlessMissing } from "../disk/files.ts";
+import { asJsonFile, readText, removeFile, unlessMissing } from "../system/disk/files.ts";
 import { type Entry, entriesIn, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 

@@ -1,6 +1,6 @@
 // A spool keeps a copy of the globs that it is being filled under, since its events can outlive the config.
 import { join } from "node:path";
-import { asJsonFile, readIfPossible, removeFile, replaceFile } from "../disk/files.ts";
+import { asJsonFile, readIfPossible, removeFile, replaceFile } from "../system/disk/files.ts";
 import { entriesIn, nameOf } from "./entry.ts";
 import { exclusionFor } from "./exclude.ts";
 import { arrivalsIn } from "./incoming.ts";

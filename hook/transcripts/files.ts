@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { AgentName } from "../../schema/agents/index.ts";
-import { followLinks } from "../disk/files.ts";
+import { followLinks } from "../system/disk/files.ts";
 import type { TranscriptFormat } from "./format.ts";
 import { claudeCode } from "./readers/claude-code.ts";
 import { codex } from "./readers/codex.ts";

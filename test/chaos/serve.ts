@@ -1,6 +1,6 @@
 // `turnlog serve` for faulty-worker.js, as a process that can be killed.
 import { join } from "node:path";
-import { startLocalWorker } from "../../cli/serve/local-worker.ts";
+import { startLocalWorker } from "../../cli/server/serve/local-worker.ts";
 import { pickSettings } from "../../schema/settings.ts";
 import { wrapWorker } from "../support/wrap-worker.ts";
 

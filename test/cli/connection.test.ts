@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { retryDelayMs } from "../../hook/http/retry-delay.ts";
+import { retryDelayMs } from "../../cli/common/retry-delay.ts";
 import { freePort, ROOT } from "../support/server.ts";
 import { serveHttp } from "./support/http-server.ts";
 import { turnlog } from "./support/run.ts";

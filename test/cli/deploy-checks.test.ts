@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { planDeploy } from "../../cli/deploy/plan.ts";
-import { readSettingChanges } from "../../cli/deploy/setting-changes.ts";
+import { planDeploy } from "../../cli/server/deploy/plan.ts";
+import { readSettingChanges } from "../../cli/server/deploy/setting-changes.ts";
 
 const SECRET = "whsec_bWFkZS11cA==";
 const CONFIG = {

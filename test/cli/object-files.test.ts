@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { ObjectFiles } from "../../cli/serve/object-files.ts";
+import { ObjectFiles } from "../../cli/server/serve/object-files.ts";
 import { removeDir, Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 

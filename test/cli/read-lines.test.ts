@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { asciiJson } from "../../cli/transfer/export-target.ts";
-import { readLines } from "../../cli/transfer/read-lines.ts";
-import { inBatches } from "../../hook/backfill/batches.ts";
+import { inBatches } from "../../cli/common/batches.ts";
+import { asciiJson } from "../../cli/server/transfer/export-target.ts";
+import { readLines } from "../../cli/server/transfer/read-lines.ts";
 import { LIMITS } from "../../schema/limits.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };

@@ -2,8 +2,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { readPauses } from "../../hook/pause.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
+import { readPauses } from "../../hook/system/pauses.ts";
 import { test as withServer } from "../hook/setting.ts";
 import { Laptop } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";

@@ -1,7 +1,7 @@
 // Records the home folder /home/dev, in the middle of two loops and an outage. record.ts runs this.
 import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeLogin } from "../../hook/login/saved.ts";
+import { writeLogin } from "../../cli/laptop/login/saved.ts";
 import { addIncoming } from "../../hook/spool/incoming.ts";
 import { Chat } from "../hook/details/chat.ts";
 import { page, problem, StandIn } from "../hook/stand-in.ts";

@@ -1,7 +1,7 @@
 import { utimesSync } from "node:fs";
 import { describe, expect } from "vitest";
-import { inBatches } from "../../hook/backfill/batches.ts";
-import { estimateTimes } from "../../hook/backfill/times.ts";
+import { inBatches } from "../../cli/common/batches.ts";
+import { estimateTimes } from "../../cli/laptop/backfill/times.ts";
 import { PRIVATE } from "../support/transcript-records.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { turn } from "../support/turn.ts";

@@ -2,8 +2,8 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, write
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
+import { hookCommand } from "../../cli/laptop/install/hook-command.ts";
 import { cursor } from "../../hook/agents/cursor.ts";
-import { hookCommand } from "../../hook/capture/hook-command.ts";
 import { eventually, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { findProgram, isRoot, NOBODY, test } from "./setting.ts";

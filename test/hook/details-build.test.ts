@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { buildDetails, turnExclusionFor, workingRoot } from "../../hook/details/build.ts";
-import { readRepository } from "../../hook/git/repository.ts";
-import { homeAt } from "../../hook/home.ts";
-import { endPause, wasPaused } from "../../hook/pause.ts";
 import { ExcludedTurns } from "../../hook/spool/excluded-turns.ts";
 import { createSpool, spoolFor } from "../../hook/spool/layout.ts";
+import { readRepository } from "../../hook/system/git/repository.ts";
+import { homeAt } from "../../hook/system/home.ts";
+import { endPause, wasPaused } from "../../hook/system/pauses.ts";
 import { TurnBuilder } from "../../hook/transcripts/turn-builder.ts";
 import { LIMITS } from "../../schema/limits.ts";
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
-import { readRepository } from "../../hook/git/repository.ts";
+import { readRepository } from "../../hook/system/git/repository.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { removeDir, scratchDir } from "../support/server.ts";
 

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { withLock } from "../../hook/disk/lock.mjs";
+import { withLock } from "../../hook/system/disk/lock.mjs";
 import { run } from "../support/laptop.ts";
 import { ROOT, removeDir, scratchDir } from "../support/server.ts";
 
@@ -12,7 +12,7 @@ const [WAITERS, ROUNDS] = [4, 30];
 /** In each round all waiters meet, and then go for a lock that a dead process left. Each logs its entry and its exit. */
 const WAITER = `
   import fs from "node:fs";
-  import { withLock } from "${pathToFileURL(join(ROOT, "hook/disk/lock.mjs"))}";
+  import { withLock } from "${pathToFileURL(join(ROOT, "hook/system/disk/lock.mjs"))}";
   process.chdir(process.argv[1]);
   for (let round = 0; round < ${ROUNDS}; round++) {
     fs.appendFileSync(round + "/met", ".");

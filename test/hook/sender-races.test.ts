@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, truncateSync, utimesSync, writeFil
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
-import { isRunning } from "../../hook/disk/lock.mjs";
+import { isRunning } from "../../hook/system/disk/lock.mjs";
 import { BUNDLE, eventually, run } from "../support/laptop.ts";
 import { removeDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";

@@ -2,8 +2,8 @@
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect } from "vitest";
+import { hookCommand } from "../../cli/laptop/install/hook-command.ts";
 import { INSTALLERS } from "../../hook/agents/index.ts";
-import { hookCommand } from "../../hook/capture/hook-command.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { findProgram, test as withServer } from "./setting.ts";

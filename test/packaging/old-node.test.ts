@@ -8,7 +8,7 @@ let folder: string;
 beforeEach(() => {
   folder = scratchDir();
   mkdirSync(join(folder, "bin"));
-  for (const path of ["scripts/run.mjs", "hook/disk/lock.mjs", "cli/modern-node.mjs"]) {
+  for (const path of ["scripts/run.mjs", "hook/system/disk/lock.mjs", "cli/modern-node.mjs"]) {
     cpSync(join(ROOT, path), join(folder, "checkout", path));
   }
   cpSync(CLI, join(folder, "package/dist/cli.mjs"));

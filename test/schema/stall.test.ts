@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { digest } from "../../hook/disk/digest.ts";
+import { digest } from "../../hook/system/disk/digest.ts";
 import { isStalled, responseShape } from "../../schema/stall.ts";
 
 const stalls = (template, values) =>

@@ -4,9 +4,9 @@ import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "jsonc-parser";
 import { INSTALLERS } from "../../hook/agents/index.ts";
-import { isRunning } from "../../hook/disk/lock.mjs";
-import { homeAt } from "../../hook/home.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
+import { isRunning } from "../../hook/system/disk/lock.mjs";
+import { homeAt } from "../../hook/system/home.ts";
 import { ROOT, removeDir, scratchDir } from "./server.ts";
 
 export const BUNDLE = join(ROOT, "dist/turnlog.mjs");

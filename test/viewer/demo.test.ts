@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { fillDemo } from "../../cli/demo/fill.ts";
-import { ServerApi } from "../../hook/http/server-api.ts";
+import { ServerApi } from "../../cli/common/server-api.ts";
+import { fillDemo } from "../../cli/server/demo/fill.ts";
 import { CLI } from "../support/server.ts";
 import { accessibilityFaults, eventually, inBrowser, overflowing, PHONE, settled, textsOf } from "./browser.ts";
 

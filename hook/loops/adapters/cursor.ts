@@ -2,7 +2,7 @@
 import type { Fields } from "../../../schema/fields.ts";
 import { readId } from "../../../schema/ids.ts";
 import { readStatus, readWorkspaceRoots, rolesOf } from "../../../schema/normalize.ts";
-import { digest } from "../../disk/digest.ts";
+import { digest } from "../../system/disk/digest.ts";
 import { type LoopAdapter, lookAtTranscript, tokensIn } from "./adapter.ts";
 
 export const cursor: LoopAdapter = {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { StopStatus } from "../../../schema/event.ts";
 import type { TranscriptTurn } from "../../../schema/transcript-turn.ts";
-import { digest } from "../../disk/digest.ts";
+import { digest } from "../../system/disk/digest.ts";
 import type { Findings, Source, TranscriptFormat } from "../format.ts";
 import { TurnBuilder } from "../turn-builder.ts";
 import { asLabel, asObject, asParts, asText, asTime, patchedPaths } from "../values.ts";

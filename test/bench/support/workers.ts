@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { startLocalWorker } from "../../../cli/serve/local-worker.ts";
+import { startLocalWorker } from "../../../cli/server/serve/local-worker.ts";
 import { Client } from "../../support/client.ts";
 import { freePort, removeDir, scratchDir } from "../../support/server.ts";
 import { wrapWorker } from "../../support/wrap-worker.ts";

@@ -1,0 +1,53 @@
+// Times, money and turns as the reading commands show them.
+
+import { oneLine } from "../../../hook/system/wording.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import type { Reader } from "./reader.ts";
+import { bold } from "./terminal.ts";
+
+const PREVIEW_CHARACTERS = 240;
+
+export type Found = Exchange & { snippet?: string };
+
+/** "2026-05-02 13:00", which is how Swedish writes it. */
+export function moment(time: string | number, timeZone: string): string {
+  return new Date(time).toLocaleString("sv", { timeZone, dateStyle: "short", timeStyle: "short" });
+}
+
+export function whole(count: number): string {
+  return count.toLocaleString("en");
+}
+
+export function dollars(cost: number | null): string {
+  if (cost === null) return "unknown";
+  if (cost > 0 && cost < 0.005) return "<$0.01";
+  return cost.toLocaleString("en", { style: "currency", currency: "USD" });
+}
+
+/** When, who, of which agent, and where. */
+export function heading(exchange: Exchange, zone: string): string {
+  const { started_at, user, agent, model, project, branch, origin } = exchange;
+  const asker = user ?? "unknown user";
+  const parts = [
+    origin === "subagent" ? `a subagent's task for ${asker}` : origin === "system" ? `the agent, for ${asker}` : asker,
+    model ? `${agent} (${model})` : agent,
+    project && (branch ? `${project} on ${branch}` : project),
+  ];
+  return [bold(moment(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
+}
+
+/** Each turn in a few lines, from the start of its prompt and its answer, or from where the search matched. */
+export function printTurns(reader: Reader, exchanges: readonly Found[], zone: string): void {
+  for (const exchange of exchanges) {
+    const { id, prompt, response, snippet } = exchange;
+    const match = snippet && oneLine(snippet, 2 * PREVIEW_CHARACTERS).replace(/⟦.*?⟧/g, bold);
+    const isInPrompt =
+      snippet && oneLine(prompt ?? "", Infinity).includes(oneLine(snippet.replace(/[⟦⟧…]/g, ""), Infinity));
+    const lines = [
+      `> ${isInPrompt ? match : oneLine(prompt ?? "(no prompt was captured)", PREVIEW_CHARACTERS)}`,
+      (!isInPrompt && match) || oneLine(response ?? "(no response was captured)", PREVIEW_CHARACTERS),
+      reader.link("exchanges", id),
+    ];
+    console.log(`${[heading(exchange, zone), ...lines].join("\n  ")}\n`);
+  }
+}

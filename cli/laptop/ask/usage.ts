@@ -1,0 +1,73 @@
+import { counted, oneLine } from "../../../hook/system/wording.ts";
+import type { Grouping, Sums, Totals } from "../../../schema/api/totals.ts";
+import { tableLines } from "../../common/table.ts";
+import { type Filters, readFilters } from "./filters.ts";
+import { dollars, whole } from "./format.ts";
+import type { Reader } from "./reader.ts";
+import { printable, printJson, remark } from "./terminal.ts";
+
+const TOKENS = ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"] as const;
+const COUNTS = ["exchanges", ...TOKENS, "unpriced", "without_usage"] as const;
+
+export type UsageOptions = Filters & {
+  groupBy: Grouping;
+  thenBy?: Grouping;
+  tz: string;
+  csv?: boolean;
+  json?: boolean;
+};
+
+export async function usage(reader: Reader, options: UsageOptions): Promise<void> {
+  const { groupBy, thenBy, tz } = options;
+  const query = { ...readFilters(options, tz), group_by: groupBy, then_by: thenBy, tz };
+  if (options.csv) {
+    const { headers, text } = await reader.fetch("/v1/stats", { ...query, format: "csv" });
+    if (!headers["content-type"]?.startsWith("text/csv")) throw reader.api.strangeAnswer();
+    return console.log(printable(text).replace(/\n$/, ""));
+  }
+  const totals = await reader.get<Totals>("/v1/stats", query, "groups");
+  if (options.json) return printJson(totals);
+  if (totals.groups.length === 0) return remark("Nothing was found.");
+
+  const groupings = thenBy ? [groupBy, thenBy] : [groupBy];
+  const header = [...groupings, "exchanges", "input", "cache read", "cache write", "output", "cost"];
+  const rows = totals.groups.map((group) => [
+    ...[group.key, group.subkey].slice(0, groupings.length).map((key) => key ?? "(unknown)"),
+    ...figures(group),
+  ]);
+  const total = addUp(totals.groups);
+  const last = ["Total", ...(thenBy ? [""] : []), ...figures(total)];
+  const table = tableLines([header.map((name) => name.toUpperCase()), ...rows, last], groupings.length);
+  const hasDays = groupings.some((grouping) => grouping === "day" || grouping === "month");
+  console.log([...table, "", ...footnotes(total, totals.unpriced_models, hasDays ? tz : null)].join("\n"));
+}
+
+function figures(sums: Sums): string[] {
+  const hasTokens = sums.without_usage < sums.exchanges;
+  const isPartial = sums.cost_usd !== null && sums.unpriced + sums.without_usage > 0;
+  return [
+    whole(sums.exchanges),
+    ...TOKENS.map((name) => (hasTokens ? whole(sums[name]) : "unknown")),
+    `${isPartial ? "at least " : ""}${dollars(sums.cost_usd)}`,
+  ];
+}
+
+function addUp(groups: readonly Sums[]): Sums {
+  const counts = COUNTS.map((name) => [name, groups.reduce((sum, group) => sum + group[name], 0)]);
+  const costs = groups.flatMap(({ cost_usd }) => cost_usd ?? []);
+  return { ...Object.fromEntries(counts), cost_usd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null };
+}
+
+function footnotes(
+  { unpriced, without_usage }: Sums,
+  models: Totals["unpriced_models"],
+  zone: string | null,
+): string[] {
+  const names = models.map((model) => oneLine(model ?? "an unknown model")).join(", ");
+  return [
+    `Cost is an estimate at list prices. Input includes both cache figures.${zone ? ` Days are those of ${zone}.` : ""}`,
+    without_usage > 0 && `Tokens and cost leave out ${counted(without_usage, "exchange")} whose tokens are unknown.`,
+    unpriced > 0 &&
+      `Cost leaves out ${counted(unpriced, "exchange")} of models without a price: ${names}. The server's TURNLOG_PRICES adds prices.`,
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,156 @@
+import fs from "node:fs";
+import { INSTALLERS, installerNamed } from "../../../hook/agents/index.ts";
+import type { InstallerTable } from "../../../hook/agents/table.ts";
+import { describeOtherSpools } from "../../../hook/spool/backlog.ts";
+import { accountUntil, readAccountedUntil } from "../../../hook/spool/last-call.ts";
+import { spoolFor } from "../../../hook/spool/layout.ts";
+import { recordFailure } from "../../../hook/spool/record.ts";
+import { type Config, readConfig, writeConfig } from "../../../hook/system/config.ts";
+import { errorMessage, makePrivateDir } from "../../../hook/system/disk/files.ts";
+import type { Home } from "../../../hook/system/home.ts";
+import type { Identity } from "../../../schema/api/token.ts";
+import { describeHistory } from "../backfill/find.ts";
+import { withSpoolHeld } from "../take-over.ts";
+import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
+import { chooseConfig, type InstallOptions } from "./choose-config.ts";
+import { entriesFor } from "./entries.ts";
+import { inspectSettings } from "./inspect.ts";
+import { writeOwnFiles } from "./own-files.ts";
+import { type Edited, register } from "./settings.ts";
+import {
+  agentFolder,
+  leftAlone,
+  missingPaths,
+  readSettings,
+  registrationAt,
+  type SettingsFile,
+  settingsPaths,
+  writeSettings,
+} from "./settings-file.ts";
+
+/** One settings file of one agent. */
+type Target = { agent: InstallerTable; path: string };
+
+const READS_TRANSCRIPTS =
+  "When a turn ends, its transcript is read for what the agent said, its tokens and the paths that it edited, and git " +
+  "for the repository, branch and commit. File contents, tool input and output, and thoughts are never taken from a " +
+  'transcript. "turnlog install --no-transcripts" stops the reading of transcripts.';
+const READS_ONLY_GIT = "Transcripts are not read. When a turn ends, git is read for the repository, branch and commit.";
+
+export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
+  if (process.platform !== "win32" && home.user.includes("\\")) {
+    throw new Error(`Node cannot run a file whose path holds a backslash, as ${home.user} does. Rename that folder.`);
+  }
+  const previous = readPrevious(home, options);
+  const config = chooseConfig(home, options, previous);
+  const faults: string[] = [];
+  const attempt = (target: Target, step: typeof registerAt | typeof plan): boolean => {
+    try {
+      step(home, target, config);
+      return true;
+    } catch (error) {
+      faults.push(leftAlone(target.path, error));
+      return false;
+    }
+  };
+  const targets = chooseAgents(home, options, config)
+    .flatMap((agent) => settingsPaths(home, agent, config).map((path) => ({ agent, path })))
+    .filter((target) => attempt(target, plan));
+  if (targets.length === 0) throw new Error(faults.join("\n"));
+  const identity = await identify(config, previous);
+
+  makePrivateDir(home.root);
+  await withSpoolHeld(home, () => {
+    writeOwnFiles(home, config, bundle);
+    if (identity) recordFailure(spoolFor(home, config.url), null);
+    for (const target of targets) attempt(target, registerAt);
+  });
+  report(home, config, identity);
+  if (faults.length > 0) throw new Error(faults.join("\n"));
+}
+
+/** A damaged config is replaced, but only by a command that gives the server again. */
+function readPrevious(home: Home, options: InstallOptions): Config | null {
+  try {
+    return readConfig(home);
+  } catch (error) {
+    if (options.url === undefined) throw error;
+    console.error(`${home.config} was damaged, so of the earlier options only --exclude is kept.`);
+    return null;
+  }
+}
+
+/** Agents that are set up already are always brought up to date, since all share one config. */
+function chooseAgents(home: Home, options: InstallOptions, config: Config): InstallerTable[] {
+  const wanted = namedAgents(options.agent) ?? INSTALLERS.filter((agent) => fs.existsSync(agentFolder(home, agent)));
+  const agents = INSTALLERS.filter((agent) => wanted.includes(agent) || agent.name in config.agents);
+  return agents.length > 0 ? agents : [requireInstaller("cursor")];
+}
+
+/** The agents of `--agent`, if it was given. */
+export function namedAgents(typed: readonly string[] | undefined): InstallerTable[] | undefined {
+  return typed && [...new Set(typed.flatMap((names) => names.split(",")).map(requireInstaller))];
+}
+
+function requireInstaller(name: string): InstallerTable {
+  const agent = installerNamed(name);
+  if (agent) return agent;
+  throw new Error(`No agent is named "${name}". --agent takes ${INSTALLERS.map((known) => known.name).join(", ")}.`);
+}
+
+/** A URL and token that passed once need not pass again, so that an exclusion can be added offline. */
+async function identify(config: Config, previous: Config | null): Promise<Identity | null> {
+  try {
+    return await checkServer(config);
+  } catch (error) {
+    if (config.url !== previous?.url || config.token !== previous.token) throw error;
+    console.error(`Warning: ${errorMessage(error)} Installing all the same, since the URL and token are unchanged.`);
+    return null;
+  }
+}
+
+function plan(home: Home, { agent, path }: Target, config: Config): Edited & { file: SettingsFile } {
+  const file = readSettings(path);
+  const created = registrationAt(config, agent, path)?.created_members;
+  return { file, ...register(file.text, entriesFor(home, agent, config), agent.requiredSettings, created) };
+}
+
+/** It plans afresh, since the agent may have written its settings while the server was being checked. */
+function registerAt(home: Home, { agent, path }: Target, config: Config): void {
+  const { file, text, created } = plan(home, { agent, path }, config);
+  const earlier = registrationAt(config, agent, path);
+  const created_paths = [...new Set([...missingPaths(path), ...(earlier?.created_paths ?? [])])];
+  writeSettings(file, text);
+  const others = config.agents[agent.name]?.filter((registration) => registration !== earlier) ?? [];
+  config.agents[agent.name] = [
+    ...others,
+    { settings_file: path, created_paths, created_members: [...new Set(created)] },
+  ];
+  config.reading_since = { [agent.name]: new Date().toISOString(), ...config.reading_since };
+  writeConfig(home, config);
+  console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
+  const spool = spoolFor(home, config.url);
+  if (readAccountedUntil(spool, agent.name) === null) accountUntil(spool, agent.name, Date.now());
+  const { obstacle, missingTrust, risks } = inspectSettings(agent, { ...file, text });
+  const notes = [
+    obstacle && `Warning: this takes no effect yet. ${obstacle}`,
+    agent.afterInstall,
+    missingTrust,
+    ...risks,
+  ];
+  for (const note of notes) if (note) console.log(`  ${note}`);
+}
+
+function report(home: Home, config: Config, identity: Identity | null): void {
+  const user = identity?.user ?? config.user;
+  console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
+  console.log(config.transcripts ? READS_TRANSCRIPTS : READS_ONLY_GIT);
+  if (config.exclude.length > 0) {
+    console.log(`Never sent: events from ${config.exclude.join(", ")}, and events that name no workspace.`);
+  }
+  for (const line of describeOtherSpools(home, config.url)) console.log(line);
+  if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
+  if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
+  console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
+  console.log(describeHistory(home, config));
+}

@@ -1,0 +1,34 @@
+import { countWaiting } from "../../hook/spool/backlog.ts";
+import { spoolFor } from "../../hook/spool/layout.ts";
+import { hasPending } from "../../hook/spool/pending.ts";
+import { announceSender, wakeSender } from "../../hook/spool/wake.ts";
+import { readConfigIfSound } from "../../hook/system/config.ts";
+import { Lock } from "../../hook/system/disk/lock.mjs";
+import type { Home } from "../../hook/system/home.ts";
+
+/** Runs a command with the spool to itself. The detached sender gives way, and is started again if events wait. */
+export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Result> | Result): Promise<Result> {
+  const commandLock = await waitFor(home.commandLock, "another turnlog command to finish");
+  const senderLock = await waitFor(home.senderLock, "the sender to stop");
+  try {
+    announceSender(home, process.pid);
+    return await work();
+  } finally {
+    announceSender(home, null);
+    senderLock.release();
+    commandLock.release();
+    const config = readConfigIfSound(home);
+    const spool = config && spoolFor(home, config.url);
+    if (spool && (countWaiting(spool) > 0 || hasPending(spool))) await wakeSender(home);
+  }
+}
+
+function waitFor(path: string, what: string): Promise<Lock> {
+  let isAnnounced = false;
+  const onWait = (waitedMs: number): void => {
+    if (isAnnounced || waitedMs < 3000) return;
+    isAnnounced = true;
+    console.error(`Waiting for ${what}`);
+  };
+  return Lock.wait(path, { onWait });
+}

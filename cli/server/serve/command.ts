@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import { shellWord } from "../../../hook/system/shell.ts";
+import { pickSettings, readSettings, type Settings } from "../../../schema/settings.ts";
+import { assertSignInSettings } from "../../../schema/sign-in-settings.ts";
+import { continueOnModernNode, packagePath } from "../../package-root.ts";
+import { fillDemo } from "../demo/fill.ts";
+import { DEMO_SETTINGS } from "../demo/prices.ts";
+import { installLine, signInSteps } from "../install-line.ts";
+import { startLocalWorker } from "./local-worker.ts";
+import { assertPortFree, readPort } from "./port.ts";
+import { claimStateDir, keptAdminToken, stateDirPath } from "./state-dir.ts";
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description("run the Worker on this machine, with no Cloudflare account")
+    .option("--demo", "use a separate store, filled with synthetic turns")
+    .addHelpText("after", "\nReads PORT (8787), TURNLOG_STATE_DIR and the TURNLOG_ settings from the environment.")
+    .action(serve);
+}
+
+async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
+  await continueOnModernNode();
+  const port = readPort(process.env.PORT);
+  await assertPortFree(port);
+  const stateDir = stateDirPath(demo);
+  await claimStateDir(stateDir, port);
+
+  // workerd has no jurisdictions, and the data stays on this machine anyway.
+  const { TURNLOG_JURISDICTION: _, ...given } = pickSettings<string | undefined>(process.env);
+  const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
+  // Synthetic turns must not reach a team's real targets, nor be too old to keep.
+  const settings = { ...(demo ? DEMO_SETTINGS : given), TURNLOG_ADMIN_TOKEN: token };
+  const signIn = checkSignIn(readSettings(settings));
+
+  const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
+  if (demo) await fillDemo(url, token);
+  console.log(`
+turnlog is running. Ctrl+C stops it.
+
+  URL    ${url}
+  Token  ${token}
+  Data   ${stateDir}
+
+${demo ? "Open the URL in a browser, and sign in with the token. Every turn there is synthetic." : signIn ? signInSteps(url) : nextSteps(url, token)}
+`);
+}
+
+/** Whether people can sign in. A mistake there is only told, since events are taken all the same. */
+function checkSignIn(settings: Settings): boolean {
+  try {
+    assertSignInSettings(settings);
+    return settings.TURNLOG_OIDC_ISSUER !== undefined;
+  } catch (error) {
+    console.error(`Nobody can sign in: ${(error as Error).message}`);
+    return false;
+  }
+}
+
+function nextSteps(url: string, token: string): string {
+  return `Next, in another terminal, install the hook:
+  ${installLine(url, token)}
+
+Then give your agent a prompt, and open the URL in a browser, or:
+  curl -H ${shellWord(`Authorization: Bearer ${token}`)} ${url}/v1/exchanges`;
+}
