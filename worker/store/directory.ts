@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { UNWRITTEN_PREFIX } from "../../schema/store-files.ts";
 import { DAY } from "../../schema/time.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { digest } from "../core/text/digest.ts";
@@ -39,6 +40,8 @@ export type Placement = {
   /** The size of all closed volumes together. */
   closedBytes: number;
   openVolume: number | null;
+  /** Those of `volumes` that have taken no write yet. A directory of release 0.2.0 leaves this out. */
+  unwritten?: number[];
 };
 
 /** The one object that knows the volumes, where each exchange, note and conversation is, and every erasure. */
@@ -95,8 +98,13 @@ export class Directory extends DurableObject {
         db,
         items.flatMap(({ subjects }) => subjects),
       );
-      return { volumes, erasures, closedBytes, openVolume };
+      const unwritten = [...new Set(volumes)].filter((volume) => this.ctx.storage.kv.get(UNWRITTEN_PREFIX + volume));
+      return { volumes, erasures, closedBytes, openVolume, unwritten };
     });
+  }
+
+  markWritten(volume: number): void {
+    this.ctx.storage.kv.delete(UNWRITTEN_PREFIX + volume);
   }
 
   /** Sends new turns to a new volume, and with them any of `unwritten` that this one was too full to take. */
@@ -168,7 +176,9 @@ export class Directory extends DurableObject {
     const newest = this.#db.first<VolumeEntry>("SELECT * FROM volumes ORDER BY number DESC LIMIT 1");
     if (newest?.closed_bytes === null) return newest.number;
     this.#db.run("INSERT INTO volumes (first_at, last_at) VALUES (?, 0)", Number.MAX_SAFE_INTEGER);
-    return this.#openVolume();
+    const opened = this.#openVolume();
+    this.ctx.storage.kv.put(UNWRITTEN_PREFIX + opened, true);
+    return opened;
   }
 
   #widenSpan(volume: number, times: number[]): void {

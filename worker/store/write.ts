@@ -28,13 +28,14 @@ export async function writeAll<Item, Result>(
   if (items.length === 0) return [];
   const { directory } = objects;
   const { placingOf, put, cutoff, volumeMegabytes } = writing;
-  const { volumes, erasures, closedBytes, openVolume } = await directory.place(items.map(placingOf));
+  const { volumes, erasures, closedBytes, openVolume, unwritten } = await directory.place(items.map(placingOf));
   const isPaidPlan = closedBytes > FREE_PLAN_STORE_MB * MEGABYTE;
   const closingBytes = (volumeMegabytes ?? (isPaidPlan ? PAID_PLAN_VOLUME_MB : FREE_PLAN_VOLUME_MB)) * MEGABYTE;
 
   const putIn = async (number: number, own: Item[]): Promise<Result[]> => {
     try {
       const { results, bytes } = await put(objects.volume(number), own, { erasures, cutoff });
+      if (unwritten?.includes(number)) await directory.markWritten(number);
       if (number === openVolume && bytes >= closingBytes) await directory.close(number, bytes);
       return results;
     } catch (error) {

@@ -1,12 +1,13 @@
 // Locally, workerd keeps each Durable Object, and D1, in a SQLite file. This is the upkeep that Cloudflare does by itself.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
+import { assertNoFileLost } from "./lost-files.ts";
+import { filesIn, hasTable, OBJECT_FILE, withDatabase } from "./sqlite-files.ts";
 
-const OBJECT_FILE = /^[0-9a-f]{64}\.sqlite$/;
 /** What an object leaves once it has deleted its state. */
 const EMPTY_FILE_BYTES = 4096;
 const SET_ASIDE = ".empty";
@@ -27,13 +28,14 @@ export class ObjectFiles {
     this.#workerName = workerName;
   }
 
-  /** Call this while workerd is not running. */
+  /** Call this while workerd is not running. It throws if the store has lost a file. */
   async prepareForStart(): Promise<void> {
+    assertNoFileLost((className) => this.#folderOf(className));
     for (const folder of this.#shortLivedFolders()) {
       await settleSetAside(folder);
       spreadOverdueAlarms(folder);
     }
-    for (const path of filesIn(this.#folderOf("Volume"))) withDatabase(path, rewriteIfErased);
+    for (const path of filesIn(this.#folderOf("Volume"))) tidy(path, rewriteIfErased);
     this.rewriteEmptiedD1();
   }
 
@@ -54,7 +56,7 @@ export class ObjectFiles {
   /** Once the upgrade has emptied the first release's database, its text is still in the file's unused space. */
   rewriteEmptiedD1(): void {
     for (const path of filesIn(join(this.#dataDir, "d1/miniflare-D1DatabaseObject"))) {
-      withDatabase(path, (database) => {
+      tidy(path, (database) => {
         if (hasTable(database, "exchanges") && !database.prepare("SELECT 1 FROM exchanges").get()) rewrite(database);
       });
     }
@@ -73,7 +75,7 @@ export class ObjectFiles {
 function spreadOverdueAlarms(folder: string): void {
   const path = join(folder, "metadata.sqlite");
   if (!existsSync(path)) return;
-  withDatabase(path, (database) => {
+  tidy(path, (database) => {
     if (!hasTable(database, "_cf_ALARM")) return;
     const nanoseconds = (ms: number): bigint => BigInt(ms) * 1_000_000n;
     database
@@ -124,28 +126,11 @@ function rewrite(database: DatabaseSync): void {
   database.exec("PRAGMA busy_timeout = 5000; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
-function hasTable(database: DatabaseSync, name: string): boolean {
-  return database.prepare("SELECT 1 FROM sqlite_master WHERE name = ?").get(name) !== undefined;
-}
-
-function filesIn(folder: string): string[] {
-  return existsSync(folder)
-    ? readdirSync(folder)
-        .filter((name) => OBJECT_FILE.test(name))
-        .map((name) => join(folder, name))
-    : [];
-}
-
 /** Upkeep that fails, as on a full disk, is reported and does not keep the server from starting. */
-function withDatabase(path: string, work: (database: DatabaseSync) => void): void {
-  let database: DatabaseSync | undefined;
+function tidy(path: string, work: (database: DatabaseSync) => void): void {
   try {
-    // Loaded late: the command starts on Node 20, which lacks it.
-    database = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(path);
-    work(database);
+    withDatabase(path, work);
   } catch (error) {
     console.error(`Could not tidy ${path}: ${(error as Error).message}`);
-  } finally {
-    database?.close();
   }
 }
