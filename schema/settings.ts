@@ -4,6 +4,8 @@ import { Problem } from "./problem.ts";
 export const FREE_PLAN_STORE_MB = 5000;
 const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high"] as const;
 export type Jurisdiction = (typeof JURISDICTIONS)[number] | "none";
+/** Cloudflare's location hints for Durable Objects. */
+const REGIONS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"] as const;
 
 /** Header values cannot carry anything else reliably. */
 const VISIBLE_ASCII = /^[\x21-\x7e]*$/;
@@ -80,6 +82,12 @@ const settingsSchema = z.object({
     .trim()
     .toLowerCase()
     .pipe(z.enum([...JURISDICTIONS, "none"], `must be ${JURISDICTIONS.join(", ")} or none`))
+    .optional(),
+  TURNLOG_REGION: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(REGIONS, `must be one of ${REGIONS.join(", ")}`))
     .optional(),
   TURNLOG_REDACT_PATTERNS: patterns.default([]),
   TURNLOG_PRICES: prices.default(new Map()),

@@ -40,3 +40,9 @@ export function configurationOf(env: SettingsEnv): Configuration {
   };
   return latest;
 }
+
+/** Where an object that the whole team shares is made. Without a hint it lands near its first caller, and it never moves. */
+export function locationOf(env: SettingsEnv): DurableObjectNamespaceGetDurableObjectOptions {
+  const locationHint = configurationOf(env).settings.TURNLOG_REGION;
+  return locationHint ? { locationHint } : {};
+}

@@ -6,14 +6,16 @@ export function watchObjects(namespace, around, prefix = "") {
   return {
     // workerd has no jurisdictions. Like a real one, this gives every name another object.
     jurisdiction: (name) => watchObjects(namespace, around, `${prefix}${name}/`),
-    getByName: (object) =>
+    getByName: (object, location) =>
       new Proxy(
         {},
         {
           get:
             (_, method) =>
             (...args) =>
-              around({ object, method, args }, () => namespace.getByName(prefix + object)[method](...args)),
+              around({ object, method, args, location, prefix }, () =>
+                namespace.getByName(prefix + object)[method](...args),
+              ),
         },
       ),
   };

@@ -3,7 +3,7 @@ import { LIMITS } from "../../schema/limits.ts";
 import { compareText } from "../../schema/measure.ts";
 import { DAY, SECOND } from "../../schema/time.ts";
 import type { Keyed, RegistryLine } from "../core/import/line-schema.ts";
-import { REGISTRY_NAME, ReportKeeper } from "../health/report-keeper.ts";
+import { ReportKeeper, registryIn } from "../health/report-keeper.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed } from "./audit-log.ts";
@@ -26,7 +26,7 @@ export const BACKUP_PARTS = ["tokens", "people", "audit"] as const;
 export type BackupPart = (typeof BACKUP_PARTS)[number];
 
 export function registryOf(env: AuthEnv): DurableObjectStub<Registry> {
-  return env.REGISTRY.getByName(REGISTRY_NAME);
+  return registryIn(env);
 }
 
 /**

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { isoTime } from "../../schema/time.ts";
+import { locationOf, type SettingsEnv } from "../settings.ts";
 import { combineLaptops, type Lockout } from "./laptops.ts";
 import { RecentRecords } from "./recent-records.ts";
 import { LISTED_KINDS, type ListedKind, type Report, type ReportItem } from "./report-kinds.ts";
@@ -8,7 +9,12 @@ import { countWaiting, keepWaiting } from "./waiting-forwards.ts";
 type Lists = { [Kind in ListedKind]: ReportItem<Kind>[] };
 export type Trouble = Lists & { acknowledgedUntil: string | null };
 
-export const REGISTRY_NAME = "registry";
+/** The registry, as whichever part of it the caller's binding names. */
+export function registryIn<Stub>(
+  env: SettingsEnv & { REGISTRY: { getByName(name: string, options: ReturnType<typeof locationOf>): Stub } },
+): Stub {
+  return env.REGISTRY.getByName("registry", locationOf(env));
+}
 
 const ACKNOWLEDGED_KEY = "acknowledged_until";
 const KINDS = Object.keys(LISTED_KINDS) as ListedKind[];

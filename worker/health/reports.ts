@@ -8,7 +8,7 @@ import { logFailure } from "../log.ts";
 import type { StoreEnv } from "../store/open.ts";
 import { withoutErasedUsers } from "./erased-users.ts";
 import type { LaptopRecord, Lockout } from "./laptops.ts";
-import { REGISTRY_NAME, type ReportKeeper } from "./report-keeper.ts";
+import { type ReportKeeper, registryIn } from "./report-keeper.ts";
 import { type Dated, REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
 
 export type HealthEnv = StoreEnv & { REGISTRY: Pick<DurableObjectNamespace<ReportKeeper>, "getByName"> };
@@ -98,7 +98,7 @@ export async function handOverReports(env: HealthEnv): Promise<void> {
   waiting = {};
   if (Object.keys(report).length === 0) return;
   const allowed = await withoutErasedUsers(env, report);
-  await env.REGISTRY.getByName(REGISTRY_NAME)
+  await registryIn(env)
     .report(allowed)
     .catch((error) => logFailure("reporting", error));
 }

@@ -7,7 +7,7 @@ import type { Erasures } from "../core/erasures.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
-import { type ObjectBindings, type Objects, objectsIn } from "./objects.ts";
+import { isJurisdictionError, type ObjectBindings, type Objects, objectsIn } from "./objects.ts";
 import { removeExpired, sweepDirectory } from "./retention.ts";
 import { Store } from "./store.ts";
 import { inspect } from "./upgrade/first-release-database.ts";
@@ -102,14 +102,28 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
     return likelyJurisdiction;
   }
 
-  /** The first choice lasts. A setting can replace it only while the store is empty, since objects cannot move. */
+  /** The choice follows the setting while the store is empty. After that it lasts, since objects cannot move. */
   async #chooseJurisdiction(likely: Jurisdiction): Promise<Jurisdiction> {
     const kept = this.#kv.get<Jurisdiction>("jurisdiction");
-    const chosen =
-      configurationOf(this.env).settings.TURNLOG_JURISDICTION ?? (likely === "none" ? (kept ?? likely) : likely);
-    if (chosen === kept || (kept && !(await objectsIn(this.env, kept).directory.size()).isEmpty)) return kept;
+    // The first release's data goes where it was first found to belong.
+    const unset = likely === "none" && this.#kv.get("upgrade") ? (kept ?? likely) : likely;
+    const chosen = configurationOf(this.env).settings.TURNLOG_JURISDICTION ?? unset;
+    if (chosen === kept || (kept && (await this.#hasData(kept)))) return kept;
+    // This throws if Cloudflare refuses the jurisdiction, so such a choice is never kept.
+    // The first release's own is known to work, and must be kept before any other call is let in.
+    if (chosen !== unset) await objectsIn(this.env, chosen).directory.size();
     this.#kv.put("jurisdiction", chosen);
     return chosen;
+  }
+
+  /** Nothing can have been stored in a jurisdiction that is refused. Any other failure leaves the question open. */
+  async #hasData(jurisdiction: Jurisdiction): Promise<boolean> {
+    try {
+      return !(await objectsIn(this.env, jurisdiction).directory.size()).isEmpty;
+    } catch (error) {
+      if (isJurisdictionError(error)) return false;
+      throw error;
+    }
   }
 
   /** Does one step, and returns how long to pause before the next. */

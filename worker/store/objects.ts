@@ -1,5 +1,6 @@
 import type { Jurisdiction } from "../../schema/settings.ts";
 import { SECOND } from "../../schema/time.ts";
+import { locationOf, type SettingsEnv } from "../settings.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import type { Directory } from "./directory.ts";
 import type { Volume } from "./volume/volume.ts";
@@ -17,19 +18,28 @@ export type Remote<Instance> = {
 
 export type Objects = { directory: Remote<Directory>; volume: (number: number) => Remote<Volume> };
 
-export function objectsIn(env: ObjectBindings, jurisdiction: Jurisdiction): Objects {
+export function objectsIn(env: ObjectBindings & SettingsEnv, jurisdiction: Jurisdiction): Objects {
   const within = (all: DurableObjectNamespace): DurableObjectNamespace =>
     jurisdiction === "none" ? all : all.jurisdiction(jurisdiction);
   return {
-    directory: remote(within(env.DIRECTORY), "directory"),
-    volume: (number) => remote(within(env.VOLUMES), `volume-${number}`),
+    directory: remote(within(env.DIRECTORY), "directory", locationOf(env)),
+    volume: (number) => remote(within(env.VOLUMES), `volume-${number}`, locationOf(env)),
   };
 }
 
+/** Whether the platform refused the jurisdiction itself, as it does one that the account may not use. */
+export function isJurisdictionError(error: unknown): boolean {
+  return error instanceof Error && /jurisdiction/i.test(error.message) && !Object(error).retryable;
+}
+
 /** Each call gets a new stub, a deadline, and the retries that the platform asks for. So every method must be safe to repeat. */
-export function remote<Instance>(namespace: DurableObjectNamespace, name: string): Remote<Instance> {
+export function remote<Instance>(
+  namespace: DurableObjectNamespace,
+  name: string,
+  location: DurableObjectNamespaceGetDurableObjectOptions,
+): Remote<Instance> {
   const call = (method: string | symbol, args: unknown[]): Promise<unknown> =>
-    Reflect.get(namespace.getByName(name), method)(...args);
+    Reflect.get(namespace.getByName(name, location), method)(...args);
   return new Proxy({} as Remote<Instance>, {
     get:
       (_, method) =>

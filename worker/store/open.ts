@@ -1,9 +1,9 @@
 import { Problem } from "../../schema/problem.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { SECOND } from "../../schema/time.ts";
-import { configurationOf } from "../settings.ts";
+import { configurationOf, locationOf } from "../settings.ts";
 import type { DeferredErasure, Housekeeper, HousekeeperEnv, Progress } from "./housekeeper.ts";
-import { objectsIn, remote } from "./objects.ts";
+import { isJurisdictionError, objectsIn, remote } from "./objects.ts";
 import { Store } from "./store.ts";
 
 const LONGEST_RETRY_SECONDS = 60;
@@ -20,7 +20,14 @@ export async function openStore(env: StoreEnv, erasure?: DeferredErasure): Promi
   const { settings } = configurationOf(env);
   const namespace = env.HOUSEKEEPER;
   if (opened?.settings === settings && opened.namespace === namespace) return opened.store;
-  const { jurisdiction, upgrade } = await remote<Housekeeper>(namespace, "housekeeper").prepare(erasure);
+  const housekeeper = remote<Housekeeper>(namespace, "housekeeper", locationOf(env));
+  const { jurisdiction, upgrade } = await housekeeper.prepare(erasure).catch((error) => {
+    if (!isJurisdictionError(error)) throw error;
+    throw new Problem(
+      "not_configured",
+      "TURNLOG_JURISDICTION is one that Cloudflare refuses to this account. Set another, or none.",
+    );
+  });
   if (upgrade) throw upgradeProblem(upgrade, erasure !== undefined);
   if (jurisdiction !== (settings.TURNLOG_JURISDICTION ?? jurisdiction)) {
     const detail = `TURNLOG_JURISDICTION cannot change once there is data. Unset it, or set it to ${jurisdiction}.`;

@@ -14,6 +14,8 @@ import { Wrangler } from "./wrangler.ts";
 
 type DeployOptions = SettingOptions & { name?: string; wait: number };
 
+const PLACING_SETTINGS = ["TURNLOG_JURISDICTION", "TURNLOG_REGION"];
+
 export function addDeployCommand(program: Command): void {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   program
@@ -44,11 +46,13 @@ async function deploy(options: DeployOptions): Promise<void> {
   const plan = planDeploy(config, databases, live, wanted);
 
   wrangler.configure(withBindings(config, plan.database, live ?? []));
-  const { TURNLOG_JURISDICTION } = plan.changes;
-  if (live && TURNLOG_JURISDICTION) {
+  const placing = Object.entries(plan.changes).filter(([name, value]) => PLACING_SETTINGS.includes(name) && value);
+  if (live && placing.length > 0) {
     // Before the upload, since the new Worker begins to move the data at its first request.
-    console.error(`Keeping the store in the jurisdiction ${TURNLOG_JURISDICTION}`);
-    await changeSettings(wrangler, { TURNLOG_JURISDICTION });
+    console.error(
+      `Placing the store by ${placing.map((pair) => pair.join("=")).join(" and ")}. What is stored does not move.`,
+    );
+    await changeSettings(wrangler, Object.fromEntries(placing));
   }
   console.error(`Uploading the Worker ${config.name}`);
   const url = await uploadWorker(wrangler);
