@@ -2,7 +2,8 @@
 import type { AgentName } from "./agents/index.ts";
 import type { Attachment, StopStatus, ToolCall, Usage } from "./event.ts";
 
-export type Origin = "user" | "subagent" | "system";
+/** Who gave the prompt. A `plan` is the agent's own, which the person approved. */
+export type Origin = "user" | "subagent" | "system" | "plan";
 
 /** `input_tokens` includes both cache figures, and `output_tokens` includes reasoning. Null is unknown. */
 export type TranscriptUsage = Usage & {
@@ -24,6 +25,8 @@ export type TranscriptIteration = { usage: TranscriptUsage | null; files_edited:
 export type TranscriptTurn = {
   agent: AgentName;
   agent_version: string | null;
+  /** It rises whenever turnlog learns to read this agent's history better. */
+  reader_version: number;
   generation_id: string;
   /** True when the agent's hooks give the turn this id. Otherwise it is derived from the transcript, and stable. */
   hooks_know_id: boolean;
@@ -32,7 +35,9 @@ export type TranscriptTurn = {
   /** The turn was read from a fork's copy, where `conversation_id` may be the fork's. */
   copied: boolean;
   origin: Origin;
-  /** What was typed: several if more was typed during the turn, and none for a compaction. */
+  /** For a `plan`: the conversation that made it, if that is known. */
+  planned_in: string | null;
+  /** All that was typed, in order: also corrections, answers to questions, and messages in mid-turn. */
   prompts: string[];
   attachments: Attachment[];
   messages: TranscriptMessage[];

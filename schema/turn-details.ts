@@ -23,6 +23,8 @@ export type TurnDetails = {
   transcript: TranscriptTurn | null;
   /** Of the root that was edited, or else the first. Null outside a repository. */
   checkout: Checkout | null;
+  /** In a back-fill: the turn may have run during a pause, so it only adds to an exchange that hooks made of it. */
+  fills_only?: true;
   /** Why a transcript that should have had the turn did not give it. */
   problem: { cause: (typeof TRANSCRIPT_PROBLEMS)[number]; agent_version: string | null } | null;
 };

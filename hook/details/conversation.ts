@@ -1,9 +1,9 @@
 // What the sender remembers of a conversation between its events: a small file of ids, times, paths and digests.
 import fs from "node:fs";
 import { join } from "node:path";
+import { shortDigest } from "../../schema/short-digest.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import type { Spool } from "../spool/layout.ts";
-import { digest } from "../system/disk/digest.ts";
 import { namesIn, readIfPossible, removeFile, replaceFile, unlessMissing } from "../system/disk/files.ts";
 import type { Repository } from "../system/git/repository.ts";
 import type { Ending, HookEvent } from "./hook-event.ts";
@@ -109,5 +109,5 @@ export function findOrAdd(turns: KnownTurn[], id: string, from: number, isSubage
 }
 
 function pathOf(spool: Spool, { agent, conversationId, generationId }: Ids): string {
-  return join(spool.conversations, digest(`${agent} ${conversationId ?? generationId}`));
+  return join(spool.conversations, shortDigest(`${agent} ${conversationId ?? generationId}`));
 }

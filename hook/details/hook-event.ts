@@ -4,9 +4,9 @@ import type { Role } from "../../schema/agents/table.ts";
 import { decode } from "../../schema/decode.ts";
 import { readConversationId, readGenerationId } from "../../schema/ids.ts";
 import { endOf, isStopHookActive, readWorkspaceRoots, recognize, rolesOf } from "../../schema/normalize.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import type { Entry } from "../spool/entry.ts";
-import { digest } from "../system/disk/digest.ts";
 
 /** The end of an answer. Agents join a turn's messages in different ways, but all end with the last. */
 export type Ending = { length: number; digest: string };
@@ -71,11 +71,11 @@ export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
 }
 
 export function promptDigest(prompt: string): string {
-  return digest(prompt.replace(/\s+/g, ""));
+  return shortDigest(prompt.replace(/\s+/g, ""));
 }
 
 /** The last characters of a text, white space aside. */
 export function endingOf(text: string, characters: number): Ending {
   const end = text.replace(/\s+/g, "").slice(-characters);
-  return { length: end.length, digest: digest(end) };
+  return { length: end.length, digest: shortDigest(end) };
 }

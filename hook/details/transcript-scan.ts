@@ -1,10 +1,10 @@
 // One scan of a transcript and of git, after an event. It queues the details that are new.
 import { dirname, sep } from "node:path";
 import { tableOf } from "../../schema/agents/index.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import type { Config } from "../system/config.ts";
-import { digest } from "../system/disk/digest.ts";
 import { followLinks } from "../system/disk/files.ts";
 import type { Repository } from "../system/git/repository.ts";
 import { agentFolders, checkTranscript, readTurn, type Transcript } from "../transcripts/index.ts";
@@ -155,7 +155,7 @@ export class TranscriptScan {
   #queue(details: TurnDetails, alsoNew: unknown[], turn: TranscriptTurn | null = details.transcript): void {
     const { sent } = this.#conversation;
     const id = details.generation_id;
-    const digests = [digestOf(id, turn), ...alsoNew.map((part) => digest(JSON.stringify([id, part])))];
+    const digests = [digestOf(id, turn), ...alsoNew.map((part) => shortDigest(JSON.stringify([id, part])))];
     const unsent = [...new Set(digests)].filter((each) => !sent.includes(each));
     if (unsent.length === 0) return;
     this.#context.queue(details, this.#event);
@@ -209,5 +209,5 @@ export function transcriptPathOf({ ends, subagentPath, transcriptPath }: HookEve
 function digestOf(id: string, turn: TranscriptTurn | null): string {
   const { prompts, messages, usage, files_edited, stop_status } = turn ?? {};
   const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);
-  return digest(JSON.stringify([id, prompts?.length, sizes, usage, files_edited?.length, stop_status]));
+  return shortDigest(JSON.stringify([id, prompts?.length, sizes, usage, files_edited?.length, stop_status]));
 }

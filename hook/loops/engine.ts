@@ -1,5 +1,5 @@
 // Runs a workspace's rules over one event. Pure: apply.ts reads, writes and waits.
-import { digest } from "../system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
 import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";
@@ -139,12 +139,12 @@ function activityOf(event: LoopEvent): string | null {
 /** A stop can carry the next turn's id, so its count is part of what it is. */
 function identityOf(event: LoopEvent): string | null {
   const ids = [event.conversation, event.generation];
-  if (event.kind === "prompt") return digest(JSON.stringify([...ids, event.text]));
-  return event.kind === "stop" ? digest(JSON.stringify([...ids, event.status, event.loopCount])) : null;
+  if (event.kind === "prompt") return shortDigest(JSON.stringify([...ids, event.text]));
+  return event.kind === "stop" ? shortDigest(JSON.stringify([...ids, event.status, event.loopCount])) : null;
 }
 
 function echoOf(event: LoopEvent, text: string): string {
-  return digest(JSON.stringify([event.conversation, text.trim()]));
+  return shortDigest(JSON.stringify([event.conversation, text.trim()]));
 }
 
 function remember(digests: string[], latest: string | null, limit: number): string[] {

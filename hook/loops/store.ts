@@ -2,7 +2,7 @@
 // all over is renamed.
 import fs from "node:fs";
 import { join } from "node:path";
-import { digest } from "../system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import {
   errorMessage,
   makePrivateDir,
@@ -39,12 +39,12 @@ export function readRuleSets(home: Home): { sets: RuleSet[]; damaged: Damage[] }
 }
 
 export function writeRuleSet(home: Home, set: RuleSet): void {
-  const stem = join(home.loops, digest(set.folder));
+  const stem = join(home.loops, shortDigest(set.folder));
   if (Object.keys(set.rules).length === 0) {
     for (const path of [`${stem}.over`, `${stem}.json`]) removeFile(path);
     return;
   }
-  const file = { format: 1, checksum: digest(JSON.stringify(set)), set };
+  const file = { format: 1, checksum: shortDigest(JSON.stringify(set)), set };
   replaceFile(`${stem}.json`, `${JSON.stringify(file)}\n`, { isDurable: false });
   if (isLive(set)) removeFile(`${stem}.over`);
   else fs.renameSync(`${stem}.json`, `${stem}.over`);
@@ -72,6 +72,6 @@ export function rest(milliseconds: number): Promise<void> {
 function parse(text: string): RuleSet {
   const { format, checksum, set } = JSON.parse(text) ?? {};
   if (format > 1) throw new Error("a later turnlog wrote it");
-  if (!set || checksum !== digest(JSON.stringify(set))) throw new Error("its content does not match its checksum");
+  if (!set || checksum !== shortDigest(JSON.stringify(set))) throw new Error("its content does not match its checksum");
   return set;
 }

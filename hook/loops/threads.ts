@@ -2,7 +2,7 @@
 // Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
 // that names and counts every turn. Such an agent sends no event again later, so every stop counts.
 import type { StopStatus } from "../../schema/event.ts";
-import { digest } from "../system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import type { Activity, Check, LoopEvent, Place, Prompt, Transcript } from "./rule.ts";
 
 /** How much of the end of an answer is remembered, as a digest, to find it again in the next. */
@@ -52,7 +52,7 @@ export function isCopy(thread: Thread | undefined, signal: Signal, hookStartedAt
 
 function identityOf(signal: Signal): string | null {
   if (signal.kind !== "prompt" && signal.kind !== "answer") return null;
-  return digest([signal.kind, signal.turnId, signal.text.length, signal.text.slice(-TAIL_CHARACTERS)].join());
+  return shortDigest([signal.kind, signal.turnId, signal.text.length, signal.text.slice(-TAIL_CHARACTERS)].join());
 }
 
 /** A turn that began before `taskAfter` has a prompt without text, so that it becomes no rule's task. */
@@ -73,7 +73,7 @@ export function toEvents(
       return { thread: { ...thread, serial, last_stop: null }, events: [{ ...signal, generation: `#${serial}` }] };
     }
     case "start": {
-      const start = { at: now, prompt: digest(signal.text), transcript: signal.transcript };
+      const start = { at: now, prompt: shortDigest(signal.text), transcript: signal.transcript };
       const check: LoopEvent = { ...place, kind: "check", isSessionOver: false };
       return { thread: { ...thread, start, has_edits: false }, events: [check] };
     }
@@ -95,7 +95,7 @@ function takeAnswer(
 ): { thread: Thread; events: LoopEvent[] } {
   const { start, last_stop: last } = thread;
   const { text, status, transcript, prompt } = answer;
-  const asked = prompt ? digest(prompt.text) : null;
+  const asked = prompt ? shortDigest(prompt.text) : null;
   const said =
     last && asked !== null && asked === last.prompt && tailOf(text, last.length) === last.tail ? last.length : null;
   // The same prompt can be typed again, and get the same answer.
@@ -119,5 +119,5 @@ function takeAnswer(
 }
 
 function tailOf(text: string, end: number): string {
-  return digest(text.slice(Math.max(0, end - TAIL_CHARACTERS), end));
+  return shortDigest(text.slice(Math.max(0, end - TAIL_CHARACTERS), end));
 }

@@ -1,5 +1,5 @@
+import { shortDigest } from "../../schema/short-digest.ts";
 import { isStalled, responseShape, STALL_TURNS } from "../../schema/stall.ts";
-import { digest } from "../system/disk/digest.ts";
 import { counted } from "../system/wording.ts";
 import { type Budget, chargeTranscripts, describeBudget, findOverrun, type Spending, startSpending } from "./budget.ts";
 import {
@@ -74,7 +74,7 @@ export const until: Rule<UntilState> = {
       case "response": {
         const tag = withoutSpacing(promiseTag(state));
         const is_promise_made = state.is_promise_made || withoutSpacing(event.text).includes(tag);
-        const shapes = [...new Set([...turnOf(state, event).shapes, responseShape(event.text, digest)])];
+        const shapes = [...new Set([...turnOf(state, event).shapes, responseShape(event.text, shortDigest)])];
         const charged = charge({ ...state, is_promise_made }, event, event.tokens);
         return { state: withTurn(charged, event, { shapes: shapes.slice(-REMEMBERED_TURNS) }) };
       }

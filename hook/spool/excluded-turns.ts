@@ -2,7 +2,7 @@
 // Each is an empty file, named by a digest of the turn's agent and id.
 import fs from "node:fs";
 import { join } from "node:path";
-import { digest } from "../system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { makePrivateDir, namesIn, removeFile, removeIfEmpty, unlessMissing } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
@@ -25,7 +25,7 @@ export class ExcludedTurns {
   }
 
   has(agent: string, generationId: string): boolean {
-    return this.#names.has(digest(`${agent} ${generationId}`));
+    return this.#names.has(shortDigest(`${agent} ${generationId}`));
   }
 
   /** Whether any event of the conversation was excluded. Turns that are read from its transcript may have no id to ask by. */
@@ -38,7 +38,7 @@ export class ExcludedTurns {
   }
 
   add(agent: string, generationId: string): void {
-    const name = digest(`${agent} ${generationId}`);
+    const name = shortDigest(`${agent} ${generationId}`);
     this.#names.add(name);
     try {
       makePrivateDir(this.#folder);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { digest } from "../system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { makePrivateDir, namesIn, readText, replaceFile } from "../system/disk/files.ts";
 import type { Home } from "../system/home.ts";
 
@@ -32,7 +32,7 @@ export type Spool = {
 };
 
 export function spoolFor(home: Home, url: string): Spool {
-  const root = join(home.spools, digest(url));
+  const root = join(home.spools, shortDigest(url));
   return {
     url,
     root,
@@ -64,7 +64,7 @@ export function allSpools(home: Home): Spool[] {
     .flatMap((name) => {
       const url = readText(join(home.spools, name, "url"))?.trim();
       // A damaged label names a spool that is not there.
-      return url && digest(url) === name ? url : [];
+      return url && shortDigest(url) === name ? url : [];
     })
     .map((url) => spoolFor(home, url));
 }

@@ -177,6 +177,8 @@ export class TurnBuilder {
     return {
       agent: facts.agent,
       agent_version: facts.agent_version ?? null,
+      reader_version: 0,
+      planned_in: null,
       generation_id: facts.generation_id,
       hooks_know_id: facts.hooks_know_id ?? false,
       conversation_id: facts.conversation_id,

@@ -10,7 +10,7 @@ export const cost = z.number().min(0).nullable();
 
 export const EXCHANGE_STATUSES = ["complete", "prompt_only", "response_only"] as const;
 
-export const ORIGINS = ["user", "subagent", "system"] as const;
+export const ORIGINS = ["user", "subagent", "system", "plan"] as const;
 
 export const WARNINGS = [
   "commentary_truncated",

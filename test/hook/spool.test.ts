@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSyn
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { anchorGlob, compileGlobs } from "../../hook/spool/exclude.ts";
-import { digest } from "../../hook/system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { eventually } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
@@ -66,7 +66,7 @@ describe.concurrent("the spool", () => {
   });
 
   test("is named by FNV-1a, for ever", () => {
-    expect(["", "a", "foobar"].map(digest)).toEqual(["cbf29ce484222325", "af63dc4c8601ec8c", "85944171f73967e8"]);
+    expect(["", "a", "foobar"].map(shortDigest)).toEqual(["cbf29ce484222325", "af63dc4c8601ec8c", "85944171f73967e8"]);
   });
 });
 

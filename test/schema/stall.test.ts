@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { digest } from "../../hook/system/disk/digest.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
 import { isStalled, responseShape } from "../../schema/stall.ts";
 
 const stalls = (template, values) =>
   isStalled(
-    values.map((value) => ({ shape: responseShape(template.replaceAll("_", value), digest), hasEdits: false })),
+    values.map((value) => ({ shape: responseShape(template.replaceAll("_", value), shortDigest), hasEdits: false })),
   );
 
 test.for([

@@ -2,7 +2,7 @@
 import type { Fields } from "../../../schema/fields.ts";
 import { readId } from "../../../schema/ids.ts";
 import { readStatus, readWorkspaceRoots, rolesOf } from "../../../schema/normalize.ts";
-import { digest } from "../../system/disk/digest.ts";
+import { shortDigest } from "../../../schema/short-digest.ts";
 import { type LoopAdapter, lookAtTranscript, tokensIn } from "./adapter.ts";
 
 export const cursor: LoopAdapter = {
@@ -25,7 +25,7 @@ export const cursor: LoopAdapter = {
           ...ids,
           kind,
           files: fields.texts(["file_path"]),
-          digest: hasText ? digest(JSON.stringify(payload)) : null,
+          digest: hasText ? shortDigest(JSON.stringify(payload)) : null,
         };
       }
       case "delegation":
@@ -35,7 +35,7 @@ export const cursor: LoopAdapter = {
           subagent: fields.label(["subagent_type"]) ?? "",
           isCompleted: status === "completed",
           files: fields.texts(["modified_files"]),
-          digest: digest(JSON.stringify(payload)),
+          digest: shortDigest(JSON.stringify(payload)),
           transcripts: [],
         };
       case "stop": {

@@ -3,8 +3,8 @@
 import { dirname, join } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { StopStatus } from "../../../schema/event.ts";
+import { shortDigest } from "../../../schema/short-digest.ts";
 import type { TranscriptTurn } from "../../../schema/transcript-turn.ts";
-import { digest } from "../../system/disk/digest.ts";
 import type { Findings, Source, TranscriptFormat } from "../format.ts";
 import { TurnBuilder } from "../turn-builder.ts";
 import { asLabel, asObject, asParts, asText, asTime, patchedPaths } from "../values.ts";
@@ -40,7 +40,7 @@ function* read(records: Iterable<JsonObject>, source: Source, findings: Findings
       counts.clear();
     }
     if (!canCount) return null;
-    const key = digest(`${lastTime} ${prompt}`);
+    const key = shortDigest(`${lastTime} ${prompt}`);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const generation_id = `${source.fileId.slice(0, 200)}@${key}-${counts.get(key)}`;
     const origin = source.isSubagent ? "subagent" : prompt === "" ? "system" : "user";

@@ -1,8 +1,10 @@
+import { Buffer } from "node:buffer";
+
 /**
  * A short, stable name for a text (64-bit FNV-1a). Loading node:crypto would cost a hook more than its work does.
  * It works in four 16-bit parts, since a hook ends before V8 optimizes it, and until then larger numbers are allocated.
  */
-export function digest(text: string): string {
+export function shortDigest(text: string): string {
   const bytes = Buffer.from(text);
   let [first, second, third, fourth] = [0x2325, 0x8422, 0x9ce4, 0xcbf2];
   for (let index = 0, { length } = bytes; index < length; index++) {
