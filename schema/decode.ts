@@ -5,6 +5,9 @@ import { Problem } from "./problem.ts";
 export type JsonObject = Record<string, unknown>;
 export type DecodeWarning = "damaged_text" | "encoding_repaired";
 export type Decoded = { payload: JsonObject; warnings: DecodeWarning[] };
+type ShapeLimits = { levels: number; values: number };
+
+const BODY_SHAPE: ShapeLimits = { levels: LIMITS.nestingLevels, values: LIMITS.jsonValues };
 
 /** A later mark may itself have been read as Windows-1252. */
 const LEADING_MARKS = /^(?:\uFEFF|ï»¿)+/;
@@ -43,11 +46,9 @@ export function decodeText(bytes: Uint8Array): { text: string; isDamaged: boolea
   }
 }
 
-export function parseObject(text: string, maxLevels: number = LIMITS.nestingLevels): JsonObject {
+export function parseObject(text: string, limits: ShapeLimits = BODY_SHAPE): JsonObject {
   if (text.trim() === "") throw new Problem("invalid_json", "The body is empty. Send one JSON object.");
-  if (nestsDeeperThan(text, maxLevels)) {
-    throw new Problem("too_deep", `The JSON nests more than ${maxLevels} levels deep. Flatten or drop that field.`);
-  }
+  checkShape(text, limits);
   const value = parseJson(text);
   if (!isJsonObject(value)) throw new Problem("invalid_json", "The JSON is not an object. Send one JSON object.");
   return Object.values(value).some(isRounded) ? JSON.parse(text, keepDigits) : value;
@@ -73,9 +74,12 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   return isRounded(value) ? (context?.source ?? value) : value;
 }
 
-/** Runs before parsing, since megabytes of brackets would be millions of arrays. */
-function nestsDeeperThan(text: string, maxLevels: number): boolean {
-  let level = 0;
+/**
+ * Refuses JSON that nests too deep or holds too many values. It runs before parsing, since
+ * megabytes of brackets or commas would be millions of arrays or fields.
+ */
+export function checkShape(text: string, { levels: maxLevels, values: maxValues }: ShapeLimits = BODY_SHAPE): void {
+  let [level, values] = [0, 0];
   let isInString = false;
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
@@ -84,7 +88,16 @@ function nestsDeeperThan(text: string, maxLevels: number): boolean {
       else if (character === '"') isInString = false;
     } else if (character === '"') isInString = true;
     else if (character === "]" || character === "}") level--;
-    else if ((character === "[" || character === "{") && ++level > maxLevels) return true;
+    else if (character === "," || character === "[" || character === "{") {
+      if (character !== "," && ++level > maxLevels) {
+        throw new Problem("too_deep", `The JSON nests more than ${maxLevels} levels deep. Flatten or drop that field.`);
+      }
+      if (++values > maxValues) {
+        throw new Problem(
+          "too_large",
+          `The JSON has more than ${maxValues} fields and list items. Send less at a time.`,
+        );
+      }
+    }
   }
-  return false;
 }

@@ -9,6 +9,10 @@ export const LIMITS = {
   loneLineBytes: 16 * MIB,
   /** JSON nesting. What is kept gets walked recursively. */
   nestingLevels: 100,
+  /** Fields and list items of one body, at any depth. Each costs far more memory than its few bytes. */
+  jsonValues: 100_000,
+  /** The same for an import, in one line and in all. An exported line can hold its metadata twice, at two bytes a value. */
+  importValues: { line: 300_000, all: 1_000_000 },
   idCharacters: 256,
   /** One half, or the commentary, in UTF-8. All are indexed as one string, which may have 2,000,000 bytes. */
   halfBytes: 768 * KIB,

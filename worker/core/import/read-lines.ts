@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import type { Note } from "../../../schema/api/conversation.ts";
-import { decodeText, type JsonObject, parseObject } from "../../../schema/decode.ts";
+import { checkShape, decodeText, type JsonObject, parseObject } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { toExchange } from "../merge/exchange.ts";
@@ -28,7 +28,7 @@ export type ImportedTurn = { turn: Turn; fillsOnly: boolean };
 export type ImportedLines = { turns: ImportedTurn[]; notes: Note[]; erasures: ErasureLine[]; registry: RegistryLine[] };
 
 /** `merge` wraps a payload's deepest field in a few levels more. */
-const LINE_LEVELS = LIMITS.nestingLevels + 10;
+const LINE_SHAPE = { levels: LIMITS.nestingLevels + 10, values: LIMITS.importValues.line };
 
 /** Reads every line before any is written. A bad one is named by its number, blank lines counted. */
 export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
@@ -44,12 +44,13 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
       `An import takes ${LIMITS.importLines} lines at a time. turnlog import splits a file for you.`,
     );
   }
+  checkShape(text, { levels: Number.POSITIVE_INFINITY, values: LIMITS.importValues.all });
   const read: ImportedLines = { turns: [], notes: [], erasures: [], registry: [] };
   for (const { line, number } of lines) {
     try {
       if (isDamaged && line.includes("\uFFFD"))
         throw new Problem("invalid_json", "It is not UTF-8. Save the file as UTF-8.");
-      const record = parseObject(line, LINE_LEVELS);
+      const record = parseObject(line, LINE_SHAPE);
       if (record.type == null) read.turns.push(readTurn(record, redactor));
       else if (record.type === "erasure") read.erasures.push(parse(erasureLineSchema, record));
       else if (REGISTRY_LINE_TYPES.includes(record.type)) read.registry.push(parse(registryLineSchema, record));

@@ -1,4 +1,5 @@
 import type { MiddlewareHandler } from "hono";
+import { checkShape } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { Reader } from "../reader.ts";
@@ -24,6 +25,8 @@ const ownOriginOnly: MiddlewareHandler = (c, next) => {
 };
 
 mcpRoutes.all("/mcp", ownOriginOnly, guard, async (c) => {
+  // The SDK parses the body itself, whatever it holds.
+  checkShape(await c.req.raw.clone().text());
   // The SDK is slow to start, and most isolates only ever ingest.
   const { answerMcp } = await import("../mcp-tools.ts");
   return answerMcp(c.req.raw, new Reader(c.env, c.var.identity));

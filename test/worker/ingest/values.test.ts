@@ -1,0 +1,40 @@
+import { expect, it } from "vitest";
+import { LIMITS } from "../../../schema/limits.ts";
+import { turn } from "../../support/turn.ts";
+import { admin } from "../harness.ts";
+import { signIn } from "../people/sessions.ts";
+
+const fields = (count) => `{${Array.from({ length: count }, (_, index) => `"${index}":1`)}}`;
+const refusal = (limit) => ({ status: 413, code: "too_large", detail: expect.stringContaining(`${limit} fields`) });
+
+it.each([
+  "POST /v1/events",
+  "POST /v1/backfill",
+  "POST /v1/tokens",
+  "PUT /v1/people/a@example.com",
+  "POST /mcp",
+  "POST /auth/device",
+  "POST /v1/enrolments/a",
+])("%s refuses too many values before parsing them", async (route) => {
+  const [method, path] = route.split(" ");
+  // Not closed, so parsing it would be another error.
+  const body = `{"a":[${"{},".repeat(LIMITS.jsonValues / 2)}`;
+  expect((await (await signIn("admin")).call(method, path, body)).json).toMatchObject(refusal(LIMITS.jsonValues));
+});
+
+it("refuses an event of 400,000 fields, and counts no comma in a text", async () => {
+  expect((await admin.send(fields(400_000))).json).toMatchObject(refusal(LIMITS.jsonValues));
+  expect(await admin.sendAll([turn().prompt('{"[,'.repeat(LIMITS.jsonValues))])).toEqual(["pending"]);
+});
+
+it("limits an import by line and in all, and takes the densest exchange that an export can hold", async () => {
+  const importing = async (body) => (await admin.call("POST", "/v1/import", body)).json;
+  const { line, all } = LIMITS.importValues;
+  expect(await importing(fields(400_000))).toMatchObject(refusal(line));
+  expect(await importing(`{"a":[${"0,".repeat(line - 10)}0]}\n`.repeat(4))).toMatchObject(refusal(all));
+  const t = turn();
+  const zeros = Array(LIMITS.metadataBytes / 4 - 1000).fill(0);
+  await admin.sendAll([t.prompt("q", { first: zeros }), t.response("a", { second: zeros })]);
+  const [page] = await admin.exportPages();
+  expect([page.split(",").length > LIMITS.jsonValues, await importing(page)]).toMatchObject([true, { unchanged: 1 }]);
+});
