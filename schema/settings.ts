@@ -64,8 +64,8 @@ const prices = z.unknown().transform((value, context): Map<string, z.infer<typeo
   }
 });
 
-/** By sign-in-settings.ts. */
-const checkedAtSignIn = z.coerce.string().trim().optional();
+/** By sign-in-settings.ts and webhook-secret.ts. */
+const checkedOnUse = z.coerce.string().trim().optional();
 
 const settingsSchema = z.object({
   TURNLOG_ADMIN_TOKEN: z
@@ -92,22 +92,16 @@ const settingsSchema = z.object({
   TURNLOG_REDACT_PATTERNS: patterns.default([]),
   TURNLOG_PRICES: prices.default(new Map()),
   TURNLOG_WEBHOOK_URL: httpUrl.optional(),
-  TURNLOG_WEBHOOK_SECRET: z
-    .string()
-    .trim()
-    .refine((secret) => /^whsec_./.test(secret) && z.base64().safeParse(secret.slice(6)).success, {
-      error: "must be whsec_ followed by base64",
-    })
-    .optional(),
+  TURNLOG_WEBHOOK_SECRET: checkedOnUse,
   TURNLOG_OTLP_URL: httpUrl.optional(),
   TURNLOG_OTLP_HEADERS: headers.default({}),
   TURNLOG_AUDIT_DAYS: numberFrom(1, 36_500, "must be a number of days, from 1 on").default(365),
-  TURNLOG_OIDC_ISSUER: checkedAtSignIn,
-  TURNLOG_OIDC_CLIENT_ID: checkedAtSignIn,
-  TURNLOG_OIDC_CLIENT_SECRET: checkedAtSignIn,
-  TURNLOG_OIDC_DOMAINS: checkedAtSignIn,
-  TURNLOG_ADMINS: checkedAtSignIn,
-  TURNLOG_DEFAULT_ROLE: checkedAtSignIn,
+  TURNLOG_OIDC_ISSUER: checkedOnUse,
+  TURNLOG_OIDC_CLIENT_ID: checkedOnUse,
+  TURNLOG_OIDC_CLIENT_SECRET: checkedOnUse,
+  TURNLOG_OIDC_DOMAINS: checkedOnUse,
+  TURNLOG_ADMINS: checkedOnUse,
+  TURNLOG_DEFAULT_ROLE: checkedOnUse,
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
@@ -131,8 +125,5 @@ export function settingProblem({ issues: [issue] }: z.ZodError): Problem {
 export function readSettings(environment: Partial<Record<SettingName, unknown>>): Settings {
   const { data, error } = settingsSchema.safeParse(pickSettings(environment));
   if (error) throw settingProblem(error);
-  if (data.TURNLOG_WEBHOOK_URL && !data.TURNLOG_WEBHOOK_SECRET) {
-    throw new Problem("not_configured", "TURNLOG_WEBHOOK_SECRET must be set when TURNLOG_WEBHOOK_URL is.");
-  }
   return data;
 }

@@ -30,6 +30,8 @@ export type Sender = z.infer<typeof senderSchema>;
 const forwardingSchema = z.object({
   target: z.string().describe("`webhook` or `otlp`"),
   configured: z.boolean(),
+  settings_flaw: text.describe("What is wrong with its settings"),
+  stopped_at: time.nullable().describe("When it answered 410. It gets nothing until it is resumed, or its URL changes"),
   failed_attempts: count,
   abandoned: count.describe("Deliveries that will not be tried again"),
   last_abandoned_at: time.nullable(),

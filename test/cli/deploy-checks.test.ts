@@ -51,6 +51,18 @@ test("a webhook always has its secret, whichever of the two Cloudflare holds", (
   expect(planDeploy(CONFIG, [], both, neither)).toMatchObject({ changes: neither, settingNames: [] });
 });
 
+test.for([
+  [23, false],
+  [24, true],
+  [64, true],
+  [65, false],
+])("a webhook's secret of %i bytes is taken: %s", ([bytes, isTaken]) => {
+  const TURNLOG_WEBHOOK_SECRET = `whsec_${Buffer.alloc(bytes, 7).toString("base64")}`;
+  const read = () => readSettingChanges({ set: ["TURNLOG_WEBHOOK_SECRET"] }, { TURNLOG_WEBHOOK_SECRET });
+  if (isTaken) expect(read()).toEqual({ TURNLOG_WEBHOOK_SECRET });
+  else expect(read).toThrow("must encode 24 to 64 bytes");
+});
+
 test("an issuer always has its client and its domains, whichever of them Cloudflare holds", () => {
   const issuer = { TURNLOG_OIDC_ISSUER: "https://id.example.com" };
   const rest = ["CLIENT_ID", "CLIENT_SECRET", "DOMAINS"].map((name) => secret(`TURNLOG_OIDC_${name}`));

@@ -6,7 +6,7 @@ import { turn } from "../support/turn.ts";
 import { Cloudflare } from "./support/cloudflare.ts";
 import { failure } from "./support/cloudflare-api.ts";
 
-const WEBHOOK_SECRET = "whsec_bWFkZS11cC13ZWJob29rLXNlY3JldA==";
+const WEBHOOK_SECRET = "whsec_YS1tYWRlLXVwLXdlYmhvb2stc2VjcmV0";
 const PATTERNS = JSON.stringify(["ACME-\\d{6}$", "it's #1 $HOME"]);
 
 let cloudflare: Cloudflare;
@@ -57,7 +57,7 @@ describe("the life of a deployment", () => {
     expect(Object.keys(cloudflare.account.worker("turnlog").modules)).toEqual(["worker.js"]);
 
     expect(cloudflare.account.worker("turnlog").metadata).toMatchObject({
-      observability: { enabled: true, logs: { invocation_logs: false } },
+      observability: { enabled: true, redact_query_string: true, logs: { invocation_logs: false } },
       compatibility_flags: expect.arrayContaining(["global_fetch_strictly_public"]),
     });
     expect(run.commandLines).toContain("secret bulk");

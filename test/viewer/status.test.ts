@@ -15,7 +15,7 @@ afterAll(() => webhook.close());
 const settings = {
   TURNLOG_TTL_SECONDS: "1",
   TURNLOG_WEBHOOK_URL: `http://127.0.0.1:${webhook.address().port}/`,
-  TURNLOG_WEBHOOK_SECRET: "whsec_c2VjcmV0",
+  TURNLOG_WEBHOOK_SECRET: "whsec_YS1tYWRlLXVwLXdlYmhvb2stc2VjcmV0",
 };
 
 const findings = (page) => textsOf(page, ".findings :is(li, .all-well)");
@@ -55,19 +55,27 @@ function suite(rig) {
     await textsOf(page, "#laptops tbody tr").toEqual([]);
   });
 
-  test("a webhook that takes all but two exchanges shows one waiting and one given up", async () => {
+  test("a webhook that was stopped is resumed, and shows one exchange waiting and one given up", async () => {
     const { server } = rig;
     await server.must("POST", "/v1/status/acknowledge");
     const lane = () => eventually(async () => (await server.get("/v1/status")).forwarding[0]);
-    for (const status of ["500", "410"]) await server.sendAll(turn().pair(status));
+    await server.sendAll(turn().pair("410"));
+    await lane().toMatchObject({ stopped_at: expect.any(String), abandoned: 1 });
+    const page = await rig.open("#/status");
+    await findings(page).toContain(" Forwarding to webhook is stopped, as it answered 410");
+    await page.getByRole("button", { name: "Resume" }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Resume" }).click();
+    await lane().toMatchObject({ stopped_at: null });
+
+    await server.sendAll(turn().pair("500"));
     await lane().toMatchObject({ waiting: 1, abandoned: 1 });
     await server.sendAll(turn().pair("Welcome"));
     await lane().toMatchObject({ last_success_at: expect.any(String) });
 
-    const page = await rig.open("#/status");
+    await page.reload();
     await textsOf(page, '#forwarding :is([data-column="Waiting"], [data-column="Given up"])').toEqual([
       "1",
-      "1 just now",
+      expect.stringMatching(/^1 /),
     ]);
     await findings(page).toEqual(
       expect.arrayContaining([" 1 delivery to webhook given up so far", " 1 exchange waits for webhook"]),

@@ -6,13 +6,15 @@ import type { Target } from "./target.ts";
 const SCHEMA_URL = "https://opentelemetry.io/schemas/1.41.1";
 const SPAN_KIND_INTERNAL = 1;
 const STATUS_ERROR = 2;
+/** As OTLP/HTTP lists them. */
+const RETRIED_STATUSES = [429, 502, 503, 504];
 const FINISH_REASONS = { completed: "stop", aborted: "aborted", error: "error" } as const;
 
 /** OTLP/HTTP with JSON, one span an exchange, under the GenAI conventions. Backends do not merge a span sent twice. */
 export const otlp: Target = {
   name: "otlp",
   takesUpdates: false,
-  isPermanent: (status) => ![429, 502, 503, 504].includes(status),
+  isPermanent: (status) => !RETRIED_STATUSES.includes(status) && !isUnreachable(status),
   configure({ TURNLOG_OTLP_URL: url, TURNLOG_OTLP_HEADERS: headers }) {
     return url ? ({ exchange }) => ({ url, headers, body: JSON.stringify(tracesOf(exchange)) }) : null;
   },
@@ -21,6 +23,11 @@ export const otlp: Target = {
     return Number(body?.partialSuccess?.rejectedSpans) > 0;
   },
 };
+
+/** On Cloudflare, a `fetch` to a host that cannot be reached does not throw. It answers with one of these. */
+function isUnreachable(status: number): boolean {
+  return status >= 520 && status <= 530;
+}
 
 function tracesOf(exchange: Exchange): object {
   const scopeSpans = [

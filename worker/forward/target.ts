@@ -8,9 +8,13 @@ export type OutgoingRequest = { url: string; headers: Record<string, string>; bo
 export type Target = {
   name: string;
   takesUpdates: boolean;
-  /** Null when the settings name no such target. */
+  /** Null when the settings name no such target. The function throws a `Problem` if they are too wrong to send with. */
   configure(settings: Settings): ((delivery: Delivery & { exchange: Exchange }) => OutgoingRequest) | null;
   isPermanent(status: number): boolean;
+  /** What an operator should mend in its settings. It never stops events from being taken. */
+  flawIn?(settings: Settings): string | null;
+  /** For a protocol in which a status asks for no more deliveries at all, and the address that is then stopped. */
+  stopping?: { status: number; urlIn(settings: Settings): string | undefined };
   /** For a protocol that can refuse in the body of a 2xx. */
   refusesIn?(response: Response): Promise<boolean>;
 };

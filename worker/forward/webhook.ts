@@ -1,17 +1,24 @@
-import { Buffer } from "node:buffer";
 import { createHmac } from "node:crypto";
+import { Problem } from "../../schema/problem.ts";
 import { SECOND } from "../../schema/time.ts";
+import { readWebhookKey } from "../../schema/webhook-secret.ts";
 import type { Target } from "./target.ts";
+
+const GONE = 410;
 
 /** Standard Webhooks: https://www.standardwebhooks.com */
 export const webhook: Target = {
   name: "webhook",
   takesUpdates: true,
-  isPermanent: (status) => status === 410,
-  configure({ TURNLOG_WEBHOOK_URL: url, TURNLOG_WEBHOOK_SECRET: secret }) {
-    if (!url || !secret) return null;
-    const key = Buffer.from(secret.slice("whsec_".length), "base64");
+  isPermanent: (status) => status === GONE,
+  flawIn: (settings) => readWebhookKey(settings).flaw,
+  stopping: { status: GONE, urlIn: (settings) => settings.TURNLOG_WEBHOOK_URL },
+  configure(settings) {
+    const url = settings.TURNLOG_WEBHOOK_URL;
+    if (!url) return null;
     return ({ exchange, digest, isUpdate }) => {
+      const { key, flaw } = readWebhookKey(settings);
+      if (!key) throw new Problem("not_configured", String(flaw));
       const type = isUpdate ? "exchange.updated" : "exchange.completed";
       const body = JSON.stringify({ type, timestamp: exchange.responded_at, data: exchange });
       const id = `msg_${digest}`;

@@ -17,6 +17,7 @@ export function registryIn<Stub>(
 }
 
 const ACKNOWLEDGED_KEY = "acknowledged_until";
+const STOPPED_PREFIX = "stopped_endpoint:";
 const KINDS = Object.keys(LISTED_KINDS) as ListedKind[];
 
 /** The part of the registry object that keeps reports of trouble. They are not in the store, since they may be about it. */
@@ -42,6 +43,19 @@ export class ReportKeeper extends DurableObject {
   acknowledge(until: string): void {
     const { kv } = this.ctx.storage;
     if (until > (kv.get<string>(ACKNOWLEDGED_KEY) ?? "")) kv.put(ACKNOWLEDGED_KEY, until);
+  }
+
+  /** `endpoint` is the digest of a URL. */
+  endpointStoppedAt(endpoint: string): string | null {
+    return this.ctx.storage.kv.get<string>(STOPPED_PREFIX + endpoint) ?? null;
+  }
+
+  stopEndpoint(endpoint: string): void {
+    if (!this.endpointStoppedAt(endpoint)) this.ctx.storage.kv.put(STOPPED_PREFIX + endpoint, isoTime(Date.now()));
+  }
+
+  resumeEndpoint(endpoint: string): void {
+    this.ctx.storage.kv.delete(STOPPED_PREFIX + endpoint);
   }
 
   retireLaptop(id: string): void {

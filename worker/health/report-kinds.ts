@@ -11,7 +11,7 @@ type Items = {
   ignored_event: Tally;
   extra_field: Tally;
   unreadable_transcript: UnreadableTranscript;
-  forwarding: Omit<Forwarding, "configured" | "waiting">;
+  forwarding: Omit<Forwarding, "configured" | "waiting" | "stopped_at" | "settings_flaw">;
   lockout: Lockout;
   /** `until` is null once the exchange waits no more. */
   waiting_forward: { target: string; until: number | null };

@@ -9,6 +9,7 @@ import { hasText, idOfTurn, userOf } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { activeTargets, deliver } from "../forward/deliver.ts";
 import { type HealthEnv, reportForwarding, reportRejection, reportWaiting } from "../health/reports.ts";
+import { StoppedEndpoints } from "../health/stopped-endpoints.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf } from "../settings.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
@@ -119,7 +120,7 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       }
       case "forward": {
         const { delivery } = effect;
-        const delivered = deliver(configurationOf(this.env), delivery);
+        const delivered = deliver(configurationOf(this.env), delivery, new StoppedEndpoints(this.env));
         return this.ctx.waitUntil(delivered.then((result) => this.#handle({ type: "delivered", delivery, result })));
       }
       case "report_delivery":

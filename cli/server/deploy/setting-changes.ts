@@ -1,5 +1,6 @@
 import { pickSettings, readSettings, SETTING_NAMES, type SettingName } from "../../../schema/settings.ts";
 import { assertSignInSettings } from "../../../schema/sign-in-settings.ts";
+import { readWebhookKey } from "../../../schema/webhook-secret.ts";
 
 /** A new value for each setting that changes, or null to unset it. */
 export type SettingChanges = Partial<Record<SettingName, string | null>>;
@@ -15,7 +16,7 @@ const SECRET_SETTINGS: SettingName[] = [
 /** Cloudflare never gives a secret back. These valid values stand for kept ones, so that the rest can be checked. */
 const STAND_INS = {
   TURNLOG_ADMIN_TOKEN: "x".repeat(24),
-  TURNLOG_WEBHOOK_SECRET: "whsec_AAAA",
+  TURNLOG_WEBHOOK_SECRET: `whsec_${"A".repeat(32)}`,
   TURNLOG_WEBHOOK_URL: "https://example.com",
   TURNLOG_OIDC_ISSUER: "https://example.com",
   TURNLOG_OIDC_CLIENT_ID: "x",
@@ -38,14 +39,22 @@ export function readSettingChanges(options: SettingOptions, environment: NodeJS.
     throw new Error("--rotate-admin-token makes a token, and --set TURNLOG_ADMIN_TOKEN gives one. Choose one.");
   }
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== null));
-  assertSignInSettings(readSettings({ ...STAND_INS, ...given }));
+  assertValid({ ...STAND_INS, ...given });
   return changes;
 }
 
 /** Throws unless the changes, with the settings that the Worker has, make a valid whole. */
 export function assertSettingsAgree(changes: SettingChanges, present: string[]): void {
   const kept = Object.entries(STAND_INS).filter(([name]) => name === "TURNLOG_ADMIN_TOKEN" || present.includes(name));
-  assertSignInSettings(readSettings({ ...Object.fromEntries(kept), ...changes }));
+  assertValid({ ...Object.fromEntries(kept), ...changes });
+}
+
+/** Stricter than the Worker, which takes events despite a mistake in sign-in or in the webhook's secret. */
+function assertValid(given: SettingChanges): void {
+  const settings = readSettings(given);
+  assertSignInSettings(settings);
+  const { flaw } = readWebhookKey(settings);
+  if (flaw) throw new Error(flaw);
 }
 
 /** Settings in the environment that no flag names. */

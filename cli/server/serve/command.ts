@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { shellWord } from "../../../hook/system/shell.ts";
 import { pickSettings, readSettings, type Settings } from "../../../schema/settings.ts";
 import { assertSignInSettings } from "../../../schema/sign-in-settings.ts";
+import { readWebhookKey } from "../../../schema/webhook-secret.ts";
 import { continueOnModernNode, packagePath } from "../../package-root.ts";
 import { fillDemo } from "../demo/fill.ts";
 import { DEMO_SETTINGS } from "../demo/prices.ts";
@@ -31,7 +32,10 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
   // Synthetic turns must not reach a team's real targets, nor be too old to keep.
   const settings = { ...(demo ? DEMO_SETTINGS : given), TURNLOG_ADMIN_TOKEN: token };
-  const signIn = checkSignIn(readSettings(settings));
+  const read = readSettings(settings);
+  const signIn = checkSignIn(read);
+  const { key, flaw } = readWebhookKey(read);
+  if (flaw) console.error(key ? flaw : `Nothing reaches the webhook: ${flaw}`);
 
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
   if (demo) await fillDemo(url, token);

@@ -52,6 +52,7 @@ const ACCESS = {
   "GET /v1/status": ADMINS,
   "GET /v1/rejections": ADMINS,
   "POST /v1/status/acknowledge": ADMINS,
+  "POST /v1/status/resume": ADMINS,
   "GET /v1/tokens": ADMINS,
   "POST /v1/tokens": ADMINS,
   "DELETE /v1/tokens/:id": ADMINS,

@@ -24,8 +24,9 @@ let requests = {};
 
 beforeEach(() => {
   configure({
-    TURNLOG_WEBHOOK_URL: "https://targets.test/webhook",
-    TURNLOG_WEBHOOK_SECRET: "whsec_c2VjcmV0",
+    // Its own for each test, since one that answers 410 stays stopped.
+    TURNLOG_WEBHOOK_URL: `https://targets.test/${crypto.randomUUID()}/webhook`,
+    TURNLOG_WEBHOOK_SECRET: "whsec_YS1tYWRlLXVwLXdlYmhvb2stc2VjcmV0",
     TURNLOG_OTLP_URL: "https://targets.test/otlp",
   });
   requests = { webhook: [], otlp: [] };
@@ -120,6 +121,51 @@ it.each([
   const { abandoned } = await lane(target);
   await run(await paired());
   expect([counts(), await lane(target)]).toMatchObject([[1, 1], { abandoned: abandoned + 1, last_error }]);
+});
+
+it.each([520, 522, 523, 530])(
+  "retries a span after %i, which is how Cloudflare says that a host is unreachable",
+  async (status) => {
+    answers.otlp = () => new Response("{}", { status: requests.otlp.length < 3 ? status : 200 });
+    const { abandoned } = await lane("otlp");
+    await run(await paired());
+    expect([counts(), await lane("otlp")]).toMatchObject([[1, 3], { abandoned, waiting: 0 }]);
+  },
+);
+
+it.each([
+  ["it is resumed", () => admin.must("POST", "/v1/status/resume")],
+  ["its URL changes", () => configure({ TURNLOG_WEBHOOK_URL: "https://targets.test/new/webhook" })],
+])("sends no turn to a webhook that has answered 410, until %s", async (_, mend) => {
+  answers.webhook = refuse(410);
+  await run(await paired());
+  answers.webhook = refuse(204);
+  advance(30 * DAY);
+  await run(await paired());
+  expect([counts(), await lane("webhook")]).toMatchObject([
+    [1, 2],
+    { stopped_at: expect.any(String), last_error: "stopped by HTTP 410" },
+  ]);
+  await mend();
+  await run(await paired());
+  expect([counts(), await lane("webhook")]).toMatchObject([[2, 3], { stopped_at: null }]);
+});
+
+it.each([
+  ["whsec_c2VjcmV0", "24 to 64 bytes", 1],
+  ["not-a-secret", "followed by base64", 0],
+  ["", "must be set", 0],
+])("takes events with the secret %j, names its flaw, and loses no delivery", async (secret, flaw, sentMeanwhile) => {
+  configure({ TURNLOG_WEBHOOK_SECRET: secret });
+  const t = await paired();
+  await run(t, () => requests.otlp.length === 1);
+  expect([requests.webhook.length, (await lane("webhook")).settings_flaw]).toEqual([
+    sentMeanwhile,
+    expect.stringContaining(flaw),
+  ]);
+  configure({ TURNLOG_WEBHOOK_SECRET: `whsec_${"A".repeat(32)}` });
+  await run(t);
+  expect([counts(), (await lane("webhook")).settings_flaw]).toEqual([[1, 1], null]);
 });
 
 it("honours Retry-After, and says so when it ends because the target is unset", async () => {

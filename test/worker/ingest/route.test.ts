@@ -162,7 +162,6 @@ it.each([
   [{ TURNLOG_ADMIN_TOKEN: "short" }, "24 characters"],
   [{ TURNLOG_TTL_SECONDS: "0" }, "TURNLOG_TTL_SECONDS"],
   [{ TURNLOG_REDACT_PATTERNS: '["("]' }, "TURNLOG_REDACT_PATTERNS"],
-  [{ TURNLOG_WEBHOOK_URL: "https://hooks.test" }, "TURNLOG_WEBHOOK_SECRET"],
   [{ TURNLOG_OTLP_URL: "collector:4318" }, "TURNLOG_OTLP_URL"],
   [{ TURNLOG_OTLP_HEADERS: "no equals sign" }, "TURNLOG_OTLP_HEADERS"],
 ])("takes nothing in under the settings %j", async (settings, named) => {

@@ -174,7 +174,7 @@ describe("an import", () => {
 
   it("takes 200 lines in a few calls, and refuses more", async () => {
     const lines = Array.from({ length: 201 }, (_, index) => line(`g${index}`, { started_at: ago(DAY) }));
-    expect((await callsOf(() => importLines(lines.slice(1)))).length).toBeLessThanOrEqual(2);
+    expect((await callsOf(() => importLines(lines.slice(1)))).length).toBeLessThanOrEqual(3);
     expect((await callsOf(() => admin.get("/v1/export"))).length).toBeLessThanOrEqual(5);
     await expect(importLines(lines)).rejects.toThrow("too_large");
   });

@@ -13,6 +13,7 @@ import { currentLaptops, senderOf } from "../../health/laptops.ts";
 import { rejectionsWithState } from "../../health/rejection-state.ts";
 import type { Trouble } from "../../health/report-keeper.ts";
 import { handOverReports } from "../../health/reports.ts";
+import { StoppedEndpoints } from "../../health/stopped-endpoints.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
@@ -56,6 +57,15 @@ const acknowledge = createRoute({
   responses: { 204: { description: "It is acknowledged, and stays listed" }, ...PROBLEMS },
 });
 
+const resume = createRoute({
+  ...needs("admin"),
+  method: "post",
+  path: "/v1/status/resume",
+  summary: "Deliver again to a webhook that was stopped by its 410",
+  request: { query: z.strictObject({}) },
+  responses: { 204: { description: "It gets the exchanges that settle from now on" }, ...PROBLEMS },
+});
+
 export const statusRoutes = routes()
   .openapi(status, async (c) => {
     const { settings } = configurationOf(c.env);
@@ -66,13 +76,20 @@ export const statusRoutes = routes()
     });
     const trouble = await readTrouble(c.env);
     const waiting = await callObject<Record<string, number>>(() => registryOf(c.env).waitingForwards());
-    const forwarding = TARGETS.map((target) => ({
-      target: target.name,
-      configured: target.configure(settings) !== null,
-      ...NOTHING_FORWARDED,
-      ...trouble.forwarding.find((kept) => kept.target === target.name),
-      waiting: waiting[target.name] ?? 0,
-    }));
+    const forwarding = await Promise.all(
+      TARGETS.map(async (target) => {
+        const url = target.stopping?.urlIn(settings);
+        return {
+          target: target.name,
+          configured: target.configure(settings) !== null,
+          settings_flaw: target.flawIn?.(settings) ?? null,
+          stopped_at: url ? await new StoppedEndpoints(c.env).stoppedAt(url) : null,
+          ...NOTHING_FORWARDED,
+          ...trouble.forwarding.find((kept) => kept.target === target.name),
+          waiting: waiting[target.name] ?? 0,
+        };
+      }),
+    );
     const extra_fields = trouble.extra_field
       .map(({ count: _, ...field }) => field)
       .sort((a, b) => compareText(b.first_at, a.first_at));
@@ -96,6 +113,12 @@ export const statusRoutes = routes()
   .openapi(rejections, async (c) => {
     const all = rejectionsWithState(await readTrouble(c.env));
     return c.json({ rejections: all.slice(0, c.req.valid("query").limit) }, 200);
+  })
+  .openapi(resume, async (c) => {
+    const { settings } = configurationOf(c.env);
+    for (const url of TARGETS.flatMap((target) => target.stopping?.urlIn(settings) ?? []))
+      await new StoppedEndpoints(c.env).resume(url);
+    return c.body(null, 204);
   })
   .openapi(acknowledge, async (c) => {
     const until = isoTime(Math.min(c.req.valid("query").until?.(UTC) ?? Infinity, Date.now()));

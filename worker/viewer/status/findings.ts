@@ -91,7 +91,10 @@ function* storeFindings(store: Status["store"]): Iterable<Finding> {
 function* forwardingFindings(lane: Forwarding, moment: Moment): Iterable<Finding> {
   const { target, waiting, abandoned, last_error_at, last_abandoned_at } = lane;
   const section = "forwarding";
-  if (isFailing(lane, moment)) {
+  if (lane.settings_flaw) yield { tone: "warning", section, text: lane.settings_flaw };
+  if (lane.stopped_at)
+    yield { tone: "danger", section, text: `Forwarding to ${target} is stopped, as it answered 410` };
+  else if (isFailing(lane, moment)) {
     const at = waiting === 0 ? last_error_at : null;
     yield { tone: "danger", section, text: `Forwarding to ${target} is failing`, ...(at && { at }) };
   }

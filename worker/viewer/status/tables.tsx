@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import type { Forwarding, Rejection, Status, UnreadableTranscript } from "../../../schema/api/status.ts";
+import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/badge.tsx";
+import { ConfirmButton } from "../ui/confirm.tsx";
 import { whole } from "../ui/format.ts";
 import { agentWithVersion, hasGivenUp, hasLatestFailed, isFailing, isNew, type Moment } from "./findings.ts";
 import { ago, Section, stacked, Table } from "./section.tsx";
@@ -82,6 +84,7 @@ export function Unknowns({ status, moment }: { status: Status; moment: Moment })
 
 export function Targets({ targets, moment }: { targets: Forwarding[]; moment: Moment }): VNode {
   const state = (target: Forwarding): VNode => {
+    if (target.stopped_at) return <Badge tone="danger">Stopped</Badge>;
     if (isFailing(target, moment)) return <Badge tone="danger">Failing</Badge>;
     if (hasGivenUp(target, moment)) return <Badge tone="danger">Some given up</Badge>;
     if (target.waiting > 0) return <Badge tone="warning">Retrying</Badge>;
@@ -111,6 +114,7 @@ export function Targets({ targets, moment }: { targets: Forwarding[]; moment: Mo
       id="forwarding"
       title="Forwarding"
       about="An exchange that a target does not take is tried again for three days."
+      {...(targets.some(({ stopped_at }) => stopped_at) && { action: <Resume /> })}
     >
       <Table
         columns={["Target", "State", "Last delivery", "Waiting", "Given up", "Failed attempts", "Last error"]}
@@ -118,5 +122,15 @@ export function Targets({ targets, moment }: { targets: Forwarding[]; moment: Mo
         none="No target is set."
       />
     </Section>
+  );
+}
+
+function Resume(): VNode {
+  const { api, refresh } = useSession();
+  const act = (): Promise<void> => api.change("POST", "/v1/status/resume").then(refresh);
+  return (
+    <ConfirmButton verb="Resume" title="Deliver to the webhook again?" act={act}>
+      <p>It answered 410, which asks for no more deliveries. What was given up meanwhile is not sent.</p>
+    </ConfirmButton>
   );
 }
