@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { RELEASES } from "../compatibility/releases.ts";
 import { turn } from "../support/turn.ts";
 import { Cloudflare } from "./support/cloudflare.ts";
-import { failure } from "./support/cloudflare-api.ts";
+import { API_TOKEN, failure } from "./support/cloudflare-api.ts";
 
 const WEBHOOK_SECRET = "whsec_YS1tYWRlLXVwLXdlYmhvb2stc2VjcmV0";
 const PATTERNS = JSON.stringify(["ACME-\\d{6}$", "it's #1 $HOME"]);
@@ -118,6 +118,27 @@ describe("the life of a deployment", () => {
     expect(await statusWith(laptopToken)).toBe(200);
   });
 
+  test("a workers.dev address that was switched off stays off, and is not guessed at", async () => {
+    const { account } = cloudflare;
+    account.worker("turnlog").subdomain = { enabled: false, previews_enabled: false };
+    const intercept = (route, proceed) =>
+      route.endsWith("turnlog/subdomain") ? failure(500, 10013, "Try later") : proceed();
+    const unsure = await cloudflare.deploy([], { intercept });
+    expect([unsure.code, cloudflare.changes()]).toEqual([1, []]);
+    expect(unsure.stderr).toContain("did not say whether the workers.dev address is on");
+
+    const { version } = account.worker("turnlog");
+    const run = await cloudflare.deploy([]);
+    expect([run.code, run.stdout], run.stderr).toEqual([0, expect.stringContaining("stays off")]);
+    expect(account.worker("turnlog").version).not.toBe(version);
+    expect(run.stdout + run.stderr + run.commandLines + cloudflare.machineText()).not.toContain(API_TOKEN);
+
+    const url = await account.workerUrl("turnlog");
+    const checked = await cloudflare.deploy(["--url", url]);
+    expect([checked.code, checked.stdout], checked.stderr).toEqual([0, expect.stringContaining(`URL       ${url}`)]);
+    expect(account.worker("turnlog").subdomain.enabled).toBe(false);
+  });
+
   test("a Worker that cannot be read is not taken for a missing one", async () => {
     const intercept = (route, proceed) =>
       route.endsWith("/deployments") ? failure(400, 10013, "Try later") : proceed();
@@ -193,13 +214,17 @@ describe("an upgrade from the first release", () => {
       { type: "durable_object_namespace", name: "TURNS", class_name: "TurnObject" },
       { type: "secret_text", name: "TURNLOG_ADMIN_TOKEN", text: token },
     ];
-    account.upload("turnlog", { bindings }, undefined);
+    account.upload("turnlog", { bindings }, undefined).subdomain = { enabled: true, previews_enabled: false };
 
-    const run = await cloudflare.deploy([]);
+    const run = await cloudflare.deploy(["--set", "TURNLOG_REGION=weur"]);
     expect(run.code, run.stderr).toBe(0);
     const changes = cloudflare.changes().map((route) => route.split("/").at(-1));
     expect([changes.slice(0, 2), changes.includes("query")]).toEqual([["secrets-bulk", "turnlog"], false]);
-    expect(account.variables("turnlog")).toEqual({ TURNLOG_ADMIN_TOKEN: token, TURNLOG_JURISDICTION: "eu" });
+    expect(account.variables("turnlog")).toEqual({
+      TURNLOG_ADMIN_TOKEN: token,
+      TURNLOG_JURISDICTION: "eu",
+      TURNLOG_REGION: "weur",
+    });
     expect(await (await cloudflare.client(token)).list()).toMatchObject([{ id, prompt, response }]);
     expect((await account.query(database.uuid, "SELECT 1 FROM exchanges"))[0].results).toEqual([]);
   });

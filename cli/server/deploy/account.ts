@@ -20,7 +20,7 @@ const versionSchema = z.object({ resources: z.object({ bindings: z.array(binding
 const uploadRecordSchema = z.object({
   type: z.literal("deploy"),
   version_id: z.string(),
-  targets: z.array(z.string()),
+  targets: z.array(z.string()).optional(),
 });
 
 const NOT_LOGGED_IN = /necessary to set a CLOUDFLARE_API_TOKEN|Not logged in/;
@@ -55,15 +55,13 @@ export async function readBindings(wrangler: Wrangler): Promise<Binding[] | null
   return version.resources.bindings;
 }
 
-/** Returns the Worker's URL. wrangler may ask for a workers.dev subdomain, or before it undoes a dashboard edit. */
-export async function uploadWorker(wrangler: Wrangler): Promise<string> {
+/** Returns the workers.dev URL, if that is on. wrangler may ask for a workers.dev subdomain, or before it undoes a dashboard edit. */
+export async function uploadWorker(wrangler: Wrangler): Promise<string | null> {
   await wrangler.runInTerminal(["deploy"]);
   // It also exits with 0 when the operator answers no.
   const upload = uploadRecordSchema.safeParse(wrangler.records().at(-1)).data;
   if (!upload) throw new Error("The upload was called off, and the Worker is as it was.");
-  const url = upload.targets.find((target) => target.startsWith("https://"));
-  if (!url) throw new Error("The Worker has no workers.dev address. Put workers_dev = true back in wrangler.toml.");
-  return url;
+  return upload.targets?.find((target) => target.startsWith("https://")) ?? null;
 }
 
 /** Every setting is kept as a secret, so that one request changes them all and no upload touches them. */
@@ -71,7 +69,7 @@ export async function changeSettings(wrangler: Wrangler, changes: SettingChanges
   await wrangler.run(["secret", "bulk"], JSON.stringify(changes));
 }
 
-async function readJson<Value>(wrangler: Wrangler, args: string[], schema: z.ZodType<Value>): Promise<Value> {
+export async function readJson<Value>(wrangler: Wrangler, args: string[], schema: z.ZodType<Value>): Promise<Value> {
   const output = await wrangler.run([...args, "--json"]);
   // A notice, such as the one about a proxy, can come before the JSON.
   const { data, success } = schema.safeParse(JSON.parse(/^[[{].*/ms.exec(output)?.[0] ?? "null"));

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { parseServerUrl } from "../../../hook/system/http/server-url.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { SETTING_NAMES } from "../../../schema/settings.ts";
 import { ServerApi } from "../../common/server-api.ts";
@@ -10,9 +11,10 @@ import { waitUntilHealthy } from "./health.ts";
 import { planDeploy } from "./plan.ts";
 import { readSettingChanges, type SettingOptions, unnamedSettings } from "./setting-changes.ts";
 import { stageWorker, withBindings } from "./worker-config.ts";
+import { isWorkersDevOn } from "./workers-dev.ts";
 import { Wrangler } from "./wrangler.ts";
 
-type DeployOptions = SettingOptions & { name?: string; wait: number };
+type DeployOptions = SettingOptions & { name?: string; url?: string; wait: number };
 
 const PLACING_SETTINGS = ["TURNLOG_JURISDICTION", "TURNLOG_REGION"];
 
@@ -25,6 +27,7 @@ export function addDeployCommand(program: Command): void {
     .option("--unset <NAME>", "put a setting back to its default", collect)
     .option("--rotate-admin-token", "replace the admin token with a new one")
     .option("--name <name>", "the Worker's name (default: turnlog)", readWorkerName)
+    .option("--url <url>", "your own domain for it, at which to check its health (default: its workers.dev address)")
     .option("--wait <seconds>", "how long the Worker may take to become healthy", readSeconds, 180)
     .addHelpText("after", `\nWhat no flag names is kept. The settings:\n  ${SETTING_NAMES.join("\n  ")}`)
     .action(deploy);
@@ -32,6 +35,7 @@ export function addDeployCommand(program: Command): void {
 
 async function deploy(options: DeployOptions): Promise<void> {
   const wanted = readSettingChanges(options, process.env);
+  const ownUrl = options.url === undefined ? null : parseServerUrl(options.url);
   await continueOnModernNode();
   for (const name of unnamedSettings(wanted, process.env)) {
     console.error(`${name} is in the environment, and is not deployed without --set ${name}.`);
@@ -45,7 +49,10 @@ async function deploy(options: DeployOptions): Promise<void> {
   const live = await readBindings(wrangler);
   const plan = planDeploy(config, databases, live, wanted);
 
-  wrangler.configure(withBindings(config, plan.database, live ?? []));
+  // Without an admin token, the first deploy never got to its end, and the address is off by nobody's choice.
+  const workers_dev = config.workers_dev && (!plan.hasAdminToken || (await isWorkersDevOn(wrangler, config.name)));
+
+  wrangler.configure(withBindings({ ...config, workers_dev }, plan.database, live ?? []));
   const placing = Object.entries(plan.changes).filter(([name, value]) => PLACING_SETTINGS.includes(name) && value);
   if (live && placing.length > 0) {
     // Before the upload, since the new Worker begins to move the data at its first request.
@@ -55,7 +62,8 @@ async function deploy(options: DeployOptions): Promise<void> {
     await changeSettings(wrangler, Object.fromEntries(placing));
   }
   console.error(`Uploading the Worker ${config.name}`);
-  const url = await uploadWorker(wrangler);
+  const workersDevUrl = await uploadWorker(wrangler);
+  const url = ownUrl ?? workersDevUrl;
 
   const needsToken = !wanted.TURNLOG_ADMIN_TOKEN && (options.rotateAdminToken || !plan.hasAdminToken);
   const madeToken = needsToken ? await announceAdminToken() : null;
@@ -63,6 +71,11 @@ async function deploy(options: DeployOptions): Promise<void> {
   if (Object.keys(changes).length > 0) {
     console.error(`Changing ${Object.keys(changes).join(", ")}`);
     await changeSettings(wrangler, changes);
+  }
+  if (url === null) {
+    return console.log(
+      "turnlog is deployed. Its workers.dev address stays off, so its health was not checked: --url does that.",
+    );
   }
   console.error(`Waiting for ${url}/health`);
   await waitUntilHealthy(url, changes.TURNLOG_ADMIN_TOKEN ?? null, options.wait);

@@ -8,6 +8,7 @@ import type { Binding, Database } from "./account.ts";
 const configSchema = z.looseObject({
   name: z.string(),
   main: z.string(),
+  workers_dev: z.boolean().default(true),
   d1_databases: z.tuple([z.looseObject({ binding: z.string() })]),
   durable_objects: z.object({ bindings: z.array(z.looseObject({ name: z.string() })) }),
 });

@@ -40,6 +40,7 @@ export function cloudflareApi(account, onUnknownRoute) {
     "GET /workers/services/:name/environments/production": (c) => ({ script: script(c) }),
     "GET /workers/services/:name/environments/production/bindings": bindings,
     "GET /workers/services/:name/environments/production/subdomain": subdomain,
+    "GET /workers/scripts/:name/subdomain": subdomain,
     "GET /workers/scripts/:name/schedules": () => ({ schedules: [] }),
     "GET /workers/scripts/:name/settings": (c) => ({ bindings: bindings(c) }),
     "GET /workers/scripts/:name/secrets": (c) => bindings(c).filter(({ type }) => type === "secret_text"),
