@@ -6,6 +6,7 @@ export const PROBLEM_STATUS = {
   forbidden: 403,
   not_found: 404,
   foreign_turn: 409,
+  conflict: 409,
   too_large: 413,
   missing_event_name: 422,
   missing_generation_id: 422,

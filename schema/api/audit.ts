@@ -14,13 +14,15 @@ export const AUDIT_ACTIONS = [
   "token_revoke",
   "role_change",
   "offboard",
+  "release",
+  "remove",
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
 export const auditEntrySchema = z
   .object({
     at: time,
-    actor: z.string().describe("A person, or the name of a token that has no user"),
+    actor: z.string().describe('A person, or the name of a token that has no user: as `token "NAME"` if it has an @'),
     action: z.enum(AUDIT_ACTIONS),
     users: z.array(z.string()).describe("Those whose text was read, or who were acted on"),
     detail: z

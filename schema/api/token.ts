@@ -30,7 +30,9 @@ export const newTokenSchema = z
     user: name
       .toLowerCase()
       .nullish()
-      .describe("It writes as this user, or reads only this user's exchanges and totals"),
+      .describe(
+        "It writes as this user, or reads only this user's exchanges and totals. An `admin` token still reaches everyone's",
+      ),
     expires_at: z.string().nullish().describe("An ISO date or time in the future. Without it, the token never expires"),
   })
   .meta({ id: "NewToken" });

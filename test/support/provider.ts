@@ -18,6 +18,8 @@ export async function startProvider() {
   const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   /** Claims that replace the usual ones, by the address that is typed. */
   const claims = new Map<string, object>();
+  /** An account is the same whatever the case in which it is typed. */
+  const spellings = new Map<string, string>();
   const provider = new Provider(issuer, {
     // A native client's loopback address may have any port, so servers can start after the provider.
     clients: [{ ...CLIENT, application_type: "native", redirect_uris: ["http://127.0.0.1/auth/callback"] }],
@@ -29,7 +31,7 @@ export async function startProvider() {
     ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     findAccount: (_, sub) => ({
       accountId: sub,
-      claims: () => ({ sub, email: sub, email_verified: true, ...claims.get(sub) }),
+      claims: () => ({ sub, email: spellings.get(sub), email_verified: true, ...claims.get(sub) }),
     }),
   });
   const answer = provider.callback();
@@ -39,7 +41,9 @@ export async function startProvider() {
     request.headers.cookie = request.headers.cookie?.replace(/\b_session[^;]*;? ?/g, "") ?? "";
     if (!request.url?.startsWith("/interaction/")) return answer(request, response);
     if (request.method === "GET") return response.writeHead(200, { "content-type": "text/html" }).end(FORM);
-    const accountId = new URLSearchParams(await text(request)).get("email");
+    const typed = new URLSearchParams(await text(request)).get("email") ?? "";
+    const accountId = typed.toLowerCase();
+    spellings.set(accountId, typed);
     if (!accountId) return provider.interactionFinished(request, response, { error: "access_denied" });
     const grant = new provider.Grant({ accountId, clientId: CLIENT.client_id });
     grant.addOIDCScope("openid email profile");

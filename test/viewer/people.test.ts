@@ -210,6 +210,56 @@ function suite(rig) {
     );
   });
 
+  test("an admin is kept from mistakes with addresses, and passes one on to someone else", async () => {
+    const { server } = rig;
+    const user = "gus+dev@example.com";
+    await server.sendAll([...turn({ user_email: user }).pair("Kept"), ...turn({ user_email: user }).pair("Erased")]);
+    await server.must("DELETE", `/v1/exchanges/${(await server.list({ user }))[0].id}`);
+    const gus = await openAs(user, "#/me");
+    await textsOf(gus, "#readers tbody tr").toContainEqual(
+      expect.stringContaining('token "TURNLOG_ADMIN_TOKEN"Erased an exchange'),
+    );
+    const boss = await openAs(BOSS, `#/exchanges?user=${user}`, PHONE);
+    await textsOf(boss, ".row-title").toEqual(["Kept"]);
+
+    await boss.goto(`${server.url}/#/people`);
+    for (const [verb, typed, refusal] of [
+      ["Add a person", user, "is listed already"],
+      ["Offboard by address", "gus+dev", `Do you mean ${user}?`],
+    ]) {
+      await button(boss, verb).click();
+      await boss.getByLabel("Address", { exact: true }).fill(typed);
+      await button(boss.getByRole("dialog"), verb).click();
+      await boss.getByRole("alert").getByText(refusal).waitFor();
+      await button(boss, "Cancel").click();
+    }
+    await button(boss, "Offboard by address").click();
+    await boss.getByLabel("Address", { exact: true }).fill("guss@example.com");
+    await confirm(boss, "Offboard by address");
+    await boss.getByText("no access has ended").waitFor();
+    await looksRight(boss);
+    await button(boss, "Remove guss@example.com").click();
+    await confirm(boss, "Remove");
+    await textsOf(boss, '#people [data-column="Person"]').not.toContain("guss@example.com");
+
+    provider.claims.set("newcomer", { email: user });
+    const next = await rig.open("", { token: null });
+    const continueAsNewcomer = async (link) => {
+      await link.click();
+      await next.getByLabel("Address").fill("newcomer");
+      await button(next, "Continue").click();
+    };
+    await continueAsNewcomer(signInLink(next));
+    await next.getByText("ask an admin to release it").waitFor();
+    await button(boss, `Release ${user}`).click();
+    await boss.getByRole("radio", { name: /^Someone else/ }).check();
+    await looksRight(boss);
+    await confirm(boss, "Release");
+    await continueAsNewcomer(next.getByRole("link", { name: "Try again" }));
+    await next.getByLabel(`Sign out (${user})`).waitFor();
+    expect(await server.list({ user })).toEqual([]);
+  });
+
   test("signing out ends the cookie in every tab, and the next person gets a clean start", async () => {
     const page = await openAs("ed@example.com", "#/exchanges?q=private");
     const tab = await secondTab(page, "#/exchanges?q=private&user=ed@example.com");

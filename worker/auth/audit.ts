@@ -19,8 +19,10 @@ const REMEMBERED_KINDS = 2000;
 /** For each caller and kind of access, when each user was last recorded. */
 const recorded = new Map<string, Map<string | null, number>>();
 
+/** A token without a user goes by its name, which must not pass for a person's address. */
 export function actorOf({ user, name, id, via }: Identity): Actor {
-  return { actor: user ?? name, token: via === "token" ? { id, name } : null };
+  const actor = user ?? (name.normalize("NFKC").includes("@") ? `token "${name}"` : name);
+  return { actor, token: via === "token" ? { id, name } : null };
 }
 
 /** Resolves once the entry is durable. */

@@ -3,7 +3,8 @@
 import { randomInt } from "node:crypto";
 import type { Enrolment } from "../../schema/api/enrolment.ts";
 import type { Token } from "../../schema/api/token.ts";
-import { DAY, isoTime, MINUTE } from "../../schema/time.ts";
+import { DAY, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
+import { digest } from "../core/text/digest.ts";
 import type { AuditLog } from "./audit-log.ts";
 import type { People } from "./people.ts";
 import { Records } from "./records.ts";
@@ -15,6 +16,8 @@ const READING_TOKEN_MS = 30 * DAY;
 const CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
 /** Anyone may ask for a code. A whole office may share one address. */
 const MOST_WAITING = { inAll: 1000, fromOneAddress: 250 };
+/** For each person within a code's life. RFC 8628, 5.1: at eight letters of twenty, five guesses hit once in 2^32. */
+const MOST_WRONG_CODES = 5;
 
 export type Asker = Pick<Enrolment, "machine" | "address" | "place">;
 export type Waiting = Omit<Enrolment, "is_same_address">;
@@ -31,12 +34,14 @@ export type Collected =
 /** The registry's codes, by the hash of the laptop's secret. */
 export class Enrolments {
   readonly #codes: Records<Kept>;
+  readonly #wrongCodes: Records<{ user: string; until: number }>;
   readonly #tokens: Tokens;
   readonly #people: People;
   readonly #audit: AuditLog;
 
   constructor(kv: SyncKvStorage, tokens: Tokens, people: People, audit: AuditLog) {
     this.#codes = new Records(kv, "enrolment");
+    this.#wrongCodes = new Records(kv, "wrong_code");
     this.#tokens = tokens;
     this.#people = people;
     this.#audit = audit;
@@ -53,6 +58,18 @@ export class Enrolments {
     const times = { requested_at: isoTime(Date.now()), expires_at: isoTime(Date.now() + CODE_MS) };
     this.#codes.put(hash, { user_code, ...asker, ...times, decision: null });
     return user_code;
+  }
+
+  /**
+   * Counts a wrong code, and returns 0, or else the seconds until this person may try again, with a right code too. The same
+   * wrong code counts once, as when the page of one that has ended is loaded again.
+   */
+  tryCode(typed: string, user: string): number {
+    const isRight = this.#undecided(typed) !== undefined;
+    const ends = this.#wrongCodes.where((wrong) => wrong.user === user).map(([, { until }]) => until);
+    if (ends.length >= MOST_WRONG_CODES) return Math.max(1, Math.ceil((Math.min(...ends) - Date.now()) / SECOND));
+    if (!isRight) this.#wrongCodes.put(digest(`${lettersOf(typed)} ${user}`), { user, until: Date.now() + CODE_MS });
+    return 0;
   }
 
   find(typed: string): Waiting | null {
@@ -92,11 +109,16 @@ export class Enrolments {
   removeExpired(): void {
     const now = isoTime(Date.now());
     this.#codes.deleteWhere(({ expires_at }) => expires_at <= now);
+    this.#wrongCodes.deleteWhere(({ until }) => until <= Date.now());
   }
 
   #undecided(typed: string): [hash: string, kept: Kept] | undefined {
     this.removeExpired();
-    const letters = typed.toUpperCase().replace(/[^A-Z]/g, "");
+    const letters = lettersOf(typed);
     return this.#codes.where(({ user_code, decision }) => !decision && user_code.replace("-", "") === letters)[0];
   }
+}
+
+function lettersOf(typed: string): string {
+  return typed.toUpperCase().replace(/[^A-Z]/g, "");
 }

@@ -6,7 +6,7 @@ import { looksLikeSecret } from "../../schema/secret.ts";
 import { isoTime } from "../../schema/time.ts";
 import { hashSecret } from "../core/text/digest.ts";
 import { configurationOf } from "../settings.ts";
-import type { Session } from "./people.ts";
+import { isOffboardedIn, type Session } from "./people.ts";
 import { permissionsOfSession, permissionsOfToken } from "./permissions.ts";
 import type { AuthEnv } from "./registry.ts";
 import { currentTable, findInTable, noteUse } from "./token-cache.ts";
@@ -58,13 +58,20 @@ export function roleOf(env: AuthEnv, user: string): Pick<Person, "role" | "role_
 }
 
 export function hasAllowedDomain(env: AuthEnv, address: string): boolean {
-  const domain = /^[^\s@]+@([^\s@]+)$/.exec(address)?.[1] ?? "";
+  return isAllowedDomain(env, /^[^\s@]+@([^\s@]+)$/.exec(address)?.[1] ?? "");
+}
+
+export function isAllowedDomain(env: AuthEnv, domain: string): boolean {
   return configurationOf(env).provider()?.TURNLOG_OIDC_DOMAINS.includes(domain) ?? false;
 }
 
 /** For an event, once its token has been identified. `user` is spelled as it is stored. */
+export function isOffboarded(user: string): boolean {
+  return isOffboardedIn(currentTable().people, user);
+}
+
 export function assertNotOffboarded(user: string): void {
-  if (!currentTable().people.get(user)?.offboarded_at) return;
+  if (!isOffboarded(user)) return;
   throw new Problem(
     "offboarded",
     "This user is offboarded, so nothing is taken in their name. An admin can undo that.",

@@ -5,13 +5,16 @@ import { Problem } from "../../schema/problem.ts";
 import type { ProviderSettings } from "../../schema/sign-in-settings.ts";
 import { SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
+import { accountOf } from "./account.ts";
 
 /** What the browser keeps while it is at the provider. */
 export type Attempt = { state: string; nonce: string; verifier: string };
-export type Claimed = { address: string; isVerified: boolean };
+/** `organization` is the domain of the Google Workspace that the account belongs to, and null at any other provider. */
+export type Claimed = { address: string; isVerified: boolean; account: string; organization: string | null };
 
 const PROVIDER_WAIT_MS = 8 * SECOND;
 const GOOGLE = "https://accounts.google.com";
+const ENTRA = "https://login.microsoftonline.com/";
 
 export class Provider {
   readonly #settings: ProviderSettings;
@@ -29,9 +32,10 @@ export class Provider {
     };
   }
 
-  /** Where to send the browser. */
-  async begin(): Promise<{ url: string; attempt: Attempt }> {
-    const url = URL.parse((await this.#discover()).authorization_endpoint ?? "");
+  /** Where to send the browser. Unless it is to let one choose, the provider takes whoever is signed in there. */
+  async begin(letsChoose: boolean): Promise<{ url: string; attempt: Attempt }> {
+    const server = await this.#discover();
+    const url = URL.parse(server.authorization_endpoint ?? "");
     if (!url || !["https:", this.#settings.TURNLOG_OIDC_ISSUER.protocol].includes(url.protocol)) {
       throw new Problem("not_configured", "The provider names no https address at which to sign in.");
     }
@@ -49,6 +53,7 @@ export class Provider {
       nonce: attempt.nonce,
       code_challenge: await oauth.calculatePKCECodeChallenge(attempt.verifier),
       code_challenge_method: "S256",
+      ...(letsChoose && { prompt: offersChoice(server) ? "select_account" : "login" }),
     };
     for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
     return { url: url.href, attempt };
@@ -63,7 +68,15 @@ export class Provider {
     if (typeof claims.email !== "string") {
       throw new Problem("not_configured", "The provider gave no e-mail address. Have it send the claim email.");
     }
-    return { address: claims.email, isVerified: isVerified(server.issuer, claims) };
+    // Entra, for one, gives each client other subjects.
+    const isPairwise = server.subject_types_supported?.includes("public") === false;
+    const realm = isPairwise ? `${server.issuer} ${this.#client.client_id}` : server.issuer;
+    return {
+      address: claims.email,
+      isVerified: isVerified(server.issuer, claims),
+      account: accountOf(realm, String(claims.sub)),
+      organization: server.issuer === GOOGLE && claims.hd ? String(claims.hd).toLowerCase() : null,
+    };
   }
 
   async #discover(): Promise<oauth.AuthorizationServer> {
@@ -139,6 +152,13 @@ type Claims = Record<string, unknown>;
 export function isVerified(issuer: string, { email, email_verified, xms_edov, hd }: Claims): boolean {
   if (issuer === GOOGLE && !hd && !String(email).endsWith("@gmail.com")) return false;
   return ["true", "1"].includes(String(email_verified ?? xms_edov).toLowerCase());
+}
+
+/** Some providers refuse `prompt=select_account`, and these two take it without saying so. All must take `login`. */
+function offersChoice({ issuer, prompt_values_supported: prompts }: oauth.AuthorizationServer): boolean {
+  return (
+    issuer === GOOGLE || issuer.startsWith(ENTRA) || (Array.isArray(prompts) && prompts.includes("select_account"))
+  );
 }
 
 function quote({

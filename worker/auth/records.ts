@@ -1,7 +1,10 @@
+import { randomUUID } from "node:crypto";
+
 /** The records under one key prefix of an object's storage. They are few, so all are also held in memory. */
 export class Records<Item> {
   readonly #kv: SyncKvStorage;
   readonly #prefix: string;
+  readonly #versionKey: string;
   readonly #upgrade: (item: Item) => Item;
   #held: Map<string, Item> | undefined;
 
@@ -10,10 +13,16 @@ export class Records<Item> {
     this.#upgrade = upgrade;
     this.#kv = kv;
     this.#prefix = `${name}:`;
+    this.#versionKey = `version:${name}`;
   }
 
   get all(): ReadonlyMap<string, Item> {
     return this.#load();
+  }
+
+  /** It differs after each change. It is stored, since an idle object loses its memory, and reading it loads no record. */
+  get version(): string {
+    return this.#kv.get<string>(this.#versionKey) ?? "first";
   }
 
   where(isWanted: (item: Item) => boolean): [key: string, item: Item][] {
@@ -21,11 +30,18 @@ export class Records<Item> {
   }
 
   put(key: string, item: Item): void {
+    this.#kv.put(this.#versionKey, randomUUID());
+    this.putUnannounced(key, item);
+  }
+
+  /** For a change that nobody with a copy needs to hear of. */
+  putUnannounced(key: string, item: Item): void {
     this.#kv.put(this.#prefix + key, item);
     this.#load().set(key, item);
   }
 
   delete(key: string): void {
+    this.#kv.put(this.#versionKey, randomUUID());
     this.#kv.delete(this.#prefix + key);
     this.#load().delete(key);
   }

@@ -1,9 +1,11 @@
+import { isNameOf } from "../../schema/address.ts";
 import type { Role, Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { compareText } from "../../schema/measure.ts";
 import { DAY, SECOND } from "../../schema/time.ts";
 import type { Keyed, RegistryLine } from "../core/import/line-schema.ts";
 import { ReportKeeper, registryIn } from "../health/report-keeper.ts";
+import type { Report } from "../health/report-kinds.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed } from "./audit-log.ts";
@@ -20,7 +22,11 @@ export type TokenTable = {
   sessions: ReadonlyMap<string, Session>;
   people: ReadonlyMap<string, PersonRecord>;
   limitedUntil: Record<string, number>;
+  versions: { tokens?: string; sessions?: string; people?: string };
 };
+
+/** The table without the parts that are unchanged. */
+export type TableNews = Partial<TokenTable> & Pick<TokenTable, "limitedUntil">;
 
 export const BACKUP_PARTS = ["tokens", "people", "audit"] as const;
 export type BackupPart = (typeof BACKUP_PARTS)[number];
@@ -41,14 +47,36 @@ export class Registry extends ReportKeeper {
   readonly #people = new People(this.ctx.storage.kv, this.#tokens, this.#audit);
   readonly #enrolments = new Enrolments(this.ctx.storage.kv, this.#tokens, this.#people, this.#audit);
 
-  /** `used` is how many requests a Worker has served since it last asked, so that rates count across Workers. */
-  tokenTable(used: Record<string, number>): TokenTable {
+  /**
+   * `used` is how many requests a Worker has served since it last asked, so that rates count across Workers. `known` has
+   * the versions of its copy. Each part has its own, so that a sign-in does not send every token again.
+   */
+  tokenTable(used: Record<string, number>, known: TokenTable["versions"] = {}): TableNews {
     for (const [key, count] of Object.entries(used)) {
       const window = this.#rates.add(key, count, Date.now());
       if (window.count > LIMITS.requestsPerMinute) this.#limitedUntil[key] = window.endsAt;
     }
-    const { sessions, byName: people } = this.#people;
-    return { tokens: this.#tokens.byHash, sessions, people, limitedUntil: this.#limitedUntil };
+    const versions = { tokens: this.#tokens.version, ...this.#people.versions };
+    return {
+      ...(versions.tokens !== known.tokens && { tokens: this.#tokens.byHash }),
+      ...(versions.sessions !== known.sessions && { sessions: this.#people.sessions }),
+      ...(versions.people !== known.people && { people: this.#people.byName }),
+      limitedUntil: this.#limitedUntil,
+      versions,
+    };
+  }
+
+  /** The laptop of someone who is offboarded is not listed, whatever it sends. */
+  override report({ sender = {}, ...rest }: Report): void {
+    const listed = Object.entries(sender).filter(([, { user }]) => !this.#people.isOffboarded(user));
+    super.report({ ...rest, sender: Object.fromEntries(listed) });
+  }
+
+  /** After a user's erasure. Until they are offboarded too, an admin needs to know which tokens they hold and made. */
+  override forgetUser(user: string): void {
+    super.forgetUser(user);
+    this.#tokens.forgetMachinesOf(user);
+    if (this.#people.isOffboarded(user)) this.#tokens.forgetName(user);
   }
 
   /** False if its user is offboarded. */
@@ -59,11 +87,11 @@ export class Registry extends ReportKeeper {
   }
 
   listTokens(user?: string): Token[] {
-    return this.#tokens.list((token) => user === undefined || token.user === user);
+    return this.#tokens.list((token) => user === undefined || isNameOf(token.user, user));
   }
 
-  noteUse(hash: string): void {
-    this.#tokens.noteUse(hash);
+  noteUse(hash: string): string | null {
+    return this.#tokens.noteUse(hash);
   }
 
   revokeToken(by: Actor, id: string): boolean {
@@ -75,8 +103,8 @@ export class Registry extends ReportKeeper {
     for (const { id, token_id = "" } of this.trouble().sender) if (ids.includes(token_id)) this.retireLaptop(id);
   }
 
-  signIn(user: string, hash: string): boolean {
-    return this.#people.signIn(user, hash);
+  signIn(user: string, hash: string, account: string | null = null): boolean {
+    return this.#people.signIn(user, hash, account);
   }
 
   signOut(hash: string): void {
@@ -88,8 +116,22 @@ export class Registry extends ReportKeeper {
   }
 
   offboard(by: Actor, user: string): Token[] {
-    for (const laptop of this.trouble().sender) if (laptop.user === user) this.retireLaptop(laptop.id);
+    for (const laptop of this.trouble().sender) if (isNameOf(laptop.user, user)) this.retireLaptop(laptop.id);
     return this.#people.offboard(by, user);
+  }
+
+  releaseAddress(by: Actor, user: string, isSamePerson: boolean): void {
+    if (!isSamePerson) this.forgetUser(user);
+    this.#people.release(by, user, isSamePerson);
+  }
+
+  removePerson(by: Actor, user: string): void {
+    this.#people.remove(by, user);
+  }
+
+  /** Call this before a code is looked up for a person. Returns how many seconds they must wait first. */
+  tryEnrolmentCode(code: string, user: string): number {
+    return this.#enrolments.tryCode(code, user);
   }
 
   beginEnrolment(hash: string, asker: Asker): string | null {

@@ -4,11 +4,12 @@ import { waitUntil } from "cloudflare:workers";
 import type { Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { HOUR, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
+import { HOUR, isoTime, SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import { RateCounter } from "./rate-counter.ts";
-import { type AuthEnv, registryOf, type TokenTable } from "./registry.ts";
+import { type AuthEnv, registryOf, type TableNews, type TokenTable } from "./registry.ts";
+import { USE_GAP } from "./tokens.ts";
 
 /** A revoked token stops working within this time. */
 const FRESH_MS = 10 * SECOND;
@@ -18,8 +19,6 @@ const OUTAGE_MS = HOUR;
 const REFRESH_GAP = SECOND;
 export const REGISTRY_WAIT_MS = 5 * SECOND;
 const POLL_MS = 20;
-/** A token's last use is written no more often. */
-const USE_GAP = 10 * MINUTE;
 
 const rates = new RateCounter();
 /** Requests that the registry has not been told of, and when the first of them came. */
@@ -29,6 +28,7 @@ let copy: TokenTable & { askedAt: number; serial: number } = {
   sessions: new Map(),
   people: new Map(),
   limitedUntil: {},
+  versions: {},
   askedAt: 0,
   serial: 0,
 };
@@ -66,9 +66,10 @@ export function currentTable(): TokenTable {
 export function noteUse(env: AuthEnv, hash: string, token: Token): void {
   if ((token.last_used_at ?? "") > isoTime(Date.now() - USE_GAP)) return;
   token.last_used_at = isoTime(Date.now());
-  waitUntil(
-    callObject(() => registryOf(env).noteUse(hash)).catch((error) => logFailure("noting a token's use", error)),
-  );
+  const noting = async (): Promise<void> => {
+    token.last_used_at = (await callObject<string | null>(() => registryOf(env).noteUse(hash))) ?? token.last_used_at;
+  };
+  waitUntil(noting().catch((error) => logFailure("noting a token's use", error)));
 }
 
 /** Makes a change that is safe to repeat, and lets this isolate learn of it at once. */
@@ -94,12 +95,14 @@ export async function refreshTokens(env: AuthEnv): Promise<void> {
   const { at, serial } = latestAsk;
   const used = recentCounts(at);
   unreported = { counts: {}, since: at };
-  const table = await withDeadline(
-    callObject<TokenTable>(() => registryOf(env).tokenTable(used)),
+  // The answer leaves out what is unchanged from this very copy, which another refresh may replace meanwhile.
+  const known = copy;
+  const news = await withDeadline(
+    callObject<TableNews>(() => registryOf(env).tokenTable(used, known.versions)),
     REGISTRY_WAIT_MS,
   );
-  const { tokens, sessions, people, limitedUntil } = table;
-  if (serial > copy.serial) copy = { tokens, sessions, people, limitedUntil, askedAt: at, serial };
+  const { tokens = known.tokens, sessions = known.sessions, people = known.people, limitedUntil, versions = {} } = news;
+  if (serial > copy.serial) copy = { tokens, sessions, people, limitedUntil, versions, askedAt: at, serial };
 }
 
 /** Counts a request, and refuses it past the limit. Other isolates' requests count from the next refresh. */

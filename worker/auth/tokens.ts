@@ -1,13 +1,18 @@
 import { randomBytes } from "node:crypto";
+import { isNameOf } from "../../schema/address.ts";
 import type { Token } from "../../schema/api/token.ts";
 import { compareText } from "../../schema/measure.ts";
-import { isoTime } from "../../schema/time.ts";
+import { isoTime, MINUTE } from "../../schema/time.ts";
 import type { Keyed, TokenLine } from "../core/import/line-schema.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
 import { Records } from "./records.ts";
 
 /** Version 1 stored none of these. */
 const LATER_FIELDS = { created_by: null, expires_at: null, last_used_at: null, laptop: null };
+
+/** A token's last use is written no more often. */
+export const USE_GAP = 10 * MINUTE;
+const ERASED_USER = "an erased user";
 
 export function newId(): string {
   return randomBytes(8).toString("hex");
@@ -37,6 +42,10 @@ export class Tokens {
     return this.#live.all;
   }
 
+  get version(): string {
+    return this.#live.version;
+  }
+
   /** The oldest first. */
   list(isWanted: (token: Token) => boolean): Token[] {
     return [...this.byHash.values()]
@@ -50,9 +59,31 @@ export class Tokens {
     this.#record(by, "token_create", token);
   }
 
-  noteUse(hash: string): void {
+  /** Returns the last use that is on record, which another Worker may have told it of. */
+  noteUse(hash: string): string | null {
     const token = this.byHash.get(hash);
-    if (token) this.#live.put(hash, { ...token, last_used_at: isoTime(Date.now()) });
+    if (token && (token.last_used_at ?? "") <= isoTime(Date.now() - USE_GAP)) {
+      this.#live.putUnannounced(hash, { ...token, last_used_at: isoTime(Date.now()) });
+    }
+    return this.byHash.get(hash)?.last_used_at ?? null;
+  }
+
+  /** The tokens of `turnlog login` are named after their machine. They work on without that name. */
+  forgetMachinesOf(user: string): void {
+    for (const [hash, token] of this.#live.where((each) => each.laptop !== null && isNameOf(each.user, user))) {
+      this.#live.put(hash, { ...token, name: "laptop" });
+    }
+  }
+
+  /** Takes a user's name off the tokens that are not theirs: those that they made, and those named after them. */
+  forgetName(user: string): void {
+    for (const [hash, token] of this.#live.all) {
+      const name = token.name.replace(/[^\s<>(),;]+@[\w.-]*\w/g, (found) =>
+        found.toLowerCase() === user ? ERASED_USER : found,
+      );
+      const created_by = token.created_by === user ? ERASED_USER : token.created_by;
+      if (name !== token.name || created_by !== token.created_by) this.#live.put(hash, { ...token, name, created_by });
+    }
   }
 
   revoke(by: Actor, isUnwanted: (token: Token) => boolean): Token[] {

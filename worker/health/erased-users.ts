@@ -8,7 +8,7 @@ type Named = { user: string | null } & Dated;
 
 /**
  * Leaves out what was reported of an erased user's old events, so that their spool does not bring their name back.
- * While the store is down all is kept, since reports matter most then.
+ * While the store is down all is kept, since reports matter most then, but for what names a leaver.
  */
 export async function withoutErasedUsers(env: StoreEnv, report: Report): Promise<Report> {
   const { sender = {}, rejection = {} } = report;
@@ -16,11 +16,13 @@ export async function withoutErasedUsers(env: StoreEnv, report: Report): Promise
   const subjects = [...Object.values(sender), ...Object.values(rejection)].flatMap(subjectsOf);
   const reading =
     subjects.length === 0 ? Promise.resolve({}) : openStore(env).then((store) => store.readErasures(subjects));
-  const erasures: Erasures = await withDeadline(reading, SECOND).catch(() => ({}));
+  const erasures: Erasures | null = await withDeadline(reading, SECOND).catch(() => null);
+  const isCovered = (item: Named): boolean =>
+    item.captured_at === "after_leaving"
+      ? erasures === null || isErased(erasures, subjectsOf(item), 0)
+      : isErased(erasures ?? {}, subjectsOf(item), item.captured_at ?? null);
   const allowed = <Item extends Named>(items: Record<string, Item>): Record<string, Item> => {
-    const entries = Object.entries(items).filter(
-      ([, item]) => !isErased(erasures, subjectsOf(item), item.captured_at ?? null),
-    );
+    const entries = Object.entries(items).filter(([, item]) => !isCovered(item));
     return Object.fromEntries(entries.map(([key, { captured_at: _, ...item }]) => [key, item as Item]));
   };
   return { ...report, sender: allowed(sender), rejection: allowed(rejection) };

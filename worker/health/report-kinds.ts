@@ -2,8 +2,11 @@
 import type { Forwarding, Rejection, Tally, UnreadableTranscript } from "../../schema/api/status.ts";
 import { combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./laptops.ts";
 
-/** When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. */
-export type Dated = { captured_at?: number };
+/**
+ * When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. Any
+ * erasure covers what someone sends once they are offboarded.
+ */
+export type Dated = { captured_at?: number | "after_leaving" };
 
 type Items = {
   rejection: Omit<Rejection, "state"> & { is_stray?: true } & Dated;

@@ -1,3 +1,4 @@
+import { escapePlusInAddresses } from "../../schema/address.ts";
 import { Problem } from "../../schema/problem.ts";
 import { VERSION } from "../../schema/version.ts";
 import { discardBody } from "./body.ts";
@@ -24,6 +25,12 @@ import { tokenRoutes } from "./routes/tokens.ts";
 import { viewerRoutes } from "./routes/viewer.ts";
 
 export const app = routes();
+
+app.use("/v1/*", ({ req }, next) => {
+  const url = escapePlusInAddresses(req.url);
+  if (url !== req.url) req.raw = new Request(url, req.raw);
+  return next();
+});
 
 for (const path of ["/v1/*", "/auth/*"]) {
   app.use(path, async (c, next) => {

@@ -1,8 +1,10 @@
 // Query parameters that several routes share. Each is read into the form that the store takes.
 import * as z from "zod";
+import { addressIn } from "../../schema/address.ts";
 import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { Problem } from "../../schema/problem.ts";
 import { DAY, parseDuration, parseIsoTime } from "../../schema/time.ts";
 import { sanitizeUser } from "../core/sanitize.ts";
 import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
@@ -17,6 +19,14 @@ export const nameParameter = z.string(ONCE).trim().min(1, "must not be empty");
 /** A `user=` as it is stored. */
 export function storedUser(env: SettingsEnv, given: string | undefined): string | undefined {
   return given && sanitizeUser(given, configurationOf(env).redactor);
+}
+
+/** The user that an admin means by what they typed or pasted, for whom access is given or ended. */
+export function intendedUser(env: SettingsEnv, given: string): string {
+  const user = addressIn(given) ?? (/[@<>]/.test(given) ? null : given);
+  if (user === null)
+    throw new Problem("invalid_parameter", "user: must be one address, such as dev@example.com, or a plain name.");
+  return sanitizeUser(user, configurationOf(env).redactor);
 }
 
 /** A time that is known once the zone is. */

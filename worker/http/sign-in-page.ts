@@ -4,7 +4,9 @@ import { PROBLEM_STATUS, type Problem } from "../../schema/problem.ts";
 
 /** What a person sees when signing in fails. `html` escapes every value. */
 export async function failurePage(c: Context, { code, message }: Problem, returnTo: string): Promise<Response> {
-  const again = `/auth/login?${new URLSearchParams({ return_to: returnTo })}`;
+  // Otherwise the provider would send the account that was refused straight back.
+  const choice = code === "forbidden" && { prompt: "select_account" };
+  const again = `/auth/login?${new URLSearchParams({ return_to: returnTo, ...choice })}`;
   const page = await html`<!doctype html>
 <html lang="en">
   <head>

@@ -1,5 +1,7 @@
 // All that the viewer shows follows from the URL's fragment, such as #/exchanges/ID?q=retry, so any view is a link.
+
 import { useLayoutEffect, useState } from "preact/hooks";
+import { encodeQuery, escapePlusInAddresses } from "../../schema/address.ts";
 
 export const FILTER_NAMES = [
   "user",
@@ -26,13 +28,13 @@ export function pickParams(params: Params, names: readonly ParamName[]): Record<
 }
 
 export function hrefOf({ page, id, params = {} }: Route): string {
-  const query = new URLSearchParams(pickParams(params, PARAM_NAMES)).toString();
+  const query = encodeQuery(pickParams(params, PARAM_NAMES));
   return `#/${page}${id === undefined ? "" : `/${encodeURIComponent(id.toWellFormed())}`}${query && `?${query}`}`;
 }
 
 function parseRoute(hash: string): CurrentRoute {
   const [, page, id, query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(hash) ?? [];
-  const params = pickParams(Object.fromEntries(new URLSearchParams(query)), PARAM_NAMES);
+  const params = pickParams(Object.fromEntries(new URLSearchParams(escapePlusInAddresses(query ?? ""))), PARAM_NAMES);
   return { page: page || "exchanges", id: id ? decodeLeniently(id) : undefined, params };
 }
 

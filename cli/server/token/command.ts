@@ -16,7 +16,11 @@ export function addTokenCommand(program: Command): void {
     .description("make a token, and print it this once")
     .argument("<name>", "what it is for")
     .addOption(new Option("--scope <scope>", "what it may do").choices(SCOPES).default("ingest"))
-    .option("--user <email>", "it writes as this user, or reads only this user's exchanges and totals", parseUser)
+    .option(
+      "--user <email>",
+      "it writes as this user, or reads only this user's exchanges and totals, unless it is an admin token",
+      parseUser,
+    )
     .option(
       "--expires <when>",
       "after a time such as 12h or 90d, or at an ISO date or time (default: never)",

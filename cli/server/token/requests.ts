@@ -1,22 +1,15 @@
-import * as z from "zod";
 import {
   type MintedToken,
   mintedTokenSchema,
   type NewToken,
   type Token,
-  tokenSchema,
+  tokenListSchema,
 } from "../../../schema/api/token.ts";
 import { ApiFailure, type ServerApi } from "../../common/server-api.ts";
 
-const optional = z.string().nullable().default(null);
-/** A 0.1.0 server has none of these fields. */
-const ADDED_FIELDS = { created_by: optional, expires_at: optional, last_used_at: optional, laptop: optional };
-const listSchema = z.object({ tokens: z.array(tokenSchema.extend(ADDED_FIELDS)) });
-
-/** The user's are picked here, since a 0.1.0 server has no such filter. */
 export async function listTokens(api: ServerApi, user?: string): Promise<Token[]> {
-  const { tokens } = api.read(await api.send({ method: "GET", path: "/v1/tokens" }), listSchema);
-  return tokens.filter((token) => user === undefined || token.user === user);
+  const query = user === undefined ? "" : `?user=${encodeURIComponent(user)}`;
+  return api.read(await api.send({ method: "GET", path: `/v1/tokens${query}` }), tokenListSchema).tokens;
 }
 
 /** Never repeated once it may have arrived: each arrival makes a token, and one whose reply is lost stays valid. */
@@ -25,7 +18,7 @@ export async function createToken(api: ServerApi, wanted: NewToken): Promise<Min
   await listTokens(api);
   const request = { method: "POST", path: "/v1/tokens", body: JSON.stringify(wanted), contentType: "application/json" };
   try {
-    return api.read(await api.sendOnce(request), mintedTokenSchema.extend(ADDED_FIELDS));
+    return api.read(await api.sendOnce(request), mintedTokenSchema);
   } catch (error) {
     if (error instanceof ApiFailure && error.status !== null && error.status < 500) throw error;
     throw new Error(`${(error as Error).message} The token may have been made: look in \`turnlog token list\`.`);

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Answer } from "../../../hook/system/http/answer.ts";
+import { encodeQuery } from "../../../schema/address.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { BatchSize } from "../../common/batches.ts";
 import { Progress } from "../../common/progress.ts";
@@ -87,7 +88,11 @@ async function fetchPage(api: ServerApi, query: URLSearchParams, size: BatchSize
     if (size.items < LIMITS.importLines) query.set("limit", String(size.items));
     else query.delete("limit");
     try {
-      const answer = await api.send({ method: "GET", path: `/v1/export?${query}`, canShrink: size.items > 1 });
+      const answer = await api.send({
+        method: "GET",
+        path: `/v1/export?${encodeQuery(query)}`,
+        canShrink: size.items > 1,
+      });
       size.noteSuccess();
       return answer;
     } catch (error) {

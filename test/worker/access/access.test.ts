@@ -1,8 +1,10 @@
+import { evictDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { turn } from "../../support/turn.ts";
+import { watchObjects } from "../../support/watch-objects.ts";
 import { admin, advance, breakStore, mendStore, objectOf, runNextAlarm, SECOND, settle, stateOf } from "../harness.ts";
 
 const BY = { actor: "another isolate", token: null };
@@ -73,6 +75,33 @@ describe("a token", () => {
       LIMITS.requestsPerMinute = usual;
     }
   });
+});
+
+it("fetches only the parts of the registry's table that have changed, also after the registry has slept", async () => {
+  const laptop = await admin.mint("ingest");
+  const { REGISTRY } = env;
+  const registry = () => REGISTRY.getByName("registry");
+  onTestFinished(() => void Object.assign(env, { REGISTRY }));
+  let answer = null;
+  env.REGISTRY = watchObjects(REGISTRY, async ({ method }, run) => {
+    const result = await run();
+    if (method === "tokenTable") answer = result;
+    return result;
+  });
+  const nextRefresh = async () => {
+    answer = null;
+    advance(600 * SECOND);
+    const { status } = await laptop.call("GET", "/v1/whoami");
+    return [status, ...["tokens", "sessions", "people"].filter((part) => part in answer)];
+  };
+  expect([await nextRefresh(), await nextRefresh()]).toEqual([[200], [200]]);
+  await evictDurableObject(registry());
+  expect(await nextRefresh()).toEqual([200]);
+  await registry().signIn("a@example.com", "a hash");
+  expect(await nextRefresh()).toEqual([200, "sessions", "people"]);
+  await registry().revokeToken(BY, laptop.tokenId);
+  await evictDurableObject(registry());
+  expect(await nextRefresh()).toEqual([401, "tokens"]);
 });
 
 it("does not pass a flood of bad tokens and bad events on to the registry", async () => {

@@ -57,6 +57,9 @@ const ACCESS = {
   "POST /v1/tokens": ADMINS,
   "DELETE /v1/tokens/:id": ADMINS,
   "GET /v1/people": ADMINS,
+  "POST /v1/people": ADMINS,
+  "POST /v1/people/:user/release": ADMINS,
+  "DELETE /v1/people/:user/entry": ADMINS,
   "PUT /v1/people/:user": ADMINS,
   "DELETE /v1/people/:user": ADMINS,
   // Last, since it ends those whom it lets in. Only a token that an admin made is refused.

@@ -1,4 +1,4 @@
-import { runInDurableObject } from "cloudflare:test";
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { registryOf } from "../../../worker/auth/registry.ts";
@@ -93,6 +93,23 @@ describe("enrolling a laptop", () => {
     expect([flooding.status, calm.status]).toEqual([429, 200]);
     const seen = await (await signIn()).get(`/v1/enrolments/${calm.json.user_code}`);
     expect(seen).toMatchObject({ address: "192.0.2.2", is_same_address: false });
+  });
+
+  it("lets a person try five wrong codes in ten minutes, whatever they get right between them", async () => {
+    const [browser, other, code] = [await signIn(), await signIn(), await askForCode()];
+    const tryCode = (client, typed) => statusOf(client, "GET", `/v1/enrolments/${typed}`);
+    for (const typed of ["AAAA-AAAA", "aaaaaaaa", "AAAA-AAAE", "AAAA-AAAI", "AAAA-AAAO"])
+      expect(await tryCode(browser, typed)).toBe(404);
+    expect(await tryCode(browser, code.user_code)).toBe(200);
+    const guesses = [..."BCD"].map((last) =>
+      statusOf(browser, "POST", `/v1/enrolments/AAAA-AAA${last}`, { approve: true }),
+    );
+    expect((await Promise.all(guesses)).sort()).toEqual([404, 429, 429]);
+    await evictDurableObject(registryOf(env));
+    const again = await signIn(undefined, browser.user);
+    expect([await tryCode(again, code.user_code), await tryCode(other, code.user_code)]).toEqual([429, 200]);
+    advance(600 * SECOND);
+    expect(await tryCode(browser, (await askForCode()).user_code)).toBe(200);
   });
 
   it("lets its person, and no other, list and retire it", async () => {

@@ -1,9 +1,9 @@
 // Providers that are down, wrongly set up, or give answers that must not be believed.
 import { generateKeyPairSync, sign } from "node:crypto";
-import { beforeEach, expect, it, vi } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { turn } from "../../support/turn.ts";
-import { admin, configure, logged } from "../harness.ts";
-import "./sessions.ts";
+import { admin, advance, configure, logged, SECOND } from "../harness.ts";
+import { someone } from "./sessions.ts";
 
 const [KEYS, OTHER_KEYS] = [1, 2].map(() => generateKeyPairSync("rsa", { modulusLength: 2048 }));
 const browser = admin.as(null);
@@ -20,7 +20,12 @@ beforeEach(() => {
     if (step === "userinfo") return Response.json({ sub: "s", ...userinfo });
     if (step !== "token") {
       const endpoints = ["authorization", "token", "userinfo"].map((name) => [`${name}_endpoint`, `${issuer}/${name}`]);
-      return Response.json({ issuer, jwks_uri: `${issuer}/jwks`, ...Object.fromEntries(endpoints) });
+      return Response.json({
+        issuer,
+        jwks_uri: `${issuer}/jwks`,
+        ...Object.fromEntries(endpoints),
+        ...provider.metadata,
+      });
     }
     const iat = Math.floor(Date.now() / 1000);
     const usual = { iss: issuer, aud: "turnlog", sub: "s", iat, exp: iat + 60, nonce };
@@ -113,6 +118,7 @@ it.each([
     false,
   ],
   ["Google Workspace", { issuer: "https://accounts.google.com", claims: { hd: "example.com" } }, true],
+  ["another Google Workspace", { issuer: "https://accounts.google.com", claims: { hd: "elsewhere.test" } }, false],
   ["a private Google account", { issuer: "https://accounts.google.com" }, false],
 ])("reads the claims of %s", async (_, given, isLetIn) => {
   configure({ TURNLOG_OIDC_ISSUER: Object.assign(provider, given).issuer });
@@ -166,4 +172,101 @@ it("takes settings as people paste them", async () => {
   });
   const cookie = sessionOf(await signIn()).split(";")[0];
   expect((await browser.call("GET", "/auth/session", undefined, { cookie })).json.identity.role).toBe("admin");
+});
+
+it.each([
+  [{}, "login"],
+  [{ metadata: { prompt_values_supported: ["login", "select_account"] } }, "select_account"],
+  [{ issuer: "https://accounts.google.com" }, "select_account"],
+  [{ issuer: "https://login.microsoftonline.com/tenant/v2.0" }, "select_account"],
+])("after a refused address, Try again asks %j for another account", async (given, prompt) => {
+  configure({ TURNLOG_OIDC_ISSUER: Object.assign(provider, given, { claims: { email: "a@b.test" } }).issuer });
+  const promptAt = async (path) =>
+    new URL((await browser.call("GET", path)).headers.get("location")).searchParams.get("prompt");
+  const [, again] = /href="([^"]+)">Try again/.exec((await signIn()).text);
+  expect([await promptAt("/auth/login"), await promptAt(again.replaceAll("&amp;", "&"))]).toEqual([null, prompt]);
+});
+
+describe("an address", () => {
+  const signInAs = (email, sub) => {
+    provider.claims = { email, sub };
+    return signIn();
+  };
+  const getWith = (answer, path) => browser.call("GET", path, undefined, { cookie: sessionOf(answer).split(";")[0] });
+  const release = (user, same_person) => admin.call("POST", `/v1/people/${user}/release`, { same_person });
+
+  it("goes to someone else only once it is erased and released, with nothing of its last holder", async () => {
+    const user = someone();
+    await admin.must("PUT", `/v1/people/${user}`, { role: "admin" });
+    const [first, token] = [await signInAs(user, "leaver"), await admin.mint("read", user)];
+    await admin.sendAll(turn({ user_email: user }).pair());
+    const backup = await admin.exportPages("?full=true");
+    await admin.must("DELETE", `/v1/people/${user}`);
+    await admin.must("PUT", `/v1/people/${user}`, { role: "admin" });
+    await expectRefusal(await signInAs(user, "newcomer"), "ask an admin to release it");
+    expect((await release(user, false)).json).toMatchObject({ status: 409, detail: expect.stringContaining("Erase") });
+    await admin.must("DELETE", `/v1/exchanges?user=${user}`);
+    configure({ TURNLOG_ADMINS: user });
+    expect((await release(user, false)).json.detail).toContain("TURNLOG_ADMINS");
+    configure({ TURNLOG_ADMINS: "" });
+    const [last, lastToken] = [await signInAs(user, "leaver"), await admin.mint("read", user)];
+    advance(SECOND);
+    expect((await release(user, false)).json).toMatchObject({ role: "member", is_pinned: false, tokens: 0 });
+    for (const page of backup) await admin.must("POST", "/v1/import", page);
+
+    const next = await signInAs(user, "newcomer");
+    expect((await getWith(next, "/v1/whoami")).json.role).toBe("member");
+    expect((await getWith(next, "/v1/exchanges")).json.exchanges).toEqual([]);
+    expect((await getWith(next, "/v1/audit?action=sign_in,erase")).json.entries).toHaveLength(1);
+    const old = [
+      ...[first, last].map((one) => getWith(one, "/v1/whoami")),
+      ...[token, lastToken].map((one) => one.call("GET", "/v1/whoami")),
+    ];
+    expect((await Promise.all(old)).map(({ status }) => status)).toEqual([401, 401, 401, 401]);
+    await expectRefusal(await signInAs(user, "leaver"), "another account");
+  });
+
+  it("goes to the same person's new account with their exchanges and role", async () => {
+    const user = someone();
+    await admin.must("PUT", `/v1/people/${user}`, { role: "analyst" });
+    await signInAs(user, "old");
+    await admin.sendAll(turn({ user_email: user }).pair());
+    expect((await release(user, true)).json).toMatchObject({ role: "analyst", is_pinned: false });
+    expect((await getWith(await signInAs(user, "new"), "/v1/exchanges")).json.exchanges).toHaveLength(1);
+  });
+
+  it("stays pinned through a backup", async () => {
+    const [user, restored] = [someone(), someone()];
+    await signInAs(user, "first");
+    const lines = (await admin.exportPages("?full=true")).join("").split("\n");
+    const line = lines.find((each) => each.includes('"type":"person"') && each.includes(user));
+    await admin.must("POST", "/v1/import", line.replace(user, restored));
+    expect([(await signInAs(restored, "second")).status, (await signInAs(restored, "first")).status]).toEqual([
+      403, 302,
+    ]);
+  });
+
+  it.each([
+    ["the provider", {}, { TURNLOG_OIDC_ISSUER: "https://next.test" }, 302],
+    [
+      "the client, where each has its own subjects",
+      { subject_types_supported: ["pairwise"] },
+      { TURNLOG_OIDC_CLIENT_ID: "next" },
+      302,
+    ],
+    [
+      "the client, where subjects stay",
+      { subject_types_supported: ["public"] },
+      { TURNLOG_OIDC_CLIENT_ID: "next" },
+      403,
+    ],
+  ])("is pinned anew, or not, when the operator changes %s", async (_, metadata, settings, status) => {
+    const email = someone();
+    provider.metadata = metadata;
+    await signInAs(email, "before");
+    configure(settings);
+    provider.issuer = settings.TURNLOG_OIDC_ISSUER ?? provider.issuer;
+    provider.claims = { email, sub: "after", aud: settings.TURNLOG_OIDC_CLIENT_ID ?? "turnlog" };
+    expect((await signIn()).status).toBe(status);
+  });
 });

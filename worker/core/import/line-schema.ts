@@ -139,6 +139,8 @@ export const registryLineSchema = z.discriminatedUnion("type", [
     offboarded_at: orNull(pastTime),
     changed_at: pastTime.nullable(),
     last_sign_in_at: orNull(pastTime),
+    account: text,
+    released_at: orNull(pastTime),
   }),
   auditEntrySchema.extend({ type: z.literal("audit"), at: pastTime, serial: count.lt(1e12) }),
 ]);

@@ -6,11 +6,13 @@ import type { Event } from "../../../schema/event.ts";
 import { headCharacters } from "../../../schema/measure.ts";
 import type { Recognized } from "../../../schema/normalize.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { isOffboarded } from "../../auth/identify.ts";
 import type { Env } from "../../bindings.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { digest } from "../../core/text/digest.ts";
 import { LOCKOUT_CODES } from "../../health/rejection-state.ts";
+import type { Dated } from "../../health/report-kinds.ts";
 import { reportLockout, reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
@@ -61,11 +63,17 @@ function* reportsOn(
   const isTrusted = identity?.can.includes("send");
   const sender = readSender(headers.get("turnlog-sender") ?? undefined);
   const authorization = headers.get("authorization");
-  const user = (): string | null => {
-    const claimed =
-      recognized?.fields.text(recognized.agent.aliases.user ?? []) ??
-      readUser(headers.get("turnlog-user") ?? undefined);
-    return identity?.user ?? (isTrusted && claimed ? sanitizeUser(headCharacters(claimed, 4096), redactor) : null);
+  const whose = (): { user: string | null } & Dated => {
+    if (identity?.user || !isTrusted) return { user: identity?.user ?? null, captured_at: capturedAt };
+    const claimed = [
+      recognized?.fields.text(recognized.agent.aliases.user ?? []),
+      readUser(headers.get("turnlog-user") ?? undefined),
+    ];
+    const names = claimed.flatMap((name) => (name ? sanitizeUser(headCharacters(name, 4096), redactor) : []));
+    const leaver = names.find(isOffboarded);
+    return leaver
+      ? { user: leaver, captured_at: "after_leaving" }
+      : { user: names[0] ?? null, captured_at: capturedAt };
   };
 
   if (sender && authorization) {
@@ -80,7 +88,7 @@ function* reportsOn(
         version: sender.version && safe(sender.version),
       };
       const token = { token_name: identity.name, token_id: identity.id, proof };
-      yield reportSender(env, { id, ...described, ...token, user: user(), backlog, captured_at: capturedAt }, cause);
+      yield reportSender(env, { id, ...described, ...token, ...whose(), backlog }, cause);
     } else if (cause) yield reportLockout(env, { id, proof, backlog, cause });
   }
   const refusal = problem ?? (acknowledgement?.cause === "expired" ? EXPIRED : null);
@@ -88,14 +96,13 @@ function* reportsOn(
     yield reportRejection(env, {
       code: refusal.code,
       detail: refusal.message,
-      captured_at: capturedAt,
       agent,
       event: recognized?.eventName ? safe(recognized.eventName) : null,
       fields: Object.keys(recognized?.payload ?? {})
         .slice(0, MOST_NAMES)
         .map(safe),
       token_name: identity?.name ?? null,
-      user: user(),
+      ...whose(),
       sender_id: isTrusted && sender ? safe(sender.id) : null,
       ...(refusal.code === "unauthorized" && authorization === null && { is_stray: true }),
     });

@@ -5,6 +5,7 @@ import { DAY } from "../../../schema/time.ts";
 import type { AuditAnswer } from "../../auth/audit-log.ts";
 import { limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
+import { currentTable } from "../../auth/token-cache.ts";
 import { UTC } from "../../core/text/zone.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor } from "../cursor.ts";
@@ -39,7 +40,12 @@ export const auditRoutes = routes().openapi(audit, async (c) => {
   const [only, asked] = [limitedTo(c.var.identity, "admin"), storedUser(c.env, user)];
   if (only && asked && asked !== only) return c.json({ entries: [], next_cursor: null }, 200);
   const bounded = (time: number): number => Math.min(time, Date.now() + DAY);
-  const range = { since: bounded(since?.(tz) ?? 0), until: bounded(until?.(tz) ?? Infinity) };
+  // What concerns an address's earlier holder is not for its next.
+  const releasedAt = only && currentTable().people.get(only)?.released_at;
+  const range = {
+    since: bounded(Math.max(since?.(tz) ?? 0, releasedAt ? Date.parse(releasedAt) : 0)),
+    until: bounded(until?.(tz) ?? Infinity),
+  };
   const { entries, next } = await callObject<AuditAnswer>(() =>
     registryOf(c.env).readAudit({ user: only ?? asked, actor, actions: action, ...range, before: cursor, limit }),
   );

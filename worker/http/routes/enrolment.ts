@@ -16,7 +16,7 @@ import { newSecret } from "../../../schema/secret.ts";
 import { SECOND } from "../../../schema/time.ts";
 import { CODE_MS, type Collected, type Waiting } from "../../auth/enrolments.ts";
 import { roleOf } from "../../auth/identify.ts";
-import { registryOf } from "../../auth/registry.ts";
+import { type AuthEnv, registryOf } from "../../auth/registry.ts";
 import { countRequest, tryRefresh } from "../../auth/token-cache.ts";
 import { hashSecret } from "../../core/text/digest.ts";
 import { configurationOf } from "../../settings.ts";
@@ -108,8 +108,8 @@ export const enrolmentRoutes = routes()
     return c.json({ status: made.status, user: made.user, role: roleOf(c.env, made.user).role, ...tokens }, 200);
   })
   .openapi(show, async (c) => {
-    signedInUser(c.var.identity);
     const code = c.req.valid("param").user_code;
+    await limitGuesses(c.env, code, signedInUser(c.var.identity));
     const waiting = await callObject<Waiting | null>(() => registryOf(c.env).findEnrolment(code));
     if (!waiting) throw new Problem("not_found", UNKNOWN_CODE);
     return c.json({ ...waiting, is_same_address: waiting.address === addressOf(c) }, 200);
@@ -117,10 +117,19 @@ export const enrolmentRoutes = routes()
   .openapi(decide, async (c) => {
     const user = signedInUser(c.var.identity);
     const { approve } = await readJson(c, enrolmentDecisionSchema);
-    const wasWaiting = await registryOf(c.env).decideEnrolment(c.req.valid("param").user_code, user, approve);
+    const code = c.req.valid("param").user_code;
+    await limitGuesses(c.env, code, user);
+    const wasWaiting = await registryOf(c.env).decideEnrolment(code, user, approve);
     if (!wasWaiting) throw new Problem("not_found", UNKNOWN_CODE);
     return c.body(null, 204);
   });
+
+async function limitGuesses(env: AuthEnv, code: string, user: string): Promise<void> {
+  const seconds = await callObject<number>(() => registryOf(env).tryEnrolmentCode(code, user));
+  if (seconds === 0) return;
+  const detail = `You have tried too many wrong codes. In ${Math.ceil(seconds / 60)} min, run turnlog login again.`;
+  throw new Problem("rate_limited", detail, seconds);
+}
 
 function addressOf({ req }: Context): string | null {
   return req.header("cf-connecting-ip") ?? null;

@@ -8,7 +8,14 @@ import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { MINUTE } from "../../../schema/time.ts";
 import { actorOf, record } from "../../auth/audit.ts";
-import { findSession, hasAllowedDomain, identifySession, identifyToken } from "../../auth/identify.ts";
+import {
+  findSession,
+  hasAllowedDomain,
+  identifySession,
+  identifyToken,
+  isAllowedDomain,
+  isOffboarded,
+} from "../../auth/identify.ts";
 import { SESSION_MS } from "../../auth/people.ts";
 import { type Claimed, Provider } from "../../auth/provider.ts";
 import { registryOf } from "../../auth/registry.ts";
@@ -32,6 +39,9 @@ const LONGEST_LINK = 2000;
 const REFUSALS = {
   unverified: "is not verified by the provider. Verify it there, or ask the operator.",
   domain: "is not in a domain that may sign in here. Use your work account.",
+  organization: "belongs to a Google organization whose domain may not sign in here. Use your work account.",
+  account:
+    "was first used here by another account at the provider. If the address is yours now, ask an admin to release it.",
   offboarded: "was offboarded. Ask the operator if that is a mistake.",
 };
 
@@ -49,7 +59,12 @@ const login = createRoute({
   ...navigation,
   path: "/auth/login",
   summary: "Send a browser to the identity provider",
-  request: { query: z.object({ return_to: z.string().optional().describe("Where on this server to end up") }) },
+  request: {
+    query: z.object({
+      return_to: z.string().optional().describe("Where on this server to end up"),
+      prompt: z.string().optional().describe("`select_account` has the provider ask which account to use"),
+    }),
+  },
 });
 
 const callback = createRoute({
@@ -76,9 +91,10 @@ const logout = createRoute({
 
 export const signInRoutes = routes()
   .openapi(login, async (c) => {
-    const link = ownLink(c, c.req.valid("query").return_to);
+    const { return_to, prompt } = c.req.valid("query");
+    const link = ownLink(c, return_to);
     try {
-      const { url, attempt } = await providerOf(c).begin();
+      const { url, attempt } = await providerOf(c).begin(prompt === "select_account");
       writeCookie(c, attemptCookie(attempt.state), encodeCursor({ ...attempt, link }) ?? "", ATTEMPT_MS);
       return c.redirect(url);
     } catch (error) {
@@ -145,10 +161,10 @@ function ownLink({ req }: Context, given = "/"): string {
 }
 
 /** Returns the cookie's secret. */
-async function startSession(env: Env, { address, isVerified }: Claimed): Promise<string> {
+async function startSession(env: Env, { address, isVerified, account, organization }: Claimed): Promise<string> {
   const user = sanitizeUser(address, configurationOf(env).redactor);
   const refuse = async (reason: keyof typeof REFUSALS): Promise<never> => {
-    const users = reason === "offboarded" ? [user] : [];
+    const users = reason === "offboarded" || reason === "account" ? [user] : [];
     await record(env, { actor: user, token: null }, { action: "sign_in_refused", users, detail: reason });
     throw new Problem("forbidden", `${user} ${REFUSALS[reason]}`);
   };
@@ -156,9 +172,10 @@ async function startSession(env: Env, { address, isVerified }: Claimed): Promise
   const isPlain = user === address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
   if (!isVerified || !isPlain) return refuse("unverified");
   if (!hasAllowedDomain(env, user)) return refuse("domain");
+  if (organization !== null && !isAllowedDomain(env, organization)) return refuse("organization");
   const secret = newSecret();
-  const isIn = await changeRegistry(env, () => registryOf(env).signIn(user, hashSecret(secret)));
-  return isIn ? secret : refuse("offboarded");
+  const isIn = await changeRegistry(env, () => registryOf(env).signIn(user, hashSecret(secret), account));
+  return isIn ? secret : refuse(isOffboarded(user) ? "offboarded" : "account");
 }
 
 function endSession(env: Env, cookie: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
+import { addressIn } from "../../../schema/address.ts";
 import {
   identitySchema,
   mintedTokenSchema,
@@ -18,7 +19,7 @@ import { newToken } from "../../auth/tokens.ts";
 import { hashSecret } from "../../core/text/digest.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
-import { dimensionFilters, storedUser } from "../parameters.ts";
+import { dimensionFilters, intendedUser, storedUser } from "../parameters.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
 
 /** Times are compared as text, which needs a year of four digits. */
@@ -63,7 +64,7 @@ export const tokenRoutes = routes()
   .openapi(create, async (c) => {
     const { name, scope, user, expires_at } = await readJson(c, newTokenSchema);
     const by = actorOf(c.var.identity);
-    const given = { user: storedUser(c.env, user ?? undefined) ?? null, expires_at: readExpiry(expires_at) };
+    const given = { user: user ? intendedUser(c.env, user) : null, expires_at: readExpiry(expires_at) };
     const token = newToken(by, { name, scope, ...given, laptop: null });
     const secret = newSecret();
     const isMade = await changeRegistry(c.env, () => registryOf(c.env).addToken(by, hashSecret(secret), token));
@@ -71,7 +72,8 @@ export const tokenRoutes = routes()
     return c.json({ ...token, token: secret }, 201);
   })
   .openapi(list, async (c) => {
-    const user = storedUser(c.env, c.req.valid("query").user);
+    const given = c.req.valid("query").user;
+    const user = storedUser(c.env, given && (addressIn(given) ?? given));
     return c.json({ tokens: await callObject<Token[]>(() => registryOf(c.env).listTokens(user)) }, 200);
   })
   .openapi(revoke, async (c) => {

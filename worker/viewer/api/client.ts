@@ -1,3 +1,4 @@
+import { encodeQuery } from "../../../schema/address.ts";
 import type { ProblemBody } from "../../../schema/api/outcomes.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -16,7 +17,7 @@ export class ApiError extends Error {
 }
 
 export function withQuery(path: string, query: Record<string, string>): string {
-  const text = new URLSearchParams(query).toString();
+  const text = encodeQuery(query);
   return text ? `${path}${path.includes("?") ? "&" : "?"}${text}` : path;
 }
 

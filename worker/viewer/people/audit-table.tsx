@@ -23,6 +23,8 @@ export const ACTION_NAMES: Record<AuditAction, string> = {
   token_revoke: "Revoked a token",
   role_change: "Set a role",
   offboard: "Offboarded",
+  release: "Released an address",
+  remove: "Removed an entry",
 };
 
 /** What was read, exported or erased. Any other action's detail is a name, and is shown as it is. */
@@ -49,7 +51,7 @@ export function AuditTable({ query, hasUsers, none }: Props): VNode {
     .flatMap(({ entries }) => entries)
     .map((entry) => [
       <Time key="at" at={entry.at} as="moment" />,
-      stacked(entry.actor, entry.token && entry.token.name !== entry.actor && `token ${entry.token.name}`),
+      actorOf(entry),
       deedOf(entry),
       entry.users.length > 0 ? <Names key={entry.at} users={entry.users} /> : null,
     ]);
@@ -71,6 +73,14 @@ export function AuditTable({ query, hasUsers, none }: Props): VNode {
       )}
     </div>
   );
+}
+
+/** Whatever a token is named, it is shown as one. */
+function actorOf({ actor, token }: AuditEntry): VNode {
+  if (!token) return stacked(actor, null);
+  return [token.name, `token "${token.name}"`].includes(actor)
+    ? stacked(`token "${token.name}"`, null)
+    : stacked(actor, `token ${token.name}`);
 }
 
 function deedOf({ action, detail }: AuditEntry): VNode | string {

@@ -52,11 +52,15 @@ export function MePage(): VNode {
           </Section>
         )}
         {can.includes("audit") && (
-          <Section id="readers" title="Who read my exchanges" about="Totals hold no text, so they are not listed.">
+          <Section
+            id="readers"
+            title="Who read or erased my exchanges"
+            about="Totals hold no text, so they are not listed."
+          >
             <AuditTable
-              query={{ user, action: "read,export" }}
+              query={{ user, action: "read,export,erase" }}
               hasUsers={false}
-              none="No read by anyone else is on record."
+              none="No read by anyone else is on record, and no erasure."
             />
           </Section>
         )}

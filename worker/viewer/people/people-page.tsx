@@ -11,6 +11,7 @@ import { counted, whole } from "../ui/format.ts";
 import { reveal } from "../ui/reveal.ts";
 import { AdminPage } from "./admin-page.tsx";
 import { Loaded } from "./loaded.tsx";
+import { Release } from "./release.tsx";
 import { ROLE_MEANINGS } from "./roles.ts";
 
 const FIRST_ROWS = 50;
@@ -45,6 +46,8 @@ export function PeoplePage({ route }: { route: CurrentRoute }): VNode {
     <span key={person.user} class="row-actions">
       {(person.role_from !== "setting" || person.offboarded_at) && <SetRole person={person} />}
       {!person.offboarded_at && <Offboard user={person.user} onDone={setOffboarding} />}
+      {person.last_sign_in_at && <Release person={person} />}
+      {!person.last_sign_in_at && person.tokens === 0 && person.role_from !== "setting" && <Remove person={person} />}
     </span>,
   ];
   return (
@@ -87,19 +90,23 @@ function matches({ user, role, offboarded_at }: Person, wanted: string): boolean
   return `${user} ${offboarded_at ? "offboarded" : role}`.includes(wanted.trim().toLowerCase());
 }
 
-function pathOf(user: string | undefined, form: FormData): string {
-  return `/v1/people/${encodeURIComponent(user ?? typedIn(form, "user"))}`;
+function pathOf(user: string): string {
+  return `/v1/people/${encodeURIComponent(user)}`;
 }
 
 /** Without a person it asks for an address, so that a role can be there before the first sign-in. */
 function SetRole({ person }: { person?: Person }): VNode {
   const { api, identity, refresh } = useSession();
   const verb = person ? (person.offboarded_at ? "Restore" : "Set role") : "Add a person";
-  const act = (form: FormData): Promise<void> =>
-    api.change("PUT", pathOf(person?.user, form), { role: form.get("role") }).then(refresh);
+  async function act(form: FormData): Promise<void> {
+    const role = form.get("role");
+    if (person) await api.change("PUT", pathOf(person.user), { role });
+    else await api.change("POST", "/v1/people", { user: typedIn(form, "user"), role });
+    refresh();
+  }
   return (
     <ConfirmButton verb={verb} about={person?.user} title={person ? `${verb}: ${person.user}` : verb} act={act}>
-      {!person && <Field label="Address" name="user" type="email" required />}
+      {!person && <Field label="Address" name="user" inputMode="email" required />}
       <Choice label="Role" name="role" meanings={ROLE_MEANINGS} first={person?.role ?? "member"} />
       {person?.offboarded_at && <p class="muted">They can sign in again. Their old tokens stay revoked.</p>}
       {person && person.user === identity.user && (
@@ -114,7 +121,10 @@ function Offboard({ user, onDone }: { user?: string; onDone: (offboarding: Offbo
   const { api, identity, refresh } = useSession();
   const verb = user ? "Offboard" : "Offboard by address";
   const act = (form: FormData): Promise<void> =>
-    api.change<Offboarding>("DELETE", pathOf(user, form)).then(onDone).then(refresh);
+    api
+      .change<Offboarding>("DELETE", pathOf(user ?? typedIn(form, "user")))
+      .then(onDone)
+      .then(refresh);
   return (
     <ConfirmButton verb={verb} about={user} title={user ? `Offboard ${user}?` : verb} isDangerous act={act}>
       {!user && (
@@ -129,7 +139,27 @@ function Offboard({ user, onDone }: { user?: string; onDone: (offboarding: Offbo
   );
 }
 
-function Offboarded({ person, revoked, created }: Offboarding): VNode {
+function Remove({ person: { user, offboarded_at } }: { person: Person }): VNode {
+  const { api, refresh } = useSession();
+  const act = (): Promise<void> => api.change("DELETE", `${pathOf(user)}/entry`).then(refresh);
+  return (
+    <ConfirmButton
+      verb="Remove"
+      about={user}
+      title={`Remove ${user} from the list?`}
+      isDangerous={offboarded_at !== null}
+      act={act}
+    >
+      <p>
+        {offboarded_at
+          ? "This undoes the offboarding: the name can sign in, and its events are taken."
+          : "The role is forgotten. If they sign in, they get the default one."}
+      </p>
+    </ConfirmButton>
+  );
+}
+
+function Offboarded({ person, revoked, created, was_known, namesakes }: Offboarding): VNode {
   useLayoutEffect(() => reveal("offboarded"), []);
   return (
     <Section
@@ -137,10 +167,18 @@ function Offboarded({ person, revoked, created }: Offboarding): VNode {
       title={`${person.user} was offboarded`}
       about={`${counted(revoked.length, "token")} revoked. Their exchanges stay.`}
     >
+      {was_known === false && (
+        <p class="callout">
+          Nothing here had this address, so no access has ended. If it is mistyped, remove it below.
+        </p>
+      )}
+      {namesakes.length > 0 && <p class="callout">Not offboarded: {namesakes.join(", ")}.</p>}
       {created.length > 0 && (
         <p class="callout">
           They made tokens that still work, and may know them: {created.map(({ name }) => name).join(", ")}.{" "}
-          <a href={hrefOf({ page: "tokens", params: { user: person.user } })}>Review these tokens</a>
+          <a href={hrefOf({ page: "tokens", params: { user: created[0]?.created_by ?? person.user } })}>
+            Review these tokens
+          </a>
         </p>
       )}
     </Section>

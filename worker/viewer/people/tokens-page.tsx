@@ -19,7 +19,7 @@ const SCOPE_MEANINGS: Record<Scope, string> = {
   ingest: "Only writes, as a hook does",
   read: "Reads exchanges and totals",
   totals: "Reads totals, and no text",
-  admin: "Does everything",
+  admin: "Does everything, and reads everyone's, with a user too",
 };
 
 export function TokensPage({ route }: { route: CurrentRoute }): VNode {
@@ -107,7 +107,11 @@ function MakeToken({ onDone }: { onDone: (minted: MintedToken) => void }): VNode
     <ConfirmButton verb="Make a token" title="Make a token" act={act}>
       <Field label="Name" name="name" required help="What it is for." />
       <Choice label="Scope" name="scope" meanings={SCOPE_MEANINGS} first="ingest" />
-      <Field label="User" name="user" help="It writes as this user, or reads only theirs. Empty means anyone." />
+      <Field
+        label="User"
+        name="user"
+        help="It writes as this user. A read or totals token reaches only theirs. Empty means anyone."
+      />
       <Field label="Days until it expires" name="days" type="number" min={1} max={3650} help="Empty means never." />
     </ConfirmButton>
   );

@@ -14,16 +14,16 @@ export function Field({ label, help, ...input }: FieldProps): VNode {
   );
 }
 
-type ChoiceProps = { label: string; name: string; meanings: Record<string, string>; first: string };
+type ChoiceProps = { label: string; name: string; meanings: Record<string, string>; first: string | null };
 
-/** One of a few values, each with what it means. */
+/** One of a few values, each with what it means. With no `first`, one must be picked. */
 export function Choice({ label, name, meanings, first }: ChoiceProps): VNode {
   return (
     <fieldset class="choice">
       <legend>{label}</legend>
       {Object.entries(meanings).map(([value, meaning]) => (
         <label key={value}>
-          <input type="radio" name={name} value={value} defaultChecked={value === first} />
+          <input type="radio" name={name} value={value} required defaultChecked={value === first} />
           <strong>{value}</strong> <small>{meaning}</small>
         </label>
       ))}
