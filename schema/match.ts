@@ -15,6 +15,8 @@ export type Sketch = {
   /** From `sketchPrompt` and `sketchAnswer`. */
   prompt: string | null;
   answer: string[];
+  /** Digests of some edited paths, by which a turn is known whose hooks told of nothing else. */
+  edits?: string[];
 };
 
 export type HistorySketch = Sketch & {
@@ -93,7 +95,10 @@ function pairsByTime<Read extends HistorySketch, Hooked extends HookSketch>(
     const delay = at - (read.endedAt ?? 0);
     const isInTime = delay >= HOOK_DELAY_MS.least && delay <= HOOK_DELAY_MS[agreements === 2 ? "most" : "usual"];
     const isSure = delay <= HOOK_DELAY_MS.usual && (endings > 0 || hooked.answer.length === 0);
-    return agreements > 0 && isInTime ? { read, hooked, isSure } : [];
+    const isLater = (hooked.startedAt ?? 0) > read.seenAt;
+    return agreements > Number(isLater && hooked.answer.length > 0 && read.answer.length > 0) && isInTime
+      ? { read, hooked, isSure }
+      : [];
   });
 }
 
@@ -105,6 +110,7 @@ type Likeness = {
   lacksPrompt: boolean;
   /** One side has no answer, as after an interrupt or a missed hook. */
   lacksAnswer: boolean;
+  sharesEdit: boolean;
 };
 
 /** The strongest first. */
@@ -114,6 +120,7 @@ const EVIDENCE: ((likeness: Likeness) => boolean)[] = [
   ({ lacksPrompt, endings }) => lacksPrompt && endings > 1,
   ({ isSamePrompt, lacksAnswer, isSameMinute }) => isSamePrompt && (lacksAnswer || isSameMinute),
   ({ endings, lacksPrompt, isSameMinute }) => endings > 0 && (lacksPrompt || (endings > 1 && isSameMinute)),
+  ({ sharesEdit, lacksPrompt, lacksAnswer }) => sharesEdit && lacksPrompt && lacksAnswer,
 ];
 
 /** Every possible pair, the best first. Among equals the latest come first, since hooks cover a history's end. */
@@ -123,13 +130,13 @@ function pairsByText<Read extends HistorySketch, Hooked extends HookSketch>(
 ): Pair<Read, Hooked>[] {
   const byDigest = new Map<string | null, Hooked[]>();
   for (const hooked of hooks.toReversed()) {
-    for (const digest of [hooked.prompt, ...hooked.answer]) {
+    for (const digest of digestsOf(hooked)) {
       if (!byDigest.get(digest)?.push(hooked)) byDigest.set(digest, [hooked]);
     }
   }
   byDigest.delete(null);
   const ranked = history.toReversed().flatMap((read) => {
-    const sharing = new Set([read.prompt, ...read.answer].flatMap((digest) => byDigest.get(digest) ?? []));
+    const sharing = new Set(digestsOf(read).flatMap((digest) => byDigest.get(digest) ?? []));
     return [...sharing].flatMap((hooked) => {
       const likeness = compare(read, hooked);
       const kind = EVIDENCE.findIndex((holds) => holds(likeness));
@@ -148,9 +155,14 @@ function compare(read: Sketch, hooked: Sketch): Likeness {
     isSameMinute: Math.abs((read.startedAt ?? Number.NaN) - (hooked.startedAt ?? Number.NaN)) <= SAME_MINUTE_MS,
     lacksPrompt: hooked.prompt === null,
     lacksAnswer: read.answer.length === 0 || hooked.answer.length === 0,
+    sharesEdit: hooked.edits?.some((edit) => read.edits?.includes(edit)) ?? false,
   };
 }
 
-function withoutSpacing(text: string): string {
+function digestsOf({ prompt, answer, edits = [] }: Sketch): (string | null)[] {
+  return [prompt, ...answer, ...edits];
+}
+
+export function withoutSpacing(text: string): string {
   return text.replace(/\s+/g, "");
 }

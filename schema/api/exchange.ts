@@ -64,7 +64,12 @@ export const exchangeSchema = z
     repo: z.string().nullable().describe("The remote, without scheme, credentials, port or `.git`"),
     branch: z.string().nullable().describe("When the turn ended"),
     head: z.string().nullable().describe("The commit when the turn ended"),
-    origin: z.enum(ORIGINS).describe("Who gave the prompt: the user, the agent to a subagent, or the agent to itself"),
+    origin: z
+      .enum(ORIGINS)
+      .describe(
+        "Who gave the prompt: the user, the agent to a subagent, the agent or a hook, or the agent in a plan that the user approved",
+      ),
+    planned_in: z.string().nullable().describe("For a plan: the conversation that made it"),
     prompt: z
       .string()
       .nullable()

@@ -33,6 +33,7 @@ export const backfillResultSchema = z
     known: count,
     erased: count,
     expired: count,
+    left_out: count.describe("Turns that may only fill an exchange, and found none"),
     refused: count.describe("Turns that are another user's, or could not be read"),
     refusal: z.string().nullable().describe("Why the first of those was refused"),
   })

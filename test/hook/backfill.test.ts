@@ -21,7 +21,16 @@ function takeBackfills(server, fault = (_turns) => undefined) {
     const { turns } = JSON.parse(body);
     const refusal = fault(turns);
     if (!refusal) taken.push(...turns);
-    const counts = { new: turns.length, filled: 0, known: 0, erased: 0, expired: 0, refused: 0, refusal: null };
+    const counts = {
+      new: turns.length,
+      filled: 0,
+      known: 0,
+      erased: 0,
+      expired: 0,
+      left_out: 0,
+      refused: 0,
+      refusal: null,
+    };
     return refusal ?? json(200, counts);
   };
   return taken;

@@ -3,7 +3,7 @@
 // no name outlives its erasure. Subjects are stored and exported, so their spelling can never change.
 import type { Note } from "../../schema/api/conversation.ts";
 import { idOfTurn, type Turn, userOf } from "./merge/turn.ts";
-import { nameDigest } from "./text/digest.ts";
+import { exchangeIdOf, nameDigest } from "./text/digest.ts";
 
 /** For each erased subject, the latest start that is refused. */
 export type Erasures = Record<string, number>;
@@ -42,7 +42,9 @@ export function atTime(subject: string, time: number): string {
 }
 
 export function turnSubjects(turn: Turn): string[] {
-  return [idOfTurn(turn), ...groupSubjects(userOf(turn), turn.facts.conversation_id?.value ?? null)];
+  const historyId =
+    turn.reading && turn.reading.id !== turn.generation_id ? [exchangeIdOf(turn.agent, turn.reading.id)] : [];
+  return [idOfTurn(turn), ...historyId, ...groupSubjects(userOf(turn), turn.facts.conversation_id?.value ?? null)];
 }
 
 export function noteSubjects(note: Note): string[] {

@@ -52,6 +52,7 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     details: raw.details.map((detail) => sanitizeDetail(detail, redactor)),
     warnings: [...warnings],
     commentary: raw.commentary?.map((text) => sanitizeText(text, redactor)),
+    planned_in: raw.planned_in && redactor.identifier(raw.planned_in),
     checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
     reading: raw.reading && sanitizeReading(raw.reading, redactor),
   });
@@ -100,10 +101,20 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
   return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
 }
 
-function sanitizeReading({ iterations, ...reading }: Reading, redactor: Redactor): Reading {
+function sanitizeReading(reading: Reading, redactor: Redactor): Reading {
+  const { id, iterations, planned_in, guess } = reading;
   const masked = iterations?.map((one) => ({ ...one, files: one.files.map((path) => redactor.text(path).value) }));
-  const kept = masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) };
-  return { ...reading, id: redactor.identifier(reading.id), ...kept };
+  const halves = Object.entries(guess ?? {}).map(([half, texts]) => [
+    half,
+    texts.map((text) => sanitizeText(text, redactor)),
+  ]);
+  return {
+    ...reading,
+    id: redactor.identifier(id),
+    ...(masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) }),
+    ...(planned_in && { planned_in: redactor.identifier(planned_in) }),
+    ...(guess && { guess: Object.fromEntries(halves) }),
+  };
 }
 
 function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutFact {

@@ -5,14 +5,14 @@ import { describeLoops } from "../core/loops/describe.ts";
 import { findCandidates } from "../core/loops/find.ts";
 import type { LoopNote } from "../core/loops/parts.ts";
 import type { Prices } from "../core/prices.ts";
-import type { Cursor, Found, Store } from "../store/store.ts";
+import { type Found, type Position, positionAt, type Store } from "../store/store.ts";
 import { encodeCursor } from "./cursor.ts";
 
 /** Which page: after `cursor`, before `before`, around an exchange's id or the `end`, or else the first. */
 export type Window = {
   limit: number;
-  cursor?: Cursor | undefined;
-  before?: Cursor | undefined;
+  cursor?: Position | undefined;
+  before?: Position | undefined;
   around?: string | undefined;
 };
 
@@ -38,7 +38,7 @@ export async function readConversation(
   if (!summary && allNotes.length === 0) throw new Problem("not_found", "No conversation has this id.");
   const [first, last] = [found[0]?.position, found.at(-1)?.position];
   const [allOutlines, offset] = await Promise.all([
-    store.readOutlines(id, first ?? window.cursor ?? 0, LIMITS.loopWindowTurns),
+    store.readOutlines(id, first ?? window.cursor ?? positionAt(0), LIMITS.loopWindowTurns),
     first ? store.countBefore(id, user, first) : 0,
   ]);
   const outlines = allOutlines.filter((turn) => user === undefined || turn.user === user);
@@ -70,14 +70,14 @@ async function readWindow(store: Store, scope: Scope, { limit, cursor, before, a
   if ([cursor, before, around].filter((given) => given !== undefined).length > 1) {
     throw new Problem("invalid_parameter", "Give only one of cursor, before and around.");
   }
-  const list = async (order: "asc" | "desc", count: number, after?: Cursor): Promise<Found[]> => {
+  const list = async (order: "asc" | "desc", count: number, after?: Position): Promise<Found[]> => {
     const { found } = await store.listExchanges(scope, { order, limit: count, after });
     return order === "asc" ? found : found.reverse();
   };
   if (before !== undefined || around === "end") return list("desc", limit, before);
   if (around === undefined) return list("asc", limit, cursor);
 
-  const { stored } = await store.lookUp(around);
+  const stored = await store.readTurn(around);
   const ids = stored && { agent: stored.agent, generation_id: stored.generation_id };
   const [middle] = ids ? (await store.listExchanges({ ...scope, ...ids }, { order: "asc", limit: 1 })).found : [];
   if (!middle) throw new Problem("not_found", "This conversation has no exchange with the id in around.");

@@ -79,8 +79,7 @@ export function cursorParameter<Position>(
     .describe("The `next_cursor` of the page before");
 }
 
-/** The first release's cursors are a number. */
-export const exchangePosition = z.union([z.tuple([z.int().min(0), z.int().min(0)]), z.int().min(0)]);
+export const exchangePosition = z.tuple([z.int().min(0), z.int().min(0)]);
 
 export const dimensionFilters = {
   user: nameParameter.optional().describe("Whatever its case"),

@@ -14,7 +14,7 @@ import { parseQuery } from "../core/search/query.ts";
 import { UTC } from "../core/text/zone.ts";
 import { type Configuration, configurationOf } from "../settings.ts";
 import { openStore } from "../store/open.ts";
-import { type Cursor, type Found, type NotesPage, type NotesRequest, timeOf } from "../store/store.ts";
+import { type Found, type NotesPage, type NotesRequest, type Position, timeOf } from "../store/store.ts";
 import { readConversation, type Window } from "./conversation-window.ts";
 import { encodeCursor } from "./cursor.ts";
 import type { ConversationParameters, ExchangeParameters, SearchPosition, TotalsParameters } from "./parameters.ts";
@@ -95,14 +95,14 @@ export class Reader {
     const { found, next, isCutShort } = await store.listExchanges(filters, {
       order,
       limit,
-      after: cursor as Cursor | undefined,
+      after: cursor as Position | undefined,
     });
     return { found: priced(found), next, ...(isCutShort && next && { searchedBackTo: isoTime(timeOf(next)) }) };
   }
 
   async exchange(id: string): Promise<Exchange> {
     const store = await openStore(this.#env);
-    const { stored } = exchangeId.safeParse(id).success ? await store.lookUp(id) : { stored: null };
+    const stored = exchangeId.safeParse(id).success ? await store.readTurn(id) : null;
     if (!stored || (this.#user !== undefined && userOf(stored) !== this.#user)) {
       throw new Problem("not_found", "No exchange has this id. A turn with one half is stored only once it settles.");
     }
@@ -120,7 +120,7 @@ export class Reader {
   }
 
   async conversations(
-    parameters: ConversationParameters & { limit: number; cursor?: Cursor | undefined },
+    parameters: ConversationParameters & { limit: number; cursor?: Position | undefined },
   ): Promise<ConversationPage> {
     const { limit, cursor: after, active_since, active_until, ...filters } = parameters;
     const visible = this.#resolve(filters, this.#user);

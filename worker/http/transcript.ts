@@ -2,10 +2,10 @@ import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { compareText } from "../../schema/measure.ts";
 import { isoTime } from "../../schema/time.ts";
-import { type Cursor, timeOf } from "../store/store.ts";
+import { type Position, timeOf } from "../store/store.ts";
 
 /** One page of a conversation as Markdown. Captured texts are block quotes, so none can pose as the transcript's own. */
-export function transcriptOf(conversation: Conversation, cursor: Cursor | undefined): string {
+export function transcriptOf(conversation: Conversation, cursor: Position | undefined): string {
   const { id, exchanges, delegations, next_cursor } = conversation;
   // Each delegation is on one page: that of the first exchange to start after it, or else the last.
   const from = cursor === undefined ? "" : isoTime(timeOf(cursor));
@@ -30,6 +30,7 @@ function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation)
     user,
     model,
     origin,
+    planned_in,
     stop_status,
     prompt,
     commentary,
@@ -46,7 +47,8 @@ function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation)
   const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
   return [
     `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...(origin === "user" ? [] : [origin]), ...place, ...interruption].join(" · ")}`,
-    ...(prompt === null ? [] : [`**Prompt**\n\n${quote(prompt)}`]),
+    ...(planned_in === null ? [] : [`Planned in [${code(planned_in)}](${conversationLink(planned_in)})`]),
+    ...(prompt === null ? [] : [`**${origin === "plan" ? "Approved plan" : "Prompt"}**\n\n${quote(prompt)}`]),
     ...(commentary === null ? [] : [`**Commentary**\n\n${quote(commentary)}`]),
     ...(response === null ? [] : [`**Response**\n\n${quote(response)}`]),
     ...(files_edited.length === 0 ? [] : [`Edited: ${files_edited.map(code).join(", ")}`]),
@@ -80,6 +82,11 @@ function loopLine(loop: Loop): string {
     loop.ending_reason === null ? ending : `${ending} (${code(loop.ending_reason)})`,
   ];
   return `**${loop.stalled ? "Loop, stalled" : "Loop"}:** ${facts.join("; ")}.`;
+}
+
+/** Relative to the transcript's own address. Parentheses would end the link. */
+function conversationLink(id: string): string {
+  return `./${encodeURIComponent(id).replaceAll("(", "%28").replaceAll(")", "%29")}?format=markdown`;
 }
 
 function quote(text: string): string {

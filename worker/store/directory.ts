@@ -20,6 +20,10 @@ const MIGRATIONS = [
      key INTEGER NOT NULL, volume INTEGER NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (key, volume)
    ) STRICT, WITHOUT ROWID;
    ${ERASURES_TABLE} ${RESERVE_TABLE}`,
+  `-- Whether a turn of the conversation came under its history's id. Of an older conversation that is not known.
+   ALTER TABLE conversations ADD COLUMN has_history_ids INTEGER NOT NULL DEFAULT 1;
+   -- The ids of exchanges that have gone into their twins.
+   CREATE TABLE aliases (key INTEGER PRIMARY KEY, id TEXT NOT NULL, target TEXT NOT NULL, day INTEGER NOT NULL) STRICT;`,
 ];
 
 /** Keys are spread evenly, so the tables are swept in this many equal parts. */
@@ -30,7 +34,13 @@ const KEYS = 2 ** 52;
 export type VolumeEntry = { number: number; first_at: number; last_at: number; closed_bytes: number | null };
 
 /** An exchange or a note that is about to be written. `at` is null for a turn without text. */
-export type Placing = { id: string; at: number | null; conversationId: string | null; subjects: readonly string[] };
+export type Placing = {
+  id: string;
+  at: number | null;
+  conversationId: string | null;
+  subjects: readonly string[];
+  hasHistoryId?: boolean;
+};
 
 export type Placement = {
   /** For each item, in order. */
@@ -42,6 +52,8 @@ export type Placement = {
   openVolume: number | null;
   /** Those of `volumes` that have taken no write yet. A directory of release 0.2.0 leaves this out. */
   unwritten?: number[];
+  /** For a single item: whether its conversation is anything but hooks' turns in one volume. */
+  mayHaveTwin: boolean;
 };
 
 /** The one object that knows the volumes, where each exchange, note and conversation is, and every erasure. */
@@ -59,8 +71,27 @@ export class Directory extends DurableObject {
     return ids.map((id) => this.volumes(id).map(({ number }) => number));
   }
 
-  find(id: string, subjects: string[]): { volume: number | null; erasures: Erasures } {
-    return { volume: this.#placeOf(id), erasures: readErasures(this.#db, subjects) };
+  find(
+    id: string,
+    subjects: string[],
+    twinsIn: string | null = null,
+  ): { volume: number | null; erasures: Erasures; mayHaveTwin: boolean } {
+    return {
+      volume: this.#placeOf(id),
+      erasures: readErasures(this.#db, subjects),
+      mayHaveTwin: this.#mayHaveTwins(twinsIn),
+    };
+  }
+
+  recordAliases(aliases: { id: string; target: string; at: number }[]): void {
+    this.#db.transaction(() => {
+      for (const { id, target, at } of aliases)
+        this.#db.run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?, ?)", keyOf(id), id, target, Math.floor(at / DAY));
+    });
+  }
+
+  readAlias(id: string): string | null {
+    return this.#db.column<string>("SELECT target FROM aliases WHERE key = ? AND id = ?", keyOf(id), id)[0] ?? null;
   }
 
   /** Gives each item its volume. That is recorded before the item is written, so a retry lands in the same place. */
@@ -68,7 +99,7 @@ export class Directory extends DurableObject {
     const db = this.#db;
     return db.transaction(() => {
       db.keepReserve();
-      const volumes = items.map(({ id, at, conversationId }) => {
+      const volumes = items.map(({ id, at, conversationId, hasHistoryId = false }) => {
         const volume = this.#placeOf(id) ?? this.#openVolume();
         const day = Math.floor((at ?? Date.now()) / DAY);
         db.run(
@@ -78,8 +109,9 @@ export class Directory extends DurableObject {
         );
         if (conversationId !== null) {
           db.run(
-            "INSERT INTO conversations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET day = excluded.day WHERE excluded.day > day",
-            ...[keyOf(digest(conversationId)), volume, day],
+            `INSERT INTO conversations VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+             SET day = max(day, ?3), has_history_ids = max(has_history_ids, ?4) WHERE ?3 > day OR ?4 > has_history_ids`,
+            ...[keyOf(digest(conversationId)), volume, day, Number(hasHistoryId)],
           );
         }
         return volume;
@@ -99,7 +131,8 @@ export class Directory extends DurableObject {
         items.flatMap(({ subjects }) => subjects),
       );
       const unwritten = [...new Set(volumes)].filter((volume) => this.ctx.storage.kv.get(UNWRITTEN_PREFIX + volume));
-      return { volumes, erasures, closedBytes, openVolume, unwritten };
+      const mayHaveTwin = items.length === 1 && this.#mayHaveTwins(items[0]?.conversationId ?? null);
+      return { volumes, erasures, closedBytes, openVolume, unwritten, mayHaveTwin };
     });
   }
 
@@ -149,6 +182,7 @@ export class Directory extends DurableObject {
   /** Removes, in one part of the keys, the entries of what the volumes no longer have. */
   sweep(part: number, cutoff: number): void {
     const [from, to] = [part, part + 1].map((edge) => (edge * KEYS) / SWEEP_PARTS);
+    this.#db.run("DELETE FROM aliases WHERE key >= ? AND key < ? AND day < ?", from, to, Math.floor(cutoff / DAY));
     for (const table of ["places", "conversations"]) {
       const isGone = "day < ? OR volume NOT IN (SELECT number FROM volumes)";
       this.#db.run(
@@ -165,6 +199,11 @@ export class Directory extends DurableObject {
       bytes: this.#db.bytes,
       isEmpty: !this.#db.first("SELECT 1 FROM volumes UNION ALL SELECT 1 FROM erasures LIMIT 1"),
     };
+  }
+
+  #mayHaveTwins(conversationId: string | null): boolean {
+    const sql = "SELECT max(has_history_ids) OR count(*) > 1 FROM conversations WHERE key = ?";
+    return conversationId !== null && this.#db.column<number>(sql, keyOf(digest(conversationId)))[0] === 1;
   }
 
   #placeOf(id: string): number | null {

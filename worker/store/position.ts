@@ -14,15 +14,17 @@ export type Order = "asc" | "desc";
 /** An exchange's place in the whole store. */
 export type Position = [seq: number, volume: number];
 
-/** Where a list goes on. The first release had one table, so its cursors are row numbers, which the upgrade keeps. */
-export type Cursor = Position | number;
-
 /** Both ends are included. */
 export type TimeRange = { since?: number | undefined; until?: number | undefined };
 export type SeqRange = { from: number; to: number };
 
-export function timeOf(cursor: Cursor): number {
-  return Math.floor((typeof cursor === "number" ? cursor : cursor[0]) / SEQS_PER_MS);
+export function timeOf(cursor: Position): number {
+  return Math.floor(cursor[0] / SEQS_PER_MS);
+}
+
+/** Just before all that started at this time. */
+export function positionAt(time: number): Position {
+  return [time * SEQS_PER_MS, 0];
 }
 
 export function comparePositions(a: Position, b: Position): number {
@@ -43,7 +45,7 @@ export function volumesWithin<Volume extends { first_at: number; last_at: number
 }
 
 /** The part of a range that, in one volume, comes after the cursor. */
-export function rangeAfter(range: SeqRange, cursor: Cursor | undefined, order: Order, volume: number): SeqRange {
+export function rangeAfter(range: SeqRange, cursor: Position | undefined, order: Order, volume: number): SeqRange {
   if (cursor === undefined) return range;
   const seq = seqIn(volume, cursor);
   return order === "asc"
@@ -52,8 +54,7 @@ export function rangeAfter(range: SeqRange, cursor: Cursor | undefined, order: O
 }
 
 /** Where a cursor falls among a volume's row numbers. One from another volume falls between two milliseconds. */
-export function seqIn(volume: number, cursor: Cursor): number {
-  if (typeof cursor === "number") return cursor;
+export function seqIn(volume: number, cursor: Position): number {
   if (cursor[1] === volume) return cursor[0];
   return (timeOf(cursor) + Number(volume < cursor[1])) * SEQS_PER_MS - 0.5;
 }

@@ -6,16 +6,7 @@ import type { TurnOutline } from "../core/loops/find.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { addSums } from "../core/sums.ts";
 import { askEach, type Objects } from "./objects.ts";
-import {
-  type Cursor,
-  comparePositions,
-  type Position,
-  rangeAfter,
-  seqIn,
-  seqRange,
-  type TimeRange,
-  timeOf,
-} from "./position.ts";
+import { comparePositions, type Position, rangeAfter, seqIn, seqRange, type TimeRange, timeOf } from "./position.ts";
 import type { ConversationPart, Wanted } from "./volume/conversations.ts";
 import { mergeVolumes, type Placed } from "./waves.ts";
 
@@ -37,7 +28,7 @@ type Whole = { summary: ConversationSummary; position: Position };
 export async function listConversations(
   objects: Objects,
   { since, until, ...wanted }: ConversationFilters,
-  { limit, after }: { limit: number; after?: Cursor | undefined },
+  { limit, after }: { limit: number; after?: Position | undefined },
 ): Promise<ConversationsPage> {
   const [latest, active] = [seqRange({ since, until }, 0), seqRange(wanted.active ?? {}, 0)];
   const range = { from: wanted.active ? active.from : latest.from, to: Math.min(latest.to, active.to) };
@@ -53,7 +44,7 @@ export async function listConversations(
   for (let budget = MOST_CANDIDATES, multiple = 1; budget > 0 && listed.length <= limit; multiple *= 4) {
     const count = Math.min(budget, multiple * (limit + 1 - listed.length));
     budget -= count;
-    const from: Cursor | undefined = reached ?? after;
+    const from: Position | undefined = reached ?? after;
     const { items }: { items: Placed<{ id: string }>[] } = await mergeVolumes(
       volumes,
       { order: "desc", limit: count, rangeIn: (volume) => rangeAfter(range, from, "desc", volume) },
@@ -131,7 +122,7 @@ export async function countBefore(
 export async function readOutlines(
   objects: Objects,
   conversationId: string,
-  around: Cursor,
+  around: Position,
   limit: number,
 ): Promise<Outline[]> {
   const volumes = await objects.directory.volumes(conversationId);

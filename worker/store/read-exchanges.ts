@@ -5,12 +5,12 @@ import { LIMITS } from "../../schema/limits.ts";
 import { compareText, headItems, headItemsOrOne } from "../../schema/measure.ts";
 import { type Turn, userOf } from "../core/merge/turn.ts";
 import { askEach, type Objects } from "./objects.ts";
-import { type Cursor, type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
+import { type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
 import type { ExchangeFilters, Key } from "./volume/find.ts";
 import type { NoteFilters, NotePosition } from "./volume/notes.ts";
 import { mergeVolumes, type Placed } from "./waves.ts";
 
-export type PageRequest = { order: Order; limit: number; after?: Cursor | undefined };
+export type PageRequest = { order: Order; limit: number; after?: Position | undefined };
 export type Found = { position: Position; bytes: number; turn: Turn; snippet: string | undefined };
 /** `isCutShort` says that the page ended at `next` for its budget of work. */
 export type ExchangesPage = { found: Found[]; next: Position | null; isCutShort: boolean };

@@ -11,6 +11,7 @@ import {
   delegationsSubject,
   type Erasures,
   erasedForever,
+  isErased,
   noteSubjects,
   partSubject,
   turnSubjects,
@@ -18,13 +19,16 @@ import {
 import type { Lookup, PutResult } from "../core/life/phases.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { toExchange } from "../core/merge/exchange.ts";
+import { withoutGuess } from "../core/merge/reading.ts";
 import { runningTime, spanOf, type TurnSpan } from "../core/merge/span.ts";
 import { idOfTurn, type Turn } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
-import type { Placing } from "./directory.ts";
+import { erasureCheckOf } from "../core/twins/erased.ts";
+import { pairingOf, twinsIn } from "../core/twins/sketch.ts";
+import type { Placement, Placing } from "./directory.ts";
 import { eraseStep } from "./erase.ts";
 import type { Objects } from "./objects.ts";
-import { type Cursor, type Position, SEQS_PER_MS } from "./position.ts";
+import { type Position, positionAt } from "./position.ts";
 import {
   type ConversationFilters,
   type ConversationsPage,
@@ -47,13 +51,15 @@ import {
 } from "./read-exchanges.ts";
 import { listRelevant, type RelevantPage } from "./read-relevant.ts";
 import { measureStore, readTotals, type StoreSize } from "./read-totals.ts";
+import { cutRepeatsAcrossVolumes } from "./repeats.ts";
+import { finishMoves, planTwins, recordAliases } from "./twins.ts";
 import type { ExchangeFilters } from "./volume/find.ts";
 import type { NoteFilters } from "./volume/notes.ts";
 import type { Outcome, TurnWrite, Written } from "./volume/put.ts";
 import type { TotalsQuestion } from "./volume/totals.ts";
 import { type Writing, writeAll } from "./write.ts";
 
-export { type Cursor, timeOf } from "./position.ts";
+export { type Position, positionAt, timeOf } from "./position.ts";
 export type {
   ConversationFilters,
   ExchangeFilters,
@@ -64,10 +70,16 @@ export type {
   NotesRequest,
   Outcome,
   StoreSize,
+  TurnWrite,
 };
 
 /** Enough turns on each side of one to get past those that started in the same millisecond. */
 const NEIGHBOURS = 50;
+
+type PutTurns<Result> = Writing<TurnWrite, Result>["put"];
+/** `movedTo` is the write as it went to its twin's id. */
+type Homed<Result> = Result & { movedTo?: Turn };
+type Synced = Written & { merged: Turn | null };
 
 /** All that the rest of the Worker sees of the store. Every write merges, so each can be repeated. */
 export class Store {
@@ -80,25 +92,36 @@ export class Store {
   }
 
   /** A turn, and what has been erased of these subjects. */
-  async lookUp(id: string, subjects: string[] = []): Promise<Lookup> {
-    const { volume, erasures } = await this.#objects.directory.find(id, subjects);
+  async lookUp(id: string, subjects: string[] = [], twinsIn: string | null = null): Promise<Lookup> {
+    const { volume, ...known } = await this.#objects.directory.find(id, subjects, twinsIn);
     const [row] = volume === null ? [] : await this.#objects.volume(volume).readTurns([id]);
-    return { stored: row?.turn ?? null, erasures };
+    return { stored: row?.turn ?? null, ...known };
   }
 
-  /** Merges one turn, and returns what the store then has of it. */
-  async putTurn(turn: Turn, earlierSubjects: string[]): Promise<PutResult> {
-    const [result] = await this.#write(
-      [{ turn, earlierSubjects, ifForeign: "replace" }],
-      placingOfTurn,
-      (volume, ...rest) => volume.syncTurns(...rest),
-    );
+  /** The turn with this id, or the one that has taken it in. */
+  async readTurn(id: string): Promise<Turn | null> {
+    const { stored } = await this.lookUp(id);
+    const target = stored ? null : await this.#objects.directory.readAlias(id);
+    return target === null ? stored : (await this.lookUp(target)).stored;
+  }
+
+  /** Merges a turn from its object, and returns what the store then has of it. An ordinary one takes two requests. */
+  async putTurn(held: Turn, earlierSubjects: string[]): Promise<PutResult> {
+    const write: TurnWrite = { turn: withoutGuess(held), earlierSubjects, ifForeign: "replace" };
+    const sync: PutTurns<Synced> = (volume, ...rest) => volume.syncTurns(...rest);
+    const placement = await this.#objects.directory.place([placingOfTurn(write)]);
+    const [result]: Homed<Synced>[] =
+      placement.mayHaveTwin && twinsIn(held) !== null
+        ? await this.#writeWithTwins([write], sync)
+        : await this.#write([write], placingOfTurn, sync, placement);
     if (result?.outcome === "erased" || result?.outcome === "expired") return { refusal: result.outcome };
-    return { refusal: null, stored: result?.merged ?? turn };
+    if (!result?.movedTo) return { refusal: null, stored: result?.merged ?? write.turn };
+    await recordAliases(this.#objects, [result.movedTo]);
+    return { refusal: "duplicate" };
   }
 
   async putTurns(writes: readonly TurnWrite[]): Promise<Outcome[]> {
-    const results = await this.#write(writes, placingOfTurn, (volume, ...rest) => volume.putTurns(...rest));
+    const results = await this.#writeWithTwins(writes, (volume, ...rest) => volume.putTurns(...rest));
     return results.map(({ outcome }) => outcome);
   }
 
@@ -125,7 +148,7 @@ export class Store {
   /** With a user, a conversation is that user's part of it. */
   listConversations(
     filters: ConversationFilters,
-    page: { limit: number; after?: Cursor | undefined },
+    page: { limit: number; after?: Position | undefined },
   ): Promise<ConversationsPage> {
     return listConversations(this.#objects, filters, page);
   }
@@ -140,7 +163,7 @@ export class Store {
   }
 
   /** Up to `limit` of a conversation's turns on each side of a cursor, without their texts. */
-  readOutlines(conversationId: string, around: Cursor, limit: number): Promise<Outline[]> {
+  readOutlines(conversationId: string, around: Position, limit: number): Promise<Outline[]> {
     return readOutlines(this.#objects, conversationId, around, limit);
   }
 
@@ -190,7 +213,7 @@ export class Store {
     const span = stored ? spanOf(toExchange(stored)) : pending;
     const erasures = erasedForever([id]);
     if (span?.conversation_id) {
-      const neighbours = await this.readOutlines(span.conversation_id, span.started_at * SEQS_PER_MS, NEIGHBOURS);
+      const neighbours = await this.readOutlines(span.conversation_id, positionAt(span.started_at), NEIGHBOURS);
       const { from, to } = runningTime(span, neighbours, Date.now());
       const during = { conversation_id: span.conversation_id, since: from, until: to };
       const delegations =
@@ -243,16 +266,47 @@ export class Store {
     return all;
   }
 
+  async #writeWithTwins<Result extends Written>(
+    given: readonly TurnWrite[],
+    put: PutTurns<Result>,
+  ): Promise<Homed<Result>[]> {
+    const { moves, writes, unknown } = await planTwins(this.#objects, given);
+    const checks = new Map(
+      [...unknown]
+        .filter(({ ifForeign }) => ifForeign === "refuse")
+        .map((write) => [write, erasureCheckOf(write.turn)]),
+    );
+    const erasures =
+      checks.size > 0 ? await this.readErasures([...checks.values()].flatMap(({ subjects }) => subjects)) : {};
+    const allowed = writes.filter((write) => {
+      const check = checks.get(write);
+      return !check || !isErased(erasures, check.subjects, check.startedAt);
+    });
+    const all = [...moves.map(({ write }) => write), ...allowed];
+    const results = new Map((await this.#write(all, placingOfTurn, put)).map((result, index) => [all[index], result]));
+    await finishMoves(
+      this.#objects,
+      moves.filter(({ write }) => isWritten(results.get(write))),
+    );
+    await cutRepeatsAcrossVolumes(this.#objects, allowed, (cut) => this.#write(cut, placingOfTurn, put));
+    return writes.map((write, index) => ({
+      ...(results.get(write) ?? ({ outcome: "erased" } as Result)),
+      ...(write.turn.generation_id !== given[index]?.turn.generation_id && { movedTo: write.turn }),
+    }));
+  }
+
   async #write<Item, Result extends Written>(
     items: readonly Item[],
     placingOf: (item: Item) => Placing,
     put: Writing<Item, Result>["put"],
+    placement?: Placement,
   ): Promise<Result[]> {
     const cutoff = retentionCutoff(this.#settings, Date.now());
     const results = await writeAll(this.#objects, items, {
       placingOf,
       put,
       cutoff,
+      placement,
       volumeMegabytes: this.#settings.TURNLOG_VOLUME_MB,
     });
     const idsWhere = (followUp: Written["followUp"]): string[] =>
@@ -264,6 +318,10 @@ export class Store {
   }
 }
 
+function isWritten(result: Written | undefined): boolean {
+  return result?.outcome === "created" || result?.outcome === "updated" || result?.outcome === "unchanged";
+}
+
 function placingOfTurn({ turn, earlierSubjects = [] }: TurnWrite): Placing {
   const conversationId = turn.facts.conversation_id?.value ?? null;
   return {
@@ -271,6 +329,7 @@ function placingOfTurn({ turn, earlierSubjects = [] }: TurnWrite): Placing {
     at: turn.started_at,
     conversationId,
     subjects: [...earlierSubjects, ...turnSubjects(turn)],
+    hasHistoryId: ["history", "guessed"].includes(pairingOf(turn)),
   };
 }
 

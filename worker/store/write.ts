@@ -1,5 +1,5 @@
 import { FREE_PLAN_STORE_MB } from "../../schema/settings.ts";
-import type { Placing } from "./directory.ts";
+import type { Placement, Placing } from "./directory.ts";
 import { evenIfFull } from "./erase.ts";
 import { askEach, type Objects, type Remote } from "./objects.ts";
 import { isFullError } from "./sqlite.ts";
@@ -16,6 +16,8 @@ export type Writing<Item, Result> = {
   /** What started before this is not kept. */
   cutoff: number;
   volumeMegabytes: number | undefined;
+  /** If the directory has just placed these items. */
+  placement?: Placement | undefined;
 };
 
 /** Has the directory place each item, writes it there, and closes a volume that has reached its size. */
@@ -28,7 +30,8 @@ export async function writeAll<Item, Result>(
   if (items.length === 0) return [];
   const { directory } = objects;
   const { placingOf, put, cutoff, volumeMegabytes } = writing;
-  const { volumes, erasures, closedBytes, openVolume, unwritten } = await directory.place(items.map(placingOf));
+  const { volumes, erasures, closedBytes, openVolume, unwritten } =
+    writing.placement ?? (await directory.place(items.map(placingOf)));
   const isPaidPlan = closedBytes > FREE_PLAN_STORE_MB * MEGABYTE;
   const closingBytes = (volumeMegabytes ?? (isPaidPlan ? PAID_PLAN_VOLUME_MB : FREE_PLAN_VOLUME_MB)) * MEGABYTE;
 
@@ -44,7 +47,7 @@ export async function writeAll<Item, Result>(
         mayMove && isFullError(error) && (await objects.volume(number).seal(own.map((item) => placingOf(item).id)));
       if (!sealed) throw error;
       await evenIfFull(directory, () => directory.close(number, sealed.bytes, sealed.unwritten));
-      return writeAll(objects, own, writing, false);
+      return writeAll(objects, own, { ...writing, placement: undefined }, false);
     }
   };
   const placed = items.map((item, index) => ({ item, index, volume: volumes[index] ?? 0 }));

@@ -103,11 +103,11 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       case "answer":
         return this.#callers.get(effect.ticket)?.(effect.outcome);
       case "look_up": {
-        const { call, id, subjects } = effect;
+        const { call, id, subjects, twinsIn } = effect;
         return this.#askStore(call, async (store) => ({
           type: "looked_up",
           call,
-          lookup: await store.lookUp(id, subjects),
+          lookup: await store.lookUp(id, subjects, twinsIn),
         }));
       }
       case "put": {

@@ -28,7 +28,7 @@ export async function* upload(
 }
 
 export function noOutcomes(): BackfillResult {
-  return { new: 0, filled: 0, known: 0, erased: 0, expired: 0, refused: 0, refusal: null };
+  return { new: 0, filled: 0, known: 0, erased: 0, expired: 0, left_out: 0, refused: 0, refusal: null };
 }
 
 async function* asItems(turns: AsyncIterable<TurnDetails>): AsyncGenerator<BatchItem> {

@@ -189,7 +189,7 @@ describe("a back-fill", () => {
       details("codex", "new"),
       details("codex", "half"),
       details("codex", ""),
-      details("codex", "empty", { prompts: [], messages: [] }),
+      details("codex", "empty", { prompts: [], messages: [], usage: null, files_edited: [] }),
     ];
     expect(await backfill(turns)).toMatchObject({
       new: 1,

@@ -126,9 +126,9 @@ beforeEach(async () => {
   await d1.batch(statements.map((sql) => d1.prepare(sql)));
 });
 
-it("moves everything, through failures and restarts, keeps old cursors, and only then empties D1", async () => {
+it("moves everything, through failures and restarts, and only then empties D1", async () => {
   const lines = await linesAfter(history(450));
-  const seqs = await writeAsFirstRelease(lines);
+  await writeAsFirstRelease(lines);
   configure({ TURNLOG_VOLUME_MB: "0.01" });
   const progress = new Set();
   await finishMove(async (steps) => {
@@ -151,12 +151,6 @@ it("moves everything, through failures and restarts, keeps old cursors, and only
   expect(await Promise.all(["exchanges", "notes", "search", "totals", "conversations"].map(countIn))).toEqual([
     0, 0, 0, 0, 0,
   ]);
-
-  const cursor = btoa(JSON.stringify(seqs[201])).replaceAll("=", "");
-  const idsAfter = async (order) =>
-    (await admin.get(`/v1/exchanges?order=${order}&limit=3&cursor=${cursor}`)).exchanges.map(({ id }) => id);
-  const idsOf = (...places) => places.map((place) => lines[place].id);
-  expect([await idsAfter("asc"), await idsAfter("desc")]).toEqual([idsOf(202, 203, 204), idsOf(200, 199, 198)]);
 });
 
 it("takes events meanwhile, and misses no erasure, old or new", async () => {

@@ -115,7 +115,8 @@ describe("settling", () => {
     ["a prompt and a stop", (t) => [t.prompt(), t.stop("aborted")], 30 * SECOND, "prompt_only"],
     ["a lone prompt", (t) => [t.prompt()], HOUR, "prompt_only"],
     ["a lone response", (t) => [t.response()], HOUR, "response_only"],
-    ["activity alone", (t) => [t.edit("/a.ts")], HOUR, undefined],
+    ["an edit alone", (t) => [t.edit("/a.ts")], HOUR, "prompt_only"],
+    ["a tool call alone", (t) => [t.event("postToolUse", { tool_name: "Grep" })], HOUR, undefined],
   ])("settles %s at its time, and leaves no state", async (_, events, wait, status) => {
     const t = turn();
     await admin.sendAll(events(t));
@@ -165,13 +166,31 @@ describe("settling", () => {
     expect(await stateOf(objectOf(t))).toEqual(NO_STATE);
   });
 
-  it("keeps a lone stop, but not the activity, for a half that may still come", async () => {
+  it("stores edits without any text under a placeholder, which a late text replaces", async () => {
+    const t = turn({ conversation_id: "chat" });
+    const editedAt = ago(5 * SECOND);
+    await admin.sendAll([t.edit("/a.ts"), t.stop()], { at: editedAt });
+    await settle(t);
+    const kept = {
+      files_edited: ["/a.ts"],
+      conversation_id: "chat",
+      user: "dev@example.com",
+      stop_status: "completed",
+    };
+    expect(await admin.stored(t.id)).toMatchObject({ ...kept, origin: "system", started_at: editedAt });
+    advance(30 * DAY);
+    const at = ago(0);
+    await admin.sendAll(t.pair(), { at });
+    expect(await admin.stored(t.id)).toMatchObject({ ...PAIR, ...kept, origin: "user", started_at: at });
+  });
+
+  it("keeps a lone stop for a half that may still come", async () => {
     const t = turn();
-    await admin.sendAll([t.edit("/dropped.ts"), t.stop("aborted")]);
+    await admin.sendAll([t.stop("aborted")]);
     await runNextAlarm(objectOf(t));
     advance(6 * DAY);
     await admin.sendAll(t.pair());
-    expect(await admin.stored(t.id)).toMatchObject({ stop_status: "aborted", files_edited: [] });
+    expect(await admin.stored(t.id)).toMatchObject({ stop_status: "aborted" });
   });
 
   it("drops a lone stop after seven days", async () => {

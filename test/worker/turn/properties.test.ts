@@ -87,9 +87,8 @@ class World {
   check() {
     if (this.saved) expect(this.alarm, "what is saved has an alarm").not.toBeNull();
     const durable = mergeAll([this.row, this.saved && JSON.parse(this.saved).turn]);
-    // An edit is dropped if it settles before any text.
-    const owed = this.acknowledged.filter((event) => hasText(event) || event.stop);
-    const isStopExpired = !hasText(mergeAll(owed)) && this.now > START + 7 * 86_400_000;
+    const owed = this.acknowledged;
+    const isStopExpired = owed.every((event) => event.stop) && this.now > START + 7 * 86_400_000;
     if (isStopExpired) this.acknowledged = [];
     else if (!this.isErased)
       expect(isNews(durable, mergeAll([durable, ...owed])), "what is acknowledged is durable").toBe(false);

@@ -31,9 +31,10 @@ export const readingUsageSchema = z.object({
 const transcriptSchema = z.object({
   agent_version: orNull(text),
   generation_id: id,
-  hooks_know_id: z.boolean().catch(false),
+  reader_version: count.catch(0),
   copied: z.boolean().catch(false),
   origin: z.enum(ORIGINS).catch("user"),
+  planned_in: orNull(id),
   prompts: listOf(text),
   attachments: listOf(attachmentSchema),
   messages: listOf(z.object({ text, ends_stop: z.boolean(), iteration: count.catch(0) })),
@@ -49,6 +50,7 @@ const transcriptSchema = z.object({
   started_at: time,
   ended_at: time,
   stop_status: orNull(z.enum(STOP_STATUSES)),
+  finished: z.boolean().catch(true),
   branch: orNull(text),
   repo: orNull(text),
 });
@@ -69,6 +71,7 @@ const detailsSchema = z.object({
   workspace_roots: listOf(text),
   transcript: orNull(transcriptSchema),
   checkout: orNull(checkoutSchema),
+  fills_only: z.boolean().catch(false),
   problem: orNull(z.object({ cause: z.enum(TRANSCRIPT_PROBLEMS), agent_version: orNull(text) })),
 });
 

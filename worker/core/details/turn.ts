@@ -2,11 +2,13 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import { type Envelope, textsOf } from "../merge/event-turn.ts";
 import { TEXT_SEPARATOR } from "../merge/half.ts";
+import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
 import {
   type Detail,
   emptyTurn,
   type Fact,
   FROM_TRANSCRIPT,
+  RANKS,
   type ReadIteration,
   type Text,
   type Turn,
@@ -14,11 +16,8 @@ import {
 import { digest } from "../text/digest.ts";
 import type { Details, Transcript } from "./schema.ts";
 
-/** Below all that hooks state, and above an import. */
-const RANK = { details: 6, copy: 7, header: 7 } as const;
-
-/** Stands for the prompt of a turn that has none and still spent tokens, which totals must count. */
-const OWN_WORK = "(The agent's own work, such as a compaction.)";
+/** A user named by the header ranks below one that the details name. */
+const HEADER_RANK = RANKS.details + 1;
 
 /** `clock` turns a time by the laptop's clock into one by the server's. */
 export type DetailsEnvelope = Omit<Envelope, "warnings"> & { clock: (time: number | null) => number };
@@ -28,7 +27,7 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
   const { agent, generation_id, conversation_id, user_email, workspace_roots, transcript, checkout } = details;
   const timeOf = (time: number | null | undefined): number | null => (time == null ? null : clock(time));
   const startedAt = timeOf(transcript?.started_at ?? transcript?.ended_at) ?? at;
-  const fact = <Value>(value: Value | null | undefined, rank: number = RANK.details): Fact<Value> | null =>
+  const fact = <Value>(value: Value | null | undefined, rank: number = RANKS.details): Fact<Value> | null =>
     value == null ? null : { rank, at: startedAt, value, redactions: 0 };
   const place = {
     root: checkout?.root ? normalizePath(checkout.root) : null,
@@ -39,27 +38,28 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
   };
   // What git said as the turn ended counts above what was recorded or is found later.
   const checkoutFact = place.head ? { rank: 0, at } : { rank: 1, at: 0 };
-  return {
+  const turn = {
     ...emptyTurn(agent, generation_id),
     owner: tokenUser,
     facts: {
-      conversation_id: fact(conversation_id, transcript?.copied ? RANK.copy : RANK.details),
+      conversation_id: fact(conversation_id, transcript?.copied ? RANKS.copy : RANKS.details),
       model: fact(transcript?.model),
       agent_version: fact(transcript?.agent_version),
-      user: fact(user_email) ?? fact(headerUser, RANK.header),
+      user: fact(user_email) ?? fact(headerUser, HEADER_RANK),
       workspace_roots: workspace_roots.length > 0 ? fact([...new Set(workspace_roots.map(normalizePath))]) : null,
     },
-    ...(transcript && partsOf(transcript, startedAt, timeOf)),
+    ...(transcript && partsOf(transcript, { startedAt, seenAt: at }, timeOf)),
     ...(Object.values(place).some(Boolean) && { checkout: { ...checkoutFact, value: place, redactions: 0 } }),
   };
+  return turn.reading?.usage || turn.commentary || hasEdits(turn) ? withPlaceholder(turn, startedAt) : turn;
 }
 
 function partsOf(
   transcript: Transcript,
-  startedAt: number,
+  { startedAt, seenAt }: { startedAt: number; seenAt: number },
   timeOf: (time: number | null | undefined) => number | null,
 ): Partial<Turn> {
-  const { messages, iterations, origin, stop_status } = transcript;
+  const { messages, iterations, origin, planned_in, stop_status } = transcript;
   // An estimate is the size of a context that had just been sent, and so was in the cache.
   const given = transcript.usage;
   const usage = given && transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
@@ -70,22 +70,20 @@ function partsOf(
     return texts.map((answer) => (endedAt === null ? { ...answer, is_untimed: true } : answer));
   });
   const commentary = messages.flatMap(({ text, ends_stop }) => (ends_stop ? [] : text)).join(TEXT_SEPARATOR);
-  const isOwnWork = origin !== "user" && transcript.prompts.length === 0 && answers.length === 0 && usage !== null;
-  const typed = isOwnWork ? [OWN_WORK] : transcript.prompts;
-  const prompts = typed.flatMap((text, index) => textsOf(text, startedAt + index, null));
-  const started_at = prompts.length + answers.length > 0 ? startedAt : null;
+  const prompts = transcript.prompts.flatMap((text, index) => textsOf(text, startedAt + index, null));
+  const recorded = { started_at: transcript.started_at, ended_at: transcript.ended_at };
   const loop = iterationsOf(transcript, timeOf);
   return {
-    started_at,
+    started_at: startedAt,
     prompts: inPlaces(prompts),
-    responses: inPlaces(answers),
+    responses: inPlaces(distinct(answers)),
     details: [
-      ...transcript.files_edited.map((path): Detail => ["file", "", normalizePath(path), 0, 0]),
+      ...transcript.files_edited.map((path): Detail => ["file", FROM_TRANSCRIPT, normalizePath(path), 0, 0]),
       ...transcript.attachments.map(
         (attachment, index): Detail => ["attachment", FROM_TRANSCRIPT, attachment, index, 0],
       ),
       ...transcript.tool_calls.map((call, index): Detail => ["tool", `${FROM_TRANSCRIPT}${index}`, call, index, 0]),
-      ...(transcript.usage_estimated ? [["extra", "usage_estimated", true, RANK.details, 0] satisfies Detail] : []),
+      ...(transcript.usage_estimated ? [["extra", "usage_estimated", true, RANKS.details, 0] satisfies Detail] : []),
     ],
     warnings: transcript.messages_dropped ? ["commentary_truncated"] : [],
     ...(commentary !== "" && { commentary: textsOf(commentary, 0, null) }),
@@ -95,9 +93,18 @@ function partsOf(
       usage,
       stop_status,
       is_timed: transcript.ended_at !== null,
-      started_at,
+      started_at: startedAt,
       hooks_started_at: null,
       ...(loop.length > 0 && { iterations: loop }),
+      version: transcript.reader_version,
+      origin,
+      ...(origin === "plan" && planned_in !== null && { planned_in }),
+      ...(transcript.copied && { is_copied: true }),
+      is_finished: transcript.finished,
+      steps: prompts.length + messages.length + transcript.tool_calls.length,
+      recorded,
+      ...((recorded.started_at ?? recorded.ended_at) === null && { is_undated: true }),
+      seen_at: seenAt,
     },
   };
 }
@@ -120,8 +127,11 @@ function iterationsOf(
   });
 }
 
-/** Equal texts count once, as those of hooks do. */
+/** A loop's equal answers count once, as those of hooks do. */
+function distinct(texts: Text[]): Text[] {
+  return [...Map.groupBy(texts, ({ digest }) => digest).values()].flatMap(([first]) => first ?? []);
+}
+
 function inPlaces(texts: Text[]): Text[] {
-  const distinct = [...Map.groupBy(texts, ({ digest }) => digest).values()].flatMap(([first]) => first ?? []);
-  return distinct.map((text, transcript_place) => ({ ...text, transcript_place }));
+  return texts.map((text, transcript_place) => ({ ...text, transcript_place }));
 }

@@ -3,6 +3,7 @@ import {
   attachmentSchema,
   count,
   exchangeId,
+  ORIGINS,
   toolCallSchema,
   usageSchema,
   WARNINGS,
@@ -18,19 +19,23 @@ const fact = <Value>(value: z.ZodType<Value>) =>
 const detail = <Kind extends string, Value>(kind: Kind, value: z.ZodType<Value>) =>
   z.tuple([z.literal(kind), z.string(), value, count, count]);
 
-const texts = z.array(
-  z.object({
-    digest: exchangeId,
-    at: pastTime,
-    bytes: count,
-    redactions: count,
-    usage: usageSchema.nullable(),
-    is_stand_in: z.literal(true).optional(),
-    is_untimed: z.literal(true).optional(),
-    transcript_place: count.optional(),
-    length: count,
-  }),
-);
+const text = z.object({
+  digest: exchangeId,
+  at: pastTime,
+  bytes: count,
+  redactions: count,
+  usage: usageSchema.nullable(),
+  is_stand_in: z.literal(true).optional(),
+  is_untimed: z.literal(true).optional(),
+  is_placeholder: z.literal(true).optional(),
+  transcript_place: count.optional(),
+  repeated: count.optional(),
+  covers_place: count.optional(),
+  is_by_place: z.literal(true).optional(),
+});
+const texts = z.array(text.extend({ length: count }));
+const wholeTexts = z.array(text.extend({ text: z.string() })).optional();
+const id = z.string().max(LIMITS.idCharacters);
 
 const iteration = z.object({
   ended_at: pastTime.nullable(),
@@ -51,7 +56,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
     .object({ status: z.enum(STOP_STATUSES).nullable(), loop_count: count.nullable(), usage: usageSchema.nullable() })
     .nullable(),
   facts: z.object({
-    conversation_id: fact(z.string().max(LIMITS.idCharacters)),
+    conversation_id: fact(id),
     model: fact(z.string()),
     agent_version: fact(z.string()),
     user: fact(z.string()),
@@ -68,17 +73,28 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   details_cutoff: z.string().max(1024).nullable(),
   warnings: z.array(z.enum(WARNINGS)),
   commentary: texts.max(1).optional(),
-  origin: z.enum(["subagent", "system"]).optional(),
+  origin: z.enum(ORIGINS).exclude(["user"]).optional(),
+  planned_in: id.optional(),
   checkout: fact(checkoutSchema).unwrap().optional(),
   reading: z
     .object({
-      id: z.string().max(LIMITS.idCharacters),
+      id,
       usage: readingUsageSchema.nullable(),
       stop_status: z.enum(STOP_STATUSES).nullable(),
       is_timed: z.boolean(),
       started_at: pastTime.nullable(),
       hooks_started_at: pastTime.nullable(),
       iterations: z.array(iteration).optional(),
+      version: count.optional(),
+      origin: z.enum(ORIGINS).optional(),
+      planned_in: id.optional(),
+      is_copied: z.literal(true).optional(),
+      is_finished: z.boolean().optional(),
+      steps: count.optional(),
+      recorded: z.object({ started_at: z.int().nullable(), ended_at: z.int().nullable() }).optional(),
+      is_undated: z.literal(true).optional(),
+      seen_at: pastTime.optional(),
+      guess: z.object({ prompts: wholeTexts, responses: wholeTexts, commentary: wholeTexts }).optional(),
     })
     .optional(),
 });

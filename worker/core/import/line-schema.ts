@@ -43,6 +43,7 @@ export const exchangeLineSchema = z
     branch: text,
     head: text,
     origin: orNull(z.enum(ORIGINS)),
+    planned_in: orNull(id),
     commentary: text,
     duration_ms: orNull(z.number().min(0).transform(Math.round)),
     prompt: text,

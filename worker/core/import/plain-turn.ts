@@ -2,11 +2,9 @@
 import { normalizePath, projectOf } from "../../../schema/workspace.ts";
 import { textsOf } from "../merge/event-turn.ts";
 import { toExchange } from "../merge/exchange.ts";
-import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "../merge/turn.ts";
+import { isPlaceholder } from "../merge/placeholder.ts";
+import { type Detail, emptyTurn, type Fact, RANKS, type Text, type Turn } from "../merge/turn.ts";
 import type { ExchangeLine } from "./line-schema.ts";
-
-/** Below anything that an event states. */
-const IMPORTED_RANK = 9;
 
 export function plainTurn(line: ExchangeLine): Turn {
   const { stop_status: status, loop_count, usage } = line;
@@ -25,7 +23,7 @@ export function plainTurn(line: ExchangeLine): Turn {
     head: line.head,
   };
   const fact = <Value>(value: Value | null): Fact<Value> | null =>
-    value === null ? null : { rank: IMPORTED_RANK, at, value, redactions: 0 };
+    value === null ? null : { rank: RANKS.imported, at, value, redactions: 0 };
   const standIn = (text: Text, redactions: number | null): Text => ({
     ...text,
     redactions: redactions ?? 0,
@@ -51,20 +49,21 @@ export function plainTurn(line: ExchangeLine): Turn {
       ...line.files_edited.map((path): Detail => ["file", "", normalizePath(path), 0, 0]),
       ...line.attachments.map((attachment, index): Detail => ["attachment", "", attachment, index, 0]),
       ...line.tools.map((tool, index): Detail => ["tool", String(index), tool, index, 0]),
-      ...Object.entries(line.extra ?? {}).map(([name, value]): Detail => ["extra", name, value, IMPORTED_RANK, 0]),
+      ...Object.entries(line.extra ?? {}).map(([name, value]): Detail => ["extra", name, value, RANKS.imported, 0]),
     ],
     warnings: line.warnings,
     ...(line.commentary !== null && { commentary: textsOf(line.commentary, 0, null) }),
     ...(line.origin !== null && line.origin !== "user" && { origin: line.origin }),
+    ...(line.planned_in !== null && { planned_in: line.planned_in }),
     ...(Object.values(checkout).some(Boolean) && {
-      checkout: { rank: IMPORTED_RANK, at, value: checkout, redactions: 0 },
+      checkout: { rank: RANKS.imported, at, value: checkout, redactions: 0 },
     }),
   };
 }
 
 /** The part of `plain` for which `stored` has nothing. */
 export function missingFrom(stored: Turn, plain: Turn): Turn {
-  const prompts = stored.prompts.length > 0 ? [] : plain.prompts;
+  const prompts = stored.prompts.length > 0 && !isPlaceholder(stored) ? [] : plain.prompts;
   const responses = stored.responses.length > 0 ? [] : plain.responses;
   const added = [...prompts, ...responses];
   const slotOf = ([kind, name]: Detail): string => (kind === "extra" ? `extra ${name}` : kind);

@@ -3,8 +3,8 @@
 import { DAY, SECOND } from "../../../schema/time.ts";
 import { turnSubjects } from "../erasures.ts";
 import { mergeTurns } from "../merge/merge.ts";
-import { isSquatter } from "../merge/transcript.ts";
-import { emptyTurn, hasText, isForeign, isPaired, type Turn } from "../merge/turn.ts";
+import { withoutGuess } from "../merge/reading.ts";
+import { emptyTurn, hasText, isForeign, isFromHook, isPaired, isSquatter, type Turn } from "../merge/turn.ts";
 import { digestOfComplete, type Outbox } from "./outbox.ts";
 
 const QUIET_MS = 30 * SECOND;
@@ -64,12 +64,13 @@ export function withStored(held: Held, stored: Turn | null): Held {
   const own = hasForeignEvents(held, stored) && held.unclaimed;
   const kept = own ? { ...opened, turn: own, subjects: turnSubjects(own) } : opened;
   const outbox = held.is_opened ? held.outbox : { ...held.outbox, found_complete: digestOfComplete(stored) };
-  return { ...withTurn(kept, mergeTurns(stored, kept.turn)), outbox };
+  return { ...withTurn(kept, mergeTurns(stored, withoutGuess(kept.turn))), outbox };
 }
 
 /** The TTL after the last event, or a short quiet time once nothing more is expected. */
 export function settlesAt({ turn, last_event_at }: Held, ttlMs: number): number {
-  const isOver = isPaired(turn) || (hasText(turn) && Boolean(turn.stop ?? turn.reading?.stop_status));
+  const isAnswered = isPaired(turn) && (turn.reading?.is_finished !== false || turn.responses.some(isFromHook));
+  const isOver = isAnswered || (hasText(turn) && Boolean(turn.stop ?? turn.reading?.stop_status));
   return last_event_at + (isOver ? Math.min(ttlMs, QUIET_MS) : ttlMs);
 }
 

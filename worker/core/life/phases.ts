@@ -16,11 +16,14 @@ import type { ActiveTarget, Delivery, DeliveryReport, DeliveryResult } from "./o
 export type Refusal = "erased" | "expired";
 export type TurnOutcome = "pending" | "paired" | "duplicate" | "foreign" | Refusal;
 
-/** What the store has of a turn, and what it has erased of the turn's subjects. */
-export type Lookup = { stored: Turn | null; erasures: Erasures };
+/**
+ * What the store has of a turn, and what it has erased of the turn's subjects. `mayHaveTwin` asks for the turn to be written
+ * again though it is stored, which joins it with a twin that a failure or a race has left apart.
+ */
+export type Lookup = { stored: Turn | null; erasures: Erasures; mayHaveTwin?: boolean };
 
-/** `stored` is the turn as the store now has it, which can be more than was sent. */
-export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal };
+/** `stored` is the turn as the store now has it, which can be more than was sent. A `duplicate` has gone into its twin. */
+export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal | "duplicate" };
 
 /** `ticket` tells the object which of its callers an answer is for. */
 export type Arrival = { ticket: number; event: Turn };
@@ -63,7 +66,7 @@ export type Effect =
   | { type: "save"; held: Held }
   | { type: "arm"; at: number }
   | { type: "clear" }
-  | { type: "look_up"; call: number; id: string; subjects: string[] }
+  | { type: "look_up"; call: number; id: string; subjects: string[]; twinsIn: string | null }
   | { type: "put"; call: number; turn: Turn; subjects: string[] }
   | { type: "forward"; delivery: Delivery }
   | ({ type: "answer" } & Answer)

@@ -4,7 +4,9 @@ import { MINUTE, SECOND } from "../../../schema/time.ts";
 import { backoffMs } from "../backoff.ts";
 import { isErased, turnSubjects } from "../erasures.ts";
 import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
-import { hasText, idOfTurn, isForeign, isPaired, withoutActivity } from "../merge/turn.ts";
+import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
+import { hasText, idOfTurn, isForeign, isPaired } from "../merge/turn.ts";
+import { twinsIn } from "../twins/sketch.ts";
 import { type Held, hasForeignEvents, newHeld, settlesAt, textlessUntil, withEvent, withStored } from "./held.ts";
 import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
 import type { Answer, Arrival, Context, Effect, Holding, Input, Lookup, Refusal, State, Step } from "./phases.ts";
@@ -36,9 +38,8 @@ export function step(state: State, input: Input, context: Context): Step {
     case "put": {
       if (state.phase !== "storing" || state.call !== input.call) return unchanged;
       if (input.result.refusal) return refuse(state, ticketsOf(state), input.result.refusal);
-      const { stored } = input.result;
-      const holding = { held: withStored(state.held, stored), disk: state.disk };
-      const next = proceed(holding, { stored, erasures: state.erasures }, state.arrivals, context);
+      const holding = { held: withStored(state.held, input.result.stored), disk: state.disk };
+      const next = proceed(holding, { stored: holding.held.turn, erasures: state.erasures }, state.arrivals, context);
       return { state: next.state, effects: [...state.answers.map(answer), ...next.effects] };
     }
     case "store_failed":
@@ -73,9 +74,10 @@ function onAlarm(state: State, context: Context): Step {
 
 function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Context): Step {
   const subjects = [...new Set([...held.subjects, ...arrivals.flatMap(({ event }) => turnSubjects(event))])];
+  const conversationId = twinsIn(held.turn) ?? (arrivals[0] ? twinsIn(arrivals[0].event) : null);
   return {
     state: { phase: "opening", held, disk, call, arrivals },
-    effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects }],
+    effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects, twinsIn: conversationId }],
   };
 }
 
@@ -92,12 +94,14 @@ function onLookedUp({ held, disk, arrivals }: Calling, lookup: Lookup, context: 
 
 /** What the store has is known. This merges the events that have come, and does what is then due. */
 function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: Context): Step {
-  const { held, answers } = takeEvents(before.held, arrivals, context.now);
+  const { held: taken, answers } = takeEvents(before.held, arrivals, context.now);
+  const isSettled = context.now >= settlesAt(taken, context.ttlMs);
+  const held =
+    isSettled && hasEdits(taken.turn) ? { ...taken, turn: withPlaceholder(taken.turn, taken.last_event_at) } : taken;
   const { turn, subjects } = held;
   const { disk } = before;
   const holding = { held, disk };
   const { stored, erasures } = lookup;
-  const isSettled = context.now >= settlesAt(held, context.ttlMs);
   const isRefused = isErased(erasures, subjects, turn.started_at);
   if (!isRefused && (turn.started_at ?? context.now) < context.cutoff) {
     return refuse(
@@ -108,7 +112,9 @@ function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: 
   }
 
   // An erased turn goes to the store too, which then refuses its id for good.
-  const isDue = stored ? !isSameTurn(stored, turn) : isPaired(turn) || (hasText(turn) && isSettled);
+  const isDue = stored
+    ? lookup.mayHaveTwin || !isSameTurn(stored, turn)
+    : isPaired(turn) || (hasText(turn) && isSettled);
   if (isRefused || isDue) {
     // It is saved first only if it needs a new alarm. Otherwise the store makes the events durable, or `sleep` does.
     const kept =
@@ -152,7 +158,7 @@ function wait(
 
 function settle({ held, disk }: Holding, lookup: Lookup, context: Context): Step {
   if (!hasText(held.turn)) {
-    const stopAlone = { held: { ...held, turn: withoutActivity(held.turn) }, disk };
+    const stopAlone = { held, disk };
     return context.now < textlessUntil(held) ? wait(stopAlone, lookup, context, textlessUntil(held)) : end(stopAlone);
   }
   const { outbox, deliveries, reports } = startDeliveries(held.outbox, held.turn, context);
@@ -192,7 +198,7 @@ function sleep(state: Calling, retryAfterMs: number | null, { now, random }: Con
   return { state: next.state, effects: [...next.effects, ...answers.map(answer)] };
 }
 
-function refuse(holding: Holding, tickets: number[], outcome: Refusal): Step {
+function refuse(holding: Holding, tickets: number[], outcome: Refusal | "duplicate"): Step {
   const { state, effects } = end(holding);
   return { state, effects: [...effects, ...tickets.map((ticket) => answer({ ticket, outcome }))] };
 }

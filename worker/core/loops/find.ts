@@ -41,8 +41,9 @@ export function findLoops<Outline extends TurnOutline>(
     const hasRisen = (turn.loop_count ?? 0) > (previous?.loop_count ?? 0);
     const repeats = turn.prompt_digest !== null && turn.prompt_digest === previous?.prompt_digest;
     // A subagent's turn, or a response with no prompt and no stop, neither extends a loop nor ends it.
-    const isAside = turn.loop_count === null && (turn.status === "response_only" || turn.origin !== "user");
-    if (current && previous && !isAside && (hasRisen || (repeats && follows(turn, previous)))) {
+    const isAside = turn.loop_count === null && (turn.status === "response_only" || !isMainOrigin(turn.origin));
+    const isNext = (hasRisen && !isAside) || (repeats && turn.origin !== "subagent" && follows(turn, previous));
+    if (current && isNext) {
       current.turns.push(turn);
       continue;
     }
@@ -55,6 +56,11 @@ export function findLoops<Outline extends TurnOutline>(
   return runs.filter(
     ({ turns }) => turns.length > 1 || turns.some(({ id, iterations }) => iterations > 1 || sentBack.has(id)),
   );
+}
+
+/** Whether the person started the turn, by typing or by approving a plan. */
+export function isMainOrigin(origin: Origin): boolean {
+  return origin === "user" || origin === "plan";
 }
 
 /** The turns that must be read to describe the loops, in order: those that may be part of one, and subagents that edited. */

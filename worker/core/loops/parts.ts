@@ -6,11 +6,10 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { headBytes, headCharacters } from "../../../schema/measure.ts";
 import { responseShape } from "../../../schema/stall.ts";
 import { toExchange } from "../merge/exchange.ts";
-import { joinTexts } from "../merge/half.ts";
-import { isFromHook } from "../merge/transcript.ts";
-import type { Turn } from "../merge/turn.ts";
+import { isFromHook, type Turn } from "../merge/turn.ts";
 import { type Prices, pricedTokensIn, roundCost } from "../prices.ts";
 import { digest } from "../text/digest.ts";
+import { hasSameAnswer, isFollowUp } from "./repeats.ts";
 
 export type Answer = { start: string; isWhole: boolean; shape: string };
 
@@ -19,7 +18,7 @@ export type Spent = { input_tokens: number; output_tokens: number; cost_usd: num
 export type LoopTurn = {
   id: string;
   files: string[];
-  /** Without what it repeats of the turn before. Where the turn has several stops, the first that a hook told of. */
+  /** Where the turn has several stops, the first that a hook told of. */
   answer: Answer | null;
   answeredAt: number | null;
   /** Where a follow-up is a turn of its own: whether this is one. `unless_typed` has the same prompt and no new answer. */
@@ -41,23 +40,25 @@ export function loopNoteOf(note: Note, characters: number): LoopNote {
 }
 
 export function loopTurnOf(turn: Turn, previous: Turn | undefined, characters: number, prices: Prices): LoopTurn {
-  const { id, response, files_edited, model, extra } = toExchange(turn);
+  const { id, response, files_edited, model } = toExchange(turn);
   const style = tableOf(turn.agent)?.followUps;
   const first = turn.responses.find(isFromHook);
-  const before = style === "repeated_prompt" && previous ? (joinTexts(previous.responses) ?? "") : null;
-  const isUnchanged = before === (response ?? "");
-  const hasGrown = Boolean(before) && response?.startsWith(`${before}\n`);
-  const isFollowUp = hasGrown || (style === "repeated_prompt" && extra.stop_hook_active === true);
+  const repeats = style === "repeated_prompt";
   const answers = new Map(
     turn.responses.map((text) => [text.digest, answerOf(style === "same_turn" ? text.text : null, characters)]),
   );
-  const own = style === "same_turn" ? first?.text : hasGrown ? response?.slice(before?.length) : response;
+  const own = style === "same_turn" ? first?.text : response;
   return {
     id,
     files: files_edited,
-    answer: isUnchanged && isFollowUp ? null : answerOf(own ?? null, characters),
+    answer: answerOf(own ?? null, characters),
     answeredAt: first?.at ?? null,
-    follows: isFollowUp ? "yes" : isUnchanged ? "unless_typed" : "no",
+    follows:
+      repeats && isFollowUp(turn)
+        ? "yes"
+        : repeats && previous && hasSameAnswer(turn, previous)
+          ? "unless_typed"
+          : "no",
     iterations: (turn.reading?.iterations ?? []).map(({ ended_at, usage, files, answer }) => ({
       ...{ ended_at, files, answer: answers.get(answer ?? "") ?? null },
       input_tokens: usage?.input_tokens ?? 0,

@@ -1,7 +1,7 @@
 import type { DecodeWarning } from "../../../schema/decode.ts";
 import type { TurnEvent, Usage } from "../../../schema/event.ts";
 import { digest } from "../text/digest.ts";
-import { type Detail, emptyTurn, type Fact, type Text, type Turn } from "./turn.ts";
+import { type Detail, emptyTurn, type Fact, RANKS, type Text, type Turn } from "./turn.ts";
 
 /** What the request adds to its payload. */
 export type Envelope = { at: number; tokenUser: string | null; headerUser: string | null; warnings: DecodeWarning[] };
@@ -13,11 +13,19 @@ const RANK = { response: 0, prompt: 1, stop: 2, header: 3 } as const;
 export function turnOfEvent(event: TurnEvent, { at, tokenUser, headerUser, warnings }: Envelope): Turn {
   const turn = { ...emptyTurn(event.agent, event.generationId), owner: tokenUser };
   const isHalf = event.prompt !== null || event.response !== null;
-  if (!isHalf && !event.stop) return { ...turn, details: activityOf(event, at) };
+  const isActivity = !isHalf && !event.stop;
+  if (isActivity && event.editedFile === null) return { ...turn, details: activityOf(event, at) };
 
-  const rank = event.response !== null ? RANK.response : isHalf ? RANK.prompt : RANK.stop;
+  const rank = isActivity ? RANKS.edit : event.response !== null ? RANK.response : isHalf ? RANK.prompt : RANK.stop;
   const fact = <Value>(value: Value | null, itsRank: number = rank): Fact<Value> | null =>
     value === null ? null : { rank: itsRank, at, value, redactions: 0 };
+  const user = fact(event.userEmail) ?? fact(headerUser, isActivity ? rank : RANK.header + rank);
+  const workspace_roots = event.workspaceRoots.length > 0 ? fact(event.workspaceRoots) : null;
+  // Edits may be all that is ever told of a turn, so they say whose it is, and where.
+  if (isActivity) {
+    const facts = { ...turn.facts, conversation_id: fact(event.conversationId), user, workspace_roots };
+    return { ...turn, facts, details: activityOf(event, at) };
+  }
   return {
     ...turn,
     started_at: isHalf ? at : null,
@@ -28,8 +36,8 @@ export function turnOfEvent(event: TurnEvent, { at, tokenUser, headerUser, warni
       conversation_id: isHalf ? fact(event.conversationId) : null,
       model: isHalf ? fact(event.model) : null,
       agent_version: fact(event.agentVersion),
-      user: fact(event.userEmail) ?? fact(headerUser, RANK.header + rank),
-      workspace_roots: event.workspaceRoots.length > 0 ? fact(event.workspaceRoots) : null,
+      user,
+      workspace_roots,
     },
     details: [
       ...event.attachments.map((attachment, index): Detail => ["attachment", "", attachment, index, 0]),

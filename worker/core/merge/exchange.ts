@@ -4,8 +4,9 @@ import type { Usage } from "../../../schema/event.ts";
 import { isoTime } from "../../../schema/time.ts";
 import { projectOf } from "../../../schema/workspace.ts";
 import { isTruncated, joinTexts } from "./half.ts";
-import { hasOwnPromptTime, isFromHook } from "./transcript.ts";
-import { type Detail, FROM_TRANSCRIPT, idOfTurn, isPaired, type Turn, userOf } from "./turn.ts";
+import { isPlaceholder } from "./placeholder.ts";
+import { hasOwnPromptTime } from "./reading.ts";
+import { type Detail, FROM_TRANSCRIPT, idOfTurn, isFromHook, isPaired, type Turn, userOf } from "./turn.ts";
 
 /** What people see of a turn that has text, but for its cost, which `Prices` adds. */
 export function toExchange(turn: Turn): Exchange {
@@ -13,8 +14,7 @@ export function toExchange(turn: Turn): Exchange {
   const checkout = turn.checkout?.value;
   const prompt = joinTexts(prompts);
   const files_edited = filesEdited(turn);
-  const promptedAt =
-    prompts[0] && (reading?.is_timed && !hasOwnPromptTime(turn) ? (turn.started_at ?? 0) : prompts[0].at);
+  const promptedAt = promptTimeOf(turn);
   const respondedAt = responses.at(-1)?.at;
   const duration = (respondedAt ?? Number.NaN) - (promptedAt ?? Number.NaN);
   const roots = facts.workspace_roots?.value ?? [];
@@ -39,7 +39,9 @@ export function toExchange(turn: Turn): Exchange {
     repo: checkout?.repo ?? null,
     branch: checkout?.branch ?? null,
     head: checkout?.head ?? null,
-    origin: turn.origin ?? tableOf(turn.agent)?.originOf?.(prompt ?? "", extra) ?? "user",
+    origin:
+      turn.origin ?? (isPlaceholder(turn) ? "system" : tableOf(turn.agent)?.originOf?.(prompt ?? "", extra)) ?? "user",
+    planned_in: turn.planned_in ?? null,
     prompt,
     commentary: joinTexts(turn.commentary ?? []),
     response: joinTexts(responses),
@@ -61,9 +63,18 @@ export function toExchange(turn: Turn): Exchange {
 }
 
 export function filesEdited(turn: Pick<Turn, "details">): string[] {
-  return detailsOf(turn, "file")
-    .map(([, , path]) => path)
-    .sort();
+  return [...new Set(detailsOf(turn, "file").map(([, , path]) => path))].sort();
+}
+
+function promptTimeOf(turn: Turn): number | undefined {
+  const {
+    prompts: [first],
+    reading,
+    started_at,
+  } = turn;
+  if (!first || !reading) return first?.at;
+  if (reading.is_timed) return hasOwnPromptTime(turn) ? first.at : (started_at ?? 0);
+  return isFromHook(first) ? first.at : Math.min(first.at, reading.started_at ?? first.at);
 }
 
 function usageOf({ reading, responses, stop }: Turn): Usage | null {

@@ -1,32 +1,33 @@
 import { USAGE_COUNTERS, type Usage } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { compareText, headBytes } from "../../../schema/measure.ts";
-import { withoutCovered } from "./transcript.ts";
-import type { Text } from "./turn.ts";
+import { type Half, isFromHook, type Text } from "./turn.ts";
+import { weave, withoutPlace } from "./weave.ts";
 
 export const TEXT_SEPARATOR = "\n\n";
 
 /**
- * Joins two lists of one half's texts in capture order, and cuts them to the half's size.
- * A text only ever moves earlier, by a repeat that brings it whole, so nothing that was cut is needed again.
+ * One half of a turn, cut to the half's size: the hooks' texts in capture order, each once, woven with the
+ * transcript's. A hook's text only ever moves earlier, by a repeat that brings it whole, so nothing
+ * that was cut is needed again.
  */
-export function mergeTexts(a: readonly Text[], b: readonly Text[]): { texts: Text[]; isOverfull: boolean } {
+export function mergeHalf(half: Half, all: readonly Text[]): { texts: Text[]; isOverfull: boolean } {
   const byDigest = new Map<string, Text>();
-  const all = withoutCovered([...a, ...b]);
-  const standIns = all.filter((text) => text.is_stand_in);
-  for (const given of all) {
+  const fromHooks = all.filter(isFromHook).map(withoutPlace);
+  const standIns = fromHooks.filter((text) => text.is_stand_in);
+  for (const given of fromHooks) {
     const standIn = standIns.find((candidate) => covers(candidate, given));
     const text = standIn ? { ...standIn, usage: standIn.usage ?? given.usage } : given;
     const known = byDigest.get(text.digest);
     byDigest.set(text.digest, known ? mergeRepeat(known, text) : text);
   }
-  const ordered = [...byDigest.values()].sort((x, y) => x.at - y.at || compareText(x.digest, y.digest));
-  return { texts: fit(ordered.slice(0, LIMITS.textsPerHalf)), isOverfull: ordered.length > LIMITS.textsPerHalf };
+  const hooks = [...byDigest.values()].sort((x, y) => x.at - y.at || compareText(x.digest, y.digest));
+  const texts = weave(half, hooks, all);
+  return { texts: fit(texts.slice(0, LIMITS.textsPerHalf)), isOverfull: texts.length > LIMITS.textsPerHalf };
 }
 
 export function joinTexts(texts: readonly Text[]): string | null {
-  if (texts.length === 0) return null;
-  return texts.flatMap(({ text }) => text || []).join(TEXT_SEPARATOR);
+  return texts.flatMap(({ text }) => text || []).join(TEXT_SEPARATOR) || null;
 }
 
 export function isTruncated(texts: readonly Text[]): boolean {
@@ -42,6 +43,15 @@ export function largerUsage(a: Usage | null, b: Usage | null): Usage | null {
   return differing && (b[differing] ?? -1) > (a[differing] ?? -1) ? b : a;
 }
 
+export function fit(texts: readonly Text[]): Text[] {
+  let room: number = LIMITS.halfBytes;
+  return texts.map((text) => {
+    const fitted = text.bytes <= room ? text : { ...text, text: headBytes(text.text, room) };
+    room -= text.bytes + TEXT_SEPARATOR.length;
+    return fitted;
+  });
+}
+
 function covers(standIn: Text, other: Text): boolean {
   const between = (text: string): string => `${TEXT_SEPARATOR}${text}${TEXT_SEPARATOR}`;
   return !other.is_stand_in && between(standIn.text).includes(between(other.text));
@@ -49,15 +59,10 @@ function covers(standIn: Text, other: Text): boolean {
 
 /** The copies differ only where one was cut, or the operator's patterns changed between them. */
 function mergeRepeat(a: Text, b: Text): Text {
-  const preference = a.redactions - b.redactions || a.text.length - b.text.length || compareText(a.text, b.text);
+  const preference =
+    (a.repeated ?? 0) - (b.repeated ?? 0) ||
+    a.redactions - b.redactions ||
+    a.text.length - b.text.length ||
+    compareText(a.text, b.text);
   return { ...(preference >= 0 ? a : b), at: Math.min(a.at, b.at), usage: largerUsage(a.usage, b.usage) };
-}
-
-function fit(texts: readonly Text[]): Text[] {
-  let room: number = LIMITS.halfBytes;
-  return texts.map((text) => {
-    const fitted = text.bytes <= room ? text : { ...text, text: headBytes(text.text, room) };
-    room -= text.bytes + TEXT_SEPARATOR.length;
-    return fitted;
-  });
 }

@@ -3,35 +3,47 @@ import type { Warning } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { compareText } from "../../../schema/measure.ts";
 import { mergeDetails } from "./details.ts";
-import { largerUsage, mergeTexts } from "./half.ts";
+import { fit, largerUsage, mergeHalf } from "./half.ts";
 import { toLedger } from "./ledger.ts";
-import { holds, isFromHook, longerCommentary, mergeReadings } from "./transcript.ts";
-import type { Fact, Stop, Text, Turn } from "./turn.ts";
+import { withPlaceholder } from "./placeholder.ts";
+import { compareReadings, earliest, hooksStartOf, mergeReadings, startOf, withoutReading } from "./reading.ts";
+import { type Fact, hasText, isFromHook, type Stop, type Text, type Turn } from "./turn.ts";
+import { holds } from "./weave.ts";
 
-/** All that either says of one turn. Order and repetition do not matter, but that `first`'s owner stays. */
-export function mergeTurns(first: Turn, second: Turn): Turn {
-  const prompts = mergeTexts(first.prompts, second.prompts);
-  const responses = mergeTexts(first.responses, second.responses);
+/** All that either says of one turn. Order and repetition do not matter, but that `one`'s owner stays. */
+export function mergeTurns(one: Turn, other: Turn): Turn {
+  const order = one.reading && other.reading ? compareReadings(one.reading, other.reading) : 0;
+  const first = order < 0 ? withoutReading(one, other) : one;
+  const second = order > 0 ? withoutReading(other, one) : other;
+  const prompts = mergeHalf("prompts", [...first.prompts, ...second.prompts]);
+  const responses = mergeHalf("responses", [...first.responses, ...second.responses]);
+  const halves = { prompts: prompts.texts, responses: responses.texts };
   const warnings = new Set<Warning>([...first.warnings, ...second.warnings]);
   if (prompts.isOverfull) warnings.add("prompt_truncated");
   if (responses.isOverfull) warnings.add("response_truncated");
   const [a, b] = [first.facts, second.facts];
-  const { started_at, reading } = mergeReadings(first, second, { prompts: prompts.texts, responses: responses.texts });
+  const hooks_started_at = earliest([one, other].map(hooksStartOf));
+  const best = either(one.reading ?? null, other.reading ?? null, mergeReadings);
+  const reading = best && { ...best, hooks_started_at };
   const commentary = either(first.commentary ?? null, second.commentary ?? null, longerCommentary);
   // Some agents' hooks send all that was said as the response.
   const isSaidInResponse = commentary?.every(({ text }) =>
     responses.texts.some((response) => isFromHook(response) && holds(response.text, text)),
   );
-  const origin = [first.origin, second.origin].sort()[0];
+  const stop = either(first.stop, second.stop, mergeStops);
+  const told = reading?.origin ?? [first.origin, second.origin].sort()[0] ?? "user";
+  // A stop hook's message starts a follow-up without passing the prompt's hook, and a transcript shows it as typed.
+  const isHooksMessage = Boolean(stop?.loop_count) && halves.prompts.length > 0 && !halves.prompts.some(isFromHook);
+  const origin = told === "user" && reading?.origin && isHooksMessage ? "system" : told;
+  const planned_in = reading?.planned_in ?? [first.planned_in, second.planned_in].sort()[0];
   const checkout = either(first.checkout ?? null, second.checkout ?? null, (x, y) => betterFact(x, y, -1));
-  return {
+  const merged = {
     agent: first.agent,
     generation_id: first.generation_id,
     owner: first.owner ?? second.owner,
-    started_at,
-    prompts: prompts.texts,
-    responses: responses.texts,
-    stop: either(first.stop, second.stop, mergeStops),
+    started_at: reading ? startOf(halves, reading) : hooks_started_at,
+    ...halves,
+    stop,
     facts: {
       conversation_id: either(a.conversation_id, b.conversation_id, betterFact),
       model: either(a.model, b.model, betterFact),
@@ -41,11 +53,14 @@ export function mergeTurns(first: Turn, second: Turn): Turn {
     },
     ...mergeDetails(first, second),
     warnings: [...warnings].sort(),
-    ...(commentary && !isSaidInResponse && { commentary: mergeTexts(commentary, []).texts }),
-    ...(origin && { origin }),
+    ...(commentary && !isSaidInResponse && { commentary: fit(commentary) }),
+    ...(origin !== "user" && { origin }),
+    ...(planned_in && { planned_in }),
     ...(checkout && { checkout }),
     ...(reading && { reading }),
   };
+  const hadText = hasText(one) || hasText(other);
+  return hadText ? withPlaceholder(merged, earliest([one.started_at, other.started_at]) ?? 0) : merged;
 }
 
 /** The ledger has each text's digest and length, so the texts need no comparing. */
@@ -71,7 +86,7 @@ function substance(turn: Turn): string {
     details_cutoff,
     warnings,
     [turn.commentary?.[0]?.digest, turn.origin, turn.checkout?.value, turn.reading?.usage, turn.reading?.stop_status],
-    turn.reading?.iterations?.length,
+    [turn.reading?.iterations?.length, turn.reading?.id, turn.reading?.steps, turn.planned_in],
   ]);
 }
 
@@ -84,6 +99,11 @@ function betterFact<Value>(a: Fact<Value>, b: Fact<Value>, direction = 1): Fact<
   return (a.rank - b.rank || direction * (a.at - b.at) || compareText(JSON.stringify(a), JSON.stringify(b))) <= 0
     ? a
     : b;
+}
+
+function longerCommentary(a: Text[], b: Text[]): Text[] {
+  const [x, y] = [a[0], b[0]];
+  return x && y && (x.bytes - y.bytes || x.redactions - y.redactions || compareText(x.digest, y.digest)) < 0 ? b : a;
 }
 
 function mergeStops(a: Stop, b: Stop): Stop {

@@ -20,8 +20,21 @@ export type Text = {
   is_untimed?: true;
   /** Set on a text that came from a transcript and not from a hook: its place among that half's texts. */
   transcript_place?: number;
+  /** Set on a hook's text that stands for one of the transcript's: the place of that one. */
+  covers_place?: number;
+  /** Only its own place among the hooks' texts says so, which an earlier one may yet take. */
+  is_by_place?: true;
+  /** Stands for the text of a turn that has none. */
+  is_placeholder?: true;
+  /** How many characters, spacing aside, were cut from its start because they repeat earlier turns' answers. */
+  repeated?: number;
   text: string;
 };
+
+export type Half = "prompts" | "responses";
+
+/** The ranks below those of a half and a stop: the laptop's details, a fork's copy, an edit, and a plain import. */
+export const RANKS = { details: 6, copy: 7, edit: 8, imported: 9 } as const;
 
 /** A single value that several events may state. The lowest rank wins, then the earliest. */
 export type Fact<Value> = { rank: number; at: number; value: Value; redactions: number };
@@ -57,6 +70,22 @@ export type Reading = {
   hooks_started_at: number | null;
   /** Only if a stop hook sent the turn back to work. */
   iterations?: ReadIteration[];
+  /** Release 0.2.0 kept none of the rest. This is the version of the laptop's reader. */
+  version?: number;
+  origin?: Origin;
+  planned_in?: string;
+  is_copied?: true;
+  is_finished?: boolean;
+  /** Its prompts, messages and tool calls together, which only grow while a turn runs. */
+  steps?: number;
+  /** By the laptop's own clock. */
+  recorded?: { started_at: number | null; ended_at: number | null };
+  /** The transcript has no time for it, so it starts when it was first read. */
+  is_undated?: true;
+  /** The turn was in the transcript by this time. */
+  seen_at?: number;
+  /** Set if the server paired it with the hooks' turn. It holds the transcript's own texts, so that this can be undone. */
+  guess?: Partial<Record<Half | "commentary", Text[]>>;
 };
 
 /** The work up to one stop. `answer` is the digest of one of the turn's responses. */
@@ -88,6 +117,8 @@ export type Turn = {
   commentary?: Text[];
   /** Left out for a user's turn. */
   origin?: Exclude<Origin, "user">;
+  /** For a plan: the conversation that made it. */
+  planned_in?: string;
   checkout?: CheckoutFact;
   reading?: Reading;
 };
@@ -116,16 +147,26 @@ export function hasText(turn: Turn): boolean {
   return turn.prompts.length > 0 || turn.responses.length > 0;
 }
 
+export function isFromHook(text: Text): boolean {
+  return text.transcript_place === undefined && !text.is_placeholder;
+}
+
+export function hasHookText({ prompts, responses }: Turn): boolean {
+  return prompts.some(isFromHook) || responses.some(isFromHook);
+}
+
+/** A follow-up that only repeated earlier answers has none of its own. */
 export function isPaired(turn: Turn): boolean {
-  return turn.prompts.length > 0 && turn.responses.length > 0;
+  return turn.prompts.length > 0 && turn.responses.some(({ text }) => text !== "");
 }
 
 export function userOf(turn: Turn): string | null {
   return turn.owner ?? turn.facts.user?.value ?? null;
 }
 
-export function withoutActivity(turn: Turn): Turn {
-  return { ...turn, details: [], details_cutoff: null };
+/** A back-fill passes no object, so another user's could store a turn while its owner's events still waited in one. */
+export function isSquatter(stored: Turn, held: Turn): boolean {
+  return isForeign(stored, held) && !hasHookText(stored) && hasHookText(held);
 }
 
 /** Whether two tokens with different users have written to these. */

@@ -10,10 +10,14 @@ export type Clock = (time: number | null) => number;
 
 /** `sentAt` is the sender's clock as it sent, and `now` the server's as the request began to arrive. */
 export function readClock(sentAt: string | undefined, now: number): Clock {
-  const difference = now - (readTime(sentAt) ?? now);
-  // In whole seconds, so that events which took different times to arrive keep their order.
-  const offset = Math.abs(difference) > TRUSTED_CLOCK_MS ? Math.round(difference / SECOND) * SECOND : 0;
+  const offset = clockOffset(sentAt, now);
   return (time) => (time !== null && time + offset >= 0 ? Math.min(time + offset, now) : now);
+}
+
+/** What the sender's clock lacks. In whole seconds, so that events which took different times to arrive keep their order. */
+export function clockOffset(sentAt: string | undefined, now: number): number {
+  const difference = now - (readTime(sentAt) ?? now);
+  return Math.abs(difference) > TRUSTED_CLOCK_MS ? Math.round(difference / SECOND) * SECOND : 0;
 }
 
 export function readTime(header: string | undefined): number | null {

@@ -11,12 +11,12 @@ import { registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
 import { subjectOf } from "../../core/erasures.ts";
 import type { TurnSpan } from "../../core/merge/span.ts";
-import { userOf } from "../../core/merge/turn.ts";
+import { idOfTurn, userOf } from "../../core/merge/turn.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { handOverReports } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
-import type { Store } from "../../store/store.ts";
+import { positionAt, type Store } from "../../store/store.ts";
 import { callObject } from "../../timing.ts";
 import { nameParameter } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -57,11 +57,12 @@ export const erasureRoutes = routes()
   });
 
 async function eraseExchange(env: Env, identity: Identity, givenId: string): Promise<ErasureResult> {
-  const id = exchangeId.safeParse(givenId).data;
-  if (!id) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
+  const named = exchangeId.safeParse(givenId).data;
+  if (!named) throw new Problem("not_found", "No exchange has this id. An id is 32 lower-case hex digits.");
   const only = limitedTo(identity, "admin");
-  const store = await (only ? openStore(env) : openOrDefer(env, identity, "exchange", { exchangeId: id }));
-  const { stored } = await store.lookUp(id);
+  const store = await (only ? openStore(env) : openOrDefer(env, identity, "exchange", { exchangeId: named }));
+  const stored = await store.readTurn(named);
+  const id = stored ? idOfTurn(stored) : named;
   const user = stored ? userOf(stored) : await callObject<string | null>(() => env.TURNS.getByName(id).user());
   if (only && user !== only) throw new Problem("not_found", "No exchange of yours has this id.");
   return recorded(env, identity, { detail: "exchange", users: [user] }, async () => {
@@ -91,7 +92,7 @@ async function eraseConversation(env: Env, identity: Identity, id: string): Prom
   }
   const erasures = { [subjectOf("conversation_id", id)]: Date.now() };
   const store = await openOrDefer(env, identity, "conversation", { erasures });
-  const users = (await store.readOutlines(id, 0, LIMITS.loopWindowTurns)).map(({ user }) => user);
+  const users = (await store.readOutlines(id, positionAt(0), LIMITS.loopWindowTurns)).map(({ user }) => user);
   return recorded(env, identity, { detail: "conversation", users }, () => store.eraseSome(erasures));
 }
 

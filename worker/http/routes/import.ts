@@ -16,6 +16,7 @@ const COUNTED_AS = {
   updated: "imported",
   unchanged: "unchanged",
   foreign: "unchanged",
+  left_out: "unchanged",
   erased: "erased",
   expired: "expired",
 } as const;

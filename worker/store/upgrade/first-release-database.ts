@@ -23,9 +23,8 @@ export type Table<Item> = {
 
 export const EXCHANGES = table(
   { name: "exchanges", key: "seq", version: "revision" },
-  (row: { seq: number; ledger: string; prompt: string | null; response: string | null }): TurnWrite => ({
+  (row: { ledger: string; prompt: string | null; response: string | null }): TurnWrite => ({
     turn: fromLedger(JSON.parse(row.ledger), row),
-    firstReleaseSeq: row.seq,
   }),
 );
 

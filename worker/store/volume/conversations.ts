@@ -97,7 +97,10 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
     "seq, started_at, user, agent, project, response",
   );
   if (!opening) return undefined;
-  const titling = one<{ seq: number; text: number }>("seq, coalesce(prompt, response) AS text", "origin = 'user'");
+  const titling = one<Pick<Row, "seq" | "origin"> & { text: number }>(
+    "seq, origin, coalesce(prompt, response) AS text",
+    "origin IN ('user', 'plan')",
+  );
   const isWanted = whereWanted(wanted);
   const byModel = db.all<Counters & Pick<Row, "model" | "seq">>(
     `SELECT model, max(seq) AS seq, ${SUM_OF_EXCHANGES} FROM exchanges WHERE ${own.sql} GROUP BY model`,
@@ -105,7 +108,13 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
   );
   const { seq: first_seq, response, ...first } = opening;
   return {
-    ...{ id, ...first, first_seq, title: titleOf(db, titling?.text ?? response), title_seq: titling?.seq ?? null },
+    ...{
+      id,
+      ...first,
+      first_seq,
+      title: titleOf(db, titling?.text ?? response, titling?.origin === "plan"),
+      title_seq: titling?.seq ?? null,
+    },
     repo: one<Pick<Row, "repo">>("repo", "repo IS NOT NULL")?.repo ?? null,
     last_seq: Math.max(...byModel.map(({ seq }) => seq)),
     wanted_seq: one<Pick<Row, "seq">>("seq", isWanted.sql, "DESC", isWanted.values)?.seq ?? null,
@@ -152,8 +161,10 @@ function whereWanted({ user, project, agent, repo, active }: Wanted): ReturnType
   });
 }
 
-function titleOf(db: Database, textId: number | null): string {
+function titleOf(db: Database, textId: number | null, isPlan: boolean): string {
   const [head] = db.column<ArrayBuffer>(`SELECT substr(deflated, 1, ${TITLE_BYTES}) FROM texts WHERE id = ?`, textId);
-  const start = headCharacters(head ? inflate(head) : "", 4 * TITLE_CHARACTERS);
+  const text = head ? inflate(head) : "";
+  const heading = isPlan ? /^ {0,3}#{1,6}[ \t]+(\S.*)/m.exec(text)?.[1]?.trimEnd().replace(/ #+$/, "") : undefined;
+  const start = headCharacters(heading ?? text, 4 * TITLE_CHARACTERS);
   return headCharacters(start.replace(/\s+/g, " ").trim(), TITLE_CHARACTERS);
 }

@@ -5,6 +5,7 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { headItems, jsonBytes } from "../../../schema/measure.ts";
 import { subjectOf } from "../../core/erasures.ts";
 import { type LoopNote, type LoopTurn, loopNoteOf, loopTurnOf } from "../../core/loops/parts.ts";
+import { withoutRepeats } from "../../core/loops/repeats.ts";
 import type { Turn } from "../../core/merge/turn.ts";
 import type { Prices } from "../../core/prices.ts";
 import { type Database, whereAll } from "../sqlite.ts";
@@ -27,11 +28,14 @@ export function readLoopTurns(db: Database, ids: string[], share: number, prices
   const answers = fitting.reduce((sum, { iterations }) => sum + iterations, 0);
   let previous: Turn | undefined;
   const turns = fitting.flatMap(({ id, iterations }, index) => {
-    const turn = readTurn(db, id)?.turn;
-    if (!turn) return [];
+    const stored = readTurn(db, id);
+    if (!stored) return [];
+    // Release 0.2.0 stored a follow-up with all that it repeats.
+    const mayRepeat = stored.row.prompt_digest !== null;
+    const turn = (mayRepeat && previous && withoutRepeats([previous, stored.turn])[1]) || stored.turn;
     const characters = answerLength(answers / share, iterations * (fitting.length - index));
     const found = loopTurnOf(turn, previous, characters, prices);
-    if (!turn.origin) previous = turn;
+    if (turn.origin !== "subagent") previous = turn;
     return found;
   });
   return headItems(turns.reverse(), ANSWER_BYTES * share, jsonBytes);

@@ -3,11 +3,12 @@ import type { Note } from "../../../schema/api/conversation.ts";
 import { isErased, noteSubjects, turnSubjects } from "../../core/erasures.ts";
 import { missingFrom } from "../../core/import/plain-turn.ts";
 import { isSameTurn, mergeNotes, mergeTurns } from "../../core/merge/merge.ts";
-import { isSquatter } from "../../core/merge/transcript.ts";
-import { idOfTurn, isForeign, type Turn } from "../../core/merge/turn.ts";
+import { hooksPartOf } from "../../core/merge/reading.ts";
+import { idOfTurn, isForeign, isSquatter, type Turn } from "../../core/merge/turn.ts";
 import { readErasures } from "../erasure-table.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote, writeNote } from "./notes.ts";
+import { cutRepeats } from "./repeats.ts";
 import { readTurn, writeTurn } from "./rows.ts";
 
 export type TurnWrite = {
@@ -18,11 +19,15 @@ export type TurnWrite = {
   fillsOnly?: boolean;
   /** `refuse` leaves another user's exchange as it is. `replace` is for the object that held the turn before that user. */
   ifForeign?: "refuse" | "replace";
-  /** Its row number in the first release's database, which that release's cursors refer to. */
-  firstReleaseSeq?: number;
+  /** It only adds to an exchange that is stored. */
+  needsStored?: boolean;
+  /** Its reading takes the place of one that is of another turn of the transcript. */
+  evicts?: boolean;
+  /** How far the laptop's clock is ahead now. It may have been so then too, which must not carry a turn past an erasure. */
+  clockLeadMs?: number;
 };
 
-export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased" | "foreign";
+export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased" | "foreign" | "left_out";
 
 export type Written = {
   outcome: Outcome;
@@ -46,20 +51,22 @@ export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written &
   if (stored && write.ifForeign === "refuse" && isForeign(stored.turn, added))
     return { outcome: "foreign", turn: stored.turn };
   const isReplaced = stored && write.ifForeign === "replace" && isSquatter(stored.turn, added);
-  const turn = stored && !isReplaced ? mergeTurns(stored.turn, added) : added;
+  const isEvicted = write.evicts && added.reading && added.reading.id !== stored?.turn.reading?.id;
+  const turn = stored && !isReplaced ? mergeTurns(isEvicted ? hooksPartOf(stored.turn) : stored.turn, added) : added;
   const storedSubjects = stored ? turnSubjects(stored.turn) : [];
   const subjects = [...(write.earlierSubjects ?? []), ...turnSubjects(write.turn), ...storedSubjects];
   const erasures = readErasures(db, subjects);
-  const covers = (some: string[]): boolean => isErased(erasures, some, turn.started_at);
+  const startedAt = turn.started_at && turn.started_at - (stored ? 0 : (write.clockLeadMs ?? 0));
+  const covers = (some: string[]): boolean => isErased(erasures, some, startedAt);
   const result = (outcome: Outcome): Written & { turn: Turn } => ({ outcome, turn });
 
   if (covers(storedSubjects)) return { ...result("erased"), followUp: "erase_stored" };
   if (covers(subjects)) return stored ? result("erased") : { ...result("erased"), followUp: "refuse_id" };
+  if (!stored && write.needsStored) return result("left_out");
   if (turn.started_at === null || turn.started_at < rules.cutoff) return result("expired");
   if (stored && isSameTurn(stored.turn, turn)) return result("unchanged");
   if (!stored) rules.assertRoom();
-  writeTurn(db, turn, stored, write.firstReleaseSeq);
-  return result(stored ? "updated" : "created");
+  return { outcome: stored ? "updated" : "created", turn: cutRepeats(db, turn, writeTurn(db, turn, stored)) };
 }
 
 export function putNote(db: Database, added: Note, rules: Rules): Written {

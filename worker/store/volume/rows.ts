@@ -3,6 +3,7 @@ import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { jsonBytes, utf8Bytes } from "../../../schema/measure.ts";
 import { responseShape } from "../../../schema/stall.ts";
+import { promptDigestOf } from "../../core/loops/repeats.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { fromLedger, type Ledger, toLedger } from "../../core/merge/ledger.ts";
 import { spanOf } from "../../core/merge/span.ts";
@@ -12,6 +13,7 @@ import { documentOf } from "../../core/search/document.ts";
 import { FACETS } from "../../core/search/facets.ts";
 import { pathsOf } from "../../core/search/paths.ts";
 import { digest } from "../../core/text/digest.ts";
+import { twinOf } from "../../core/twins/sketch.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { deflate, inflate } from "./compression.ts";
@@ -43,8 +45,8 @@ export function readTurn(db: Database, id: string): StoredTurn | undefined {
   return { row, turn: fromLedger(readLedger(row), { prompt, commentary, response }) };
 }
 
-/** Writes a turn over what was stored of it. A new row takes `wantedSeq` if that is free. */
-export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefined, wantedSeq?: number): void {
+/** Writes a turn over what was stored of it. */
+export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefined): Omit<Row, "ledger"> {
   const exchange = toExchange(turn);
   const earlier = stored && toExchange(stored.turn);
   const isChanged = (name: keyof Exchange): boolean => exchange[name] !== earlier?.[name];
@@ -55,20 +57,21 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   const textColumn = (name: (typeof TEXTS)[number]): number | null =>
     old && !isChanged(name) ? old[name] : replaceText(db, old?.[name] ?? null, exchange[name]);
   const row: Omit<Row, "ledger"> = {
-    seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at, old ? undefined : wantedSeq),
+    seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at),
     ...{ id, ...span, agent, user, model, project, repo, origin, stop_status, loop_count },
     input_tokens: usage?.input_tokens ?? 0,
     ...pricedTokensOf(turn, exchange),
     with_usage: Number(usage !== null),
     files_edited: exchange.files_edited.length,
     response_shape: old && !isChanged("response") ? old.response_shape : response && responseShape(response, digest),
-    prompt_digest: tableOf(agent)?.followUps === "repeated_prompt" ? (turn.prompts[0]?.digest ?? null) : null,
+    prompt_digest: tableOf(agent)?.followUps === "repeated_prompt" ? promptDigestOf(turn) : null,
     iterations: turn.reading?.iterations?.length ?? 1,
     // An exported line holds the metadata twice: to read, and to merge.
     bytes: TEXTS.reduce((sum, name) => sum + jsonBytes(exchange[name]), 2 * utf8Bytes(ledger)),
     prompt: textColumn("prompt"),
     commentary: textColumn("commentary"),
     response: textColumn("response"),
+    ...twinColumnsOf(turn),
   };
 
   const columns = Object.entries({ ...row, ledger: deflate(ledger) });
@@ -90,6 +93,13 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
     countInConversation(db, row, 1);
     if (old) countInConversation(db, old, -1);
   }
+  return row;
+}
+
+export function twinColumnsOf(turn: Turn): Pick<Row, "pairing" | "history_id" | "twin"> {
+  if (!tableOf(turn.agent)?.transcriptMatch) return { pairing: null, history_id: null, twin: null };
+  const twin = twinOf(turn);
+  return { pairing: twin.pairing, history_id: twin.historyId, twin: JSON.stringify(twin) };
 }
 
 /** The texts go first, which in a full volume frees the room that the rest needs. */
@@ -113,8 +123,7 @@ function removeFromIndex(db: Database, seq: number): void {
 }
 
 /** The next row number at this start, or in the first later millisecond that has room. */
-function freeSeq(db: Database, startedAt: number, wanted: number | undefined): number {
-  if (wanted !== undefined && !db.first("SELECT 1 FROM exchanges WHERE seq = ?", wanted)) return wanted;
+function freeSeq(db: Database, startedAt: number): number {
   for (let first = startedAt * SEQS_PER_MS; ; first += SEQS_PER_MS) {
     const last = first + SEQS_PER_MS - 1;
     const sql = "SELECT seq FROM exchanges WHERE seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1";

@@ -1,5 +1,6 @@
 import type { TurnOutline } from "../../core/loops/find.ts";
 import type { Counters } from "../../core/sums.ts";
+import type { Pairing } from "../../core/twins/sketch.ts";
 import { ERASURES_TABLE } from "../erasure-table.ts";
 import { RESERVE_TABLE } from "../sqlite.ts";
 
@@ -15,6 +16,9 @@ export type Row = Omit<TurnOutline, "cost_usd"> &
     commentary: number | null;
     response: number | null;
     ledger: ArrayBuffer;
+    pairing: Pairing | null;
+    history_id: string | null;
+    twin: string | null;
   };
 
 /** A volume's tables. Times are milliseconds since 1970. After a release, change them only by adding a migration. */
@@ -111,4 +115,8 @@ export const MIGRATIONS = [
    CREATE INDEX conversations_by_user ON conversations (user, last_seq);
 
    ${ERASURES_TABLE} ${RESERVE_TABLE}`,
+  `-- A Twin as JSON, and two of its fields. Null for an agent that has no twins, and in an older row until it is asked for.
+   ALTER TABLE exchanges ADD COLUMN pairing TEXT;
+   ALTER TABLE exchanges ADD COLUMN history_id TEXT;
+   ALTER TABLE exchanges ADD COLUMN twin TEXT;`,
 ];

@@ -11,6 +11,7 @@ import type { Prices } from "../../core/prices.ts";
 import type { Clause } from "../../core/search/query.ts";
 import type { Word } from "../../core/search/relevance.ts";
 import { snippetMaker } from "../../core/search/snippet.ts";
+import type { Twin } from "../../core/twins/sketch.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";
@@ -40,6 +41,7 @@ import {
 import { readRow, readTurn } from "./rows.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
+import { findTwins, type Probe, releaseReading } from "./twins.ts";
 
 /** Merging rewrites the whole index, so a larger volume gathers erasures for longer: a day at 8 GB. */
 const MERGE_DELAY_MS_PER_BYTE = 0.01;
@@ -66,6 +68,16 @@ export class Volume extends DurableObject<SettingsEnv> {
     return this.#put(writes, rules, (write, all) => {
       const { turn, ...written } = putTurn(this.#db, write, all);
       return { ...written, merged: isSameTurn(turn, write.turn) ? null : turn };
+    });
+  }
+
+  findTwins(probes: Probe[]): Twin[][] {
+    return this.#db.transaction(() => probes.map((probe) => findTwins(this.#db, probe)));
+  }
+
+  releaseReadings(turns: Turn[]): void {
+    this.#db.transaction(() => {
+      for (const turn of turns) releaseReading(this.#db, turn);
     });
   }
 

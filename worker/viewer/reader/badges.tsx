@@ -23,8 +23,10 @@ export function OutcomeBadge({
   return <Badge>{status === "prompt_only" ? "Prompt only" : "Response only"}</Badge>;
 }
 
+const ORIGIN_LABELS = { subagent: "Subagent's task", system: "System", plan: "Approved plan" };
+
 export function OriginBadge({ origin }: Pick<Exchange, "origin">): VNode | null {
-  return origin === "user" ? null : <Badge>{origin === "subagent" ? "Subagent's task" : "System"}</Badge>;
+  return origin === "user" ? null : <Badge>{ORIGIN_LABELS[origin]}</Badge>;
 }
 
 type LoopBadgeProps = { loop: Loop; isStalled: boolean; children: ComponentChildren };

@@ -41,12 +41,19 @@ export function ExchangeView(props: Props): VNode {
     >
       <div class="byline">
         <bdi class="who">
-          {loop_count ? "Stop hook" : origin === "user" ? (exchange.user ?? "User") : exchange.agent}
+          {loop_count
+            ? "Stop hook"
+            : origin === "user" || origin === "plan"
+              ? (exchange.user ?? "User")
+              : exchange.agent}
         </bdi>
         <a href={href}>
           <Time at={exchange.started_at} as="clock" />
         </a>
         <OriginBadge origin={origin} />
+        {exchange.planned_in && (
+          <a href={hrefOf({ page: "conversations", id: exchange.planned_in })}>Where it was planned</a>
+        )}
         {loop && <TurnBadge loop={loop} exchangeId={id} />}
         <OutcomeBadge exchange={exchange} hasLoopBadge={loop !== undefined} />
         <span class="actions">
@@ -60,7 +67,11 @@ export function ExchangeView(props: Props): VNode {
         !loop_count && origin !== "system" && <p class="absent">No prompt was captured for this turn.</p>
       ) : (
         <div class="prompt">
-          <CapturedText text={prompt} form={isSource ? "source" : "typed"} {...showing(inPrompt)} />
+          <CapturedText
+            text={prompt}
+            form={isSource ? "source" : origin === "plan" ? "markdown" : "typed"}
+            {...showing(inPrompt)}
+          />
         </div>
       )}
       <Files label="Attached" paths={attached} exchange={exchange} finders={finders} />

@@ -1,0 +1,66 @@
+// A volume's part in joining twins: see worker/core/twins/.
+import { isSameTurn } from "../../core/merge/merge.ts";
+import { hooksPartOf } from "../../core/merge/reading.ts";
+import { hasText, idOfTurn, type Turn } from "../../core/merge/turn.ts";
+import { keysOf, type Twin } from "../../core/twins/sketch.ts";
+import type { Database } from "../sqlite.ts";
+import { readTurn, removeRow, twinColumnsOf, writeTurn } from "./rows.ts";
+
+/** Of more equal turns than this, only the latest are compared. */
+const MOST_CANDIDATES = 1000;
+
+/** Asks for the rows with these ids, and for those whose sketch of one side has any of these keys. */
+export type Probe = {
+  conversationId: string;
+  agent: string;
+  ids: string[];
+  historyIds: string[];
+  side: "hooks" | "history";
+  keys: string[];
+};
+
+export function findTwins(db: Database, probe: Probe): Twin[] {
+  const { conversationId, agent, ids, historyIds, side } = probe;
+  const rows = db.all<{ id: string; twin: string | null; isAsked: number }>(
+    `SELECT id, twin, id IN (SELECT value FROM json_each(?3)) OR history_id IN (SELECT value FROM json_each(?4)) AS isAsked
+     FROM exchanges INDEXED BY exchanges_by_conversation
+     WHERE conversation_id = ?1 AND agent = ?2 AND (pairing IS NULL OR pairing IN (?5, 'guessed') OR isAsked)
+     ORDER BY seq DESC`,
+    ...[conversationId, agent, JSON.stringify(ids), JSON.stringify(historyIds), side],
+  );
+  const unsketched = rows.filter(({ twin }) => twin === null);
+  if (unsketched.length > 0) {
+    for (const { id } of unsketched) sketchRow(db, id);
+    return findTwins(db, probe);
+  }
+  const keys = new Set(probe.keys);
+  let room = MOST_CANDIDATES;
+  return rows.flatMap((row) => {
+    const twin: Twin = JSON.parse(row.twin ?? "");
+    const sketch = twin[side];
+    return row.isAsked || (sketch && keysOf(sketch).some((key) => keys.has(key)) && room-- > 0) ? twin : [];
+  });
+}
+
+/** Takes the reading out of a row, now that it is stored elsewhere. A row that has changed since is left as it is. */
+export function releaseReading(db: Database, asRead: Turn): void {
+  const stored = readTurn(db, idOfTurn(asRead));
+  if (!stored || stored.turn.reading?.id !== asRead.reading?.id) return;
+  const rest = hooksPartOf(stored.turn);
+  if (hasText(rest)) writeTurn(db, rest, stored);
+  else if (isSameTurn(stored.turn, asRead)) removeRow(db, stored.row);
+}
+
+/** Release 0.2.0 kept no sketches. */
+function sketchRow(db: Database, id: string): void {
+  const stored = readTurn(db, id);
+  if (!stored) return;
+  const { pairing, history_id, twin } = twinColumnsOf(stored.turn);
+  db.run(
+    "UPDATE exchanges SET pairing = ?, history_id = ?, twin = ? WHERE id = ?",
+    pairing ?? "none",
+    history_id,
+    twin ?? "{}",
+    id,
+  );
+}
