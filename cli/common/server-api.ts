@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../../hook/system/http/answer.ts";
 import { HttpClient } from "../../hook/system/http/client.ts";
 import type { Network } from "../../hook/system/http/network.ts";
+import { upgradeAdviceOf } from "../../hook/system/http/server-version.ts";
 import { oneLine } from "../../hook/system/wording.ts";
 import { PROBLEM_STATUS, type ProblemCode } from "../../schema/problem.ts";
 import { retryDelayMs } from "./retry-delay.ts";
@@ -120,7 +121,9 @@ export class ServerApi {
   #refusal(answer: Answer): ApiFailure {
     const { code, detail } = jsonOf(answer);
     if (typeof code === "string" && Object.hasOwn(PROBLEM_STATUS, code) && typeof detail === "string") {
-      return new ApiFailure(oneLine(detail, 1000), answer, code as ProblemCode);
+      // An older server knows fewer routes and parameters.
+      const advice = code === "not_found" || code === "invalid_parameter" ? upgradeAdviceOf(answer) : null;
+      return new ApiFailure(advice ?? oneLine(detail, 1000), answer, code as ProblemCode);
     }
     const limit = cloudflareLimitOf(answer);
     if (limit) return new ApiFailure(CLOUDFLARE_LIMITS[limit], answer);

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { type Command, Option } from "commander";
-import { INSTALLERS } from "../../hook/agents/index.ts";
+import { AGENTS } from "../../hook/agents/index.ts";
 import { addReadingCommands } from "./ask/commands.ts";
 import { addBackfillCommand } from "./backfill/command.ts";
 import { doctor } from "./doctor/doctor.ts";
@@ -18,7 +18,7 @@ import { pause, resume } from "./pause.ts";
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
   const add = (name: string, description: string): Command => addHomeCommand(program, name, description);
-  const agentNames = INSTALLERS.map(({ name }) => name).join(", ");
+  const agentNames = AGENTS.map(({ name }) => name).join(", ");
 
   const addInstalling = (command: Command, run: typeof install): Command =>
     command
@@ -49,10 +49,13 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     .addOption(new Option("--token <token>", 'a token with scope "ingest"').env("TURNLOG_INGEST_TOKEN"))
     .option("--user <email>", "who this is, for when neither the token nor the agent says", notAFlag);
   addInstalling(installCommand, install);
-  add("uninstall", "Remove the hooks and turnlog's files, but for unsent events").action(inHome(uninstall));
+  add("uninstall", "Remove the hooks and turnlog's files, but for unsent events, exclusions and pauses").action(
+    inHome(uninstall),
+  );
   add("doctor", "Check each link from the hooks to the server; exit 1 if one is broken").action(inHome(doctor));
   add("flush", "Send what is waiting, and the details of turns that have ended; exit 1 if it cannot be sent")
     .option("--refused", "try the refused events again too")
+    .option("--mine", "send as your own the events that an earlier token without a user left")
     .action(inHome(flush));
   add("pause", "Capture nothing until resume").action(inHome(pause));
   add("resume", "Capture again").action(inHome(resume));

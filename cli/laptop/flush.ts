@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DetailsReader } from "../../hook/details/reader.ts";
 import { Connection } from "../../hook/send/connection.ts";
 import { runPass } from "../../hook/send/pass.ts";
 import type { Failure } from "../../hook/send/verdict.ts";
+import { describeHeld } from "../../hook/spool/backlog.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
 import { Queue } from "../../hook/spool/queue.ts";
-import { readNotBefore } from "../../hook/spool/record.ts";
-import { requeueRefused, tallyRefusals } from "../../hook/spool/refusals.ts";
+import { readAskedWaitMs } from "../../hook/spool/record.ts";
+import { moveRefused, tallyRefusals } from "../../hook/spool/refusals.ts";
+import { LiveSync } from "../../hook/sync/live.ts";
 import { type Config, requireConfig } from "../../hook/system/config.ts";
 import type { Home } from "../../hook/system/home.ts";
 import { counted } from "../../hook/system/wording.ts";
 import { Progress } from "../common/progress.ts";
+import { unpark } from "./install/waiting-events.ts";
 import { withSpoolHeld } from "./take-over.ts";
 
 /** Without progress, it gives up after this many passes or this much time. */
@@ -21,15 +23,22 @@ const PATIENCE_AFTER_PROGRESS_MS = 65_000;
 
 type Totals = { sent: number; refused: number; waiting: number; failure: Failure | null };
 
-export async function flush(home: Home, options: { refused?: boolean }): Promise<void> {
+/** `mine` takes over the events that a token without a user left. `isQuiet` leaves out that all went well. */
+type FlushOptions = { refused?: boolean; mine?: boolean; isQuiet?: boolean };
+
+export async function flush(home: Home, options: FlushOptions): Promise<void> {
   requireConfig(home);
   const { sent, refused, waiting, failure, spool } = await withSpoolHeld(home, async () => {
     const config = requireConfig(home);
-    const queue = await Queue.open(spoolFor(home, config.url), config.exclude);
-    if (options.refused) requeueRefused(queue.spool);
+    if (options.mine) unpark(spoolFor(home, config.url), null);
+    const queue = new Queue(home, spoolFor(home, config.url), config.exclude);
+    if (options.refused) moveRefused(queue.spool, queue.spool.queue);
     return { ...(await drain(home, queue, config)), spool: queue.spool };
   });
-  if (sent > 0 || !failure) console.log(`Sent ${counted(sent, "event")}.${failure ? "" : " Nothing is waiting."}`);
+  const held = describeHeld(spool);
+  const isClear = !failure && !options.isQuiet;
+  if (sent > 0 || isClear)
+    console.log(`Sent ${counted(sent, "event")}.${isClear ? ` ${held ?? "Nothing is waiting."}` : ""}`);
   for (const { count, code, detail } of tallyRefusals(spool)) {
     console.log(`${counted(count, "refused event")} set aside (${code}): ${detail}`);
   }
@@ -38,17 +47,17 @@ export async function flush(home: Home, options: { refused?: boolean }): Promise
     throw new Error(`${counted(refused, "event")} refused again: see ${spool.refused}.`);
 }
 
-async function drain(home: Home, queue: Queue, config: Config): Promise<Totals> {
-  const reader = new DetailsReader(home, config);
-  const readDetails = (): Promise<void> => {
-    queue.hasNewPending = false;
-    return reader.settle(({ queuedBytes }) => queue.noteQueued(queuedBytes));
+export async function drain(home: Home, queue: Queue, config: Config): Promise<Totals> {
+  const sync = new LiveSync(home, config);
+  const runSync = (): Promise<void> => {
+    queue.hasUnsynced = false;
+    return sync.settle(({ queuedBytes }) => queue.noteQueued(queuedBytes));
   };
   queue.admit();
   // Git is read at once, however long the network takes.
-  let reading: Promise<void> | null = readDetails();
+  let reading: Promise<void> | null = runSync();
   // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is fixed.
-  const askedMs = readNotBefore(queue.spool) - Date.now();
+  const askedMs = readAskedWaitMs(queue.spool);
   if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
   const connection = new Connection(config);
   const progress = new Progress();
@@ -63,8 +72,8 @@ async function drain(home: Home, queue: Queue, config: Config): Promise<Totals> 
       queue.admit();
       const batch = queue.nextBatch();
       if (batch.length === 0 && queue.admit() > 0) continue;
-      if (batch.length === 0 && (reading || queue.hasNewPending)) {
-        await (reading ?? readDetails());
+      if (batch.length === 0 && (reading || queue.hasUnsynced)) {
+        await (reading ?? runSync());
         reading = null;
         continue;
       }

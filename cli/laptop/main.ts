@@ -9,8 +9,8 @@ if (task === "send") {
   await runSender(homeAt());
   // A proxy that never answered may still hold a socket open.
   process.exit();
-} else if (task === "read-details") {
-  const { serveRounds } = await import("../../hook/details/thread.ts");
+} else if (task === "sync") {
+  const { serveRounds } = await import("../../hook/send/sync-thread.ts");
   await serveRounds();
 } else if (task === "capture") {
   const { captureInNode } = await import("../../hook/capture/in-node.ts");

@@ -1,6 +1,6 @@
 import { countWaiting } from "../../hook/spool/backlog.ts";
+import { hasEntries } from "../../hook/spool/entry.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
-import { hasPending } from "../../hook/spool/pending.ts";
 import { announceSender, wakeSender } from "../../hook/spool/wake.ts";
 import { readConfigIfSound } from "../../hook/system/config.ts";
 import { Lock } from "../../hook/system/disk/lock.mjs";
@@ -19,7 +19,7 @@ export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Resu
     commandLock.release();
     const config = readConfigIfSound(home);
     const spool = config && spoolFor(home, config.url);
-    if (spool && (countWaiting(spool) > 0 || hasPending(spool))) await wakeSender(home);
+    if (spool && (countWaiting(spool) > 0 || [spool.pending, spool.held].some(hasEntries))) await wakeSender(home);
   }
 }
 

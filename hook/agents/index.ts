@@ -1,13 +1,13 @@
 import { plainName } from "../../schema/fields.ts";
-import { claudeCode } from "./claude-code.ts";
-import { codex } from "./codex.ts";
-import { cursor } from "./cursor.ts";
-import { gemini } from "./gemini.ts";
-import type { InstallerTable } from "./table.ts";
-import { windsurf } from "./windsurf.ts";
+import type { Agent } from "./agent.ts";
+import { claudeCode } from "./claude-code/index.ts";
+import { codex } from "./codex/index.ts";
+import { cursor } from "./cursor/index.ts";
+import { gemini } from "./gemini/index.ts";
+import { windsurf } from "./windsurf/index.ts";
 
-export const INSTALLERS: readonly InstallerTable[] = [cursor, claudeCode, codex, gemini, windsurf];
+export const AGENTS: readonly Agent[] = [cursor, claudeCode, codex, gemini, windsurf];
 
-export function installerNamed(name: string): InstallerTable | undefined {
-  return INSTALLERS.find((agent) => plainName(agent.name) === plainName(name));
+export function agentNamed(name: string): Agent | undefined {
+  return AGENTS.find((agent) => plainName(agent.name) === plainName(name));
 }

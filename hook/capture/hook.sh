@@ -79,12 +79,9 @@ if [ -e "$root/paused" ] || ! { [ -d "$incoming" ] || mkdir -p "$incoming"; }; t
   exit
 fi
 
-# Other agents run Claude Code's hooks, and only the environment shows some of them: see schema/agents/guests.ts.
+# Some agents run another's hooks, and only the environment shows them: see schema/agents/guests.ts.
 agent=$1
-if [ "$1" = claude-code ]; then
-  [ -z "${DEVIN_PROJECT_DIR-}" ] || agent=devin
-  [ -z "${GROK_HOOK_EVENT-}" ] || agent=grok
-fi
+@GUESTS@
 
 case $for_rules_only in *" $1.$2 "*)
   if [ "$agent" = "$1" ] && has_rules; then apply_rules "$1"; else read_into /dev/null; fi

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { callerOf } from "../../schema/agents/index.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { installerNamed } from "../agents/index.ts";
+import { agentNamed } from "../agents/index.ts";
 import { addIncoming } from "../spool/incoming.ts";
 import { spoolFor } from "../spool/layout.ts";
 import { wakeSender } from "../spool/wake.ts";
@@ -12,7 +12,8 @@ import type { Home } from "../system/home.ts";
 
 /** Returns the agent's reply, whatever happens. */
 export async function captureInNode(home: Home, agent: string, event: string): Promise<string> {
-  const { reply: carryOn = "{}", forRules } = installerNamed(agent)?.events[event] ?? {};
+  const { capture, loops } = agentNamed(agent) ?? {};
+  const { reply: carryOn = "{}", forRules } = capture?.events[event] ?? {};
   try {
     const bytes = await readInput();
     if (fs.existsSync(home.paused)) return carryOn;
@@ -22,9 +23,9 @@ export async function captureInNode(home: Home, agent: string, event: string): P
       await wakeSender(home);
     }
     const hasRules = forRules && caller === agent && [...namesIn(home.loops)].some((name) => name.endsWith(".json"));
-    if (!hasRules) return carryOn;
+    if (!hasRules || !loops) return carryOn;
     const { applyRules } = await import("../loops/apply.ts");
-    return (await applyRules(home, agent, bytes)) ?? carryOn;
+    return (await applyRules(home, agent, loops, bytes)) ?? carryOn;
   } catch {
     return carryOn;
   }

@@ -1,46 +1,56 @@
+import { decode } from "../../schema/decode.ts";
+import { readConversationId } from "../../schema/ids.ts";
+import { readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
+import type { LoopAdapter } from "../agents/loop-adapter.ts";
 import type { Home } from "../system/home.ts";
-import { readHeard } from "./adapters/index.ts";
-import { followUpOf, isLive, type RuleSet } from "./engine.ts";
+import { endUntilRules } from "./endings.ts";
+import { followUpOf, isLive } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { reportDecisions } from "./report.ts";
 import { readRuleSets, rest, withRulesLocked, writeRuleSet } from "./store.ts";
 import { transcriptsOf } from "./transcripts.ts";
+import { endIfForgotten } from "./until.ts";
 import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
 
 const RESPONSE_WAIT_MS = 1000;
 
-/** Gives an event of this agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
-export async function applyRules(home: Home, agent: string, bytes: Uint8Array): Promise<string | null> {
-  const read = readHeard(agent, bytes);
-  if (!read) return null;
-  const { adapter, heard, surroundings } = read;
-  const roots = adapter.folders(surroundings.roots, process.env).map(canonicalFolder);
-  const readOwnSets = (): RuleSet[] =>
-    readRuleSets(home).sets.filter(
-      (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
-    );
+/** Gives an event of an agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
+export async function applyRules(
+  home: Home,
+  agent: string,
+  adapter: LoopAdapter,
+  bytes: Uint8Array,
+): Promise<string | null> {
+  // In every workspace, since one forgotten rule makes all hooks start Node.
+  await endUntilRules(home, (until, set) => endIfForgotten(until, set.set_at.until ?? 0, Date.now()));
+  const recognized = recognize(decode(bytes).payload, { agent });
+  const { fields, agent: table } = recognized;
+  const conversation = readConversationId(fields, table);
+  // An agent that runs another's hooks gets no follow-up from them.
+  if (table.name !== agent || conversation === null) return null;
+  const event = adapter.read(recognized, { agent, conversation });
+  if (!event) return null;
+  const named = readWorkspaceRoots(recognized);
+  const roots = adapter.folders(named, process.env).map(canonicalFolder);
+  const transcripts = transcriptsOf(home, agent, adapter);
 
   const hookStartedAt = Date.now() - process.uptime() * 1000;
-  const deadline = Date.now() + RESPONSE_WAIT_MS;
-  for (;;) {
+  for (const deadline = Date.now() + RESPONSE_WAIT_MS; ; await rest(25)) {
     const decisions = await withRulesLocked(home, () => {
-      const sets = readOwnSets();
-      if (Date.now() < deadline && anyAwaitsResponse(sets, heard)) return null;
-      const after = advanceAll(sets, heard, {
-        now: Date.now(),
-        hookStartedAt,
-        transcripts: transcriptsOf(home, adapter),
-      });
+      const sets = readRuleSets(home).sets.filter(
+        (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
+      );
+      if (Date.now() < deadline && anyAwaitsResponse(sets, event)) return null;
+      const after = advanceAll(sets, event, { now: Date.now(), hookStartedAt, transcripts });
       for (const [index, set] of after.sets.entries()) {
         if (JSON.stringify(set) !== JSON.stringify(sets[index])) writeRuleSet(home, set);
       }
       return after.decisions;
     });
-    if (decisions) {
-      await reportDecisions(home, decisions, surroundings);
-      const message = followUpOf(decisions);
-      return message === null ? null : JSON.stringify(adapter.reply(message));
-    }
-    await rest(25);
+    if (!decisions) continue;
+    const userEmail = fields.text(table.aliases.user ?? []);
+    await reportDecisions(home, decisions, { agent, conversation, roots: named, userEmail });
+    const message = followUpOf(decisions);
+    return message === null ? null : JSON.stringify(adapter.reply(message));
   }
 }

@@ -1,7 +1,9 @@
 // The time and the tokens that `until` may spend. Both are looked at when a turn stops, so the last turn can pass them.
+
 import { MINUTE } from "../../schema/time.ts";
+import type { Transcript } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
-import type { Meter, Moment, Transcript } from "./rule.ts";
+import type { Meter, Moment } from "./rule.ts";
 
 /** A transcript can lag a turn behind. After this many turns without a count, none will come. */
 const UNCOUNTED_TURNS = 2;

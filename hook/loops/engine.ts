@@ -1,8 +1,10 @@
 // Runs a workspace's rules over one event. Pure: apply.ts reads, writes and waits.
+
 import { shortDigest } from "../../schema/short-digest.ts";
+import type { LoopEvent } from "../agents/loop-adapter.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
-import type { Decision, LoopEvent, Moment, Rule } from "./rule.ts";
+import type { Decision, Moment, Rule } from "./rule.ts";
 import type { Thread } from "./threads.ts";
 import { giveWay, type UntilState, until } from "./until.ts";
 

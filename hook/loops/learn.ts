@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from "../../schema/time.ts";
+import type { Transcript } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
-import { type Decision, type Rule, type Transcript, YIELDED } from "./rule.ts";
+import { type Decision, type Rule, YIELDED } from "./rule.ts";
 
 const TRIAL = { turns: 3, minutes: 15 };
 const TRIAL_MS = DAY;

@@ -1,8 +1,9 @@
 // What a hook runs while a rule is set, and the editor waits for. It is bundled apart, as a small CommonJS file, which
 // Node starts much sooner than the laptop's whole module.
 import fs from "node:fs";
+import { parseJson } from "../agents/kit/values.ts";
+import type { LoopAdapter } from "../agents/loop-adapter.ts";
 import { homeAt } from "../system/home.ts";
-import { parseJson } from "../transcripts/values.ts";
 import { applyRules } from "./apply.ts";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -19,4 +20,10 @@ function readInput(): Buffer {
   }
 }
 
-void applyRules(homeAt(), process.argv.at(-1) ?? "", readInput()).then((reply) => fs.writeFileSync(1, reply ?? ""));
+async function main(agent: string): Promise<void> {
+  // The build takes in every agent's adapter, and nothing else of its folder. Only this one is evaluated.
+  const { loops }: { loops: LoopAdapter } = await import(`../agents/${agent}/loops.ts`);
+  fs.writeFileSync(1, (await applyRules(homeAt(), agent, loops, readInput())) ?? "");
+}
+
+void main(process.argv.at(-1) ?? "");

@@ -1,17 +1,17 @@
 import { LOOP_DECISION_EVENT, type LoopDecisionPayload } from "../../schema/event.ts";
+import type { Place } from "../agents/loop-adapter.ts";
 import { addIncoming } from "../spool/incoming.ts";
 import { spoolFor } from "../spool/layout.ts";
 import { wakeSender } from "../spool/wake.ts";
 import { requireConfig } from "../system/config.ts";
 import type { Home } from "../system/home.ts";
 import type { RuleDecision } from "./engine.ts";
-import type { Place } from "./rule.ts";
 
 /** What a decision repeats of the event that led to it. */
-export type Surroundings = Place & { roots: string[]; userEmail: string | null };
+type DecisionContext = Place & { roots: string[]; userEmail: string | null };
 
 /** Spools each decision for the server. A follow-up's text stays on the laptop. */
-export async function reportDecisions(home: Home, decisions: RuleDecision[], about: Surroundings): Promise<void> {
+export async function reportDecisions(home: Home, decisions: RuleDecision[], about: DecisionContext): Promise<void> {
   if (decisions.length === 0) return;
   const spool = spoolFor(home, requireConfig(home).url);
   for (const { rule, action, reason, detail, generation } of decisions) {

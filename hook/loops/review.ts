@@ -1,6 +1,7 @@
+import type { LoopEvent } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
 import { NOTES_FILE } from "./learn.ts";
-import { type Decision, type LoopEvent, type Rule, type Stop, YIELDED } from "./rule.ts";
+import { type Decision, type Rule, type Stop, YIELDED } from "./rule.ts";
 
 const REMEMBERED_CONVERSATIONS = 100;
 const REMEMBERED_RESPONSES = 3;

@@ -1,51 +1,7 @@
-import type { LoopDecisionPayload, StopStatus } from "../../schema/event.ts";
-
-export type Transcript = { path: string; size: number; changedAt: number };
-
-/** What every event says of where it happened. */
-export type Place = { agent: string; conversation: string };
-
-/** `files` may be empty where the agent does not name them. An event without a digest is never taken for a repeat. */
-export type Activity =
-  | { kind: "edit"; files: string[]; digest: string | null }
-  | {
-      kind: "delegation";
-      subagent: string;
-      isCompleted: boolean;
-      files: string[];
-      digest: string | null;
-      /** Where the subagent's tokens are recorded. */
-      transcripts: string[];
-    };
-
-/** The turn may have been cut short, which not every agent tells its hooks. */
-export type Check = { kind: "check"; isSessionOver: boolean };
-
-export type Prompt = { kind: "prompt"; text: string; roots: string[]; transcript: Transcript | null };
-
-/**
- * An event as the rules see it. `generation` names one turn, of which a follow-up is the next. `turnId` is the id that
- * the server knows the turn by, where that is another.
- */
-export type LoopEvent = Place & { generation: string; turnId?: string } & (
-    | Activity
-    | Check
-    // A prompt that is known only when its turn ends has its own time, and the edits that came before it.
-    | (Prompt & { at?: number; hasEdits?: boolean })
-    | { kind: "response"; text: string; tokens?: number }
-    | {
-        kind: "stop";
-        status: StopStatus | null;
-        loopCount: number | null;
-        transcript: Transcript | null;
-        tokens?: number;
-      }
-  );
+import type { LoopDecisionPayload } from "../../schema/event.ts";
+import type { Cutoff, LoopEvent } from "../agents/loop-adapter.ts";
 
 export type Stop = Extract<LoopEvent, { kind: "stop" }>;
-
-/** Why a turn ended without a stop. */
-export type Cutoff = "interrupted" | "failed" | "agent_limit";
 
 /** How far a loop's transcripts have been read, and the tokens in them. Only transcripts.ts looks inside. */
 export type Meter = {

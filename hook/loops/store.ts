@@ -30,7 +30,11 @@ export function readRuleSets(home: Home): { sets: RuleSet[]; damaged: Damage[] }
     const path = join(home.loops, name);
     try {
       const text = readText(path);
-      if (text !== null) sets.push(parse(text));
+      if (text === null) continue;
+      const set = parse(text);
+      // Before version 0.3.0, only the file's own time told when a loop was last active.
+      if (set.rules.until?.phase === "running") set.rules.until.active_at ??= Math.floor(fs.statSync(path).mtimeMs);
+      sets.push(set);
     } catch (error) {
       damaged.push({ path, cause: error instanceof SyntaxError ? "it is not JSON" : errorMessage(error) });
     }

@@ -1,29 +1,11 @@
 // Most agents keep a turn's id through its follow-ups and do not count them, so two stops can be equal to the byte.
 // Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
 // that names and counts every turn. Such an agent sends no event again later, so every stop counts.
-import type { StopStatus } from "../../schema/event.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
-import type { Activity, Check, LoopEvent, Place, Prompt, Transcript } from "./rule.ts";
+import type { Answer, LoopEvent, Place, Signal, Transcript } from "../agents/loop-adapter.ts";
 
 /** How much of the end of an answer is remembered, as a digest, to find it again in the next. */
 const TAIL_CHARACTERS = 200;
-
-/** The agent has stopped. With a `prompt`, this is the first sure word of it, and `text` holds every answer to it so far. */
-export type Answer = {
-  kind: "answer";
-  turnId: string;
-  status: StopStatus;
-  text: string;
-  /** False proves nothing: an agent can forget it after a tool call. */
-  isFollowUp: boolean;
-  transcript: Transcript | null;
-  prompt?: Pick<Prompt, "text" | "roots">;
-};
-
-/** A turn begins, but whether a person or a stop hook asked for it shows only in its answer. */
-export type Start = { kind: "start"; text: string; transcript: Transcript | null };
-
-export type Signal = Place & (Activity | Check | (Prompt & { turnId: string }) | Start | Answer);
 
 /** Where one conversation stands. It holds no text. */
 export type Thread = {
@@ -37,8 +19,8 @@ export type Thread = {
   last_stop: { turn_id: string; loop_count: number; prompt: string | null; length: number; tail: string } | null;
 };
 
-export function isSignal(heard: LoopEvent | Signal): heard is Signal {
-  return !("generation" in heard);
+export function isSignal(input: LoopEvent | Signal): input is Signal {
+  return !("generation" in input);
 }
 
 /**

@@ -1,20 +1,16 @@
 import { shortDigest } from "../../schema/short-digest.ts";
 import { isStalled, responseShape, STALL_TURNS } from "../../schema/stall.ts";
+import { HOUR } from "../../schema/time.ts";
+import type { Cutoff, LoopEvent } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
 import { type Budget, chargeTranscripts, describeBudget, findOverrun, type Spending, startSpending } from "./budget.ts";
-import {
-  type Cutoff,
-  type Decision,
-  type LoopEvent,
-  type Moment,
-  type Rule,
-  type Step,
-  type Stop,
-  YIELDED,
-} from "./rule.ts";
+import { type Decision, type Moment, type Rule, type Step, type Stop, YIELDED } from "./rule.ts";
 
 /** Enough for the stall rule, and for events that come late or early. */
 const REMEMBERED_TURNS = 20;
+
+/** A rule that gets no prompt, or a loop that gets no event, for this long has been forgotten or lost its agent. */
+const FORGOTTEN_HOURS = 12;
 
 const CUTOFFS: Record<Cutoff, string> = {
   interrupted: "was interrupted",
@@ -32,6 +28,8 @@ type Running = Spending & {
   turn_id?: string;
   /** The conversation's transcript, and when the turn under way began. */
   transcript?: { path: string; since: number };
+  /** When its conversation last sent an event. */
+  active_at?: number;
   conversation: string;
   /** The conversation's own workspace, by which `--exclude` judges a decision about it. */
   roots: string[];
@@ -60,9 +58,10 @@ export function startUntil(promise: string, max: number, budget: Budget = {}): U
 }
 
 export const until: Rule<UntilState> = {
-  step(state, event, moment) {
-    if (state.phase === "waiting") return { state: awaitTask(state, event, moment.now) };
-    if (state.phase === "over" || !isOwn(state, event)) return { state };
+  step(before, event, moment) {
+    if (before.phase === "waiting") return { state: awaitTask(before, event, moment.now) };
+    if (before.phase === "over" || !isOwn(before, event)) return { state: before };
+    const state = { ...before, active_at: moment.now };
     switch (event.kind) {
       case "prompt":
         return endIfCutShort(state, moment) ?? endUntil(state, "prompt_typed", "Another prompt was typed.", moment.now);
@@ -96,7 +95,7 @@ export const until: Rule<UntilState> = {
     if (state.phase === "over") return [`over since ${new Date(state.ended_at).toISOString()}. ${state.detail}`];
     const standing =
       state.phase === "waiting"
-        ? "waiting for the workspace's next prompt, which will be its task."
+        ? `waiting for the workspace's next prompt, which will be its task if it comes within ${FORGOTTEN_HOURS} hours.`
         : `on turn ${state.turns_run + 1} of at most ${state.max}, in conversation ${state.conversation}.`;
     if (state.phase === "running" && state.is_promise_made)
       return [standing, "The promise is made: the next stop ends it."];
@@ -135,6 +134,14 @@ export function endIfCutShort(
   return cutoff ? endUntil(state, cutoff, `Turn ${state.turns_run + 1} ${CUTOFFS[cutoff]}.`, now) : null;
 }
 
+/** Otherwise it would loop an unrelated prompt a month later, or wait for an agent that was killed. */
+export function endIfForgotten(state: UntilState, setAt: number, now: number): Step<UntilState> | null {
+  const since = state.phase === "running" ? (state.active_at ?? now) : setAt;
+  if (now - since < FORGOTTEN_HOURS * HOUR) return null;
+  const lack = state.phase === "running" ? "Its agent sent nothing" : "No prompt came";
+  return endUntil(state, "expired", `${lack} for ${FORGOTTEN_HOURS} hours.`, now);
+}
+
 function isTask(event: LoopEvent): boolean {
   return event.kind === "prompt" && event.text !== "";
 }
@@ -152,6 +159,7 @@ function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent, n
   const start = {
     agent,
     turn_id,
+    active_at: now,
     ...(file && { transcript: { path: file.path, since } }),
     ...startSpending(since, file),
   };

@@ -1,4 +1,5 @@
 // An open workspace can hold several folders with rules. They act as one set, so that no bound is passed twice over.
+import type { LoopEvent, Signal } from "../agents/loop-adapter.ts";
 import {
   advance,
   awaitsResponse,
@@ -11,22 +12,22 @@ import {
   type RuleSet,
   requestIn,
 } from "./engine.ts";
-import type { LoopEvent, Moment } from "./rule.ts";
-import { isCopy, isSignal, type Signal, toEvents } from "./threads.ts";
+import type { Moment } from "./rule.ts";
+import { isCopy, isSignal, toEvents } from "./threads.ts";
 
 const REMEMBERED_THREADS = 50;
 
 type Outcome = { sets: RuleSet[]; decisions: RuleDecision[] };
-type World = Pick<Moment, "now" | "transcripts"> & { hookStartedAt: number };
+type HookCall = Pick<Moment, "now" | "transcripts"> & { hookStartedAt: number };
 
 /** Returns the same sets in the same order, as they are after what an adapter has read. */
-export function advanceAll(sets: RuleSet[], heard: LoopEvent | Signal, world: World): Outcome {
-  if (!isSignal(heard)) return advanceByEvent(sets, heard, world);
+export function advanceAll(sets: RuleSet[], input: LoopEvent | Signal, call: HookCall): Outcome {
+  if (!isSignal(input)) return advanceByEvent(sets, input, call);
   // Every set gets the same threads, so one that was set later carries on from the others.
-  const known = sets.flatMap(({ threads = [] }) => threads).find(({ id }) => id === heard.conversation);
-  if (isCopy(known, heard, world.hookStartedAt)) return { sets, decisions: [] };
+  const known = sets.flatMap(({ threads = [] }) => threads).find(({ id }) => id === input.conversation);
+  if (isCopy(known, input, call.hookStartedAt)) return { sets, decisions: [] };
   const taskAfter = Math.max(0, ...sets.map(({ set_at }) => set_at.until ?? 0));
-  const { thread, events } = toEvents(known, heard, world.now, taskAfter);
+  const { thread, events } = toEvents(known, input, call.now, taskAfter);
   const others = (set: RuleSet): NonNullable<RuleSet["threads"]> =>
     set.threads?.filter(({ id }) => id !== thread.id) ?? [];
   let outcome: Outcome = {
@@ -34,19 +35,19 @@ export function advanceAll(sets: RuleSet[], heard: LoopEvent | Signal, world: Wo
     decisions: [],
   };
   for (const event of events) {
-    const after = advanceByEvent(outcome.sets, event, world);
+    const after = advanceByEvent(outcome.sets, event, call);
     outcome = { sets: after.sets, decisions: [...outcome.decisions, ...after.decisions] };
   }
   return outcome;
 }
 
-function advanceByEvent(sets: RuleSet[], event: LoopEvent, world: World): Outcome {
+function advanceByEvent(sets: RuleSet[], event: LoopEvent, call: HookCall): Outcome {
   const outcome: Outcome = { sets: [...sets], decisions: [] };
   if (sets.some((set) => isRepeat(set, event))) return outcome;
   const request = sets.map((set) => requestIn(set, event)).find(Boolean);
   for (const before of sets.toSorted((a, b) => precedenceOf(a, sets) - precedenceOf(b, sets))) {
     const isAnswered = followUpOf(outcome.decisions) !== null;
-    const { set, decisions } = advance(before, event, { ...world, isAnswered, request }, outrankedIn(before, sets));
+    const { set, decisions } = advance(before, event, { ...call, isAnswered, request }, outrankedIn(before, sets));
     outcome.sets[sets.indexOf(before)] = set;
     outcome.decisions.push(
       ...decisions.map((decision) => ({
@@ -58,8 +59,8 @@ function advanceByEvent(sets: RuleSet[], event: LoopEvent, world: World): Outcom
   return outcome;
 }
 
-export function anyAwaitsResponse(sets: RuleSet[], heard: LoopEvent | Signal): boolean {
-  return !isSignal(heard) && sets.some((set) => awaitsResponse(set, heard, outrankedIn(set, sets)));
+export function anyAwaitsResponse(sets: RuleSet[], input: LoopEvent | Signal): boolean {
+  return !isSignal(input) && sets.some((set) => awaitsResponse(set, input, outrankedIn(set, sets)));
 }
 
 /** Only the newest rule of each name acts. */

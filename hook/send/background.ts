@@ -1,12 +1,11 @@
 // The detached sender. It runs while anything waits, and a few seconds longer.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DetailsThread } from "../details/thread.ts";
 import { countWaiting } from "../spool/backlog.ts";
 import { hasIncoming } from "../spool/incoming.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { Queue } from "../spool/queue.ts";
-import { readNotBefore } from "../spool/record.ts";
+import { readAskedWaitMs } from "../spool/record.ts";
 import { announceSender } from "../spool/wake.ts";
 import { type Config, readConfig } from "../system/config.ts";
 import { errorCode } from "../system/disk/files.ts";
@@ -15,6 +14,7 @@ import type { Home } from "../system/home.ts";
 import { Connection } from "./connection.ts";
 import { runPass } from "./pass.ts";
 import { Schedule } from "./schedule.ts";
+import { SyncThread } from "./sync-thread.ts";
 import { Watch } from "./watch.ts";
 
 /** A turn's events come in bursts, which one sender should serve. */
@@ -54,7 +54,7 @@ async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock 
     return Lock.take(home.senderLock);
   } catch (error) {
     if (errorCode(error) !== "ENOSPC" && errorCode(error) !== "EDQUOT") throw error;
-    const queue = await Queue.open(spool, config.exclude);
+    const queue = new Queue(home, spool, config.exclude);
     queue.admit();
     await runPass({ queue, connection: new Connection(config), shouldStop: () => false }, queue.nextBatch());
     return Lock.take(home.senderLock);
@@ -62,9 +62,9 @@ async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock 
 }
 
 async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Lock): Promise<void> {
-  const queue = await Queue.open(spool, config.exclude);
+  const queue = new Queue(home, spool, config.exclude);
   const connection = new Connection(config);
-  const schedule = new Schedule(readNotBefore(spool));
+  const schedule = new Schedule(performance.now() + readAskedWaitMs(spool));
   const shouldStop = (): boolean => !lock.isOwned || Lock.isHeld(home.commandLock) || !fs.existsSync(spool.queue);
   let hasUntried = true;
   let busyAt = performance.now();
@@ -78,10 +78,10 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
       schedule.noteArrival();
       hasUntried = true;
       busyAt = performance.now();
-      details.wake();
+      sync.wake();
     }
   });
-  const details = new DetailsThread(home, config, queue, () => {
+  const sync = new SyncThread(home, config, queue, () => {
     hasUntried = true;
     watch.lookSoon();
   });
@@ -90,28 +90,28 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
     announceSender(home, process.pid);
     queue.admit();
     queue.nextBatch();
-    details.wake();
+    sync.wake();
     while (!cutOff && !shouldStop()) {
-      const due = queue.waiting > 0 ? schedule.due(Date.now()) : null;
+      const due = queue.waiting > 0 ? schedule.due(performance.now()) : null;
       if (due === "all" || (due === "untried" && hasUntried)) {
         const batch = queue.nextBatch().filter(({ failures }) => due === "all" || failures === 0);
         hasUntried = batch.length > 0;
         if (!hasUntried) continue;
-        schedule.noteResult(await runPass({ queue, connection, shouldStop }, batch), Date.now(), Math.random());
+        schedule.noteResult(await runPass({ queue, connection, shouldStop }, batch), performance.now(), Math.random());
         busyAt = performance.now();
         continue;
       }
       queue.keepWithinBound();
       if (queue.waiting <= 0) {
         schedule.noteEmptyQueue();
-        if (performance.now() - busyAt > LINGER_MS && !hasIncoming(spool) && !details.isBusy) return;
+        if (performance.now() - busyAt > LINGER_MS && !hasIncoming(spool) && !sync.isBusy) return;
       }
-      await watch.next(queue.waiting > 0 ? schedule.nextAt - Date.now() : LINGER_MS);
+      await watch.next(queue.waiting > 0 ? schedule.nextAt - performance.now() : LINGER_MS);
     }
   } finally {
     clearTimeout(cutOff);
     watch.close();
     connection.close();
-    await details.close();
+    await sync.close();
   }
 }

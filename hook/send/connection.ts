@@ -1,4 +1,3 @@
-import { hostOf } from "../../schema/agents/index.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import { VERSION } from "../../schema/version.ts";
 import type { Config } from "../system/config.ts";
@@ -6,6 +5,7 @@ import { errorCode, errorMessage } from "../system/disk/files.ts";
 import { type Answer, jsonOf } from "../system/http/answer.ts";
 import { HttpClient } from "../system/http/client.ts";
 import { parseServerUrl } from "../system/http/server-url.ts";
+import { upgradeAdviceOf } from "../system/http/server-version.ts";
 import { machineName } from "../system/machine.ts";
 import { oneLine } from "../system/wording.ts";
 import { type Failure, failureOf, judge, type Verdict } from "./verdict.ts";
@@ -18,6 +18,7 @@ const UNREACHED_CODES = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH"
 const FORGET_PROXY = 'To forget a saved proxy, run "HTTPS_PROXY= ALL_PROXY= turnlog install".';
 
 export type Destination = Pick<Config, "url" | "token" | "sender_id" | "user" | "network">;
+export type ServerCheck = Identity & { upgradeAdvice: string | null };
 export type Posting = { bytes: Uint8Array; agent: string; capturedAt: number; backlog: number };
 
 /** The laptop's two requests. Neither throws, and neither follows a redirect. */
@@ -29,15 +30,7 @@ export class Connection {
     this.#destination = destination;
   }
 
-  async post(posting: Posting): Promise<Verdict> {
-    const verdict = await this.#post(posting);
-    // A 0.1.0 server knows no guest by name, and takes the event as that of the agent whose hook it ran.
-    const host = hostOf(posting.agent);
-    const isUnknownGuest = host !== posting.agent && verdict.kind === "refused" && verdict.code === "invalid_parameter";
-    return isUnknownGuest ? this.#post({ ...posting, agent: host }) : verdict;
-  }
-
-  async #post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
+  async post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
     const headers = {
       ...senderHeaders(this.#destination, backlog),
       "turnlog-captured-at": new Date(capturedAt).toISOString(),
@@ -46,12 +39,14 @@ export class Connection {
     return "kind" in answer ? answer : judge(answer, Date.now());
   }
 
-  async identify(): Promise<Identity | Failure> {
+  async identify(): Promise<ServerCheck | Failure> {
     const answer = await this.#call("/v1/whoami", {});
     if ("kind" in answer) return answer;
     const identity = jsonOf(answer);
     const isIdentity = answer.status === 200 && typeof identity.scope === "string" && "id" in identity;
-    return isIdentity ? (identity as Identity) : failureOf(answer, Date.now());
+    return isIdentity
+      ? { ...(identity as Identity), upgradeAdvice: upgradeAdviceOf(answer) }
+      : failureOf(answer, Date.now());
   }
 
   /** Also ends any request that is under way. */

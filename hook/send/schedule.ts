@@ -7,7 +7,7 @@ const LONGEST_DELAY_MS = 10 * 60_000;
 /** During an outage, new events bring the next try forward, but to no sooner than this after the last. */
 const SHORTEST_GAP_MS = 2000;
 
-/** When the sender tries which events. It has no clock of its own. */
+/** When the sender tries which events. Give it times from `performance.now`, which is never set back. */
 export class Schedule {
   #failedPasses = 0;
   #isOutage = false;

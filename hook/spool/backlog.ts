@@ -10,7 +10,13 @@ export function countWaiting(spool: Spool): number {
 }
 
 export function countUnsent(spool: Spool): number {
-  return countWaiting(spool) + countOf(entriesIn(spool.refused));
+  return countWaiting(spool) + countOf(entriesIn(spool.held)) + countOf(entriesIn(spool.refused));
+}
+
+export function describeHeld(spool: Spool): string | null {
+  const held = countOf(entriesIn(spool.held));
+  const cause = "until the turn ends and its transcript shows that it edited no excluded folder";
+  return held > 0 ? `Held ${cause}: ${counted(held, "event")}.` : null;
 }
 
 /** A line for each server but `currentUrl` that events are still kept for. */

@@ -44,7 +44,7 @@ export function trim(spool: Spool): number {
 }
 
 function* candidatesIn(spool: Spool): Generator<Candidate> {
-  for (const folder of [spool.queue, spool.refused, spool.pending]) {
+  for (const folder of [spool.queue, spool.refused, spool.held, spool.pending]) {
     for (const entry of entriesIn(folder)) {
       const size = unlessMissing(() => fs.statSync(join(folder, nameOf(entry))).size) ?? 0;
       // A back-fill can read details again.

@@ -1,4 +1,6 @@
-import { namesIn } from "../system/disk/files.ts";
+import fs from "node:fs";
+import { join } from "node:path";
+import { namesIn, unlessMissing } from "../system/disk/files.ts";
 
 /** Which registered hook took an event. */
 export type HookSource = { agent: string; event: string };
@@ -17,6 +19,15 @@ export function* entriesIn(folder: string): Generator<Entry> {
     const [, time, id = "", agent = "", event = "", failures] = ENTRY_NAME.exec(name) ?? [];
     if (time) yield { capturedAt: Number(time), id, agent, event, failures: Number(failures) };
   }
+}
+
+export function hasEntries(folder: string): boolean {
+  for (const _ of entriesIn(folder)) return true;
+  return false;
+}
+
+export function moveEntry(entry: Entry, from: string, to: string): void {
+  unlessMissing(() => fs.renameSync(join(from, nameOf(entry)), join(to, nameOf(entry))));
 }
 
 /** The first `limit` items in the given order, and how many there were, in memory that does not grow with them. */

@@ -1,50 +1,44 @@
-// An agent can change folder in the middle of a turn, so a turn is remembered once one of its events is excluded.
-// Each is an empty file, named by a digest of the turn's agent and id.
+// A turn's history does not show all that its hooks did, such as a window's second root. So a turn that is excluded as it
+// runs is marked for good, whichever server it was for. A mark is an empty file, named by a digest.
 import fs from "node:fs";
 import { join } from "node:path";
 import { shortDigest } from "../../schema/short-digest.ts";
-import { makePrivateDir, namesIn, removeFile, removeIfEmpty, unlessMissing } from "../system/disk/files.ts";
-import type { Spool } from "./layout.ts";
-
-/** Far longer than a turn lasts, even one that is left waiting over a holiday. */
-const KEPT_MS = 30 * 24 * 60 * 60_000;
+import { makePrivateDir } from "../system/disk/files.ts";
+import type { Home } from "../system/home.ts";
+import { allSpools, type Spool } from "./layout.ts";
 
 export class ExcludedTurns {
-  readonly #folder: string;
-  readonly #names = new Set<string>();
+  readonly #own: string;
+  readonly #others: string[];
+  readonly #added = new Set<string>();
 
-  /** Also forgets the old ones. */
-  constructor(spool: Spool) {
-    this.#folder = spool.excludedTurns;
-    for (const name of namesIn(this.#folder)) {
-      const path = join(this.#folder, name);
-      if (Date.now() - (unlessMissing(() => fs.statSync(path).mtimeMs) ?? 0) > KEPT_MS) removeFile(path);
-      else this.#names.add(name);
-    }
-    if (this.#names.size === 0) removeIfEmpty(this.#folder);
+  constructor(home: Home, spool: Spool) {
+    this.#own = spool.excludedTurns;
+    const folders = new Set([spool, ...allSpools(home)].map(({ excludedTurns }) => excludedTurns));
+    this.#others = [...folders].filter((folder) => fs.existsSync(folder));
   }
 
-  has(agent: string, generationId: string): boolean {
-    return this.#names.has(shortDigest(`${agent} ${generationId}`));
+  /** `id` is a turn's, or `anyIn` a conversation. */
+  has(agent: string, id: string): boolean {
+    if (this.#others.length + this.#added.size === 0) return false;
+    const name = shortDigest(`${agent} ${id}`);
+    return this.#added.has(name) || this.#others.some((folder) => fs.existsSync(join(folder, name)));
   }
 
-  /** Whether any event of the conversation was excluded. Turns that are read from its transcript may have no id to ask by. */
-  hasConversation(agent: string, conversationId: string): boolean {
-    return this.has(agent, `in ${conversationId}`);
-  }
-
-  addConversation(agent: string, conversationId: string): void {
-    this.add(agent, `in ${conversationId}`);
-  }
-
-  add(agent: string, generationId: string): void {
-    const name = shortDigest(`${agent} ${generationId}`);
-    this.#names.add(name);
+  add(agent: string, id: string): void {
+    if (this.has(agent, id)) return;
+    const name = shortDigest(`${agent} ${id}`);
+    this.#added.add(name);
     try {
-      makePrivateDir(this.#folder);
-      fs.writeFileSync(join(this.#folder, name), "", { mode: 0o600 });
+      makePrivateDir(this.#own);
+      fs.writeFileSync(join(this.#own, name), "", { mode: 0o600 });
     } catch {
       // A full disk must not stop the sending that frees it. This process still remembers the turn.
     }
   }
+}
+
+/** Stands for a turn of this conversation that its history knows by another id. */
+export function anyIn(conversationId: string): string {
+  return `in ${conversationId}`;
 }

@@ -7,6 +7,8 @@ import type { Home } from "../system/home.ts";
 export type Spool = {
   url: string;
   root: string;
+  /** It holds the URL, by which the spool is found. */
+  label: string;
   /** What hooks have just written. An empty `.ready` file marks each as whole. */
   incoming: string;
   /** Events that wait, each named by its time, agent, event and failed tries. */
@@ -15,18 +17,28 @@ export type Spool = {
   refused: string;
   /** The latest failure, and counts of dropped events. */
   record: string;
-  /** A copy of the `--exclude` globs. */
+  /** The `--exclude` globs that its events have been judged by. `uninstall` leaves it. */
   globs: string;
   /** `doctor`'s test event, once the sender has seen it. */
   probe: string;
-  /** An empty file for each excluded turn and its conversation, named by a digest, for 30 days. */
+  /** An empty file for each turn that was excluded as it ran, named by a digest. */
   excludedTurns: string;
   /** An empty file for each agent, dated by its last hook call. */
   lastCalls: string;
-  /** Copies of events whose details are still to be read, for a few seconds. */
+  /** Whose its events are: the token's user, or else the config's. Empty for nobody in particular. */
+  author: string;
+  /** Events that wait for the sync to say whether their turn may leave the laptop. */
+  held: string;
+  /** A folder of unsent events for each person who has used this laptop before the present one. */
+  parked: string;
+  /** Copies of events whose conversation is still to be synced, for a few seconds. */
   pending: string;
-  /** For each conversation, the ids, times and digests of its latest turns. The newest 2,000 stay for 30 days. */
+  /** The log of each conversation: ids, times and digests of its latest turns. The newest 2,000 stay for 30 days. */
   conversations: string;
+  /** What a back-fill need not read again. */
+  backfilled: string;
+  /** For each agent, which source has the original of each turn, as digests. */
+  originals: string;
   /** The transcripts that cost a turn its details, which `doctor` shows for 7 days. */
   transcriptProblems: string;
 };
@@ -36,6 +48,7 @@ export function spoolFor(home: Home, url: string): Spool {
   return {
     url,
     root,
+    label: join(root, "url"),
     incoming: join(root, "incoming"),
     queue: join(root, "queue"),
     refused: join(root, "refused"),
@@ -45,16 +58,20 @@ export function spoolFor(home: Home, url: string): Spool {
     excludedTurns: join(root, "excluded-turns"),
     lastCalls: join(root, "last-call"),
     pending: join(root, "pending"),
+    author: join(root, "author"),
+    held: join(root, "held"),
+    parked: join(root, "parked"),
     conversations: join(root, "conversations"),
+    backfilled: join(root, "backfilled.json"),
+    originals: join(root, "originals"),
     transcriptProblems: join(root, "transcript-problems.json"),
   };
 }
 
 export function createSpool(spool: Spool): void {
-  for (const folder of [spool.incoming, spool.queue, spool.refused, spool.pending, spool.conversations])
+  for (const folder of [spool.incoming, spool.queue, spool.refused, spool.held, spool.pending, spool.conversations])
     makePrivateDir(folder);
-  const label = join(spool.root, "url");
-  if (readText(label)?.trim() !== spool.url) replaceFile(label, `${spool.url}\n`);
+  if (readText(spool.label)?.trim() !== spool.url) replaceFile(spool.label, `${spool.url}\n`);
 }
 
 /** The spool of every server that this laptop has been set up for. */

@@ -1,11 +1,11 @@
-// `pending/` holds a copy of each event that tells of a turn's course, until the turn's details have been read.
-// The event itself goes on to the queue, and waits for nothing. See hook/details/reader.ts.
+// `pending/` holds a copy of each event that tells of a turn's course, until its conversation has been synced.
+// The event itself does not wait for that. See hook/sync/live.ts.
 import fs from "node:fs";
 import { join } from "node:path";
 import { hostOf, tableOf } from "../../schema/agents/index.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import { removeFile } from "../system/disk/files.ts";
-import { type Entry, entriesIn, type HookSource, nameOf } from "./entry.ts";
+import { type Entry, type HookSource, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const DRAFT = "draft";
@@ -31,11 +31,6 @@ export function addPending(spool: Spool, entry: Entry, source: string): boolean 
     // A full disk costs the details, and must not stop the sending that frees it.
     return false;
   }
-}
-
-export function hasPending(spool: Spool): boolean {
-  for (const _ of entriesIn(spool.pending)) return true;
-  return false;
 }
 
 /** Puts details into the queue, whole or not at all. Returns their size. */

@@ -1,17 +1,18 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { readIfPossible, removeFile, unlessMissing } from "../system/disk/files.ts";
+import { DAY } from "../../schema/time.ts";
+import { removeFile, unlessMissing } from "../system/disk/files.ts";
+import type { Home } from "../system/home.ts";
 import { bytesOnDisk, SPOOL_LIMIT_BYTES, trim } from "./bound.ts";
 import { CaptureClock } from "./capture-clock.ts";
-import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
-import type { Exclusion } from "./exclude.ts";
+import { type Entry, entriesIn, firstOf, hasEntries, moveEntry, nameOf } from "./entry.ts";
+import { readGlobs, writeGlobs } from "./globs.ts";
 import { type Arrival, arrivalsIn } from "./incoming.ts";
 import { noteHookCall } from "./last-call.ts";
 import { createSpool, type Spool } from "./layout.ts";
-import { addPending, bearsOnDetails, hasPending, isDetails, staysOnLaptop } from "./pending.ts";
+import { addPending, bearsOnDetails, isDetails, staysOnLaptop } from "./pending.ts";
 import { isProbe } from "./probe.ts";
-import { recordDrop } from "./record.ts";
-import { type Refusal, setAside } from "./refusals.ts";
+import { moveRefused, type Refusal, setAside } from "./refusals.ts";
 
 const BATCH_EVENTS = 1000;
 const ADMITTED_AT_ONCE = 5000;
@@ -23,39 +24,43 @@ export class Queue {
   waiting = 0;
   /** Whether any event has joined since `nextBatch`. */
   hasNewcomers = false;
-  /** Whether `pending/` has events that the reader of details has not been told of. */
-  hasNewPending: boolean;
+  /** Whether there are events that the sync has not been told of. */
+  hasUnsynced: boolean;
   #unadmitted = 0;
-  readonly #exclusion: Exclusion | null;
+  readonly #home: Home;
+  readonly #hasExclusions: boolean;
   readonly #clock = new CaptureClock();
   /** Never below the spool's true size. */
   #bytes = Number.POSITIVE_INFINITY;
 
-  static async open(spool: Spool, excludedGlobs: readonly string[]): Promise<Queue> {
+  constructor(home: Home, spool: Spool, globs: readonly string[]) {
     createSpool(spool);
-    if (excludedGlobs.length === 0 && !fs.existsSync(spool.excludedTurns)) return new Queue(spool, null);
-    const { exclusionFor } = await import("./exclude.ts");
-    return new Queue(spool, exclusionFor(spool, excludedGlobs));
-  }
-
-  private constructor(spool: Spool, exclusion: Exclusion | null) {
     this.spool = spool;
-    this.#exclusion = exclusion;
-    this.hasNewPending = hasPending(spool);
+    this.#home = home;
+    this.#hasExclusions = globs.length > 0;
+    // A new exclusion also covers what already waits, so that is judged again.
+    const judgedBy = readGlobs(spool);
+    if (globs.some((glob) => !judgedBy.includes(glob))) {
+      for (const entry of entriesIn(spool.queue)) moveEntry(entry, spool.queue, spool.held);
+      moveRefused(spool, spool.held);
+      writeGlobs(spool, globs);
+    }
+    this.hasUnsynced = hasEntries(spool.pending) || hasEntries(spool.held);
   }
 
-  /** Moves what hooks have written into the queue, a batch at a time. Returns how many events it found. */
+  /** Takes in what hooks have written, a batch at a time. Returns how many events it found. */
   admit(): number {
     const { first, total } = firstOf(arrivalsIn(this.spool), ADMITTED_AT_ONCE, inOrderOfCapture);
+    const mustHold = first.length > 0 && this.#mayBePrivate();
     for (const arrival of first) {
-      unlessMissing(() => this.#admitOne(arrival));
+      unlessMissing(() => this.#admitOne(arrival, mustHold));
       removeFile(`${arrival.path}.ready`);
     }
     this.#unadmitted = total - first.length;
     return total;
   }
 
-  /** Counts details that were put straight into the queue. */
+  /** Counts what the sync has put into the queue. */
   noteQueued(sizes: readonly number[]): void {
     for (const size of sizes) this.#bytes += bytesOnDisk(size);
     this.waiting += sizes.length;
@@ -76,12 +81,11 @@ export class Queue {
     return first;
   }
 
-  /** An event's bytes, or null when it has gone or is excluded by a glob that is newer than it. */
+  /** An event's bytes, or null when it has gone. */
   read(entry: Entry): Buffer | null {
     const bytes = unlessMissing(() => fs.readFileSync(this.#pathOf(entry)));
-    if (bytes && !this.#isExcluded(bytes, entry.agent)) return bytes;
-    this.remove(entry);
-    return null;
+    if (!bytes) this.waiting--;
+    return bytes;
   }
 
   remove(entry: Entry): void {
@@ -102,36 +106,35 @@ export class Queue {
     if (this.#bytes > SPOOL_LIMIT_BYTES) this.#bytes = trim(this.spool);
   }
 
-  #admitOne(arrival: Arrival): void {
-    // A file that cannot be read is queued like any other, and set aside when its turn comes.
-    const bytes = this.#exclusion && readIfPossible(arrival.path);
+  /** Without an exclusion, and a day after the last pause or excluded turn, no event need wait for the sync's word. */
+  #mayBePrivate(): boolean {
+    const isRecent = (path: string): boolean =>
+      Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY;
+    return this.#hasExclusions || [this.#home.pauses, this.spool.excludedTurns].some(isRecent);
+  }
+
+  #admitOne(arrival: Arrival, mustHold: boolean): void {
     if (isProbe(arrival)) {
       fs.renameSync(arrival.path, this.spool.probe);
       return;
     }
     noteHookCall(this.spool, arrival.agent, arrival.writtenAt);
-    if (bytes && this.#isExcluded(bytes, arrival.agent)) {
-      removeFile(arrival.path);
-      return;
-    }
     const entry = { ...arrival, capturedAt: this.#clock.timeOf(arrival.writtenAt), failures: 0 };
     if (bearsOnDetails(entry) && addPending(this.spool, entry, arrival.path)) {
       this.#bytes += bytesOnDisk(arrival.size);
-      this.hasNewPending = true;
+      this.hasUnsynced = true;
     }
-    if (staysOnLaptop(entry)) removeFile(arrival.path);
+    if (staysOnLaptop(entry)) {
+      removeFile(arrival.path);
+      return;
+    }
+    fs.renameSync(arrival.path, join(mustHold ? this.spool.held : this.spool.queue, nameOf(entry)));
+    this.#bytes += bytesOnDisk(arrival.size);
+    if (mustHold) this.hasUnsynced = true;
     else {
-      fs.renameSync(arrival.path, this.#pathOf(entry));
-      this.#bytes += bytesOnDisk(arrival.size);
       this.waiting++;
       this.hasNewcomers = true;
     }
-  }
-
-  #isExcluded(bytes: Uint8Array, agent: string): boolean {
-    const cause = this.#exclusion?.(bytes, agent);
-    if (cause) recordDrop(this.spool, cause);
-    return Boolean(cause);
   }
 
   #pathOf(entry: Entry): string {

@@ -1,8 +1,8 @@
 import { asJsonFile, readText, replaceFile } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
-/** Why an event left the spool unstored: three for its bound, two for `--exclude`, and one for the server's retention. */
-export type DropCause = "activity" | "refused" | "turn" | "excluded" | "unknown_workspace" | "expired";
+/** Why an event left the spool unstored: three for its bound, three for privacy, and one for the server's retention. */
+export type DropCause = "activity" | "refused" | "turn" | "excluded" | "unknown_workspace" | "paused" | "expired";
 
 /** `record.json`: what the sender leaves for `doctor` and for the next sender. */
 export type SpoolRecord = {
@@ -20,9 +20,10 @@ export function readRecord(spool: Spool): SpoolRecord {
   }
 }
 
-/** The time before which the server asked not to be tried, or 0. */
-export function readNotBefore(spool: Spool): number {
-  return Date.parse(readRecord(spool).failure?.not_before ?? "") || 0;
+/** How much longer the server asked not to be tried. It is never more than was asked, though the clock be set back. */
+export function readAskedWaitMs(spool: Spool): number {
+  const { at = "", not_before } = readRecord(spool).failure ?? {};
+  return Math.max(0, Date.parse(not_before ?? "") - Math.max(Date.now(), Date.parse(at))) || 0;
 }
 
 export function recordFailure(spool: Spool, failure: SpoolRecord["failure"]): void {

@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { asJsonFile, readText, removeFile, unlessMissing } from "../system/disk/files.ts";
-import { type Entry, entriesIn, nameOf } from "./entry.ts";
+import { asJsonFile, readText, removeFile } from "../system/disk/files.ts";
+import { type Entry, entriesIn, moveEntry, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 export type Refusal = { code: string; detail: string };
 
 export function setAside(spool: Spool, entry: Entry, { code, detail }: Refusal): void {
   const path = join(spool.refused, nameOf(entry));
-  unlessMissing(() => fs.renameSync(join(spool.queue, nameOf(entry)), path));
+  moveEntry(entry, spool.queue, spool.refused);
   try {
     fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 });
   } catch {
@@ -22,9 +22,10 @@ export function removeRefused(spool: Spool, entry: Entry): void {
   removeFile(`${path}.cause`);
 }
 
-export function requeueRefused(spool: Spool): void {
+/** Takes the refused events back, into the queue or another of the spool's folders. */
+export function moveRefused(spool: Spool, to: string): void {
   for (const entry of entriesIn(spool.refused)) {
-    unlessMissing(() => fs.renameSync(join(spool.refused, nameOf(entry)), join(spool.queue, nameOf(entry))));
+    moveEntry(entry, spool.refused, to);
     removeRefused(spool, entry);
   }
 }

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 
-/** Where one user's files are. Later releases must read them as this one writes them. pause.ts adds the past pauses. */
+/** Where one user's files are. Later releases must read them as this one writes them. */
 export type Home = {
   user: string;
   root: string;
@@ -11,6 +11,8 @@ export type Home = {
   login: string;
   /** It exists while capture is paused. */
   paused: string;
+  /** The pauses that have ended: see pauses.ts. */
+  pauses: string;
   /** The hook, which the registered command sources. */
   script: string;
   /** `turnlog`, which finds a Node and runs `bundle` or `rulesProgram`. */
@@ -38,6 +40,7 @@ export function homeAt(userHome: string = defaultUserHome()): Home {
     config: join(root, "config.json"),
     login: join(root, "login.json"),
     paused: join(root, "paused"),
+    pauses: join(root, "pauses"),
     script: join(root, "bin", "hook.sh"),
     launcher: join(root, "bin", "turnlog"),
     bundle: join(root, "bin", "turnlog.mjs"),

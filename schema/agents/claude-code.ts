@@ -1,5 +1,5 @@
 import type { AgentTable } from "./table.ts";
-import { withoutOuterBlocks } from "./typed-prompt.ts";
+import { type TypedPrompt, withoutOuterBlocks } from "./typed-prompt.ts";
 
 export const claudeCode: AgentTable<"claude-code"> = {
   name: "claude-code",
@@ -23,7 +23,25 @@ export const claudeCode: AgentTable<"claude-code"> = {
   stopStatuses: { StopFailure: "error" },
   followUps: "same_turn",
   omitsEmptyResponse: true,
-  // Its editor extensions add the selected lines, and the name of the open file.
-  typedPrompt: (prompt) => ({ text: withoutOuterBlocks(prompt, ["ide_selection", "ide_opened_file"]), files: [] }),
+  typedPrompt,
   generationAdvice: "Claude Code sends it from version 2.1.196: update Claude Code.",
 };
+
+const PLAN_START = "Implement the following plan:";
+const PLAN_END = "If you need specific details from before exiting plan mode";
+
+/** Its editor extensions add the selected lines, and the name of the open file. */
+function typedPrompt(prompt: string): TypedPrompt {
+  const text = withoutPasteTags(withoutOuterBlocks(prompt, ["ide_selection", "ide_opened_file"]));
+  return { text: planIn(text) ?? text, files: [] };
+}
+
+export function withoutPasteTags(text: string): string {
+  return text.replace(/<pasted_content id="[\w-]+">\n?|\n?<\/pasted_content(?: id="[\w-]+")?>/g, "");
+}
+
+/** A plan that is approved opens a new conversation, followed by a line that names the transcript of the old one. */
+export function planIn(prompt: string): string | null {
+  const end = prompt.startsWith(PLAN_START) ? prompt.lastIndexOf(PLAN_END) : -1;
+  return end < 0 ? null : prompt.slice(PLAN_START.length, end).trim();
+}

@@ -29,20 +29,20 @@ export const codex: AgentTable<"codex"> = {
   typedPrompt: typedCodexPrompt,
 };
 
-const CONTEXT_START =
-  /^\s*# (Context from my IDE setup:|Files mentioned by the user|Selected text|Review findings|Diff comments)/;
+/** Context begins with a heading or a tag, of which each version adds some. */
+const CONTEXT_START = /^(\s*(# |<\w)|\n)|\n## My request for Codex:/;
 const REQUEST_HEADING = /^## My request(?: for Codex)?:/m;
 const ACTIVE_FILE = /^## Active file: (.+)$/m;
 const MENTIONED_FILES = /^# Files mentioned by the user.*/m;
 const MENTIONED_FILE = /^## [^:\n]+: ((?:\/|[A-Z]:).+)$/gm;
 
 /**
- * The editor extension and the desktop app put open files, selected lines and the like first, and the prompt under a
+ * The editor extension and the desktop app put open files, a browser's tabs and the like first, and the prompt under a
  * heading of its own. Takes the prompt of a hook's payload, or of a transcript.
  */
 export function typedCodexPrompt(prompt: string): TypedPrompt {
-  if (!CONTEXT_START.test(prompt)) return { text: prompt, files: [] };
-  const [context = "", ...rest] = prompt.split(REQUEST_HEADING);
+  const [context = "", ...rest] = CONTEXT_START.test(prompt) ? prompt.split(REQUEST_HEADING) : [];
+  if (rest.length === 0) return { text: prompt, files: [] };
   const mentions = context.trimStart().split(MENTIONED_FILES)[1]?.split("\n# ")[0] ?? "";
   const found = [ACTIVE_FILE.exec(context), ...mentions.matchAll(MENTIONED_FILE)];
   return { text: rest.at(-1)?.trim() ?? prompt, files: found.flatMap((match) => match?.[1] ?? []) };

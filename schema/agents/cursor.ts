@@ -8,6 +8,7 @@ export const cursor: AgentTable<"cursor"> = {
   // Cursor also runs the hooks in Claude Code's settings, with its own payload.
   proof: ["cursor_version"],
   transcriptMatch: "text",
+  originOf: (prompt) => (isOwnPrompt(prompt) ? "system" : null),
   aliases: {
     event: ["hook_event_name", "event_name", "event", "hook", "type"],
     generation: ["generation_id", "gen_id"],
@@ -34,3 +35,8 @@ export const cursor: AgentTable<"cursor"> = {
   },
   ends: { subagentStop: "subagent", sessionEnd: "session" },
 };
+
+/** Cursor gives itself this prompt when a background task ends. */
+export function isOwnPrompt(prompt: string): boolean {
+  return /^\s*Briefly inform the user about the task result/.test(prompt);
+}

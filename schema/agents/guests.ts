@@ -4,7 +4,7 @@ import { claudeCode } from "./claude-code.ts";
 import type { AgentTable } from "./table.ts";
 
 export type GuestTable<Name extends string = string> = AgentTable<Name> & {
-  /** A variable that it sets for its hooks. hook.sh names these too. */
+  /** A variable that it sets for its hooks. */
   variable?: string;
   /** Whether a payload that came through Claude Code's hook shows itself to be this agent's. */
   sent?: (payload: JsonObject, transcriptPath: string) => boolean;

@@ -15,6 +15,9 @@ export type AgentName = (typeof AGENTS)[number]["name"];
 
 export const AGENT_NAMES: AgentName[] = AGENTS.map((agent) => agent.name);
 
+/** Whose an event, an imported line or an old loop is when nothing says. */
+export const DEFAULT_AGENT: AgentName = cursor.name;
+
 export function tableOf(name: string): AgentTable | undefined {
   return AGENTS.find((agent) => agent.name === name);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { commit, git } from "../hook/details/chat.ts";
+import { commit, git } from "../hook/sync/chat.ts";
 
 const CONTENT = "quokka";
 const [BEFORE, AFTER] = ["before", "after"].map((name) => ({

@@ -3,8 +3,8 @@ import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeLogin } from "../../cli/laptop/login/saved.ts";
 import { addIncoming } from "../../hook/spool/incoming.ts";
-import { Chat } from "../hook/details/chat.ts";
 import { page, problem, StandIn } from "../hook/stand-in.ts";
+import { Chat } from "../hook/sync/chat.ts";
 import { eventually, Laptop } from "../support/laptop.ts";
 
 const [folder] = process.argv.slice(2);

@@ -1,13 +1,13 @@
 import { utimesSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { inBatches } from "../../cli/common/batches.ts";
-import { estimateTimes } from "../../cli/laptop/backfill/times.ts";
+import { estimateTimes } from "../../hook/sync/times.ts";
 import { PRIVATE } from "../support/transcript-records.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { turn } from "../support/turn.ts";
-import { Chat } from "./details/chat.ts";
 import { test } from "./setting.ts";
 import { json, page, problem } from "./stand-in.ts";
+import { Chat } from "./sync/chat.ts";
 
 const DAY = 86_400_000;
 const said = (id, at = Date.now() - DAY) => ({ id, at, prompt: id, steps: [{ edit: "a.ts" }, { text: "Done." }] });

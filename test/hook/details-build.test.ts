@@ -3,13 +3,13 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { buildDetails, turnExclusionFor, workingRoot } from "../../hook/details/build.ts";
+import { TurnBuilder } from "../../hook/agents/kit/turn-builder.ts";
 import { ExcludedTurns } from "../../hook/spool/excluded-turns.ts";
 import { createSpool, spoolFor } from "../../hook/spool/layout.ts";
+import { buildDetails, turnExclusionFor, workingRoot } from "../../hook/sync/details.ts";
 import { readRepository } from "../../hook/system/git/repository.ts";
 import { homeAt } from "../../hook/system/home.ts";
 import { endPause, wasPaused } from "../../hook/system/pauses.ts";
-import { TurnBuilder } from "../../hook/transcripts/turn-builder.ts";
 import { LIMITS } from "../../schema/limits.ts";
 
 const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "turnlog-details-")));

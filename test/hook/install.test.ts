@@ -1,8 +1,8 @@
 import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { INSTALLERS } from "../../hook/agents/index.ts";
-import { AGENTS, hostOf } from "../../schema/agents/index.ts";
+import { AGENTS } from "../../hook/agents/index.ts";
+import { hostOf, AGENTS as TABLES } from "../../schema/agents/index.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { isRoot, NOBODY, test } from "./setting.ts";
@@ -136,10 +136,11 @@ describe.concurrent("install", () => {
 });
 
 describe.concurrent("every agent", () => {
-  test("has an installer table whose events the server or the sender knows", () => {
-    expect(INSTALLERS.map(({ name }) => name)).toEqual([...new Set(AGENTS.map(({ name }) => hostOf(name)))]);
-    for (const [index, { events }] of INSTALLERS.entries()) {
-      expect(Object.keys({ ...AGENTS[index].events, ...AGENTS[index].ends })).toEqual(
+  test("registers only events that the server or the sender knows", () => {
+    expect(AGENTS.map(({ name }) => name)).toEqual([...new Set(TABLES.map(({ name }) => hostOf(name)))]);
+    for (const { name, capture } of AGENTS) {
+      const [{ events }, table] = [capture, TABLES.find((each) => each.name === name)];
+      expect(Object.keys({ ...table.events, ...table.ends })).toEqual(
         expect.arrayContaining(Object.keys(events).filter((name) => events[name].forRules !== "only")),
       );
     }
@@ -147,24 +148,24 @@ describe.concurrent("every agent", () => {
 
   test("that is found is set up, named, checked and removed, with its comments kept", async ({ bare, server }) => {
     const original = '{\n  // mine\n  "theme": "dark" /* too */\n}\n';
-    for (const { name } of INSTALLERS) bare.write(bare.settingsPath(name), original);
+    for (const { name } of AGENTS) bare.write(bare.settingsPath(name), original);
     const { stdout } = await bare.must("install", "--url", server.url, "--token", server.token);
     const checked = await bare.turnlog("doctor");
-    for (const { name, title, events, rejectedSyntax } of INSTALLERS) {
+    for (const { name, title, capture } of AGENTS) {
       expect(stdout).toContain(`Set up ${title}`);
       expect(checked.stdout).toContain(
-        rejectedSyntax ? `${title} ignores the whole file` : `${title}: the hook answers`,
+        ["claude-code", "codex"].includes(name) ? `${title} ignores the whole file` : `${title}: the hook answers`,
       );
       expect(bare.read(bare.settingsPath(name))).toMatch(/\/\/ mine\n {2}"theme": "dark", \/\* too \*\//);
       const reply = await bare.fire(
         {},
-        { agent: name, event: Object.keys(events).find((event) => !/prompt$/i.test(event)) },
+        { agent: name, event: Object.keys(capture.events).find((event) => !/prompt$/i.test(event)) },
       );
       expect(reply).toMatchObject({ code: 0, stdout: expect.stringMatching(/^(\{\}\n)?$/), stderr: "" });
       await eventually(() => expect(server.taken.at(-1).url).toBe(`/v1/events?agent=${name}`));
     }
     await bare.must("uninstall");
-    for (const { name } of INSTALLERS) expect(bare.read(bare.settingsPath(name))).toBe(original);
+    for (const { name } of AGENTS) expect(bare.read(bare.settingsPath(name))).toBe(original);
   });
 
   test("is set up though another's settings are broken", async ({ bare, server }) => {

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { register, unregister } from "../../cli/laptop/install/settings.ts";
+import { register, unregister } from "../../hook/agents/kit/hook-entries.ts";
 
 const own = (event) => ({ command: `. '/home/dev/.turnlog/bin/hook.sh' ${event}`, timeout: 10 });
 const ENTRIES = { stop: own("stop"), beforeSubmitPrompt: own("prompt") };

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { anchorGlob, compileGlobs } from "../../hook/spool/exclude.ts";
+import { anchorGlob, compileGlobs } from "../../hook/sync/globs.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import { normalizePath } from "../../schema/workspace.ts";
 import { eventually } from "../support/laptop.ts";

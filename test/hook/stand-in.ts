@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
+import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
 
 export const json =
   (status, value, headers = {}) =>
@@ -21,6 +22,7 @@ export const hangUp = (response) => response.destroy();
 export class StandIn {
   token = "token-of-the-stand-in";
   scope = "ingest";
+  version = VERSION;
   /** Every request, and those of them that were events and were acknowledged. */
   requests = [];
   taken = [];
@@ -59,6 +61,7 @@ export class StandIn {
     const request = { method, url, headers, body: Buffer.concat(await incoming.toArray()), at: Date.now() };
     this.requests.push(request);
     const answer = (await this.answer(request)) ?? this.#usualAnswer(request);
+    if (this.version) response.setHeader(VERSION_HEADER, this.version);
     if (answer === acknowledge) this.taken.push(request);
     answer(response);
   }

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect } from "vitest";
 import { hookCommand } from "../../cli/laptop/install/hook-command.ts";
-import { INSTALLERS } from "../../hook/agents/index.ts";
+import { AGENTS } from "../../hook/agents/index.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { findProgram, test as withServer } from "./setting.ts";
@@ -23,7 +23,7 @@ const test = withServer.extend({
 function commandFor(laptop, event, name = "cursor") {
   return hookCommand(
     laptop.files,
-    INSTALLERS.find((agent) => agent.name === name),
+    AGENTS.find((agent) => agent.name === name),
     event,
     { isWindows: true },
   );

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { typedGeminiPrompt } from "../../schema/agents/gemini-prompt.ts";
+import { typedGeminiPrompt } from "../../schema/agents/gemini.ts";
 import { normalize, recognize } from "../../schema/normalize.ts";
 import claudeCode from "./fixtures/claude-code.json" with { type: "json" };
 import codex from "./fixtures/codex.json" with { type: "json" };

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } fro
 import { dirname, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "jsonc-parser";
-import { INSTALLERS } from "../../hook/agents/index.ts";
+import { AGENTS } from "../../hook/agents/index.ts";
 import { spoolFor } from "../../hook/spool/layout.ts";
 import { isRunning } from "../../hook/system/disk/lock.mjs";
 import { homeAt } from "../../hook/system/home.ts";
@@ -113,8 +113,8 @@ export class Laptop {
 
   /** An agent's settings file, from the home folder. */
   settingsPath(agent = "cursor") {
-    const { folder, settingsFile } = INSTALLERS.find(({ name }) => name === agent);
-    return join(folder, settingsFile);
+    const { folder, capture } = AGENTS.find(({ name }) => name === agent);
+    return join(folder.path, capture.file);
   }
 
   /** turnlog's registered command for an event. */
@@ -147,7 +147,7 @@ export class Laptop {
 
   /** The paths of the events that wait to be sent. */
   waiting() {
-    return [this.spool.incoming, this.spool.queue].flatMap(eventsIn);
+    return [this.spool.incoming, this.spool.held, this.spool.queue].flatMap(eventsIn);
   }
 
   refused() {

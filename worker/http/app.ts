@@ -1,6 +1,6 @@
 import { escapePlusInAddresses } from "../../schema/address.ts";
 import { Problem } from "../../schema/problem.ts";
-import { VERSION } from "../../schema/version.ts";
+import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
 import { discardBody } from "./body.ts";
 import { SESSION_COOKIE } from "./cookies.ts";
 import { backfillRoutes } from "./ingest/backfill.ts";
@@ -37,6 +37,7 @@ for (const path of ["/v1/*", "/auth/*"]) {
     await next();
     c.res.headers.set("cache-control", "no-store");
     c.res.headers.set("x-content-type-options", "nosniff");
+    c.res.headers.set(VERSION_HEADER, VERSION);
   });
 }
 

@@ -56,8 +56,6 @@ export class Reader {
     }
     if (code === "unauthorized") return new Error(`The server refused TURNLOG_TOKEN. ${message}`);
     if (code !== "invalid_parameter") return failure;
-    const [, unknown] = /^(.*): not known here\./.exec(message) ?? [];
-    if (unknown) return new Error(`${this.api.url} is too old for this: it does not know ${unknown}. Upgrade it.`);
     return new Error(message.replace(/^[a-z_]{2,}(?=: )/, (name) => `--${name.replaceAll("_", "-")}`));
   }
 }

@@ -22,8 +22,7 @@ export async function search(reader: Reader, words: readonly string[], options: 
   const { order, limit, cursor, tz } = options;
   const filters = readFilters(options, tz);
   const q = words.join(" ").trim() || undefined;
-  // A 0.1.0 server knows neither `tz` nor `sort`, so they are sent only where they matter.
-  const query = { status: "all", ...filters, q, order, cursor, tz: (filters.since ?? filters.until) && tz };
+  const query = { status: "all", ...filters, q, order, cursor, tz };
   const byRelevance = (): Promise<ExchangePage> => readPages(reader, { ...query, sort: "relevance" }, limit);
 
   let sort = options.sort ?? "time";

@@ -10,7 +10,7 @@ import type { TurnDetails } from "../../../schema/turn-details.ts";
 import { type BatchItem, inBatches, sendBatches } from "../../common/batches.ts";
 import { ApiFailure, ServerApi } from "../../common/server-api.ts";
 
-export const OUTCOMES = ["new", "filled", "known", "erased", "expired", "refused"] as const;
+export const OUTCOMES = ["new", "filled", "known", "erased", "expired", "left_out", "refused"] as const;
 
 /** One turn that is too heavy must not hold up the rest. After this many in a row, the fault is hardly the turns'. */
 const HEAVY_TURNS_IN_A_ROW = 10;
@@ -75,9 +75,6 @@ class Uploader {
       if (!(error instanceof ApiFailure)) throw error;
       if (error.isTooHeavy && ++this.#heavyTurns < HEAVY_TURNS_IN_A_ROW) {
         return { ...noOutcomes(), refused: 1, refusal: error.message };
-      }
-      if (error.code === "not_found") {
-        throw new Error(`The server at ${this.#api.url} is too old for a back-fill. It must be upgraded first.`);
       }
       if (error.code === "unauthorized" || error.code === "forbidden") {
         throw new Error(`The server refused the token (${error.status} ${error.code}). ${NEW_TOKEN_ADVICE}`);

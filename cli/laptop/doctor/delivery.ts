@@ -1,7 +1,7 @@
 // The links beyond the laptop, and what waits for them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Connection } from "../../../hook/send/connection.ts";
-import { countWaiting, describeOtherSpools } from "../../../hook/spool/backlog.ts";
+import { countWaiting, describeHeld, describeOtherSpools } from "../../../hook/spool/backlog.ts";
 import { SPOOL_LIMIT_BYTES } from "../../../hook/spool/bound.ts";
 import { type Spool, spoolFor } from "../../../hook/spool/layout.ts";
 import { type DropCause, readRecord } from "../../../hook/spool/record.ts";
@@ -11,7 +11,9 @@ import { errorMessage } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { networkFromEnvironment } from "../../../hook/system/http/network.ts";
 import { counted } from "../../../hook/system/wording.ts";
+import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
 import { ADMIN_TOKEN_WARNING, checkServer } from "../install/check-server.ts";
+import { describeParked } from "../install/waiting-events.ts";
 import { type Finding, fault, note, ok } from "./finding.ts";
 
 /** The server answers an empty prompt, and keeps nothing of it. */
@@ -23,6 +25,7 @@ const DROP_WORDING: Record<DropCause, string> = {
   turn: `of prompts, responses and stops ${PAST_THE_BOUND}`,
   excluded: "not sent, from excluded workspaces",
   unknown_workspace: "not sent, since --exclude is set and no workspace could be read",
+  paused: "not sent, from turns that began during a pause",
   expired: "ignored by the server as older than its retention (if they were recent, check this laptop's clock)",
 };
 
@@ -39,18 +42,19 @@ export async function* checkDelivery(home: Home, config: Config): AsyncGenerator
   for (const [cause, { count, last_at }] of Object.entries(readRecord(spool).dropped)) {
     yield note(`${counted(count, "event")} ${DROP_WORDING[cause as DropCause]}, the last at ${last_at}.`);
   }
-  yield* describeOtherSpools(home, config.url).map(note);
+  yield* [describeHeld(spool) ?? [], describeParked(spool), describeOtherSpools(home, config.url)].flat().map(note);
 }
 
 async function checkIngest(config: Config, spool: Spool): Promise<Finding[]> {
   const unsaved = Object.keys(networkFromEnvironment()).filter((name) => !(name in config.network));
   const connection = new Connection(config);
   try {
-    const { name, scope } = await checkServer(config);
-    const posting = { agent: "cursor", capturedAt: Date.now(), backlog: countWaiting(spool) };
+    const { name, scope, upgradeAdvice } = await checkServer(config);
+    const posting = { agent: DEFAULT_AGENT, capturedAt: Date.now(), backlog: countWaiting(spool) };
     const verdict = await connection.post({ ...posting, bytes: Buffer.from(EMPTY_PROMPT) });
     if (verdict.kind !== "acknowledged") return [fault(verdict.kind === "failed" ? verdict.cause : verdict.detail)];
     const findings = [ok(`${config.url} takes events with the token "${name}"`)];
+    if (upgradeAdvice) findings.push(fault(upgradeAdvice));
     if (scope === "admin") findings.push(note(ADMIN_TOKEN_WARNING));
     if (unsaved.length > 0 && config.url.startsWith("https:")) {
       findings.push(

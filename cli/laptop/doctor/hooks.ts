@@ -1,15 +1,13 @@
 // The links on the laptop: the agent's settings, the registered command, the spool and the sender's start.
 import fs from "node:fs";
-import { INSTALLERS } from "../../../hook/agents/index.ts";
-import type { InstallerTable } from "../../../hook/agents/table.ts";
-import { staysOnLaptop } from "../../../hook/spool/pending.ts";
+import type { Agent } from "../../../hook/agents/agent.ts";
+import { AGENTS } from "../../../hook/agents/index.ts";
 import type { Config } from "../../../hook/system/config.ts";
 import { errorMessage } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
-import { entriesFor, hookedEvents, platformOf } from "../install/entries.ts";
-import { hookCommand, isForeignShell, thisPlatform } from "../install/hook-command.ts";
-import { inspectSettings } from "../install/inspect.ts";
-import { register, registeredCommands, settingsValue } from "../install/settings.ts";
+import { describeDamage, readPauses } from "../../../hook/system/pauses.ts";
+import { hookCommandsFor } from "../install/entries.ts";
+import { isForeignShell, thisPlatform } from "../install/hook-command.ts";
 import { agentFolder, readSettings, settingsPaths } from "../install/settings-file.ts";
 import { type Finding, fault, note, ok, REINSTALL, warning } from "./finding.ts";
 import { probe } from "./probe.ts";
@@ -19,11 +17,12 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
   if (Object.keys(config.agents).length === 0) yield fault(`No agent is set up. ${REINSTALL}`);
   let canProbe = !fs.existsSync(home.paused);
   if (!canProbe) yield fault('Capture is paused. Run "turnlog resume".');
+  if (readPauses(home).damagedAt !== null) yield fault(describeDamage(home));
   const { loginShell } = thisPlatform();
   if (isForeignShell(loginShell) && !config.foreign_shell) {
     yield note(`The hooks were registered for sh, and an agent may run them with ${loginShell}. ${REINSTALL}`);
   }
-  for (const agent of INSTALLERS) {
+  for (const agent of AGENTS) {
     if (!(agent.name in config.agents)) {
       const advice = `To capture it, run "turnlog install --agent ${agent.name}".`;
       if (fs.existsSync(agentFolder(home, agent))) yield note(`${agent.title} is here, but not set up. ${advice}`);
@@ -43,29 +42,15 @@ export async function* checkHooks(home: Home, config: Config): AsyncGenerator<Fi
   }
 }
 
-function checkSettings(home: Home, agent: InstallerTable, config: Config, path: string): Finding[] {
+function checkSettings(home: Home, agent: Agent, config: Config, path: string): Finding[] {
   try {
     const file = readSettings(path);
-    const { text } = file;
-    const settings = settingsValue(text);
-    const isRegistered = (event: string): boolean =>
-      registeredCommands(text, event).includes(hookCommand(home, agent, event, platformOf(config)));
-    const unregistered = hookedEvents(agent, config).filter((event) => !isRegistered(event));
-    // The first release had none of these, and prompts and responses arrive without them.
-    const forDetails = unregistered.filter((event) => staysOnLaptop({ agent: agent.name, event }));
-    const lacking = [
-      ...Object.keys(agent.requiredSettings ?? {}).filter((name) => !(name in settings)),
-      ...unregistered.filter((event) => !forDetails.includes(event)),
-    ];
+    const commands = hookCommandsFor(home, agent, config);
+    const { lacking, obstacle, missingTrust, risks } = agent.capture.check(file, commands);
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
-    const { obstacle, missingTrust, risks } = inspectSettings(agent, file);
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
-    const isAsInstalled = register(text, entriesFor(home, agent, config)).text === text;
-    const change =
-      forDetails.length > 0
-        ? `Some turns' details need a hook for ${forDetails.join(", ")}.`
-        : "turnlog's entries were edited.";
-    const notes = isAsInstalled ? risks : [...risks, `${change} ${REINSTALL}`];
+    const isAsInstalled = agent.capture.install(file.text, commands, []).text === file.text;
+    const notes = isAsInstalled ? risks : [...risks, `turnlog's entries were edited. ${REINSTALL}`];
     return [
       ok(`hooks are registered in ${path}`),
       ...(missingTrust ? [warning(missingTrust)] : []),

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type InstallerTable, TIMEOUT_SECONDS } from "../../../hook/agents/table.ts";
+import { type Agent, TIMEOUT_SECONDS } from "../../../hook/agents/agent.ts";
 import { arrivalsIn } from "../../../hook/spool/incoming.ts";
 import { type Spool, spoolFor } from "../../../hook/spool/layout.ts";
 import { isProbe, PROBE } from "../../../hook/spool/probe.ts";
@@ -8,10 +8,8 @@ import { isSenderAnnounced } from "../../../hook/spool/wake.ts";
 import type { Config } from "../../../hook/system/config.ts";
 import { removeFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
-import { hookedEvents } from "../install/entries.ts";
+import { hookCommandsFor } from "../install/entries.ts";
 import { thisPlatform } from "../install/hook-command.ts";
-import { registeredCommands } from "../install/settings.ts";
-import { readSettings, settingsPaths } from "../install/settings-file.ts";
 import { type Finding, fault, ok, REINSTALL } from "./finding.ts";
 
 /** Long enough for a stale lock to run out. */
@@ -20,19 +18,17 @@ const LONGEST_WAIT_MS = 15_000;
 const WAIT_WITHOUT_SENDER_MS = 2500;
 
 /** Runs a registered command as an editor would that was started from the Dock, and waits for the sender. */
-export async function probe(home: Home, agent: InstallerTable, config: Config): Promise<Finding> {
+export async function probe(home: Home, agent: Agent, config: Config): Promise<Finding> {
   if (!fs.existsSync(home.rulesProgram)) return fault(`${home.rulesProgram} is missing. ${REINSTALL}`);
   const spool = spoolFor(home, config.url);
-  const [event = ""] = hookedEvents(agent, config);
-  const [path = ""] = settingsPaths(home, agent, config);
-  const [command = ""] = registeredCommands(readSettings(path).text, event);
+  const [[event, command] = ["", ""]] = Object.entries(hookCommandsFor(home, agent, config));
   const { spawnSync } = await import("node:child_process");
   if (fs.existsSync(spool.probe)) removeFile(spool.probe);
   const options = { input: PROBE, encoding: "utf8", cwd: home.user, timeout: TIMEOUT_SECONDS * 1000 } as const;
   const { status, stdout } = thisPlatform().isWindows
     ? spawnSync("powershell", ["-NoProfile", "-Command", `$input | ${command}`], options)
     : spawnSync("/bin/sh", ["-c", command], { ...options, env: { HOME: home.user, PATH: "/usr/bin:/bin" } });
-  if (status !== 0 || stdout.trim() !== agent.events[event]?.reply) {
+  if (status !== 0 || stdout.trim() !== agent.capture.events[event]?.reply) {
     return fault(`${agent.title}: the hook did not give its reply (exit code ${status}). ${REINSTALL}`);
   }
   if (waitingProbes(spool).length === 0 && !fs.existsSync(spool.probe)) {

@@ -1,6 +1,6 @@
-import { installerNamed } from "../../../hook/agents/index.ts";
-import { readProblems } from "../../../hook/details/problems.ts";
+import { agentNamed } from "../../../hook/agents/index.ts";
 import { spoolFor } from "../../../hook/spool/layout.ts";
+import { readProblems } from "../../../hook/sync/problems.ts";
 import type { Config } from "../../../hook/system/config.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
@@ -22,7 +22,7 @@ export function checkTranscripts(home: Home, config: Config): Finding[] {
     ];
   }
   return readProblems(spoolFor(home, config.url)).map(({ agent, agent_version, cause, count, path, last_at }) => {
-    const who = `${installerNamed(agent)?.title ?? agent} ${oneLine(agent_version ?? "(version unknown)")}`;
+    const who = `${agentNamed(agent)?.title ?? agent} ${oneLine(agent_version ?? "(version unknown)")}`;
     const text = `${who}: no details for ${counted(count, "turn")}, the last at ${last_at}. Its transcript ${oneLine(path, 500)} ${CAUSES[cause]}.`;
     return cause === "missing" ? note(text) : warning(text);
   });

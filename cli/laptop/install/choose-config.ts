@@ -1,8 +1,7 @@
-import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { anchorGlob } from "../../../hook/spool/exclude.ts";
+import { readGlobs } from "../../../hook/spool/globs.ts";
 import { allSpools } from "../../../hook/spool/layout.ts";
-import { readGlobs } from "../../../hook/spool/sweep.ts";
+import { anchorGlob } from "../../../hook/sync/globs.ts";
 import type { Config } from "../../../hook/system/config.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { updateNetwork } from "../../../hook/system/http/network.ts";
@@ -56,7 +55,7 @@ export function chooseConfig(home: Home, options: InstallOptions, previous: Conf
   };
 }
 
-/** A hook script without a config means that the config was lost or damaged, not that turnlog was uninstalled. */
+/** Each spool keeps a copy, which outlasts a damaged config and an uninstall. */
 function recoverGlobs(home: Home): string[] {
-  return fs.existsSync(home.script) ? [...new Set(allSpools(home).flatMap(readGlobs))] : [];
+  return [...new Set(allSpools(home).flatMap(readGlobs))];
 }

@@ -1,6 +1,6 @@
 // The command that is registered with an agent. Installed copies outlive releases, so its shape is fixed.
 import { basename } from "node:path";
-import type { InstallerTable } from "../../../hook/agents/table.ts";
+import type { Agent } from "../../../hook/agents/agent.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { doubleQuoteForSh, quoteForPowerShell, quoteForSh } from "../../../hook/system/shell.ts";
 
@@ -17,9 +17,9 @@ export function isForeignShell(shell: string): boolean {
   return FOREIGN_SHELLS.includes(basename(shell));
 }
 
-export function hookCommand(home: Home, agent: InstallerTable, event: string, platform: Platform): string {
+export function hookCommand(home: Home, agent: Agent, event: string, platform: Platform): string {
   if (platform.isWindows) return windowsCommand(home, agent, event);
-  const reply = agent.events[event]?.reply;
+  const reply = agent.capture.events[event]?.reply;
   const answer = reply ? `echo ${doubleQuoteForSh(reply)}; ` : "";
   // The trap answers and exits 0 even when the script is missing or damaged, for which sh would exit 2 and block the
   // prompt. The braces matter too: Cursor's CLI appends the payload to the command as a here-document.
@@ -32,13 +32,9 @@ export function hookCommand(home: Home, agent: InstallerTable, event: string, pl
   return isForeignShell(platform.loginShell) ? `/bin/sh -c ${quoteForSh(steps)}` : `{ ${steps}; }`;
 }
 
-export function isHookCommand(command: string): boolean {
-  return /\.turnlog\/bin\/(hook\.sh|turnlog\.mjs["'] capture )/.test(command);
-}
-
 /** A bare `node` runs with or without the `&` that some Cursor versions put before it, and survives Node's upgrades. */
-function windowsCommand(home: Home, agent: InstallerTable, event: string): string {
+function windowsCommand(home: Home, agent: Agent, event: string): string {
   const path = home.bundle.replaceAll("\\", "/");
-  const quoted = agent.usesPowerShell ? quoteForPowerShell(path) : `"${path}"`;
+  const quoted = agent.capture.usesPowerShell ? quoteForPowerShell(path) : `"${path}"`;
   return `node ${quoted} capture ${agent.name} ${event}`;
 }

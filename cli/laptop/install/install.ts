@@ -1,22 +1,26 @@
 import fs from "node:fs";
-import { INSTALLERS, installerNamed } from "../../../hook/agents/index.ts";
-import type { InstallerTable } from "../../../hook/agents/table.ts";
-import { describeOtherSpools } from "../../../hook/spool/backlog.ts";
+import type { Agent, Capture } from "../../../hook/agents/agent.ts";
+import { AGENTS, agentNamed } from "../../../hook/agents/index.ts";
+import type { ServerCheck } from "../../../hook/send/connection.ts";
+import { countWaiting, describeOtherSpools } from "../../../hook/spool/backlog.ts";
+import { writeGlobs } from "../../../hook/spool/globs.ts";
 import { accountUntil, readAccountedUntil } from "../../../hook/spool/last-call.ts";
-import { spoolFor } from "../../../hook/spool/layout.ts";
+import { createSpool, spoolFor } from "../../../hook/spool/layout.ts";
+import { Queue } from "../../../hook/spool/queue.ts";
 import { recordFailure } from "../../../hook/spool/record.ts";
+import { findHistory } from "../../../hook/sync/backfill.ts";
 import { type Config, readConfig, writeConfig } from "../../../hook/system/config.ts";
 import { errorMessage, makePrivateDir } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
-import type { Identity } from "../../../schema/api/token.ts";
-import { describeHistory } from "../backfill/find.ts";
+import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
+import { describeSize } from "../backfill/report.ts";
+import { drain } from "../flush.ts";
 import { withSpoolHeld } from "../take-over.ts";
 import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
-import { entriesFor } from "./entries.ts";
-import { inspectSettings } from "./inspect.ts";
+import { hookCommandsFor } from "./entries.ts";
+import { noteFirstRelease } from "./first-release.ts";
 import { writeOwnFiles } from "./own-files.ts";
-import { type Edited, register } from "./settings.ts";
 import {
   agentFolder,
   leftAlone,
@@ -27,9 +31,10 @@ import {
   settingsPaths,
   writeSettings,
 } from "./settings-file.ts";
+import { changeAuthor, describeParked, judgeWaiting, readAuthor } from "./waiting-events.ts";
 
 /** One settings file of one agent. */
-type Target = { agent: InstallerTable; path: string };
+type Target = { agent: Agent; path: string };
 
 const READS_TRANSCRIPTS =
   "When a turn ends, its transcript is read for what the agent said, its tokens and the paths that it edited, and git " +
@@ -60,7 +65,10 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
   const identity = await identify(config, previous);
 
   makePrivateDir(home.root);
-  await withSpoolHeld(home, () => {
+  await withSpoolHeld(home, async () => {
+    if (previous) noteFirstRelease(home, previous);
+    await judgeWaiting(home, previous ?? config, config.exclude);
+    await handOverSpool(home, config, previous, identity);
     writeOwnFiles(home, config, bundle);
     if (identity) recordFailure(spoolFor(home, config.url), null);
     for (const target of targets) attempt(target, registerAt);
@@ -81,25 +89,25 @@ function readPrevious(home: Home, options: InstallOptions): Config | null {
 }
 
 /** Agents that are set up already are always brought up to date, since all share one config. */
-function chooseAgents(home: Home, options: InstallOptions, config: Config): InstallerTable[] {
-  const wanted = namedAgents(options.agent) ?? INSTALLERS.filter((agent) => fs.existsSync(agentFolder(home, agent)));
-  const agents = INSTALLERS.filter((agent) => wanted.includes(agent) || agent.name in config.agents);
-  return agents.length > 0 ? agents : [requireInstaller("cursor")];
+function chooseAgents(home: Home, options: InstallOptions, config: Config): Agent[] {
+  const wanted = namedAgents(options.agent) ?? AGENTS.filter((agent) => fs.existsSync(agentFolder(home, agent)));
+  const agents = AGENTS.filter((agent) => wanted.includes(agent) || agent.name in config.agents);
+  return agents.length > 0 ? agents : [requireAgent(DEFAULT_AGENT)];
 }
 
 /** The agents of `--agent`, if it was given. */
-export function namedAgents(typed: readonly string[] | undefined): InstallerTable[] | undefined {
-  return typed && [...new Set(typed.flatMap((names) => names.split(",")).map(requireInstaller))];
+export function namedAgents(typed: readonly string[] | undefined): Agent[] | undefined {
+  return typed && [...new Set(typed.flatMap((names) => names.split(",")).map(requireAgent))];
 }
 
-function requireInstaller(name: string): InstallerTable {
-  const agent = installerNamed(name);
+function requireAgent(name: string): Agent {
+  const agent = agentNamed(name);
   if (agent) return agent;
-  throw new Error(`No agent is named "${name}". --agent takes ${INSTALLERS.map((known) => known.name).join(", ")}.`);
+  throw new Error(`No agent is named "${name}". --agent takes ${AGENTS.map((known) => known.name).join(", ")}.`);
 }
 
 /** A URL and token that passed once need not pass again, so that an exclusion can be added offline. */
-async function identify(config: Config, previous: Config | null): Promise<Identity | null> {
+async function identify(config: Config, previous: Config | null): Promise<ServerCheck | null> {
   try {
     return await checkServer(config);
   } catch (error) {
@@ -109,10 +117,42 @@ async function identify(config: Config, previous: Config | null): Promise<Identi
   }
 }
 
-function plan(home: Home, { agent, path }: Target, config: Config): Edited & { file: SettingsFile } {
+/** Events stay their author's. What waits from another is sent with their token while it works, and else is parked. */
+async function handOverSpool(
+  home: Home,
+  config: Config,
+  previous: Config | null,
+  identity: ServerCheck | null,
+): Promise<void> {
+  const spool = spoolFor(home, config.url);
+  createSpool(spool);
+  writeGlobs(spool, config.exclude);
+  const earlier = previous?.url === config.url ? previous : null;
+  const authorUnder = ({ user }: Config, tokenUser: string | null | undefined): string | null =>
+    tokenUser ?? user?.toLowerCase() ?? null;
+  if (earlier?.token === config.token && earlier.user === config.user && !identity) return;
+  const earlierIdentity =
+    earlier?.token === config.token ? identity : earlier && (await checkServer(earlier).catch(() => null));
+  const from = readAuthor(spool) ?? (earlier && authorUnder(earlier, earlierIdentity?.user));
+  const to = authorUnder(config, identity?.user);
+  if (earlier && earlierIdentity && from !== to && countWaiting(spool) > 0) {
+    await drain(home, new Queue(home, spool, config.exclude), earlier);
+  }
+  // The turns in the agents' histories so far are the earlier author's too.
+  if (changeAuthor(spool, from, to)) config.reading_since = {};
+}
+
+function plan(
+  home: Home,
+  { agent, path }: Target,
+  config: Config,
+): ReturnType<Capture["install"]> & { file: SettingsFile } {
   const file = readSettings(path);
-  const created = registrationAt(config, agent, path)?.created_members;
-  return { file, ...register(file.text, entriesFor(home, agent, config), agent.requiredSettings, created) };
+  const created = registrationAt(config, agent, path)?.created_members ?? [];
+  return {
+    file,
+    ...agent.capture.install(file.isBlank ? null : file.text, hookCommandsFor(home, agent, config), created),
+  };
 }
 
 /** It plans afresh, since the agent may have written its settings while the server was being checked. */
@@ -131,26 +171,36 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const spool = spoolFor(home, config.url);
   if (readAccountedUntil(spool, agent.name) === null) accountUntil(spool, agent.name, Date.now());
-  const { obstacle, missingTrust, risks } = inspectSettings(agent, { ...file, text });
+  const { obstacle, missingTrust, risks } = agent.capture.check(
+    { ...file, text },
+    hookCommandsFor(home, agent, config),
+  );
   const notes = [
     obstacle && `Warning: this takes no effect yet. ${obstacle}`,
-    agent.afterInstall,
+    agent.capture.afterInstall,
     missingTrust,
     ...risks,
   ];
   for (const note of notes) if (note) console.log(`  ${note}`);
 }
 
-function report(home: Home, config: Config, identity: Identity | null): void {
+function report(home: Home, config: Config, identity: ServerCheck | null): void {
   const user = identity?.user ?? config.user;
   console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
   console.log(config.transcripts ? READS_TRANSCRIPTS : READS_ONLY_GIT);
   if (config.exclude.length > 0) {
-    console.log(`Never sent: events from ${config.exclude.join(", ")}, and events that name no workspace.`);
+    console.log(
+      `Never sent: turns that touch ${config.exclude.join(", ")}, or name no workspace. So each turn is held until it ends.`,
+    );
   }
-  for (const line of describeOtherSpools(home, config.url)) console.log(line);
+  for (const line of [...describeParked(spoolFor(home, config.url)), ...describeOtherSpools(home, config.url)])
+    console.log(line);
+  if (identity?.upgradeAdvice) console.error(`Warning: ${identity.upgradeAdvice}`);
   if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
   if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
   console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
-  console.log(describeHistory(home, config));
+  const found = findHistory(home, config, AGENTS);
+  const advice = `To send it, run ${home.launcher} backfill (with --dry-run, it shows what would go).`;
+  if (found.conversations.length > 0) console.log(`Found history on this laptop: ${describeSize(found)}. ${advice}`);
+  else console.log('Found no history. "turnlog backfill" sends any that is restored later.');
 }

@@ -1,27 +1,23 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import rulesProgram from "../../../dist/embedded/rules.cjs.txt";
-import { INSTALLERS } from "../../../hook/agents/index.ts";
-import type { HookedEvent } from "../../../hook/agents/table.ts";
+import type { HookedEvent } from "../../../hook/agents/agent.ts";
+import { AGENTS } from "../../../hook/agents/index.ts";
 import hookScript from "../../../hook/capture/hook.sh";
 import launcherScript from "../../../hook/capture/launcher.sh";
-import { allSpools, createSpool, spoolFor } from "../../../hook/spool/layout.ts";
-import { sweep, writeGlobs } from "../../../hook/spool/sweep.ts";
+import { spoolFor } from "../../../hook/spool/layout.ts";
 import { type Config, writeConfig } from "../../../hook/system/config.ts";
 import { makePrivateDir, replaceFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { quoteForSh } from "../../../hook/system/shell.ts";
+import { GUESTS } from "../../../schema/agents/guests.ts";
+import { hostOf } from "../../../schema/agents/index.ts";
 
 /** Writes all of ~/.turnlog that an installation needs. Each file is replaced whole, since hooks may be running. */
 export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): void {
   const spool = spoolFor(home, config.url);
   fs.chmodSync(home.root, 0o700);
   makePrivateDir(dirname(home.bundle));
-  createSpool(spool);
-  for (const each of allSpools(home)) {
-    sweep(each, config.exclude);
-    writeGlobs(each, config.exclude);
-  }
   replaceFile(home.bundle, bundle);
   replaceFile(home.rulesProgram, rulesProgram);
   replaceFile(home.nodePath, `${process.execPath}\n`);
@@ -29,15 +25,24 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
   if (process.platform === "win32") replaceFile(`${home.launcher}.cmd`, '@node "%~dp0turnlog.mjs" %*\r\n');
   replaceFile(home.launcher, fill(launcherScript, { HOME: home.user, PATH: process.env.PATH ?? "" }), { mode: 0o700 });
   const events = { RULES_TOO: eventsForRules("too"), RULES_ONLY: eventsForRules("only") };
-  replaceFile(home.script, fill(hookScript, { ROOT: home.root, INCOMING: spool.incoming, ...events }));
+  const script = hookScript.replace("@GUESTS@", () => guestLines());
+  replaceFile(home.script, fill(script, { ROOT: home.root, INCOMING: spool.incoming, ...events }));
 }
 
 /** Each as AGENT.EVENT, with a space on either side. */
 function eventsForRules(use: HookedEvent["forRules"]): string {
-  const names = INSTALLERS.flatMap(({ name, events }) =>
-    Object.entries(events).flatMap(([event, { forRules }]) => (forRules === use ? `${name}.${event}` : [])),
+  const names = AGENTS.flatMap(({ name, capture }) =>
+    Object.entries(capture.events).flatMap(([event, { forRules }]) => (forRules === use ? `${name}.${event}` : [])),
   );
   return ` ${names.join(" ")} `;
+}
+
+/** Of two guests that both show, the first counts, so its line comes last. */
+function guestLines(): string {
+  const lines = GUESTS.flatMap(({ name, variable }) =>
+    variable ? `[ "$1" != ${hostOf(name)} ] || [ -z "\${${variable}-}" ] || agent=${name}` : [],
+  );
+  return lines.reverse().join("\n");
 }
 
 function fill(template: string, values: Record<string, string>): string {

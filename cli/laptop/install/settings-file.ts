@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import type { InstallerTable } from "../../../hook/agents/table.ts";
+import { dirname, join } from "node:path";
+import type { Agent, CaptureFile } from "../../../hook/agents/agent.ts";
+import { movedFolder, placesOf } from "../../../hook/agents/places.ts";
 import type { Config, Registration } from "../../../hook/system/config.ts";
 import {
   errorMessage,
@@ -14,32 +14,29 @@ import type { Home } from "../../../hook/system/home.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
-export type SettingsFile = { path: string; exists: boolean; mark: string; text: string };
+/** `isBlank` is for a file that is missing or holds only white space. */
+export type SettingsFile = CaptureFile & { exists: boolean; isBlank: boolean };
 
-export function agentFolder(home: Home, agent: InstallerTable): string {
-  return movedFolder(home, agent) ?? join(home.user, agent.folder);
+export function agentFolder(home: Home, agent: Agent): string {
+  return movedFolderOf(home, agent) ?? join(home.user, agent.folder.path);
 }
 
 /** Where an agent's hooks belong: where they were registered, and where its variable now points. */
-export function settingsPaths(home: Home, agent: InstallerTable, config: Config | null): string[] {
-  const current = join(agentFolder(home, agent), agent.settingsFile);
+export function settingsPaths(home: Home, agent: Agent, config: Config | null): string[] {
+  const current = join(agentFolder(home, agent), agent.capture.file);
   const recorded = config?.agents[agent.name]?.map(({ settings_file }) => settings_file) ?? [];
   const paths = recorded.filter((path) => fs.existsSync(dirname(path)));
   const isKnown = paths.some((path) => followLinks(path) === followLinks(current));
-  if (movedFolder(home, agent) && !isKnown) paths.push(current);
+  if (movedFolderOf(home, agent) && !isKnown) paths.push(current);
   return paths.length > 0 ? paths : [current];
 }
 
-export function registrationAt(config: Config | null, agent: InstallerTable, path: string): Registration | undefined {
+export function registrationAt(config: Config | null, agent: Agent, path: string): Registration | undefined {
   return config?.agents[agent.name]?.find(({ settings_file }) => settings_file === path);
 }
 
-/** The agent's variable speaks only for the home of whoever set it. */
-export function movedFolder(home: Home, agent: InstallerTable): string | null {
-  if (home.user !== resolve(homedir())) return null;
-  const folder = agent.folderVariable && process.env[agent.folderVariable];
-  const parent = agent.homeVariable && process.env[agent.homeVariable];
-  return folder ? resolve(folder) : parent ? resolve(parent, agent.folder) : null;
+export function movedFolderOf(home: Home, { name, folder }: Agent): string | null {
+  return movedFolder(folder, placesOf(home, null, name));
 }
 
 /** A missing or blank file reads as `blank`. */
@@ -49,7 +46,8 @@ export function readSettings(path: string, blank = "{}\n"): SettingsFile {
   const whole = bytes?.toString() ?? "";
   if (bytes && !bytes.equals(Buffer.from(whole))) throw new Error("it is not UTF-8");
   const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-  return { path, exists: bytes !== null, mark, text: whole.trim() === "" ? blank : whole.slice(mark.length) };
+  const isBlank = whole.trim() === "";
+  return { path, exists: bytes !== null, isBlank, mark, text: isBlank ? blank : whole.slice(mark.length) };
 }
 
 /** Keeps the file's mode, up to `widestMode`, and writes through a link, as into a repository of dotfiles. */

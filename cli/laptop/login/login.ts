@@ -53,9 +53,8 @@ async function requestCode(api: ServerApi): Promise<DeviceCode> {
     return api.readWith<DeviceCode>(await api.send(post("/auth/device", { machine: machineName() })), "device_code");
   } catch (error) {
     if (!(error instanceof ApiFailure && (error.code === "not_configured" || error.code === "not_found"))) throw error;
-    const cause = error.code === "not_found" ? "It is too old, or the URL's path is wrong." : error.message;
     const otherwise = 'With a token from whoever runs it, use "turnlog install --url URL --token TOKEN".';
-    throw new Error(`${api.url} offers no sign-in. ${cause} ${otherwise}`);
+    throw new Error(`${api.url} offers no sign-in. ${error.message} ${otherwise}`);
   }
 }
 

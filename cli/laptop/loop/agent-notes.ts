@@ -1,31 +1,28 @@
 // What `turnlog loop` tells of the agents that are set up, as it sets a rule.
-import { INSTALLERS } from "../../../hook/agents/index.ts";
-import { objectOf, readAgentConfig } from "../../../hook/agents/read-config.ts";
-import type { InstallerTable, Settings } from "../../../hook/agents/table.ts";
-import { adapterNamed } from "../../../hook/loops/adapters/index.ts";
+import type { Agent } from "../../../hook/agents/agent.ts";
+import { AGENTS } from "../../../hook/agents/index.ts";
 import type { RuleSet } from "../../../hook/loops/engine.ts";
-import { requireConfig } from "../../../hook/system/config.ts";
+import { type Config, requireConfig } from "../../../hook/system/config.ts";
+import { errorMessage } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
+import { hookCommandsFor } from "../install/entries.ts";
+import { readSettings } from "../install/settings-file.ts";
 
 /** Which agents the rule holds for, and what would get in its way. Throws if it could hold for none. */
 export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[] {
   const config = requireConfig(home);
-  const titles = (agents: InstallerTable[]): string => agents.map(({ title }) => title).join(", ");
-  const able = INSTALLERS.filter(({ name }) => adapterNamed(name));
+  const titles = (agents: Agent[]): string => agents.map(({ title }) => title).join(", ");
+  const able = AGENTS.filter(({ loops }) => loops);
   const driven = able.filter(({ name }) => name in config.agents);
   if (driven.length === 0) {
     throw new Error(`Loop rules are for ${titles(able)}, and none is set up. Run "turnlog install --agent NAME".`);
   }
-  const unable = INSTALLERS.filter((agent) => agent.name in config.agents && !able.includes(agent));
-  const unmetered =
-    until?.max_tokens && !config.transcripts ? driven.filter(({ name }) => adapterNamed(name)?.records) : [];
+  const unable = AGENTS.filter((agent) => agent.name in config.agents && !able.includes(agent));
+  const unmetered = until?.max_tokens && !config.transcripts ? driven.filter(({ loops }) => loops?.records) : [];
   const warnings = driven.flatMap((agent) =>
-    (config.agents[agent.name] ?? []).flatMap(({ settings_file: path }) => {
-      const settings: Settings = { path, value: readAgentConfig(path) };
-      const obstacle =
-        findMissingHooks(agent, settings) ?? agent.findObstacle?.(settings) ?? agent.findMissingTrust?.(settings);
-      return [obstacle && `${agent.title}: ${obstacle}`, until && agent.findLoopLimit?.(settings, until.max)];
-    }),
+    (config.agents[agent.name] ?? []).flatMap(({ settings_file }) =>
+      warningsOn(home, config, agent, settings_file, until?.max),
+    ),
   );
   return [
     `It holds for ${titles(driven)}.`,
@@ -36,10 +33,26 @@ export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[]
   ].filter((note) => typeof note === "string");
 }
 
-function findMissingHooks({ events }: InstallerTable, { value }: Settings): string | null {
-  const isRegistered = (event: string): boolean =>
-    JSON.stringify(objectOf(value.hooks)[event] ?? "").includes(".turnlog");
-  const missing = Object.keys(events).filter((event) => events[event]?.forRules && !isRegistered(event));
-  const advice = 'Run "turnlog install", and restart the agent.';
-  return missing.length > 0 ? `Rules need hooks for ${missing.join(", ")}. ${advice}` : null;
+function warningsOn(
+  home: Home,
+  config: Config,
+  agent: Agent,
+  path: string,
+  turns: number | undefined,
+): (string | null)[] {
+  const { capture, title } = agent;
+  try {
+    const file = readSettings(path);
+    const events = Object.keys(capture.events).filter((event) => capture.events[event]?.forRules);
+    const { lacking, obstacle, missingTrust } = capture.check(file, hookCommandsFor(home, agent, config, events));
+    const advice = 'Run "turnlog install", and restart the agent.';
+    const problem =
+      lacking.length > 0 ? `Rules need hooks for ${lacking.join(", ")}. ${advice}` : (obstacle ?? missingTrust);
+    return [
+      problem && `${title}: ${problem}`,
+      turns === undefined ? null : (capture.findLoopLimit?.(file, turns) ?? null),
+    ];
+  } catch (error) {
+    return [`${title}: ${path} cannot be used: ${errorMessage(error)}.`];
+  }
 }

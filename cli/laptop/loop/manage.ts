@@ -1,6 +1,7 @@
 // What `turnlog loop` does to the rules of the workspace that it is run in.
 import fs from "node:fs";
-import { adapterNamed, FIRST_RELEASE_AGENT } from "../../../hook/loops/adapters/index.ts";
+import { agentNamed } from "../../../hook/agents/index.ts";
+import { endUntilRules, reportEnding } from "../../../hook/loops/endings.ts";
 import {
   describeRules,
   emptyRuleSet,
@@ -11,15 +12,14 @@ import {
   type RuleSet,
 } from "../../../hook/loops/engine.ts";
 import { areOneWorkspace, canonicalFolder } from "../../../hook/loops/folders.ts";
-import { reportDecisions } from "../../../hook/loops/report.ts";
-import type { Step } from "../../../hook/loops/rule.ts";
 import { readRuleSets, withRulesLocked, writeRuleSet } from "../../../hook/loops/store.ts";
 import { transcriptsOf } from "../../../hook/loops/transcripts.ts";
-import { endIfCutShort, endUntil, type RunningState, type UntilState } from "../../../hook/loops/until.ts";
+import { endIfCutShort, endIfForgotten, endUntil } from "../../../hook/loops/until.ts";
 import { requireConfig } from "../../../hook/system/config.ts";
 import { removeFile } from "../../../hook/system/disk/files.ts";
 import { withParents } from "../../../hook/system/disk/parents.ts";
 import type { Home } from "../../../hook/system/home.ts";
+import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
 import { notesOnAgents } from "./agent-notes.ts";
 
 const PAUSED = 'turnlog is paused, so no rule answers. Run "turnlog resume".';
@@ -42,9 +42,13 @@ export async function setRule(home: Home, rule: RuleSet["rules"]): Promise<void>
 
 export async function showStatus(home: Home): Promise<void> {
   requireConfig(home);
-  await endLoops(home, (until) =>
-    endIfCutShort(until, { now: Date.now(), transcripts: transcriptsOf(home, adapterNamed(until.agent)) }),
-  );
+  await endUntilRules(home, (until, { set_at }) => {
+    const forgotten = endIfForgotten(until, set_at.until ?? 0, Date.now());
+    if (until.phase !== "running") return forgotten;
+    const { agent = DEFAULT_AGENT } = until;
+    const transcripts = transcriptsOf(home, agent, agentNamed(agent)?.loops);
+    return endIfCutShort(until, { now: Date.now(), transcripts }) ?? forgotten;
+  });
   const { sets, damaged } = readRuleSets(home);
   const own = setsOfWorkspace(home, sets);
   own.forEach(printRules);
@@ -72,24 +76,10 @@ export async function cancelRules(home: Home, name: RuleName | undefined): Promi
 
 /** No rule sees the interrupt or the prompt that would end a loop during a pause, so the pause ends it. */
 export async function endLoopsForPause(home: Home): Promise<void> {
-  const folders = await endLoops(home, (until) => endUntil(until, "paused", "Capture was paused.", Date.now()));
-  for (const folder of folders) console.log(`Ended the until rule of ${folder}`);
-}
-
-/** Ends each running loop for which `end` gives an ending, and returns their folders. */
-async function endLoops(home: Home, end: (until: RunningState) => Step<UntilState> | null): Promise<string[]> {
-  if (!fs.existsSync(home.loops)) return [];
-  const ended = await withRulesLocked(home, () =>
-    readRuleSets(home).sets.flatMap((set) => {
-      const { until } = set.rules;
-      const ending = until?.phase === "running" && end(until);
-      if (!ending) return [];
-      writeRuleSet(home, { ...set, rules: { ...set.rules, until: ending.state } });
-      return { folder: set.folder, until, ending };
-    }),
+  const folders = await endUntilRules(home, (until) =>
+    until.phase === "running" ? endUntil(until, "paused", "Capture was paused.", Date.now()) : null,
   );
-  for (const { until, ending } of ended) await reportEnding(home, until, ending);
-  return ended.map(({ folder }) => folder);
+  for (const folder of folders) console.log(`Ended the until rule of ${folder}`);
 }
 
 /** Returns how many could still have acted. The server is told of a loop that this ends. */
@@ -108,17 +98,6 @@ async function removeRules(home: Home, names: readonly RuleName[], verb: string)
     await reportEnding(home, until, endUntil(until, "cancelled", "The rule was cancelled.", Date.now()));
   }
   return removed.length;
-}
-
-async function reportEnding(home: Home, before: UntilState, { decision }: Step<UntilState>): Promise<void> {
-  if (before.phase !== "running" || !decision) return;
-  const about = {
-    agent: before.agent ?? FIRST_RELEASE_AGENT,
-    conversation: before.conversation,
-    roots: before.roots,
-    userEmail: null,
-  };
-  await reportDecisions(home, [{ ...decision, rule: "until" }], about);
 }
 
 /** Those of the whole repository, or of this folder where there is none. A home's dotfiles count as none. */

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Command } from "commander";
-import { INSTALLERS } from "../../../hook/agents/index.ts";
+import { AGENTS } from "../../../hook/agents/index.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { machineName } from "../../../hook/system/machine.ts";
@@ -31,7 +31,7 @@ async function add(home: Home, options: McpOptions): Promise<void> {
   const hooked = readConfigIfSound(home)?.agents ?? {};
   const agents =
     namedAgents(options.agent) ??
-    INSTALLERS.filter((agent) => agent.name in hooked || fs.existsSync(agentFolder(home, agent)));
+    AGENTS.filter((agent) => agent.name in hooked || fs.existsSync(agentFolder(home, agent)));
   if (agents.length === 0) throw new Error(`No agent was found in ${home.user}. Name one with --agent.`);
   const reader = new Reader(home);
   const token = await readingToken(reader, mcpFiles(home));

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { parse, stringify, TomlError } from "smol-toml";
-import { objectOf } from "../../../hook/agents/read-config.ts";
+import { find } from "../../../hook/agents/kit/hook-entries.ts";
+import { append, remove, replace } from "../../../hook/agents/kit/json-edit.ts";
+import { asObject } from "../../../hook/agents/kit/values.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
-import { append, remove, replace } from "../install/json-edit.ts";
-import { find } from "../install/settings.ts";
 
 const NAME = "turnlog";
 const JSON_LIST = "mcpServers";
@@ -23,7 +23,7 @@ const json: EntryFormat = {
   blank: "{}\n",
   read(text) {
     const node = find(text, [JSON_LIST, NAME]);
-    return node ? objectOf(getNodeValue(node)) : null;
+    return node ? asObject(getNodeValue(node)) : null;
   },
   write(text, entry) {
     const list = find(text, [JSON_LIST]);
@@ -45,8 +45,8 @@ const TOML_TABLE =
 const toml: EntryFormat = {
   blank: "",
   read(text) {
-    const entry = objectOf(parseToml(text)[TOML_LIST])[NAME];
-    return entry === undefined ? null : objectOf(entry);
+    const entry = asObject(parseToml(text)[TOML_LIST])[NAME];
+    return entry === undefined ? null : asObject(entry);
   },
   write(text, entry) {
     const rest = text.replace(TOML_TABLE, "");
@@ -69,7 +69,7 @@ export function formatOf(path: string): EntryFormat {
 
 function allButEntry(text: string): JsonObject {
   const settings = parseToml(text);
-  const { [NAME]: _, ...others } = objectOf(settings[TOML_LIST]);
+  const { [NAME]: _, ...others } = asObject(settings[TOML_LIST]);
   return { ...settings, [TOML_LIST]: others };
 }
 

@@ -1,9 +1,10 @@
 // The files in which the agents list their MCP servers, and the reading token in them.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { INSTALLERS } from "../../../hook/agents/index.ts";
-import { objectOf, readAgentConfig } from "../../../hook/agents/read-config.ts";
-import type { InstallerTable } from "../../../hook/agents/table.ts";
+import type { Agent } from "../../../hook/agents/agent.ts";
+import { AGENTS } from "../../../hook/agents/index.ts";
+import { readAgentConfig } from "../../../hook/agents/kit/read-config.ts";
+import { asObject } from "../../../hook/agents/kit/values.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { followLinks, readIfPossible, removeFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
@@ -11,7 +12,7 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import type { Connection } from "../../common/server-api.ts";
 import {
   leftAlone,
-  movedFolder,
+  movedFolderOf,
   readSettings,
   type SettingsFile,
   settingsPaths,
@@ -22,15 +23,15 @@ import { formatOf } from "./entry.ts";
 /** What an entry that was written by hand may have in place of an address and a header. */
 const OTHER_WAYS_IN = ["command", "args", "env", "type", "httpUrl", "bearer_token_env_var", "env_http_headers"];
 
-export type McpFile = { agent: InstallerTable; path: string };
+export type McpFile = { agent: Agent; path: string };
 
 /** One for each folder that holds the agent's hooks, as for a second account. */
-export function mcpFiles(home: Home, agents: readonly InstallerTable[] = INSTALLERS): McpFile[] {
+export function mcpFiles(home: Home, agents: readonly Agent[] = AGENTS): McpFile[] {
   const config = readConfigIfSound(home);
   return agents.flatMap((agent) =>
     settingsPaths(home, agent, config).map((settings) => {
       const folder = dirname(settings);
-      const isMoved = folder !== join(home.user, agent.folder) || folder === movedFolder(home, agent);
+      const isMoved = folder !== join(home.user, agent.folder.path) || folder === movedFolderOf(home, agent);
       return { agent, path: join(agent.mcp.isInHome && !isMoved ? home.user : folder, agent.mcp.file) };
     }),
   );
@@ -56,8 +57,8 @@ export function inEach(files: readonly McpFile[], step: (file: McpFile) => void)
 /** The token that the file's entry gives to the server at `url`. */
 export function tokenIn({ agent: { mcp }, path }: McpFile, url: string): string | undefined {
   const { mcpServers, mcp_servers } = readAgentConfig(path);
-  const entry = objectOf(objectOf(mcpServers ?? mcp_servers).turnlog);
-  const header = objectOf(entry[mcp.headersKey]).Authorization;
+  const entry = asObject(asObject(mcpServers ?? mcp_servers).turnlog);
+  const header = asObject(entry[mcp.headersKey]).Authorization;
   return entry[mcp.urlKey] === `${url}/mcp` ? /^Bearer ([!-~]+)$/.exec(String(header))?.[1] : undefined;
 }
 
@@ -66,7 +67,7 @@ export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token 
   const { file, entry } = open(path);
   const kept = Object.entries(entry ?? {}).filter(([key]) => !OTHER_WAYS_IN.includes(key));
   // Other headers, such as a proxy's secret, are for the server that they were written for.
-  const headers = entry?.[mcp.urlKey] === `${url}/mcp` ? objectOf(entry[mcp.headersKey]) : {};
+  const headers = entry?.[mcp.urlKey] === `${url}/mcp` ? asObject(entry[mcp.headersKey]) : {};
   const text = formatOf(path).write(file.text, {
     ...mcp.required,
     ...Object.fromEntries(kept),

@@ -1,9 +1,9 @@
 // What a laptop would add to a story's turn from the agent's transcript and from git.
 import { createHash } from "node:crypto";
-import { buildDetails } from "../../../hook/details/build.ts";
-import { TurnBuilder } from "../../../hook/transcripts/turn-builder.ts";
+import { TurnBuilder } from "../../../hook/agents/kit/turn-builder.ts";
+import { transcriptOf } from "../../../hook/sync/details.ts";
 import type { Origin } from "../../../schema/transcript-turn.ts";
-import type { TurnDetails } from "../../../schema/turn-details.ts";
+import { TURN_DETAILS_EVENT, type TurnDetails } from "../../../schema/turn-details.ts";
 import { pick, type Scene, type StoryTurn } from "./story.ts";
 
 /** The turn's own details, and its subagent's. */
@@ -14,7 +14,7 @@ export function detailsOf(
 ): TurnDetails[] {
   const { agent, model, project, branch = null } = story;
   const head = createHash("sha1").update(generation).digest("hex");
-  const repository = { root, project, repo: `git.example.com/demo/${project}`, branch, head };
+  const checkout = { root, project, repo: `git.example.com/demo/${project}`, branch, head };
 
   function told(id: string, origin: Origin, said: StoryTurn, from: number, to: number): TurnDetails {
     const ids = { generation_id: id, conversation_id: conversation, hooks_know_id: origin === "user" };
@@ -30,7 +30,11 @@ export function detailsOf(
       cache_write_tokens: 0,
       cache_write_1h_tokens: 0,
     });
-    return buildDetails(builder.build(true), { repository, tools: false });
+    return {
+      ...{ hook_event_name: TURN_DETAILS_EVENT, agent, generation_id: id, conversation_id: conversation },
+      ...{ user_email: null, workspace_roots: [root], checkout, problem: null },
+      transcript: transcriptOf(builder.build(true), 1),
+    };
   }
 
   const own = told(generation, "user", turn, start, end);

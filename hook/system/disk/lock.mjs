@@ -10,7 +10,7 @@ const STALE_AFTER_MS = 10_000;
 /** The same, for work that blocks its process and so the heartbeat, such as installing packages. */
 const BLOCKING_STALE_AFTER_MS = 15 * 60_000;
 /** How `rename` says that the name is taken. EPERM is Windows's way. */
-const TAKEN_CODES = ["ENOTEMPTY", "EEXIST", "ENOTDIR", "EPERM"];
+const TAKEN_CODES = ["ENOTEMPTY", "EEXIST", "EPERM"];
 
 export class Lock {
   #path;
@@ -30,7 +30,9 @@ export class Lock {
       fs.writeFileSync(join(claim, String(process.pid)), "", { mode: 0o600 });
       // A network drive would give it the time of another clock.
       fs.utimesSync(join(claim, String(process.pid)), new Date(), new Date());
+      // Whatever else has the name is no lock: an empty folder, or a plain file.
       attempt(() => fs.rmdirSync(path));
+      attempt(() => fs.unlinkSync(path));
       fs.renameSync(claim, path);
       return new Lock(path);
     } catch (error) {
@@ -63,7 +65,8 @@ export class Lock {
    * @returns {boolean}
    */
   static isHeld(path, staleAfterMs = STALE_AFTER_MS) {
-    return holdersOf(path).some(({ file, pid }) => {
+    return (attempt(() => fs.readdirSync(path)) ?? []).some((name) => {
+      const [file, pid] = [join(path, name), Number(name)];
       const beatAt = attempt(() => fs.statSync(file).mtimeMs);
       if (beatAt === null) return false;
       if (Math.abs(Date.now() - beatAt) < staleAfterMs && isRunning(pid)) return true;
@@ -128,18 +131,6 @@ export function isRunning(pid) {
   }
   // A killed process still answers until its parent reaps it, which in a container may be never.
   return !/\) Z /.test(attempt(() => fs.readFileSync(`/proc/${pid}/stat`, "utf8")) ?? "");
-}
-
-/**
- * Release 0.1.0's server locked with a plain file that holds the id, and may have left one behind.
- * @param {string} path
- * @returns {{ file: string, pid: number }[]}
- */
-function holdersOf(path) {
-  const names = attempt(() => fs.readdirSync(path));
-  if (names) return names.map((name) => ({ file: join(path, name), pid: Number(name) }));
-  const text = attempt(() => fs.readFileSync(path, "utf8"));
-  return text === null ? [] : [{ file: path, pid: Number(text) }];
 }
 
 /**

@@ -1,12 +1,13 @@
 // Any payloads of the agents that do not count their stops, through their adapters, against bounds that no order may pass.
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readHeard } from "../../../hook/loops/adapters/index.ts";
+import { agentNamed } from "../../../hook/agents/index.ts";
 import { emptyRuleSet } from "../../../hook/loops/engine.ts";
 import { startLearn } from "../../../hook/loops/learn.ts";
 import { startReview } from "../../../hook/loops/review.ts";
 import { startUntil } from "../../../hook/loops/until.ts";
 import { advanceAll } from "../../../hook/loops/workspace.ts";
+import { recognize } from "../../../schema/normalize.ts";
 
 const often = (usual, ...rare) => fc.oneof({ weight: 8, arbitrary: fc.constant(usual) }, fc.constantFrom(...rare));
 const act = fc.record({
@@ -61,10 +62,11 @@ function play(agent, acts, max) {
     { ...emptyRuleSet("/shop/src"), rules: { until: startUntil("DONE", max) } },
   ];
   return acts.map((act, now) => {
-    const read = readHeard(agent, Buffer.from(JSON.stringify({ session_id: act.session_id, ...PAYLOADS[agent](act) })));
+    const payload = JSON.parse(JSON.stringify({ session_id: act.session_id, ...PAYLOADS[agent](act) }));
+    const read = agentNamed(agent).loops.read(recognize(payload, { agent }), { agent, conversation: act.session_id });
     if (!read) return { ...act, asking: [] };
-    const heard = { ...read.heard, transcript: { path: "t", size: now, changedAt: now } };
-    const outcome = advanceAll(sets, heard, { now, hookStartedAt: act.isCopy ? now - 2 : now, transcripts: null });
+    const signal = { ...read, transcript: { path: "t", size: now, changedAt: now } };
+    const outcome = advanceAll(sets, signal, { now, hookStartedAt: act.isCopy ? now - 2 : now, transcripts: null });
     sets = JSON.parse(JSON.stringify(outcome.sets));
     return { ...act, asking: outcome.decisions.flatMap(({ action, rule }) => (action === "follow_up" ? rule : [])) };
   });

@@ -1,0 +1,23 @@
+// Release 0.1.0 recorded no pauses, so a back-fill must know until when it was installed.
+import fs from "node:fs";
+import { allSpools } from "../../../hook/spool/layout.ts";
+import type { Config } from "../../../hook/system/config.ts";
+import type { Home } from "../../../hook/system/home.ts";
+import { noteUnrecorded } from "../../../hook/system/pauses.ts";
+import { SECOND } from "../../../schema/time.ts";
+
+/** One install makes all of a spool's folders within this time. */
+const ONE_INSTALL_MS = 5 * SECOND;
+
+/** Puts that time into the record of pauses. Call it before the config is replaced or removed. */
+export function noteFirstRelease(home: Home, config: Config): void {
+  // Its config has no word on transcripts.
+  if (config.transcripts === undefined) noteUnrecorded(home, Date.now());
+  // Version 0.2.0 left no sign of having replaced it, but for a folder that it added to the older spool.
+  for (const spool of allSpools(home).filter(({ author }) => !fs.existsSync(author))) {
+    const [made = 0, upgraded = 0] = [spool.queue, spool.conversations].map(
+      (folder) => fs.statSync(folder, { throwIfNoEntry: false })?.birthtimeMs,
+    );
+    if (made > 0 && upgraded - made > ONE_INSTALL_MS) noteUnrecorded(home, Math.floor(upgraded));
+  }
+}

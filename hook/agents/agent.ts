@@ -1,0 +1,100 @@
+// All that the laptop knows about one agent is in its folder here, behind this interface. `kit/` has what several share.
+import type { AgentName } from "../../schema/agents/index.ts";
+import type { JsonObject } from "../../schema/decode.ts";
+import type { History } from "./history.ts";
+import type { LoopAdapter } from "./loop-adapter.ts";
+
+export type Agent = {
+  name: AgentName;
+  title: string;
+  folder: AgentFolder;
+  capture: Capture;
+  mcp: McpTable;
+  history?: History;
+  /** It must be the export `loops` of the folder's `loops.ts`, which a hook loads without the rest. */
+  loops?: LoopAdapter;
+};
+
+/** The agent's own folder. Its presence shows that the agent is used. */
+export type AgentFolder = {
+  /** Within the user's home. */
+  path: string;
+  /** A variable that moves the folder, or one that the agent takes for the home. */
+  variable?: string;
+  homeVariable?: string;
+};
+
+/** How the agent comes to run turnlog's hook. It works on the text of one file, which `install` reads and writes. */
+export type Capture = {
+  /** Within the agent's folder. */
+  file: string;
+  events: Record<string, HookedEvent>;
+  /** `created` is what earlier installs had to add around turnlog's own part. Throws if the text cannot be used. */
+  install(text: string | null, commands: Commands, created: readonly string[]): { text: string; created: string[] };
+  /** `created` is null if its record was lost. */
+  uninstall(text: string, created: readonly string[] | null): { text: string; isEmpty: boolean };
+  check(file: CaptureFile, commands: Commands): CaptureCheck;
+  /** Set when the agent is known to use PowerShell on Windows. Otherwise the command suits cmd and bash too. */
+  usesPowerShell?: true;
+  /** A step that the user must take after installing. */
+  afterInstall?: string;
+  /** What to do when its history shows a turn for which no hook ran. */
+  silenceAdvice?: string;
+  /** Set when such a turn can be normal. */
+  hasModeWithoutHooks?: true;
+  /** Set when no hook runs at a turn's start, or after an interrupt. */
+  hooksOnlyAfterAnswer?: true;
+  /** If a limit of the agent's own could end a loop before this many turns: how to lift it. */
+  findLoopLimit?(file: CaptureFile, turns: number): string | null;
+};
+
+export type HookedEvent = {
+  /** What the hook prints. It must let the agent carry on and add nothing to its model's context. May be empty. */
+  reply: string;
+  /** Registered only with `--tools`. */
+  isToolCall?: true;
+  /** Whether loop rules are given it too, or it is registered for them only, and so never captured. */
+  forRules?: "too" | "only";
+  /** The tools for which the hook runs, as a regular expression. */
+  matcher?: string;
+};
+
+/** The command line to run, by event. */
+export type Commands = Record<string, string>;
+
+/** `mark` is its byte order mark, or empty. */
+export type CaptureFile = { path: string; mark: string; text: string };
+
+/** Each text is a sentence that also says what to do. */
+export type CaptureCheck = {
+  /** The events whose command is not there, and whatever else the file lacks. */
+  lacking: string[];
+  /** Why the agent runs none of turnlog's hooks. */
+  obstacle: string | null;
+  /** Why it may not, until the user has done something. */
+  missingTrust: string | null;
+  risks: string[];
+};
+
+/** Where an agent lists its MCP servers, and what it calls the parts of one that speaks HTTP. */
+export type McpTable = {
+  /** Within the agent's folder. A JSON file has them at `mcpServers`, and a TOML file at `mcp_servers`. */
+  file: string;
+  /** Set when the file lies in the home folder instead, unless a variable has moved the agent's folder. */
+  isInHome?: true;
+  urlKey: string;
+  headersKey: string;
+  required?: JsonObject;
+};
+
+/** Far above the hook's longest wait, which is for an input that is left open. */
+export const TIMEOUT_SECONDS = 10;
+
+export const NO_DECISION: HookedEvent = { reply: "{}" };
+export const FOR_RULES_TOO: HookedEvent = { ...NO_DECISION, forRules: "too" };
+export const FOR_RULES_ONLY: HookedEvent = { ...NO_DECISION, forRules: "only" };
+
+/** Whether a text is, or quotes, a command that runs turnlog's hook. */
+export function isHookCommand(command: string): boolean {
+  return /\.turnlog\/bin\/(hook\.sh|turnlog\.mjs\\?["'] capture )/.test(command);
+}

@@ -1,0 +1,261 @@
+import { posix } from "node:path";
+import type { Attachment, StopStatus, ToolCall } from "../../../schema/event.ts";
+import type { TranscriptMessage, TranscriptUsage } from "../../../schema/transcript-turn.ts";
+import { normalizePath } from "../../../schema/workspace.ts";
+import type { HistoryTurn } from "../history.ts";
+
+type Identity = "agent" | "generation_id" | "conversation_id" | "origin";
+type Provenance = "agent_version" | "hooks_know_id" | "copied" | "planned_in" | "cursor" | "contentKeys";
+type Details = "model" | "usage_estimated" | "cwd" | "branch" | "repo";
+/** The fields that a reader sets itself. */
+export type TurnFacts = Pick<HistoryTurn, Identity> & Partial<Pick<HistoryTurn, Provenance | Details>>;
+
+type Iteration = {
+  /** By the call's id, since agents record one call several times. */
+  calls: Map<unknown, TranscriptUsage>;
+  files: Set<string>;
+  /** The last message, unless a tool call came after it. */
+  answer: TranscriptMessage | null;
+  hasWork: boolean;
+  endedAt: number | null;
+};
+
+type Tool = { call: ToolCall; startedAt: number | null; paths: readonly string[]; hasEnded: boolean };
+
+/** What one turn may hold of prompts, and of messages. It is ten times what the server keeps of either. */
+const TEXT_CHARACTERS = 8_000_000;
+const PATH_CHARACTERS = 4096;
+const COUNTERS = [
+  "input_tokens",
+  "output_tokens",
+  "cache_read_tokens",
+  "cache_write_tokens",
+  "cache_write_1h_tokens",
+] as const;
+
+/** Gathers one turn. A reader tells it what happened, in order, and only what it is told can leave the reader. */
+export class TurnBuilder {
+  readonly facts: TurnFacts;
+  readonly startedAt: number | null;
+  #now: number | null;
+  #status: StopStatus | null = null;
+  #current: Iteration = newIteration();
+  readonly #iterations: Iteration[] = [this.#current];
+  readonly #prompts: string[] = [];
+  readonly #messages: TranscriptMessage[] = [];
+  readonly #attachments = new Map<unknown, Attachment>();
+  readonly #tools = new Map<unknown, Tool>();
+  readonly #folders = new Set<string>();
+  #promptCharacters = 0;
+  #messageCharacters = 0;
+  #hasDroppedMessages = false;
+
+  constructor(facts: TurnFacts, startedAt: number | null) {
+    this.facts = facts;
+    this.startedAt = startedAt;
+    this.#now = startedAt;
+  }
+
+  /** Whether the model has done anything yet. */
+  get hasWork(): boolean {
+    return this.#iterations.length > 1 || this.#current.hasWork;
+  }
+
+  get hasPrompt(): boolean {
+    return this.#prompts.length > 0;
+  }
+
+  get status(): StopStatus | null {
+    return this.#status;
+  }
+
+  /** How long the turn has lasted so far. */
+  get durationMs(): number {
+    return (this.#now ?? 0) - (this.startedAt ?? 0);
+  }
+
+  /** Sets the time of what is told next. */
+  at(time: number | null): this {
+    if (time !== null && (this.#now === null || time > this.#now)) this.#now = time;
+    return this;
+  }
+
+  /** A folder in which the turn worked, besides the one in which it began. */
+  visit(folder: string): void {
+    if (folder !== "") this.#folders.add(folder);
+  }
+
+  ask(text: string): void {
+    if (!/\S/.test(text) || this.#promptCharacters > TEXT_CHARACTERS) return;
+    this.#prompts.push(text);
+    this.#promptCharacters += text.length;
+  }
+
+  attach(type: string, path: string | null): void {
+    const file_path = path ? (this.#absolute(path) ?? path.slice(0, PATH_CHARACTERS)) : null;
+    this.#attachments.set(file_path ?? Symbol(), { type, file_path });
+  }
+
+  say(text: string): void {
+    if (!/\S/.test(text)) return;
+    this.#work();
+    this.#current.answer = { text, ends_stop: false, iteration: this.#iterations.length - 1 };
+    this.#messages.push(this.#current.answer);
+    this.#messageCharacters += text.length;
+    while (this.#messageCharacters > TEXT_CHARACTERS && this.#messages.length > 1) {
+      this.#messageCharacters -= this.#messages.shift()?.text.length ?? 0;
+      this.#hasDroppedMessages = true;
+    }
+  }
+
+  /** The last message is not an answer: a tool call is on its way. */
+  expectMore(): void {
+    this.#current.answer = null;
+  }
+
+  /** Counts a model call. Of several records with one id, the highest figures count. */
+  spend(callId: string | null, usage: TranscriptUsage): void {
+    this.#current.hasWork = true;
+    // No call is free, so counts that could not be read stay unknown.
+    if (!usage.input_tokens && !usage.output_tokens) return;
+    const known = this.#current.calls.get(callId);
+    this.#current.calls.set(callId ?? Symbol(), known ? combine(known, usage, Math.max) : usage);
+  }
+
+  /** `paths` are the files that the call edits if it succeeds. */
+  startTool(id: string | null, name: string | null, paths: readonly string[] = []): void {
+    if (this.#tools.has(id)) return;
+    this.#work();
+    this.#current.answer = null;
+    this.#tools.set(id ?? Symbol(), {
+      call: { name, duration_ms: null, failed: false },
+      startedAt: this.#now,
+      paths,
+      hasEnded: false,
+    });
+  }
+
+  toolName(id: string | null): string | null {
+    return this.#tools.get(id)?.call.name ?? null;
+  }
+
+  isToolRunning(id: string | null): boolean {
+    return this.#tools.get(id)?.hasEnded === false;
+  }
+
+  /** Only the first end of a call counts. */
+  endTool(id: string | null, failed: boolean, paths?: readonly string[]): void {
+    const tool = this.#tools.get(id);
+    if (!tool || tool.hasEnded) return;
+    tool.hasEnded = true;
+    tool.call.failed = failed;
+    if (this.#now !== null && tool.startedAt !== null) tool.call.duration_ms = this.#now - tool.startedAt;
+    if (!failed) this.edit(paths ?? tool.paths);
+  }
+
+  edit(paths: readonly string[]): void {
+    for (const path of paths) {
+      const absolute = this.#absolute(path);
+      if (absolute) this.#current.files.add(absolute);
+    }
+  }
+
+  /** The turn is over, unless more work follows. Nothing completes a turn that was interrupted or has failed. */
+  stop(status: StopStatus): void {
+    const isSentBack = this.#iterations.length > 1 && !this.#current.hasWork;
+    if (status !== "completed" || (this.#status === null && !isSentBack)) this.#status = status;
+  }
+
+  /** The agent stopped, and a hook sent it back to work. */
+  sendBack(): void {
+    if (!this.#current.hasWork) return;
+    if (this.#current.answer) this.#current.answer.ends_stop = true;
+    this.#current.endedAt = this.#now;
+    this.#current = newIteration();
+    this.#iterations.push(this.#current);
+    this.#status = null;
+  }
+
+  /** `isOver` says that nothing more will come. A turn whose last act is a message has then completed. */
+  build(isOver: boolean): HistoryTurn {
+    const { answer } = this.#current;
+    const status = this.#status ?? (isOver && answer ? "completed" : null);
+    if (answer) answer.ends_stop = status === "completed";
+    this.#current.endedAt = this.#now;
+    const iterations = this.#iterations
+      .filter(({ hasWork }) => hasWork)
+      .map(({ calls, files, endedAt }) => ({
+        usage: total(calls.values()),
+        files_edited: [...files].sort(),
+        ended_at: iso(endedAt),
+      }));
+    const { facts } = this;
+    return {
+      agent: facts.agent,
+      agent_version: facts.agent_version ?? null,
+      generation_id: facts.generation_id,
+      hooks_know_id: facts.hooks_know_id ?? false,
+      conversation_id: facts.conversation_id,
+      copied: facts.copied ?? false,
+      origin: facts.origin,
+      planned_in: facts.planned_in ?? null,
+      prompts: this.#prompts,
+      attachments: [...this.#attachments.values()],
+      messages: this.#messages,
+      messages_dropped: this.#hasDroppedMessages,
+      iterations,
+      model: facts.model ?? null,
+      usage: total(iterations.flatMap(({ usage }) => usage ?? [])),
+      usage_estimated: facts.usage_estimated ?? false,
+      files_edited: [...new Set(this.#iterations.flatMap(({ files }) => [...files]))].sort(),
+      tool_calls: Array.from(this.#tools.values(), ({ call }) => call),
+      started_at: iso(this.startedAt),
+      ended_at: iso(this.#now),
+      stop_status: status,
+      finished: isOver || status !== null,
+      cwd: facts.cwd ? normalizePath(facts.cwd) : null,
+      branch: facts.branch ?? null,
+      repo: facts.repo ?? null,
+      cursor: facts.cursor ?? null,
+      endsInMessage: answer !== null,
+      folders: [...new Set([facts.cwd || [], [...this.#folders]].flat().map(normalizePath))],
+      contentKeys: facts.contentKeys ?? [],
+    };
+  }
+
+  #work(): void {
+    this.#current.hasWork = true;
+    this.#status = null;
+  }
+
+  /** Null for what is no path, and for a relative one in an unknown folder. */
+  #absolute(path: string): string | null {
+    if (path === "" || path.length > PATH_CHARACTERS || path.includes("\n")) return null;
+    const { cwd } = this.facts;
+    const isAbsolute = /^(\/|\\\\|[a-z]:[\\/])/i.test(path);
+    if (!isAbsolute && !cwd) return null;
+    const whole = normalizePath(isAbsolute ? path : `${cwd}/${path}`);
+    // A network share keeps its two leading slashes.
+    return (whole.startsWith("//") && cwd !== "/" ? "/" : "") + posix.normalize(whole);
+  }
+}
+
+function newIteration(): Iteration {
+  return { calls: new Map(), files: new Set(), answer: null, hasWork: false, endedAt: null };
+}
+
+function total(usages: Iterable<TranscriptUsage>): TranscriptUsage | null {
+  let sum: TranscriptUsage | null = null;
+  for (const usage of usages) sum = sum ? combine(sum, usage, (a, b) => a + b) : usage;
+  return sum;
+}
+
+function combine(a: TranscriptUsage, b: TranscriptUsage, join: (a: number, b: number) => number): TranscriptUsage {
+  const joined = { ...a };
+  for (const name of COUNTERS) joined[name] = b[name] === null ? a[name] : join(a[name] ?? 0, b[name]);
+  return joined;
+}
+
+function iso(time: number | null): string | null {
+  return time === null ? null : new Date(time).toISOString();
+}

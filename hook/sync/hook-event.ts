@@ -1,0 +1,127 @@
+// What a hook's event says about the course of its turn. Texts are kept only as digests, to know them again.
+import { posix } from "node:path";
+import { tableOf } from "../../schema/agents/index.ts";
+import { decode, type JsonObject } from "../../schema/decode.ts";
+import { readConversationId, readGenerationId } from "../../schema/ids.ts";
+import { sketchAnswer, sketchPrompt } from "../../schema/match.ts";
+import {
+  endOf,
+  isStopHookActive,
+  type Recognized,
+  readWorkspaceRoots,
+  recognize,
+  rolesOf,
+} from "../../schema/normalize.ts";
+import type { Origin } from "../../schema/transcript-turn.ts";
+import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
+import { normalizePath } from "../../schema/workspace.ts";
+import { asObject, asText } from "../agents/kit/values.ts";
+import type { Entry } from "../spool/entry.ts";
+
+export type HookEvent = {
+  agent: string;
+  /** When the hook ran, and the time that the payload names or else the same. */
+  at: number;
+  namedAt: number;
+  /** `details` are turnlog's own, which wait in the spool like any event. */
+  kind: "prompt" | "turn_end" | "subagent_end" | "session_end" | "activity" | "details";
+  conversationId: string | null;
+  /** Null for an event that does not name its turn. */
+  turnId: string | null;
+  origin: Origin;
+  /** A stop hook had sent the agent back to work. */
+  isFollowUp: boolean;
+  prompt: string | null;
+  answer: string[];
+  /** Empty when the workspace is unknown. */
+  roots: string[];
+  /** The files that it edited or attached. */
+  files: string[];
+  userEmail: string | null;
+  agentVersion: string | null;
+  transcriptPaths: string[];
+};
+
+const MOST_ROOTS = 32;
+
+/** An event that cannot be read belongs to no turn and no workspace. The server refuses it, with the cause. */
+export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
+  const blank: HookEvent = {
+    ...{ agent: entry.agent, at: entry.capturedAt, namedAt: entry.capturedAt, kind: "activity", origin: "user" },
+    ...{ conversationId: null, turnId: null, isFollowUp: false, prompt: null, answer: [], roots: [], files: [] },
+    ...{ userEmail: null, agentVersion: null, transcriptPaths: [] },
+  };
+  try {
+    const { payload, warnings } = decode(bytes);
+    if (payload.hook_event_name === TURN_DETAILS_EVENT) return { ...blank, ...ofDetails(payload) };
+    const event = { ...blank, ...ofPayload(recognize(payload, entry)) };
+    // A path that lost characters on the way could be any path.
+    const isDamaged = warnings.includes("damaged_text") && event.roots.some((root) => /[^ -~]|\?/.test(root));
+    return isDamaged ? { ...event, roots: [] } : event;
+  } catch {
+    return blank;
+  }
+}
+
+/** The folders that an event shows its turn to have worked in. */
+export function foldersOf({ roots, files }: HookEvent): string[] {
+  return [...roots, ...files.map((file) => posix.dirname(/^(\/|\w:)/.test(file) ? file : `${roots[0]}/${file}`))];
+}
+
+export function rootsOf({ roots }: HookEvent): string[] {
+  return roots.slice(0, MOST_ROOTS);
+}
+
+function ofPayload(recognized: Recognized): Partial<HookEvent> {
+  const { fields, agent } = recognized;
+  const roles = rolesOf(recognized) ?? [];
+  const ends = roles.includes("stop") || roles.includes("response") ? "turn" : endOf(recognized);
+  const sent = roles.includes("prompt") ? fields.text(agent.aliases.prompt) : null;
+  const answer = roles.includes("response") ? fields.text(agent.aliases.response) : null;
+  const conversationId = orNull(() => readConversationId(fields, agent));
+  const isOfTurn = roles.length > 0 && (ends === null || ends === "turn");
+  const turnId = isOfTurn ? orNull(() => readGenerationId(fields, agent)) : null;
+  const attached = fields.all(["attachments"]).flatMap((list) => [list].flat().map((one) => asObject(one).file_path));
+  const namedAt = Date.parse(fields.text(["timestamp"]) ?? "");
+  return {
+    agent: agent.name,
+    ...(namedAt ? { namedAt } : {}),
+    kind: ends ? `${ends}_end` : roles.includes("prompt") ? "prompt" : "activity",
+    conversationId,
+    // Some events have their conversation's id in the turn's place.
+    turnId: turnId === conversationId ? null : turnId,
+    origin: fields.text(["agent_id"]) ? "subagent" : (tableOf(agent.name)?.originOf?.(sent ?? "", new Map()) ?? "user"),
+    isFollowUp: isStopHookActive(fields),
+    prompt: sent === null ? null : sketchPrompt(agent.typedPrompt?.(sent).text ?? sent),
+    answer: answer === null || answer === agent.emptyResponse ? [] : sketchAnswer([answer]),
+    roots: readWorkspaceRoots(recognized),
+    files: [...fields.texts(["file_path", "modified_files"]), ...attached.map(asText).filter(Boolean)].map(
+      normalizePath,
+    ),
+    userEmail: fields.text(agent.aliases.user ?? [])?.slice(0, 1024) ?? null,
+    agentVersion: fields.label(agent.aliases.version ?? [])?.slice(0, 256) ?? null,
+    transcriptPaths: ["transcript_path", "agent_transcript_path"].flatMap((name) => fields.text([name]) ?? []),
+  };
+}
+
+function ofDetails(payload: JsonObject): Partial<HookEvent> {
+  const { agent, generation_id, conversation_id, workspace_roots, transcript } = payload as TurnDetails;
+  return {
+    ...{ agent, kind: "details", conversationId: conversation_id, turnId: generation_id },
+    origin: transcript?.origin ?? "user",
+    roots: [...workspace_roots, ...(transcript?.cwd ? [transcript.cwd] : [])],
+    files: [
+      ...(transcript?.files_edited ?? []),
+      ...(transcript?.attachments ?? []).flatMap((one) => one.file_path ?? []),
+    ],
+  };
+}
+
+/** An event whose ids are unusable still has a workspace to be judged by. */
+function orNull<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}

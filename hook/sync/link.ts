@@ -1,0 +1,149 @@
+// Joins what a conversation's hooks told with what its history holds, so that each turn is there once, under one id.
+import { tableOf } from "../../schema/agents/index.ts";
+import { matchTurns, sharedEndings, sketchAnswer, sketchPrompt } from "../../schema/match.ts";
+import { type HistoryTurn, IDLE_MS, type Source } from "../agents/history.ts";
+import type { HookEvent } from "./hook-event.ts";
+import type { HookFacts, Log, LoggedTurn } from "./log.ts";
+import type { TurnTime } from "./times.ts";
+
+/** A turn of the history. `version` is its reader's. */
+export type ReadTurn = { turn: HistoryTurn; source: Source; version: number; time: TurnTime };
+
+/** A turn with all that is known of it. `read` is null if its history does not have it, or that part was not read. */
+export type Turn = {
+  logged: LoggedTurn;
+  read: ReadTurn | null;
+  /** Nothing more is expected of it, though a stop hook could yet send it back to work. */
+  isOver: boolean;
+  /** An event told of its end, and its history does not show that yet. */
+  isLagging: boolean;
+};
+
+/** How long a history is waited for after a hook, before what it has is sent, and before it is given up on. */
+export const SETTLED_MS = 2000;
+export const LAST_TRY_MS = 10_000;
+
+type Match = { logged: LoggedTurn; isSure: boolean };
+type Link = { read: ReadTurn; isSure: boolean };
+
+/** Adds the turns that only the history knows to the log, and returns all of the log's, in order. */
+export function linkTurns(
+  agent: string,
+  log: Log,
+  history: readonly ReadTurn[],
+  events: readonly HookEvent[],
+  quietMs: number,
+): Turn[] {
+  const matches = tableOf(agent)?.transcriptMatch ? matchByContent(log, history) : new Map<ReadTurn, Match>();
+  const byId = new Map(log.turns.map((logged) => [logged.id, logged]));
+  const links = new Map<LoggedTurn, Link>();
+  let previous: { source: Source; logged: LoggedTurn } | undefined;
+  for (const read of history.toSorted((a, b) => Number(a.turn.copied) - Number(b.turn.copied))) {
+    const { generation_id: id, copied } = read.turn;
+    const match = matches.get(read);
+    const known = match?.logged ?? byId.get(id);
+    if (known && (copied || links.has(known))) continue;
+    const logged = known ?? newTurn(read, previous?.source === read.source ? previous.logged : null);
+    // It may have been logged by the history's id before its hook was.
+    byId.delete(id);
+    byId.set(logged.id, logged);
+    const isSure = !match || match.isSure || (quietMs >= SETTLED_MS && logged.hooks?.endedAt !== null);
+    if (isSure) noteRead(logged, read);
+    links.set(logged, { read, isSure });
+    previous = { source: read.source, logged };
+  }
+  log.turns = [...byId.values()].sort((a, b) => a.from - b.from);
+  const ends = events.filter(({ kind }) => kind === "session_end" || kind === "subagent_end");
+  return log.turns.map((logged) => standingOf(logged, links.get(logged), ends, quietMs));
+}
+
+function standingOf(logged: LoggedTurn, link: Link | undefined, ends: readonly HookEvent[], quietMs: number): Turn {
+  const { hooks } = logged;
+  const hasStopped = hooks !== null && hooks.endedAt !== null;
+  const isSettled = quietMs >= SETTLED_MS;
+  // The end of its session, or of the subagent that it is, ends a turn too.
+  const isLeft = ends.some(
+    ({ kind, at, transcriptPaths }) =>
+      at >= logged.from &&
+      (kind === "session_end" || (link?.read.source.isSubagent && transcriptPaths.includes(link.read.source.name))),
+  );
+  if (!link) {
+    const isLagging = hasStopped && logged.historyId === null;
+    return { logged, read: null, isOver: hasStopped || isLeft || quietMs > IDLE_MS, isLagging };
+  }
+  const turn = asOfEnd(link.read.turn, hooks, isLeft && isSettled);
+  // A follow-up can end with the same words as the stop before it, so that a lagging history looks whole.
+  const mayBeBehind = !link.isSure || (hooks?.isFollowUp === true && !isSettled);
+  const isLagging = hasStopped ? mayBeBehind || !hasStopOf(turn, hooks) : isLeft && !turn.finished;
+  return { logged, read: { ...link.read, turn }, isOver: hasStopped || turn.finished, isLagging };
+}
+
+/** A turn without a time of its own began no sooner than the one before it. */
+function newTurn({ turn, time }: ReadTurn, previous: LoggedTurn | null): LoggedTurn {
+  const from = time.isExact ? time.from : Math.max(time.from, previous?.from ?? 0);
+  const span = { from, startedBy: Math.max(from, time.startedBy), to: Math.max(from, time.to) };
+  return {
+    id: turn.generation_id,
+    historyId: turn.generation_id,
+    origin: turn.origin,
+    ...span,
+    hooks: null,
+    sent: null,
+  };
+}
+
+function matchByContent(log: Log, history: readonly ReadTurn[]): Map<ReadTurn, Match> {
+  const hooked = log.turns.flatMap((logged) => {
+    const { id, historyId, startedBy: startedAt, hooks, origin } = logged;
+    return hooks && origin !== "subagent" ? { ...hooks, id, historyId, startedAt, logged } : [];
+  });
+  const sketches = (hooked.length > 0 ? history : [])
+    .filter(({ turn }) => turn.origin !== "subagent")
+    .map((read) => {
+      const { generation_id: id, prompts, messages, started_at, stop_status } = read.turn;
+      return {
+        ...{ id, read, isAborted: stop_status === "aborted", seenAt: Infinity },
+        startedAt: started_at === null ? null : read.time.at,
+        endedAt: read.time.isExact ? read.time.to : null,
+        prompt: prompts[0] === undefined ? null : sketchPrompt(prompts[0]),
+        answer: sketchAnswer(messages.map(({ text }) => text)),
+      };
+    });
+  const pairs = matchTurns(sketches, hooked);
+  return new Map(pairs.map(({ read, hooked, isSure }) => [read.read, { logged: hooked.logged, isSure }]));
+}
+
+function noteRead(logged: LoggedTurn, { turn, time }: ReadTurn): void {
+  logged.historyId = turn.generation_id;
+  logged.origin = turn.origin;
+  if (time.isExact) {
+    logged.from = Math.min(logged.startedBy, time.from);
+    logged.startedBy = logged.from;
+    logged.to = Math.max(logged.to, time.to);
+  } else if (!logged.hooks) logged.to = logged.sent ? logged.to : Math.max(logged.to, time.to);
+  // The history narrows down when a turn without a prompt's hook began.
+  else if (logged.hooks.prompt === null) logged.from = Math.min(logged.startedBy, Math.max(logged.from, time.from));
+}
+
+/** At any of its stops, since a follow-up may have been written by now. */
+function hasStopOf({ messages, finished }: HistoryTurn, { answer }: HookFacts): boolean {
+  if (answer.length === 0) return finished;
+  const stops = messages.filter(({ ends_stop }) => ends_stop).map(({ text }) => [text]);
+  return [messages.map(({ text }) => text), ...stops].some((said) => sharedEndings(sketchAnswer(said), answer) > 0);
+}
+
+/** A hook can come before the record that closes a turn, and some histories have no such record. */
+function asOfEnd(turn: HistoryTurn, hooks: HookFacts | null, isLeft: boolean): HistoryTurn {
+  const last = turn.messages.at(-1);
+  if (turn.finished) return turn;
+  const isAnswer = hooks
+    ? sharedEndings(sketchAnswer([last?.text ?? ""]), hooks.answer) > 0
+    : isLeft && turn.endsInMessage;
+  if (!last || !isAnswer) return { ...turn, finished: isLeft };
+  return {
+    ...turn,
+    finished: true,
+    stop_status: "completed",
+    messages: turn.messages.with(-1, { ...last, ends_stop: true }),
+  };
+}

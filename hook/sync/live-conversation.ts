@@ -1,0 +1,188 @@
+// The live sync of one conversation:
+//
+//   note its new events in its log
+//   stop if neither those nor its history have changed
+//   read its history from the saved cursors, and judge each turn
+//   queue the details of each turn that is over, has changed, and may leave
+//   save each cursor at the first turn that is still open
+import { type AgentName, hostOf, tableOf } from "../../schema/agents/index.ts";
+import { shortDigest } from "../../schema/short-digest.ts";
+import type { TurnDetails } from "../../schema/turn-details.ts";
+import type { History, Source } from "../agents/history.ts";
+import { agentNamed } from "../agents/index.ts";
+import { placesOf } from "../agents/places.ts";
+import { anyIn } from "../spool/excluded-turns.ts";
+import type { Spool } from "../spool/layout.ts";
+import type { Config } from "../system/config.ts";
+import type { Home } from "../system/home.ts";
+import type { Checkouts } from "./checkouts.ts";
+import { buildDetails, rootsOfTurn } from "./details.ts";
+import type { HookEvent } from "./hook-event.ts";
+import { LAST_TRY_MS, SETTLED_MS } from "./link.ts";
+import { type Conversation, type Log, noteEvent, readLog, writeLog } from "./log.ts";
+import type { Originals } from "./originals.ts";
+import type { Verdict } from "./privacy.ts";
+import { recordProblem } from "./problems.ts";
+import { type privacyOf, type Readings, type SyncedTurn, syncConversation } from "./sync.ts";
+
+/** What all conversations share during one round. */
+export type Pass = {
+  home: Home;
+  config: Config;
+  spool: Spool;
+  now: number;
+  privacy: ReturnType<typeof privacyOf>;
+  checkouts: Checkouts;
+  originals: Originals;
+  queue(details: TurnDetails, capturedAt: number): void;
+};
+
+export class LiveConversation {
+  /** As of the last sync: the verdict on each event, the time since the latest, and whether the history is behind them. */
+  verdicts = new Map<HookEvent, Verdict>();
+  quietMs = 0;
+  isLagging = false;
+  readonly #conversation: Conversation;
+  readonly #noted = new WeakSet<HookEvent>();
+  /** While this stays the same, another sync would find the same. */
+  #state = "";
+
+  constructor(conversation: Conversation) {
+    this.#conversation = conversation;
+  }
+
+  async sync(events: readonly HookEvent[], pass: Pass): Promise<void> {
+    const conversation = this.#conversation;
+    const { home, config, spool, now, privacy, originals } = pass;
+    // A time in the future comes from a clock that was set back.
+    const quietMs = events.reduce((least, { at }) => Math.min(least, Math.abs(now - at)), Infinity);
+    this.quietMs = quietMs;
+    const log = readLog(spool, conversation);
+    const fresh = events.filter((event) => !this.#noted.has(event));
+    for (const event of fresh) await this.#note(event, log, pass);
+
+    const history = config.transcripts ? agentNamed(conversation.agent)?.history : undefined;
+    const places = placesOf(home, config, conversation.agent as AgentName);
+    const sources = history?.locate(places, conversation.id, log.transcriptPaths) ?? [];
+    const stamps = sources === "missing" ? sources : sources.map(({ stamp }) => stamp);
+    const state = JSON.stringify([stamps, quietMs < SETTLED_MS, quietMs < LAST_TRY_MS]);
+    if (fresh.length === 0 && state === this.#state) return;
+    this.#state = state;
+
+    const readings = sources === "missing" ? sources : history ? readChanged(history, sources, log, events, now) : [];
+    const synced = syncConversation({ conversation, log, readings, events, privacy, originals, quietMs });
+    const since = Date.parse(config.reading_since?.[hostOf(conversation.agent)] ?? "") || now - quietMs;
+    const live = turnsSince(synced.turns, since);
+    markExcluded(conversation, [...live, ...synced.turns.filter((turn) => turn.events.length > 0)], pass);
+    [this.verdicts, this.isLagging] = [synced.verdicts, synced.isLagging];
+    try {
+      for (const turn of live) await this.#queueDetails(turn, turn === live.at(-1), log, readings, pass);
+      saveCursors(log, readings, synced.turns);
+      originals.save();
+    } finally {
+      const open = new Set(synced.turns.flatMap((turn) => (isSettled(turn) ? [] : turn.logged)));
+      writeLog(spool, conversation, log, open);
+    }
+  }
+
+  /** Git is read as a turn ends, since the next may move the head. */
+  async #note(event: HookEvent, log: Log, { checkouts, now }: Pass): Promise<void> {
+    this.#noted.add(event);
+    const hooks = noteEvent(log, event)?.hooks;
+    if (!hooks || event.kind !== "turn_end" || (hooks.git && hooks.git.at >= event.at)) return;
+    hooks.git = { at: event.at, checkout: await checkouts.of(hooks.roots, hooks.editedFiles, now - event.at) };
+  }
+
+  async #queueDetails(turn: SyncedTurn, isLatest: boolean, log: Log, readings: Readings, pass: Pass): Promise<void> {
+    const { logged, read, verdict } = turn;
+    const { agent } = this.#conversation;
+    // A turn that is only thought to be a hook's waits for that hook's end, which tells.
+    const isUnsure = read !== null && logged.historyId === null;
+    if (turn.isCopy || isUnsure || !turn.isOver || (turn.isLagging && this.quietMs < SETTLED_MS)) return;
+    const problem = turn.isLagging && !read ? problemOf(turn, readings, log, this.quietMs) : null;
+    // The operator should learn of a history that cannot be read, even while its turn is held for that.
+    const isAllowed = verdict === "allowed";
+    if (!isAllowed && !(verdict === "undecided" && problem)) return;
+    const git = logged.hooks?.git;
+    const hasNews = read || problem || (git?.checkout && logged.historyId === null);
+    const sent = digestOf(turn, problem);
+    if (!hasNews || sent === logged.sent) return;
+
+    const endedAgoMs = isLatest || logged.origin === "subagent" ? pass.now - logged.to : Infinity;
+    const files = read?.turn.files_edited ?? [];
+    const checkout = git ? git.checkout : await pass.checkouts.of(rootsOfTurn(turn, log), files, endedAgoMs);
+    const context = { conversation: this.#conversation, log, tools: pass.config.tools };
+    pass.queue({ ...buildDetails(turn, isAllowed ? checkout : null, context), problem }, git?.at ?? pass.now);
+    logged.sent = sent;
+    if (problem) recordProblem(pass.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
+  }
+}
+
+/** A subagent's source is passed over while it stays as it was, unless an event names it. */
+function readChanged(
+  history: History,
+  sources: Source[],
+  log: Log,
+  events: readonly HookEvent[],
+  now: number,
+): Readings {
+  const isNamed = ({ name }: Source): boolean => events.some(({ transcriptPaths }) => transcriptPaths.includes(name));
+  return sources
+    .filter((source) => !source.isSubagent || source.stamp !== log.sources[source.name]?.stamp || isNamed(source))
+    .map((source) => {
+      const saved = log.sources[source.name];
+      const cursor = saved?.version === history.version ? saved.cursor : null;
+      return { source, ...history.read(source, cursor, now), version: history.version };
+    });
+}
+
+/** Only a back-fill sends what ran before the present settings. A subagent goes by the turn that started it. */
+function turnsSince(turns: readonly SyncedTurn[], since: number): SyncedTurn[] {
+  let isParentLive = false;
+  return turns.filter(({ logged: { hooks, from, to, origin } }) => {
+    const isLive = (hooks ? to : from) >= since;
+    if (origin !== "subagent") isParentLive = isLive;
+    return isLive || isParentLive;
+  });
+}
+
+function markExcluded({ agent, id }: Conversation, turns: readonly SyncedTurn[], { privacy }: Pass): void {
+  for (const { logged, verdict } of turns) {
+    if (verdict !== "excluded" && verdict !== "unknown_workspace") continue;
+    privacy.excludedTurns.add(agent, logged.id);
+    if (logged.hooks && tableOf(agent)?.transcriptMatch) privacy.excludedTurns.add(agent, anyIn(id));
+  }
+}
+
+function isSettled({ isOver, isLagging, verdict, read, logged, events }: SyncedTurn): boolean {
+  if (!read && events.length === 0) return true;
+  return isOver && !isLagging && verdict !== "undecided" && logged.historyId !== null;
+}
+
+/** The last turn is always read again, since a stop hook can send it back to work. */
+function saveCursors(log: Log, readings: Readings, synced: readonly SyncedTurn[]): void {
+  const open = new Set(synced.flatMap((turn) => (turn.read && !isSettled(turn) ? turn.read.turn.generation_id : [])));
+  for (const { source, turns, version, problem } of readings === "missing" ? [] : readings) {
+    const resumable = turns.filter(({ cursor }) => cursor !== null);
+    const firstOpen = resumable.find(({ generation_id }) => open.has(generation_id));
+    const cursor = (firstOpen ?? resumable.at(-1))?.cursor ?? null;
+    if (!problem) log.sources[source.name] = { version, stamp: firstOpen ? "" : source.stamp, cursor };
+  }
+}
+
+function problemOf({ logged }: SyncedTurn, readings: Readings, log: Log, quietMs: number): TurnDetails["problem"] {
+  const own = readings === "missing" ? [] : readings.filter(({ source }) => !source.isSubagent);
+  const agent_version = own[0]?.agentVersion?.slice(0, 256) ?? log.agentVersion;
+  const cause = own.find(({ problem }) => problem && problem !== "missing")?.problem;
+  if (cause) return { cause, agent_version };
+  // A turn that was cut short before any answer may never have been written.
+  return quietMs >= LAST_TRY_MS && logged.hooks?.answer.length ? { cause: "missing", agent_version } : null;
+}
+
+/** Leaves out what the record that closes a turn changes. */
+function digestOf({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
+  const { prompts, messages, usage, files_edited, stop_status } = read?.turn ?? {};
+  const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);
+  const told = [prompts?.length, sizes, usage, files_edited?.length, stop_status];
+  return shortDigest(JSON.stringify([logged.id, told, logged.hooks?.git?.checkout, problem]));
+}

@@ -1,0 +1,125 @@
+// May it leave the laptop? This is the one rule, for hooks' events, for details and for a back-fill.
+//
+// A turn that a person began is judged together with those that it led to: its subagents, compactions and notices. A
+// subagent's task quotes its parent, and the parent's answer tells of the subagent's work. So if any of them touched an
+// excluded folder, all stay. A pause holds back the turn that it touched, and those that this led to.
+import { posix } from "node:path";
+import { anyIn, type ExcludedTurns } from "../spool/excluded-turns.ts";
+import type { Pause } from "../system/pauses.ts";
+import type { Exclusions } from "./exclusions.ts";
+import type { Turn } from "./link.ts";
+import { type Conversation, LONGEST_TURN_MS, type LoggedTurn } from "./log.ts";
+
+export type Privacy = {
+  /** Null when none is set. */
+  exclusions: Exclusions | null;
+  excludedTurns: Pick<ExcludedTurns, "has">;
+  pauses: readonly Pause[];
+};
+
+/** The strongest first. */
+const VERDICTS = [
+  "excluded",
+  /** There are exclusions, and nothing tells where it worked. */
+  "unknown_workspace",
+  /** It began during a pause. */
+  "paused",
+  /** There are exclusions, and it may yet edit a file there. */
+  "undecided",
+  /** A pause began while it ran. What its hooks captured outside that may go, and nothing of its history. */
+  "partly_paused",
+  "allowed",
+] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export type Case = Pick<Turn, "logged" | "read"> & {
+  /** Where its events say that it worked. Null stands for an event that names no workspace. */
+  folders: readonly (string | null)[];
+  /** It is over, and all that it edited is known. */
+  isComplete: boolean;
+};
+
+/** `cases` are in the order in which they began. Returns the verdict on each. */
+export function judge(conversation: Conversation, cases: readonly Case[], privacy: Privacy): Verdict[] {
+  const own = new Map(cases.map((each) => [each, judgePlaces(conversation, each, privacy)]));
+  if (privacy.pauses.length === 0 && [...own.values()].every((verdict) => verdict === "allowed"))
+    return [...own.values()];
+
+  const typed = cases.filter(({ logged }) => logged.origin === "user" || logged.origin === "plan");
+  const isTyped = new Set(typed);
+  const parents = new Map(cases.map((each) => [each, isTyped.has(each) ? [] : possibleParents(each, typed)]));
+  for (const [child, itsParents] of parents) {
+    if (own.get(child) === "excluded") for (const parent of itsParents) own.set(parent, "excluded");
+  }
+  const verdicts = new Map<Case, Verdict>();
+  const verdictOf = (each: Case): Verdict => {
+    const known = verdicts.get(each);
+    if (known) return known;
+    const itsParents = parents.get(each) ?? [];
+    const quoted = subagentQuotedBy(each, cases);
+    const verdict = strongest([
+      own.get(each) ?? "excluded",
+      judgeTimes(each.logged, itsParents, privacy.pauses),
+      ...[...itsParents, ...(quoted ? [quoted] : [])].map(verdictOf),
+    ]);
+    verdicts.set(each, verdict);
+    return verdict;
+  };
+  return cases.map(verdictOf);
+}
+
+/** For the folders of a turn, or of an event that belongs to none. Null stands for one that is unknown. */
+export function judgeFolders(
+  folders: readonly (string | null)[],
+  repo: string | null,
+  { exclusions }: Privacy,
+): Verdict {
+  if (folders.some((folder) => folder !== null && exclusions?.covers(folder, repo))) return "excluded";
+  return exclusions && folders.includes(null) ? "unknown_workspace" : "allowed";
+}
+
+function judgePlaces({ agent, id }: Conversation, each: Case, privacy: Privacy): Verdict {
+  const { logged, read } = each;
+  const { excludedTurns, exclusions } = privacy;
+  // Without an id that hooks know, it could be any turn of its conversation that was excluded.
+  const isAnonymous = !logged.hooks && read !== null && !read.turn.hooks_know_id && logged.origin !== "subagent";
+  if (excludedTurns.has(agent, logged.id) || (isAnonymous && excludedTurns.has(agent, anyIn(id)))) return "excluded";
+  if (!exclusions) return "allowed";
+  const { files_edited = [], attachments = [], repo = null, folders = [] } = read?.turn ?? {};
+  const files = [...files_edited, ...attachments.flatMap(({ file_path }) => file_path ?? [])];
+  const unknown = read && folders.length + each.folders.length === 0 ? [null] : [];
+  const verdict = judgeFolders([...folders, ...each.folders, ...files.map(posix.dirname), ...unknown], repo, privacy);
+  return verdict === "allowed" && !each.isComplete ? "undecided" : verdict;
+}
+
+function judgeTimes(logged: LoggedTurn, parents: readonly Case[], pauses: readonly Pause[]): Verdict {
+  const overlaps = (from: number, to: number): boolean => pauses.some((pause) => pause.from <= to && from <= pause.to);
+  // A parent that began during a pause had no hook, so without a history its subagent's hooks are all that shows.
+  const mayLackParent = logged.origin === "subagent" && logged.historyId === null;
+  const from = mayLackParent
+    ? Math.min(logged.from, parents.at(-1)?.logged.to ?? logged.from - LONGEST_TURN_MS)
+    : logged.from;
+  if (overlaps(from, logged.startedBy)) return "paused";
+  return overlaps(logged.from, logged.to) ? "partly_paused" : "allowed";
+}
+
+/** The last typed turn that had begun. Where a start is not known exactly, each turn that this may be. */
+function possibleParents({ logged: { from, startedBy }, read }: Case, typed: readonly Case[]): Case[] {
+  const begun = typed.filter(({ logged }) => logged.from <= startedBy);
+  // Without any time of its own, a subagent's file may well seem older than its parent's.
+  if (begun.length === 0) return read?.turn.started_at === null ? [...typed] : [];
+  const isSurelyEarlier = ({ logged, read }: Case): boolean =>
+    logged.startedBy <= from && (logged.hooks !== null || read?.turn.started_at !== null);
+  return begun.slice(Math.max(0, begun.findLastIndex(isSurelyEarlier)));
+}
+
+/** The notice that a subagent has ended quotes its answer, and can come turns later. A turn without a prompt, such as a compaction, quotes nothing. */
+function subagentQuotedBy({ logged, read }: Case, cases: readonly Case[]): Case | undefined {
+  if (logged.origin !== "system" || read?.turn.prompts.length === 0) return undefined;
+  const ended = cases.filter((each) => each.logged.origin === "subagent" && each.logged.to <= logged.startedBy);
+  return ended.sort((a, b) => a.logged.to - b.logged.to).at(-1);
+}
+
+function strongest(verdicts: readonly Verdict[]): Verdict {
+  return VERDICTS.find((verdict) => verdicts.includes(verdict)) ?? "allowed";
+}

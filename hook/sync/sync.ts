@@ -1,0 +1,123 @@
+// The one sync. Given what a conversation's sources hold, it gives each turn the id that its hooks had, and asks whether
+// it may leave the laptop. Interrupts, compactions, subagents and turns whose hooks never ran need no code of their own:
+// they are all just turns of the history.
+//
+// live.ts runs it from a saved cursor, soon after a hook's event. backfill.ts runs it on every conversation, from its start.
+import type { Reading, Source } from "../agents/history.ts";
+import { ExcludedTurns } from "../spool/excluded-turns.ts";
+import type { Spool } from "../spool/layout.ts";
+import type { Home } from "../system/home.ts";
+import { readPauses } from "../system/pauses.ts";
+import { exclusionsOf } from "./exclusions.ts";
+import { foldersOf, type HookEvent } from "./hook-event.ts";
+import { LAST_TRY_MS, linkTurns, type ReadTurn, SETTLED_MS, type Turn } from "./link.ts";
+import type { Conversation, Log } from "./log.ts";
+import type { Originals } from "./originals.ts";
+import { type Case, judge, judgeFolders, type Privacy, type Verdict } from "./privacy.ts";
+import { timesOf } from "./times.ts";
+
+/** "missing" is a history that was named and is not there. With none at all, hooks are all that is known. */
+export type Readings = readonly (Reading & { source: Source; version: number })[] | "missing";
+
+export type SyncInput = {
+  conversation: Conversation;
+  /** The sync adds to it what the history tells. */
+  log: Log;
+  readings: Readings;
+  /** The conversation's events that are still on the laptop, and the time since the latest. */
+  events: readonly HookEvent[];
+  quietMs: number;
+  originals: Pick<Originals, "claim">;
+  privacy: Privacy;
+};
+
+/** `isCopy` marks a turn that a fork or a duplicate took from another source. */
+export type SyncedTurn = Turn & { verdict: Verdict; isCopy: boolean; events: HookEvent[] };
+
+export type Synced = { turns: SyncedTurn[]; verdicts: Map<HookEvent, Verdict>; isLagging: boolean };
+
+export function syncConversation(input: SyncInput): Synced {
+  const { conversation, log, readings, events, quietMs, originals, privacy } = input;
+  const history = (readings === "missing" ? [] : readings).flatMap(({ turns, source, version }) => {
+    const times = timesOf(turns, source);
+    return turns.flatMap((turn, index): ReadTurn[] =>
+      times[index] ? [{ turn, source, version, time: times[index] }] : [],
+    );
+  });
+  const hasHistory = readings === "missing" || readings.length > 0;
+  const linked = linkTurns(conversation.agent, log, history, events, quietMs);
+  const eventsOf = groupByTurn(events, linked);
+  const turns = linked.map((turn) => ({
+    ...turn,
+    isLagging: hasHistory && turn.isLagging,
+    events: eventsOf.get(turn) ?? [],
+  }));
+  const verdicts = judge(
+    conversation,
+    turns.map((turn) => caseOf(turn, input)),
+    privacy,
+  );
+  const synced = turns.map((turn, index): SyncedTurn => {
+    const { read, logged } = turn;
+    const isRenamed = read !== null && read.turn.contentKeys.length > 0 && !originals.claim(read);
+    // What a hook has named ran in this conversation, whatever it looks like.
+    const isCopy = read?.turn.copied === true || (isRenamed && !logged.hooks);
+    return { ...turn, isCopy, verdict: verdicts[index] ?? "excluded" };
+  });
+
+  const byEvent = new Map(events.map((event) => [event, judgeFolders(namedFolders([event]), null, privacy)]));
+  for (const { events: own, verdict, isLagging } of synced) {
+    // Only its history may show that the turn began during a pause.
+    const isEarly = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
+    for (const event of own) byEvent.set(event, isEarly ? "undecided" : verdict);
+  }
+  const isLagging = synced.some((turn) => turn.isLagging && (turn.events.length > 0 || !turn.logged.hooks));
+  const isEndAwaited = events.some(({ kind }) => kind === "session_end") && hasHistory && history.length === 0;
+  return { turns: synced, verdicts: byEvent, isLagging: isLagging || (isEndAwaited && quietMs < SETTLED_MS) };
+}
+
+/** What keeps turns on this laptop now. A damaged record of pauses counts as one long pause. */
+export function privacyOf(
+  home: Home,
+  spool: Spool,
+  globs: readonly string[],
+): Privacy & { excludedTurns: ExcludedTurns } {
+  const { known, damagedAt } = readPauses(home);
+  return {
+    exclusions: exclusionsOf(globs),
+    excludedTurns: new ExcludedTurns(home, spool),
+    pauses: damagedAt === null ? known : [...known, { from: -Infinity, to: damagedAt }],
+  };
+}
+
+function caseOf(turn: Turn & { events: HookEvent[] }, { log, readings, quietMs }: SyncInput): Case {
+  const { logged, read, events, isOver, isLagging } = turn;
+  const named = namedFolders(events);
+  const hasProblem =
+    readings !== "missing" && readings.some(({ problem }) => problem !== null && problem !== "missing");
+  // A turn before the cursor was judged whole when it was last read.
+  const isBehind = !read && logged.historyId !== null && readings !== "missing" && !hasProblem;
+  const mayHideEdits = (isLagging && quietMs < LAST_TRY_MS) || (hasProblem && !read && events.length > 0);
+  return {
+    ...{ logged, read, isComplete: (isOver || isBehind) && !mayHideEdits },
+    // A history that cannot tell its one workspace is taken to be in that of the conversation's hooks.
+    folders: named.length === 0 && read?.turn.cwd === null ? log.roots : named,
+  };
+}
+
+/** Null stands for an event that names no workspace. */
+function namedFolders(events: readonly HookEvent[]): (string | null)[] {
+  return events.flatMap((event) => (event.roots.length > 0 ? foldersOf(event) : null));
+}
+
+/** An event that names no turn, such as a subagent's end, belongs to the one that was running. */
+function groupByTurn(events: readonly HookEvent[], turns: readonly Turn[]): Map<Turn | undefined, HookEvent[]> {
+  const byId = new Map(turns.map((turn) => [turn.logged.id, turn]));
+  const groups = new Map<Turn | undefined, HookEvent[]>();
+  for (const event of events.filter(({ kind }) => kind !== "session_end")) {
+    const isRunning = ({ logged }: Turn): boolean => logged.origin !== "subagent" && logged.from <= event.at;
+    const turn = event.turnId === null ? turns.findLast(isRunning) : byId.get(event.turnId);
+    if (!groups.get(turn)?.push(event)) groups.set(turn, [event]);
+  }
+  return groups;
+}
