@@ -3,6 +3,7 @@ import type { Attachment, StopStatus, ToolCall } from "../../../schema/event.ts"
 import type { TranscriptMessage, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import type { HistoryTurn } from "../history.ts";
+import type { Edit } from "./edits.ts";
 
 type Identity = "agent" | "generation_id" | "conversation_id" | "origin";
 type Provenance = "agent_version" | "hooks_know_id" | "copied" | "planned_in" | "cursor" | "contentKeys";
@@ -20,7 +21,7 @@ type Iteration = {
   endedAt: number | null;
 };
 
-type Tool = { call: ToolCall; startedAt: number | null; paths: readonly string[]; hasEnded: boolean };
+type Tool = { call: ToolCall; startedAt: number | null; edits: readonly Edit[]; hasEnded: boolean };
 
 /** What one turn may hold of prompts, and of messages. It is ten times what the server keeps of either. */
 const TEXT_CHARACTERS = 8_000_000;
@@ -122,15 +123,15 @@ export class TurnBuilder {
     this.#current.calls.set(callId ?? Symbol(), known ? combine(known, usage, Math.max) : usage);
   }
 
-  /** `paths` are the files that the call edits if it succeeds. */
-  startTool(id: string | null, name: string | null, paths: readonly string[] = []): void {
+  /** `edits` count only if the call succeeds. */
+  startTool(id: string | null, name: string | null, edits: readonly Edit[] = []): void {
     if (this.#tools.has(id)) return;
     this.#work();
     this.#current.answer = null;
     this.#tools.set(id ?? Symbol(), {
       call: { name, duration_ms: null, failed: false },
       startedAt: this.#now,
-      paths,
+      edits,
       hasEnded: false,
     });
   }
@@ -143,19 +144,20 @@ export class TurnBuilder {
     return this.#tools.get(id)?.hasEnded === false;
   }
 
-  /** Only the first end of a call counts. */
-  endTool(id: string | null, failed: boolean, paths?: readonly string[]): void {
+  /** Only the first end of a call counts. `edits` take the place of those that it started with. */
+  endTool(id: string | null, failed: boolean, edits?: readonly Edit[]): void {
     const tool = this.#tools.get(id);
     if (!tool || tool.hasEnded) return;
     tool.hasEnded = true;
     tool.call.failed = failed;
     if (this.#now !== null && tool.startedAt !== null) tool.call.duration_ms = this.#now - tool.startedAt;
-    if (!failed) this.edit(paths ?? tool.paths);
+    if (!failed) this.edit(edits ?? tool.edits);
   }
 
-  edit(paths: readonly string[]): void {
-    for (const path of paths) {
-      const absolute = this.#absolute(path);
+  /** Edits that are known to have been made. */
+  edit(edits: readonly Edit[]): void {
+    for (const edit of edits) {
+      const absolute = this.#absolute(typeof edit === "string" ? edit : edit.path);
       if (absolute) this.#current.files.add(absolute);
     }
   }
