@@ -1,15 +1,12 @@
 // A turn as an agent's transcript tells it. It never holds file contents, tool input or output, or thoughts.
 import type { AgentName } from "./agents/index.ts";
-import type { Attachment, StopStatus, ToolCall, Usage } from "./event.ts";
+import type { Attachment, StopStatus, ToolCall } from "./event.ts";
+import type { ModelUsage, TranscriptUsage } from "./model-usage.ts";
+
+export type { TranscriptUsage };
 
 /** Who gave the prompt. A `plan` is the agent's own, which the person approved. */
 export type Origin = "user" | "subagent" | "system" | "plan";
-
-/** `input_tokens` includes both cache figures, and `output_tokens` includes reasoning. Null is unknown. */
-export type TranscriptUsage = Usage & {
-  /** The part of `cache_write_tokens` that was kept for an hour, which costs more. */
-  cache_write_1h_tokens: number | null;
-};
 
 export type TranscriptMessage = {
   text: string;
@@ -20,7 +17,12 @@ export type TranscriptMessage = {
 };
 
 /** The work up to one stop. A turn has several when a stop hook sends the agent back to work. */
-export type TranscriptIteration = { usage: TranscriptUsage | null; files_edited: string[]; ended_at: string | null };
+export type TranscriptIteration = {
+  usage: TranscriptUsage | null;
+  usage_by_model: ModelUsage[];
+  files_edited: string[];
+  ended_at: string | null;
+};
 
 export type TranscriptTurn = {
   agent: AgentName;
@@ -48,6 +50,8 @@ export type TranscriptTurn = {
   model: string | null;
   /** Every model call of the turn, once. A subagent's calls are on its own turn. */
   usage: TranscriptUsage | null;
+  /** The same tokens, by what their price depends on. */
+  usage_by_model: ModelUsage[];
   /** The agent recorded no count, and `usage` holds only the size of the context that it sent. */
   usage_estimated: boolean;
   /** Absolute paths, sorted. */

@@ -59,7 +59,12 @@ export type Reading = {
   agentVersion: string | null;
   /** What was passed over, as in `LeftOut`. */
   omissions: string[];
+  /** For an agent that records its cost for the conversation, and not for each call. The oldest is first. */
+  costs?: RunningCost[];
 };
+
+/** The agent's own figure for all that a conversation and its subagents had used of one model, at a time. */
+export type RunningCost = { at: number; model: string; dollars: number; tokens: number };
 
 /** A source that nobody has written for this long has no turn in progress. */
 export const IDLE_MS = 60 * 60_000;

@@ -68,6 +68,7 @@ function fitTurn(turn: TranscriptTurn): TranscriptTurn {
     messages,
     messages_dropped: turn.messages_dropped || messages.length < turn.messages.length,
     iterations,
+    usage_by_model: leading(turn.usage_by_model, LIST_BYTES / 4),
     attachments: leading(turn.attachments, LIST_BYTES),
     files_edited: leading(turn.files_edited, LIST_BYTES),
     tool_calls: leading(turn.tool_calls, LIST_BYTES),

@@ -7,7 +7,15 @@ import { dirname, sep } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
 import { errorCode, followLinks } from "../../system/disk/files.ts";
-import { type History, type HistoryTurn, IDLE_MS, type Listing, type Reading, type Source } from "../history.ts";
+import {
+  type History,
+  type HistoryTurn,
+  IDLE_MS,
+  type Listing,
+  type Reading,
+  type RunningCost,
+  type Source,
+} from "../history.ts";
 import { type OpenFile, withOpenFile } from "./open-file.ts";
 import { documentRecords, lineRecords, type Skim } from "./records.ts";
 import { checkPath, rootsOf, type TranscriptFile, type TranscriptFiles, walk } from "./transcript-files.ts";
@@ -24,6 +32,7 @@ export type Scan<Memory> = {
   /** Records of an unknown shape, and model calls that fit in no turn. */
   unusedRecords: number;
   omissions: Set<string>;
+  costs: RunningCost[];
 };
 
 export type Reader = {
@@ -130,6 +139,7 @@ function scanFile<Memory extends object>(
   let { offset } = start;
   const scan: Scan<Memory> = {
     ...{ source, memory: { ...start.memory }, turns: [], agentVersion: null, unusedRecords: 0, omissions: new Set() },
+    costs: [],
     mark: () => ({ offset, memory: { ...scan.memory } }),
   };
   const reader = format.reader(scan);
@@ -150,9 +160,9 @@ function scanFile<Memory extends object>(
     const cursor = isDocument ? null : (turn.cursor as FileCursor<Memory> | null);
     turn.cursor = cursor && { ...cursor, before: digestBefore(file, cursor.offset) };
   }
-  const { turns, agentVersion, unusedRecords, omissions } = scan;
+  const { turns, agentVersion, unusedRecords, omissions, costs } = scan;
   const problem = turns.length === 0 && unusedRecords > 0 ? "not_understood" : null;
-  return { turns, problem, agentVersion, omissions: problem ? [] : [...omissions] };
+  return { turns, problem, agentVersion, omissions: problem ? [] : [...omissions], costs };
 }
 
 function digestBefore(file: OpenFile, offset: number): string {

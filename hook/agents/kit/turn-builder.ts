@@ -1,9 +1,18 @@
 import { posix } from "node:path";
 import type { Attachment, StopStatus, ToolCall } from "../../../schema/event.ts";
-import type { TranscriptMessage, TranscriptUsage } from "../../../schema/transcript-turn.ts";
+import {
+  combineUsage,
+  contextStepOf,
+  joinAlike,
+  type ModelUsage,
+  sumUsage,
+  type TranscriptUsage,
+} from "../../../schema/model-usage.ts";
+import type { TranscriptMessage } from "../../../schema/transcript-turn.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import type { HistoryTurn } from "../history.ts";
 import type { Edit } from "./edits.ts";
+import { asDollars } from "./values.ts";
 
 type Identity = "agent" | "generation_id" | "conversation_id" | "origin";
 type Provenance = "agent_version" | "hooks_know_id" | "copied" | "planned_in" | "cursor" | "contentKeys";
@@ -11,9 +20,24 @@ type Details = "model" | "usage_estimated" | "cwd" | "branch" | "repo";
 /** The fields that a reader sets itself. */
 export type TurnFacts = Pick<HistoryTurn, Identity> & Partial<Pick<HistoryTurn, Provenance | Details>>;
 
+/** What a model call's price depends on, as far as the agent records it. */
+export type CallFacts = {
+  /** By default the turn's `model`, as it is when the call is told. */
+  model?: string | null;
+  provider?: string | null;
+  /** The speed or the service tier, in the agent's own word. */
+  tier?: string | null;
+  /** The agent's own figure for this call. Agents write 0 for a model that they have no price for, so 0 is unknown. */
+  costUsd?: unknown;
+  /** The counts are those of several calls, so they do not tell the size of any. */
+  isSum?: boolean;
+};
+
+type Call = CallFacts & { usage: TranscriptUsage };
+
 type Iteration = {
   /** By the call's id, since agents record one call several times. */
-  calls: Map<unknown, TranscriptUsage>;
+  calls: Map<unknown, Call>;
   files: Set<string>;
   /** The last message, unless a tool call came after it. */
   answer: TranscriptMessage | null;
@@ -26,13 +50,7 @@ type Tool = { call: ToolCall; startedAt: number | null; edits: readonly Edit[]; 
 /** What one turn may hold of prompts, and of messages. It is ten times what the server keeps of either. */
 const TEXT_CHARACTERS = 8_000_000;
 const PATH_CHARACTERS = 4096;
-const COUNTERS = [
-  "input_tokens",
-  "output_tokens",
-  "cache_read_tokens",
-  "cache_write_tokens",
-  "cache_write_1h_tokens",
-] as const;
+const PLAIN_TIERS = ["standard", "default", "auto"];
 
 /** Gathers one turn. A reader tells it what happened, in order, and only what it is told can leave the reader. */
 export class TurnBuilder {
@@ -114,13 +132,17 @@ export class TurnBuilder {
     this.#current.answer = null;
   }
 
-  /** Counts a model call. Of several records with one id, the highest figures count. */
-  spend(callId: string | null, usage: TranscriptUsage): void {
+  /** Counts a model call. Of several records with one id, the highest counts and the last facts count. */
+  spend(callId: string | null, usage: TranscriptUsage, facts: CallFacts = {}): void {
     this.#current.hasWork = true;
     // No call is free, so counts that could not be read stay unknown.
     if (!usage.input_tokens && !usage.output_tokens) return;
     const known = this.#current.calls.get(callId);
-    this.#current.calls.set(callId ?? Symbol(), known ? combine(known, usage, Math.max) : usage);
+    this.#current.calls.set(callId ?? Symbol(), {
+      ...facts,
+      model: facts.model ?? this.facts.model,
+      usage: known ? combineUsage(known.usage, usage, Math.max) : usage,
+    });
   }
 
   /** `edits` count only if the call succeeds. */
@@ -184,14 +206,19 @@ export class TurnBuilder {
     const status = this.#status ?? (isOver && answer ? "completed" : null);
     if (answer) answer.ends_stop = status === "completed";
     this.#current.endedAt = this.#now;
+    const { facts } = this;
     const iterations = this.#iterations
       .filter(({ hasWork }) => hasWork)
-      .map(({ calls, files, endedAt }) => ({
-        usage: total(calls.values()),
-        files_edited: [...files].sort(),
-        ended_at: iso(endedAt),
-      }));
-    const { facts } = this;
+      .map(({ calls, files, endedAt }) => {
+        const usage_by_model = byModel(calls.values(), facts.model ?? null);
+        return {
+          usage: sumUsage(usage_by_model),
+          usage_by_model,
+          files_edited: [...files].sort(),
+          ended_at: iso(endedAt),
+        };
+      });
+    const usage_by_model = joinAlike(iterations.flatMap((iteration) => iteration.usage_by_model));
     return {
       agent: facts.agent,
       agent_version: facts.agent_version ?? null,
@@ -207,7 +234,8 @@ export class TurnBuilder {
       messages_dropped: this.#hasDroppedMessages,
       iterations,
       model: facts.model ?? null,
-      usage: total(iterations.flatMap(({ usage }) => usage ?? [])),
+      usage: sumUsage(usage_by_model),
+      usage_by_model,
       usage_estimated: facts.usage_estimated ?? false,
       files_edited: [...new Set(this.#iterations.flatMap(({ files }) => [...files]))].sort(),
       tool_calls: Array.from(this.#tools.values(), ({ call }) => call),
@@ -246,16 +274,17 @@ function newIteration(): Iteration {
   return { calls: new Map(), files: new Set(), answer: null, hasWork: false, endedAt: null };
 }
 
-function total(usages: Iterable<TranscriptUsage>): TranscriptUsage | null {
-  let sum: TranscriptUsage | null = null;
-  for (const usage of usages) sum = sum ? combine(sum, usage, (a, b) => a + b) : usage;
-  return sum;
-}
-
-function combine(a: TranscriptUsage, b: TranscriptUsage, join: (a: number, b: number) => number): TranscriptUsage {
-  const joined = { ...a };
-  for (const name of COUNTERS) joined[name] = b[name] === null ? a[name] : join(a[name] ?? 0, b[name]);
-  return joined;
+function byModel(calls: Iterable<Call>, turnsModel: string | null): ModelUsage[] {
+  return joinAlike(
+    Array.from(calls, ({ usage, model, provider = null, tier, costUsd, isSum }) => ({
+      ...usage,
+      model: model ?? turnsModel,
+      provider,
+      tier: tier && !PLAIN_TIERS.includes(tier) ? tier : null,
+      context_over: isSum ? 0 : contextStepOf(usage.input_tokens),
+      agent_cost_usd: asDollars(costUsd),
+    })),
+  );
 }
 
 function iso(time: number | null): string | null {

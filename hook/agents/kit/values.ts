@@ -26,6 +26,10 @@ export function asCount(value: unknown): number {
   return typeof value === "number" && value > 0 && value < 1e12 ? Math.floor(value) : 0;
 }
 
+export function asDollars(value: unknown): number | null {
+  return typeof value === "number" && value > 0 && value < 1e6 ? value : null;
+}
+
 /** Milliseconds, from an ISO time. */
 export function asTime(value: unknown): number | null {
   return (typeof value === "string" && Date.parse(value)) || null;
