@@ -6,7 +6,7 @@ import { plainName } from "./fields.ts";
 
 export function readExtra(payload: JsonObject, agent: AgentTable): JsonObject {
   const aliases = [...Object.values(agent.aliases).flat(), ...(agent.generationParts ?? [])];
-  const placed = [...aliases, ...USAGE_COUNTERS, "attachments"];
+  const placed = [...aliases, ...(agent.laptopFields ?? []), ...USAGE_COUNTERS, "attachments"];
   const placedNames = new Set(placed.map((alias) => plainName(alias.split(".")[0] ?? alias)));
   return withoutAgentFiles(Object.entries(payload).filter(([name]) => !placedNames.has(plainName(name))));
 }

@@ -1,6 +1,7 @@
 // All that the laptop knows about one agent is in its folder here, behind this interface. `kit/` has what several share.
 import type { AgentName } from "../../schema/agents/index.ts";
 import type { JsonObject } from "../../schema/decode.ts";
+import type { Home } from "../system/home.ts";
 import type { History } from "./history.ts";
 import type { LoopAdapter } from "./loop-adapter.ts";
 
@@ -19,9 +20,12 @@ export type Agent = {
 export type AgentFolder = {
   /** Within the user's home. */
   path: string;
-  /** A variable that moves the folder, or one that the agent takes for the home. */
+  /** A variable that moves the folder, one that moves the folder above it, or one that the agent takes for the home. */
   variable?: string;
+  parentVariable?: string;
   homeVariable?: string;
+  /** Set when `Capture.file` lies one folder further down, as in `plugins/turnlog.js`. */
+  hasHooksInSubfolder?: true;
 };
 
 /** How the agent comes to run turnlog's hook. It works on the text of one file, which `install` reads and writes. */
@@ -30,7 +34,12 @@ export type Capture = {
   file: string;
   events: Record<string, HookedEvent>;
   /** `created` is what earlier installs had to add around turnlog's own part. Throws if the text cannot be used. */
-  install(text: string | null, commands: Commands, created: readonly string[]): { text: string; created: string[] };
+  install(
+    text: string | null,
+    commands: Commands,
+    created: readonly string[],
+    home: Home,
+  ): { text: string; created: string[] };
   /** `created` is null if its record was lost. */
   uninstall(text: string, created: readonly string[] | null): { text: string; isEmpty: boolean };
   check(file: CaptureFile, commands: Commands): CaptureCheck;
@@ -78,8 +87,10 @@ export type CaptureCheck = {
 
 /** Where an agent lists its MCP servers, and what it calls the parts of one that speaks HTTP. */
 export type McpTable = {
-  /** Within the agent's folder. A JSON file has them at `mcpServers`, and a TOML file at `mcp_servers`. */
+  /** Within the agent's folder. */
   file: string;
+  /** The member of a JSON file that holds them, if it is not `mcpServers`. A TOML file has them at `mcp_servers`. */
+  listKey?: string;
   /** Set when the file lies in the home folder instead, unless a variable has moved the agent's folder. */
   isInHome?: true;
   urlKey: string;

@@ -10,13 +10,15 @@ export type History = {
   version: number;
   /** Every source, the oldest first. */
   list(places: Places): Listing;
+  /** For an agent that keeps its history outside its own folder: where. */
+  folders?(places: Places): string[];
   /** One conversation's sources, given the paths that its events named. "missing" is a named one that may yet appear. */
   locate(places: Places, conversationId: string, paths: readonly string[]): Source[] | "missing";
   /** From the cursor of one of its turns, or from the start if there is none or the source has been rewritten. */
   read(source: Source, cursor: Cursor | null, now: number): Reading;
 };
 
-/** Whose history it is. `registered` are the agent's folders in which turnlog's hooks were set up. */
+/** Whose history it is. `registered` are the folders of the files in which turnlog's hooks were set up. */
 export type Places = { home: string; env: NodeJS.ProcessEnv; registered: readonly string[] };
 
 export type Source = {

@@ -17,6 +17,8 @@ export type LoopAdapter = {
   folders: (named: string[], env: NodeJS.ProcessEnv) => string[];
   /** For an agent whose hooks do not tell its tokens, or every end of a turn. */
   records?: RecordsTable;
+  /** What `turnlog loop` says of the agent as it sets a rule, or only the one that is named. */
+  caveat?: { text: string; rule?: "until" | "review" | "learn" };
 };
 
 /** Only `files` are opened. A line is parsed and read only if it holds one of the clues. */
@@ -84,6 +86,8 @@ export type Answer = {
   isFollowUp: boolean;
   transcript: Transcript | null;
   prompt?: Pick<Prompt, "text" | "roots">;
+  /** Spent since the stop before, where the agent's hook tells it. */
+  tokens?: number;
 };
 
 /** A turn begins, but whether a person or a stop hook asked for it shows only in its answer. */

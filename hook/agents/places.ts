@@ -1,6 +1,6 @@
 // Where an agent keeps its files, for one user.
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { AgentName } from "../../schema/agents/index.ts";
 import type { Config } from "../system/config.ts";
 import type { Home } from "../system/home.ts";
@@ -18,14 +18,21 @@ export function placesOf(home: Home, config: Config | null, agent: AgentName): P
 }
 
 /** Where one of the agent's variables has put its folder, if any has. */
-export function movedFolder({ path, variable = "", homeVariable = "" }: AgentFolder, { env }: Places): string | null {
-  const [folder, home] = [env[variable], env[homeVariable]];
-  return folder ? resolve(folder) : home ? resolve(home, path) : null;
+export function movedFolder(folder: AgentFolder, { env }: Places): string | null {
+  const { path, variable = "", parentVariable = "", homeVariable = "" } = folder;
+  const [own, parent, home] = [env[variable], env[parentVariable], env[homeVariable]];
+  return own ? resolve(own) : parent ? resolve(parent, basename(path)) : home ? resolve(home, path) : null;
+}
+
+/** The agent's folder, given the one that holds its hooks' file. */
+export function folderOfHooks({ hasHooksInSubfolder }: AgentFolder, hooksFolder: string): string {
+  return hasHooksInSubfolder ? dirname(hooksFolder) : hooksFolder;
 }
 
 /** Every folder that the agent may have used. */
 export function foldersOf(folder: AgentFolder, places: Places): string[] {
-  return [movedFolder(folder, places) ?? [], join(places.home, folder.path), places.registered].flat();
+  const registered = places.registered.map((hooksFolder) => folderOfHooks(folder, hooksFolder));
+  return [movedFolder(folder, places) ?? [], join(places.home, folder.path), registered].flat();
 }
 
 /** The platform's folder for the data of desktop applications. */

@@ -76,7 +76,7 @@ function takeAnswer(
   taskAfter: number,
 ): { thread: Thread; events: LoopEvent[] } {
   const { start, last_stop: last } = thread;
-  const { text, status, transcript, prompt } = answer;
+  const { text, status, transcript, prompt, tokens } = answer;
   const asked = prompt ? shortDigest(prompt.text) : null;
   const said =
     last && asked !== null && asked === last.prompt && tailOf(text, last.length) === last.tail ? last.length : null;
@@ -94,7 +94,7 @@ function takeAnswer(
   }
   if (status === "completed")
     events.push({ ...place, kind: "response", text: text.slice(isFollowUp ? (said ?? 0) : 0) });
-  events.push({ ...place, kind: "stop", status, loopCount, transcript });
+  events.push({ ...place, kind: "stop", status, loopCount, transcript, tokens });
   const ending = { length: text.length, tail: tailOf(text, text.length) };
   const last_stop = { turn_id: answer.turnId, loop_count: loopCount, prompt: asked, ...ending };
   return { thread: { ...thread, serial: thread.serial + 1, has_edits: false, start: null, last_stop }, events };

@@ -59,7 +59,8 @@ export function syncConversation(input: SyncInput): Synced {
   );
   const synced = turns.map((turn, index): SyncedTurn => {
     const { read, logged } = turn;
-    const isRenamed = read !== null && read.turn.contentKeys.length > 0 && !originals.claim(read);
+    // A known copy must not claim a turn whose original has yet to be read.
+    const isRenamed = read !== null && !read.turn.copied && read.turn.contentKeys.length > 0 && !originals.claim(read);
     // What a hook has named ran in this conversation, whatever it looks like.
     const isCopy = read?.turn.copied === true || (isRenamed && !logged.hooks);
     return { ...turn, isCopy, verdict: verdicts[index] ?? "excluded" };

@@ -18,6 +18,8 @@ export type AgentTable<Name extends string = string> = {
   /** Each field's aliases, in order. */
   aliases: Record<"event" | "generation" | "conversation" | "prompt" | "response" | "workspace", readonly string[]> &
     Partial<Record<"model" | "version" | "user", readonly string[]>>;
+  /** Fields that only the laptop has a use for. They are not kept in `extra`. */
+  laptopFields?: readonly string[];
   events: Record<string, readonly Role[]>;
   /** Events that end a subagent or a session. One that is not in `events` only tells the laptop to read a transcript. */
   ends?: Record<string, "subagent" | "session">;

@@ -49,7 +49,7 @@ function checkSettings(home: Home, agent: Agent, config: Config, path: string): 
     const { lacking, obstacle, missingTrust, risks } = agent.capture.check(file, commands);
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
-    const isAsInstalled = agent.capture.install(file.text, commands, []).text === file.text;
+    const isAsInstalled = agent.capture.install(file.text, commands, [], home).text === file.text;
     const notes = isAsInstalled ? risks : [...risks, `turnlog's entries were edited. ${REINSTALL}`];
     return [
       ok(`hooks are registered in ${path}`),

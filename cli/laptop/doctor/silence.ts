@@ -20,7 +20,8 @@ export function checkSilence(home: Home, agent: Agent, config: Config): Finding[
   const { name, title, history, capture, folder } = agent;
   const since = readAccountedUntil(spoolFor(home, config.url), name);
   if (since === null || !config.transcripts || !history) return [];
-  const { sources, leftOut } = history.list(placesOf(home, config, name));
+  const places = placesOf(home, config, name);
+  const { sources, leftOut } = history.list(places);
   const [first] = leftOut;
   const others =
     leftOut.length > 1 ? ` So are ${leftOut.length - 1} more, which "turnlog backfill --dry-run" lists.` : "";
@@ -28,7 +29,7 @@ export function checkSilence(home: Home, agent: Agent, config: Config): Finding[
     ? [note(`${title}: ${oneLine(first.path, 1000)} ${first.cause}, and is left out.${others}`)]
     : [];
   // An application that builds on the agent keeps a history elsewhere, and runs none of the user's hooks.
-  const ownFolders = foldersOf(folder, placesOf(home, config, name)).map(followLinks);
+  const ownFolders = (history.folders?.(places) ?? foldersOf(folder, places)).map(followLinks);
   const missed = sources
     .filter((source) => source.modifiedAt > since && ownFolders.some((own) => source.name.startsWith(own)))
     .sort((a, b) => b.modifiedAt - a.modifiedAt)

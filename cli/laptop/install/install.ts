@@ -151,7 +151,7 @@ function plan(
   const created = registrationAt(config, agent, path)?.created_members ?? [];
   return {
     file,
-    ...agent.capture.install(file.isBlank ? null : file.text, hookCommandsFor(home, agent, config), created),
+    ...agent.capture.install(file.isBlank ? null : file.text, hookCommandsFor(home, agent, config), created, home),
   };
 }
 

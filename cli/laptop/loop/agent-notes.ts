@@ -9,7 +9,8 @@ import { hookCommandsFor } from "../install/entries.ts";
 import { readSettings } from "../install/settings-file.ts";
 
 /** Which agents the rule holds for, and what would get in its way. Throws if it could hold for none. */
-export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[] {
+export function notesOnAgents(home: Home, rules: RuleSet["rules"]): string[] {
+  const { until } = rules;
   const config = requireConfig(home);
   const titles = (agents: Agent[]): string => agents.map(({ title }) => title).join(", ");
   const able = AGENTS.filter(({ loops }) => loops);
@@ -29,6 +30,7 @@ export function notesOnAgents(home: Home, { until }: RuleSet["rules"]): string[]
     unable.length > 0 && `${titles(unable)} takes no follow-up from a hook.`,
     unmetered.length > 0 &&
       `Transcripts are not read, so a loop on ${titles(unmetered)} cannot count its tokens, and ends after two turns. Run "turnlog install --transcripts".`,
+    ...driven.map(({ loops: { caveat } = {} }) => caveat && (!caveat.rule || caveat.rule in rules) && caveat.text),
     ...warnings,
   ].filter((note) => typeof note === "string");
 }

@@ -2,16 +2,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { parse, stringify, TomlError } from "smol-toml";
+import type { McpTable } from "../../../hook/agents/agent.ts";
 import { find } from "../../../hook/agents/kit/hook-entries.ts";
 import { append, remove, replace } from "../../../hook/agents/kit/json-edit.ts";
 import { asObject } from "../../../hook/agents/kit/values.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 
 const NAME = "turnlog";
-const JSON_LIST = "mcpServers";
 const TOML_LIST = "mcp_servers";
 
 export type EntryFormat = {
+  listKey: string;
   /** The text of a file that holds nothing. */
   blank: string;
   read: (text: string) => JsonObject | null;
@@ -19,23 +20,24 @@ export type EntryFormat = {
   write: (text: string, entry: JsonObject | null) => string;
 };
 
-const json: EntryFormat = {
+const json = (listKey: string): EntryFormat => ({
+  listKey,
   blank: "{}\n",
   read(text) {
-    const node = find(text, [JSON_LIST, NAME]);
+    const node = find(text, [listKey, NAME]);
     return node ? asObject(getNodeValue(node)) : null;
   },
   write(text, entry) {
-    const list = find(text, [JSON_LIST]);
-    if (!list) return entry ? append(text, find(text, []) as Node, JSON_LIST, { [NAME]: entry }) : text;
-    if (list.type !== "object") throw new Error(`its "${JSON_LIST}" is not an object`);
-    const own = find(text, [JSON_LIST, NAME]);
+    const list = find(text, [listKey]);
+    if (!list) return entry ? append(text, find(text, []) as Node, listKey, { [NAME]: entry }) : text;
+    if (list.type !== "object") throw new Error(`its "${listKey}" is not an object`);
+    const own = find(text, [listKey, NAME]);
     if (entry) return own ? replace(text, own, entry) : append(text, list, NAME, entry);
     const rest = own ? remove(text, own.parent as Node) : text;
-    const left = find(rest, [JSON_LIST]) as Node;
+    const left = find(rest, [listKey]) as Node;
     return left.length === "{}".length ? remove(rest, left.parent as Node) : rest;
   },
-};
+});
 
 /** One of the entry's tables: its header, the blank line above that, and each line up to its last key. */
 const TOML_TABLE =
@@ -43,6 +45,7 @@ const TOML_TABLE =
 
 /** No library edits TOML in place. So the entry's tables are cut out as text, and parsing proves that nothing else changed. */
 const toml: EntryFormat = {
+  listKey: TOML_LIST,
   blank: "",
   read(text) {
     const entry = asObject(parseToml(text)[TOML_LIST])[NAME];
@@ -63,8 +66,8 @@ const toml: EntryFormat = {
   },
 };
 
-export function formatOf(path: string): EntryFormat {
-  return path.endsWith(".toml") ? toml : json;
+export function formatOf({ file, listKey = "mcpServers" }: McpTable): EntryFormat {
+  return file.endsWith(".toml") ? toml : json(listKey);
 }
 
 function allButEntry(text: string): JsonObject {

@@ -1,10 +1,11 @@
 // The files in which the agents list their MCP servers, and the reading token in them.
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import type { Agent } from "../../../hook/agents/agent.ts";
+import type { Agent, McpTable } from "../../../hook/agents/agent.ts";
 import { AGENTS } from "../../../hook/agents/index.ts";
 import { readAgentConfig } from "../../../hook/agents/kit/read-config.ts";
 import { asObject } from "../../../hook/agents/kit/values.ts";
+import { folderOfHooks } from "../../../hook/agents/places.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { followLinks, readIfPossible, removeFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
@@ -30,7 +31,7 @@ export function mcpFiles(home: Home, agents: readonly Agent[] = AGENTS): McpFile
   const config = readConfigIfSound(home);
   return agents.flatMap((agent) =>
     settingsPaths(home, agent, config).map((settings) => {
-      const folder = dirname(settings);
+      const folder = folderOfHooks(agent.folder, dirname(settings));
       const isMoved = folder !== join(home.user, agent.folder.path) || folder === movedFolderOf(home, agent);
       return { agent, path: join(agent.mcp.isInHome && !isMoved ? home.user : folder, agent.mcp.file) };
     }),
@@ -56,19 +57,18 @@ export function inEach(files: readonly McpFile[], step: (file: McpFile) => void)
 
 /** The token that the file's entry gives to the server at `url`. */
 export function tokenIn({ agent: { mcp }, path }: McpFile, url: string): string | undefined {
-  const { mcpServers, mcp_servers } = readAgentConfig(path);
-  const entry = asObject(asObject(mcpServers ?? mcp_servers).turnlog);
+  const entry = asObject(asObject(readAgentConfig(path)[formatOf(mcp).listKey]).turnlog);
   const header = asObject(entry[mcp.headersKey]).Authorization;
   return entry[mcp.urlKey] === `${url}/mcp` ? /^Bearer ([!-~]+)$/.exec(String(header))?.[1] : undefined;
 }
 
 /** What the user has added to the entry stays, such as a list of the tools that need no approval. */
 export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token }: Connection): void {
-  const { file, entry } = open(path);
+  const { file, entry } = open(mcp, path);
   const kept = Object.entries(entry ?? {}).filter(([key]) => !OTHER_WAYS_IN.includes(key));
   // Other headers, such as a proxy's secret, are for the server that they were written for.
   const headers = entry?.[mcp.urlKey] === `${url}/mcp` ? asObject(entry[mcp.headersKey]) : {};
-  const text = formatOf(path).write(file.text, {
+  const text = formatOf(mcp).write(file.text, {
     ...mcp.required,
     ...Object.fromEntries(kept),
     [mcp.urlKey]: `${url}/mcp`,
@@ -82,20 +82,20 @@ export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token 
 }
 
 /** Returns whether there was one. A file that is left empty goes too. */
-export function removeEntry({ agent, path }: McpFile): boolean {
+export function removeEntry({ agent: { mcp, title }, path }: McpFile): boolean {
   if (!readIfPossible(path)?.includes("turnlog")) return false;
-  const { file, entry } = open(path);
+  const { file, entry } = open(mcp, path);
   if (!entry) return false;
-  const { blank, write } = formatOf(path);
+  const { blank, write } = formatOf(mcp);
   const text = write(file.text, null);
   if (text.trim() === blank.trim() && !fs.lstatSync(path).isSymbolicLink()) removeFile(path);
   else writeSettings(file, text);
-  console.log(`Removed turnlog from the MCP servers of ${agent.title}, in ${path}`);
+  console.log(`Removed turnlog from the MCP servers of ${title}, in ${path}`);
   return true;
 }
 
-function open(path: string): { file: SettingsFile; entry: JsonObject | null } {
-  const { blank, read } = formatOf(path);
+function open(mcp: McpTable, path: string): { file: SettingsFile; entry: JsonObject | null } {
+  const { blank, read } = formatOf(mcp);
   const file = readSettings(path, blank);
   return { file, entry: read(file.text) };
 }
