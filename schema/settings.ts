@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Problem } from "./problem.ts";
+import { parsePattern } from "./redact/rule.ts";
 
 export const FREE_PLAN_STORE_MB = 5000;
 const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high"] as const;
@@ -20,7 +21,7 @@ const httpUrl = z
 const patterns = z.unknown().transform((value, context): RegExp[] => {
   try {
     const sources = z.array(z.string().min(1)).parse(typeof value === "string" ? JSON.parse(value) : value);
-    return sources.map((source) => new RegExp(source.replace(/^\(\?i\)/, ""), source.startsWith("(?i)") ? "gi" : "g"));
+    return sources.map(parsePattern);
   } catch {
     context.addIssue('must be a JSON array of valid regular expressions, such as ["ACME-[0-9]{6}"]');
     return z.NEVER;

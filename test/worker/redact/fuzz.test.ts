@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { decode } from "../../../schema/decode.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { BUILT_IN_RULES } from "../../../schema/redact/built-in-rules.ts";
 import { readSettings } from "../../../schema/settings.ts";
-import { BUILT_IN_RULES } from "../../../worker/core/redact/built-in-rules.ts";
 import { Redactor } from "../../../worker/core/redact/redactor.ts";
 import { seededRandom } from "../../support/random.ts";
 import { random } from "./made-up.ts";

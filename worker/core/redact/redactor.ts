@@ -1,11 +1,11 @@
 import { isJsonObject, type JsonObject } from "../../../schema/decode.ts";
+import { BUILT_IN_RULES } from "../../../schema/redact/built-in-rules.ts";
+import { patternRule, type Rule, type Span } from "../../../schema/redact/rule.ts";
+import { kindOf } from "../../../schema/redact/secret-names.ts";
+import { isSecretValue, JUDGED_CHARACTERS } from "../../../schema/redact/secret-values.ts";
 import type { Settings } from "../../../schema/settings.ts";
 import { digest } from "../text/digest.ts";
-import { BUILT_IN_RULES } from "./built-in-rules.ts";
 import { IDENTIFIER_RULES } from "./identifiers/rules.ts";
-import { patternRule, type Rule, type Span } from "./rule.ts";
-import { kindOf } from "./secret-names.ts";
-import { isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
 import { warmUp } from "./warm-up.ts";
 
 export type Masked<Value> = { value: Value; count: number };

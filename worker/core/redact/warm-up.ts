@@ -1,4 +1,4 @@
-import type { Rule } from "./rule.ts";
+import type { Rule } from "../../../schema/redact/rule.ts";
 
 /** Reaches each syntax, each test of a name or a value, and the providers' shapes. */
 const SAMPLE = `src/components/Form.tsx token_a=1 a_key=1 pass: a-1; token: a1-a1-a1; password = a(1); password = "a b";

@@ -1,5 +1,5 @@
 // Finds values that are given to a secret's name, in the syntaxes of code, settings files and commands.
-import type { Span } from "../rule.ts";
+import type { Span } from "../../../../schema/redact/rule.ts";
 import { kindOf, NAME_ENDING, type NameKind } from "./secret-names.ts";
 import { isBareSecret, isSecretLiteral, type Setting } from "./secret-values.ts";
 

@@ -4,9 +4,9 @@
 // of a turn would no longer pair, and an erasure would miss a user's older rows. So improve the rules for text, in the
 // folder above, and leave these as they are. A test holds them to the answers of the first release.
 import { Buffer } from "node:buffer";
-import { findPrivateKeys } from "../private-keys.ts";
-import { IDENTIFIER_SHAPES, JWT, keyRule } from "../provider-keys.ts";
-import { patternRule, type Rule } from "../rule.ts";
+import { findPrivateKeys } from "../../../../schema/redact/private-keys.ts";
+import { IDENTIFIER_SHAPES, JWT, keyRule } from "../../../../schema/redact/provider-keys.ts";
+import { patternRule, type Rule } from "../../../../schema/redact/rule.ts";
 import { findAssignments } from "./assignments.ts";
 import { isPlaceholder } from "./secret-values.ts";
 

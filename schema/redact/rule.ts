@@ -16,6 +16,11 @@ export function patternRule(kind: string, pattern: RegExp, isSecret: (value: str
   };
 }
 
+/** An operator's pattern, which ignores case if it begins with `(?i)`. Throws if it is no regular expression. */
+export function parsePattern(source: string): RegExp {
+  return new RegExp(source.replace(/^\(\?i\)/, ""), source.startsWith("(?i)") ? "gi" : "g");
+}
+
 /** Most texts have no match, and asking first is far cheaper than the copy of the pattern that `matchAll` makes. */
 export function matchesOf(pattern: RegExp, text: string): Iterable<RegExpExecArray> {
   return text.search(pattern) === -1 ? [] : text.matchAll(pattern);

@@ -1,6 +1,6 @@
 // Keys that can be known by their shape alone. A shape has a bounded length, or ends in a run that cannot fail once it is
 // long enough, so none backtracks far. None is shorter than 15 characters, and none holds white space.
-import { SECRET_SHAPE } from "../../../schema/secret.ts";
+import { SECRET_SHAPE } from "../secret.ts";
 import { matchesOf, patternRule, type Rule, runPattern } from "./rule.ts";
 
 /** These also decide which ids get an alias, so they cannot change: see identifiers/rules.ts. Add to the next list. */
