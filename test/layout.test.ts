@@ -11,17 +11,20 @@ const MAY_IMPORT = {
   cli: ["cli", "hook", "schema", "dist"],
 };
 
-/** From the top. A part of the Worker imports only from itself and from lower rows. */
-const WORKER_LAYERS = [
-  ["index.ts"],
-  ["http"],
-  ["bindings.ts"],
-  ["turn", "auth"],
-  ["health", "forward"],
-  ["store"],
-  ["settings.ts", "timing.ts", "log.ts"],
-  ["core", "viewer", "embedded.d.ts"],
-];
+/** From the top. A part imports only from itself and from lower rows. */
+const LAYERS = {
+  worker: [
+    ["index.ts"],
+    ["http"],
+    ["bindings.ts"],
+    ["turn", "auth"],
+    ["health", "forward"],
+    ["store"],
+    ["settings.ts", "timing.ts", "log.ts"],
+    ["core", "viewer", "embedded.d.ts"],
+  ],
+  hook: [["capture"], ["send"], ["loops"], ["sync"], ["spool"], ["agents"], ["system"]],
+};
 
 const sources = Object.keys(MAY_IMPORT).flatMap((folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
@@ -47,15 +50,21 @@ it.each(Object.entries(MAY_IMPORT))("%s imports only from %s", (folder, allowed)
   expect(importsOf(folder).filter((found) => !isAllowed(found))).toEqual([]);
 });
 
-it("lets the Worker's parts import only downward", () => {
+it.each(Object.entries(LAYERS))("lets the parts of %s import only downward", (folder, layers) => {
   const partOf = (path) => path.split("/")[1];
-  const layerOf = (path) => WORKER_LAYERS.findIndex((parts) => parts.includes(partOf(path)));
-  expect(sources.filter(({ path }) => path.startsWith("worker/") && layerOf(path) === -1)).toEqual([]);
-  const crossing = importsOf("worker").filter(
-    ({ from, to }) => to?.startsWith("worker/") && partOf(from) !== partOf(to),
+  const layerOf = (path) => layers.findIndex((parts) => parts.includes(partOf(path)));
+  expect(sources.filter(({ path }) => path.startsWith(`${folder}/`) && layerOf(path) === -1)).toEqual([]);
+  const crossing = importsOf(folder).filter(
+    ({ from, to }) => to?.startsWith(`${folder}/`) && partOf(from) !== partOf(to),
   );
   expect(crossing.filter(({ from, to }) => layerOf(from) >= layerOf(to))).toEqual([]);
   expect(crossing.filter(({ to }) => /^worker\/viewer\/.*\.tsx?$/.test(to))).toEqual([]);
+});
+
+it("lets nothing but the list of agents import from an agent's folder", () => {
+  const agentOf = (path) => /^hook\/agents\/(?!kit\/)([^/]+)\//.exec(path)?.[1];
+  const entering = imports.filter(({ from, to }) => to && agentOf(to) && agentOf(to) !== agentOf(from));
+  expect(new Set(entering.map(({ from }) => from))).toEqual(new Set(["hook/agents/index.ts"]));
 });
 
 it("has no import cycle", () => {

@@ -3,8 +3,9 @@ import type { History } from "../history.ts";
 import { fileHistory } from "../kit/file-history.ts";
 import { readHead } from "../kit/open-file.ts";
 import { files } from "./files.ts";
-import { type Memory, SessionReader } from "./reader.ts";
+import { SessionReader } from "./reader.ts";
 import { skimClaudeCode } from "./skim.ts";
+import type { Memory } from "./thread.ts";
 
 export const history: History = fileHistory<Memory>({
   version: 1,

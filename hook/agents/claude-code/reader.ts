@@ -4,14 +4,7 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
 import { readHead } from "../kit/open-file.ts";
 import { asLabel, asObject, asTime, parseJson, SeenIds } from "../kit/values.ts";
-import { Thread } from "./thread.ts";
-
-export type Memory = {
-  seen: string;
-  /** When the file's first prompt was queued. A fork then copies older turns in after it. */
-  createdAt: number | null;
-  hasTurn: boolean;
-};
+import { type Memory, Thread } from "./thread.ts";
 
 /** What shows a torn record to have been something else than a prompt. */
 const NOT_A_PROMPT =

@@ -9,13 +9,19 @@ import { TurnBuilder, type TurnFacts } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asObject, asParts, asText, asTime } from "../kit/values.ts";
 import { DESKTOP_SESSIONS } from "./files.ts";
 import { PromptQueue } from "./prompt-queue.ts";
-import type { Memory } from "./reader.ts";
 import { classifyUserRecord, isMedia, typedAtTool } from "./typed.ts";
 import { usageOf } from "./usage.ts";
 
 const EDIT_TOOLS = new Set(["Edit", "MultiEdit", "Write", "NotebookEdit"]);
 const FILE_ATTACHMENTS = new Set(["file", "already_read_file", "pdf_reference", "selected_lines_in_ide", "directory"]);
 const FIRST_VERSION_WITH_HOOK_IDS = "2.1.196";
+
+export type Memory = {
+  seen: string;
+  /** What is older was copied in by a fork. It is the time of the file's first queued prompt, or of a compaction that opens it. */
+  createdAt: number | null;
+  hasTurn: boolean;
+};
 
 type Opening = { record: JsonObject; text: string; origin: Origin; cursor: Cursor | null };
 
@@ -53,9 +59,10 @@ export class Thread {
   close(isOver: boolean): void {
     const turn = this.#turn;
     this.#turn = null;
-    // A fork overwrites promptId. Without turnPromptId the hooks' id is then lost, and any other would double the turn.
-    const hasLostId = turn?.facts.copied && turn.facts.hooks_know_id && !this.#opener.turnPromptId;
-    if (turn && !hasLostId) this.#finish(turn, isOver);
+    if (!turn) return;
+    // A fork overwrites promptId, and may copy only a turn's end. Under any other id than its own, the turn would be doubled.
+    const hasLostId = this.#opener.type === "assistant" || (turn.facts.hooks_know_id && !this.#opener.turnPromptId);
+    if (!(turn.facts.copied && hasLostId)) this.#finish(turn, isOver);
   }
 
   #finish(turn: TurnBuilder, isOver: boolean): void {
@@ -194,8 +201,12 @@ export class Thread {
       { ...facts, model: this.#turn?.facts.model, usage_estimated: true },
       asTime(record.timestamp),
     );
-    // A fork of a compacted conversation begins with this record.
-    turn.facts.copied ||= !this.#scan.memory.hasTurn;
+    // A fork of a compacted conversation begins with this record, and goes on with the earlier ones that were kept.
+    const { memory } = this.#scan;
+    if (!memory.hasTurn) {
+      turn.facts.copied = true;
+      memory.createdAt ??= asTime(record.timestamp);
+    }
     const unknown = { cache_read_tokens: null, cache_write_tokens: null, cache_write_1h_tokens: null };
     turn.spend(null, { input_tokens, output_tokens: null, ...unknown });
     turn.stop("completed");

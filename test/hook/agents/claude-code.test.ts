@@ -1,5 +1,4 @@
 import { expect, it } from "vitest";
-import { readTurn, subagentTranscripts } from "../../../hook/transcripts/index.ts";
 import { CWD, claudeCodeRecords, PRIVATE } from "../../support/transcript-records.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
@@ -10,7 +9,13 @@ const user = (content, more) => ({ type: "user", sessionId: "main", message: { c
 const reply = (text, more) => ({ type: "assistant", message: { content: [{ type: "text", text }] }, ...more });
 const attachment = (fields) => ({ type: "attachment", attachment: fields });
 const COMPACTION = [
-  { type: "system", subtype: "compact_boundary", uuid: "compaction", compactMetadata: { preTokens: 9000 } },
+  {
+    type: "system",
+    subtype: "compact_boundary",
+    uuid: "compaction",
+    timestamp: "2026-03-02T10:01:30Z",
+    compactMetadata: { preTokens: 9000 },
+  },
   user(PRIVATE, { isCompactSummary: true, uuid: "summary" }),
 ];
 
@@ -71,13 +76,14 @@ it("keeps what was typed or attached, and marks the agent's own prompts", () => 
   expect(JSON.stringify(turns)).not.toContain(PRIVATE);
 });
 
-it("goes on through a compaction, which counts once, and through records that are written again", () => {
+it("goes on through a compaction, which counts once, and through records that are written again", async () => {
   const records = recordsOf(1, { steps: [{ read: "a.ts" }, { text: "Done." }] });
   const compacted = [...records.slice(0, 6), ...COMPACTION, ...records.slice(3)];
   const home = homeOf("claude-code");
   home.put(fileOf("a-fork"), [...COMPACTION, ...records.slice(3)]);
-  const transcript = home.put(fileOf("main"), [...compacted, ...records]);
-  expect(home.turns()).toMatchObject([
+  home.put(fileOf("main"), [...compacted, ...records]);
+  expect((await home.backfill()).turns).toMatchObject([
+    { generation_id: "turn-1", usage: { output_tokens: 100 }, messages: [{ text: "Done." }] },
     {
       generation_id: "compaction",
       origin: "system",
@@ -86,22 +92,21 @@ it("goes on through a compaction, which counts once, and through records that ar
       usage: { input_tokens: 9000 },
       copied: false,
     },
-    { generation_id: "turn-1", usage: { output_tokens: 100 }, messages: [{ text: "Done." }] },
   ]);
-  expect(readTurn(transcript).turn.generation_id).toBe("turn-1");
 });
 
-it("gives a fork's copy the hooks' id, and only when the original is gone", () => {
+it("gives a fork's copy the hooks' id, and only when the original is gone", async () => {
   const home = homeOf("claude-code");
   const inFork = (record) => ({ ...record, sessionId: "fork", ...(record.promptId && { promptId: "turn-2" }) });
   home.put(fileOf("fork"), [...recordsOf(1), ...recordsOf(2)].map(inFork));
-  const brief = () => home.turns().map((turn) => [turn.generation_id, turn.conversation_id, turn.copied]);
-  expect(brief()).toEqual([
+  const brief = async () =>
+    (await home.backfill()).turns.map((turn) => [turn.generation_id, turn.conversation_id, turn.copied]);
+  expect(await brief()).toEqual([
     ["turn-2", "fork", false],
     ["turn-1", "fork", true],
   ]);
   home.put(fileOf("main"), recordsOf(1));
-  expect(brief().sort()).toEqual([
+  expect((await brief()).sort()).toEqual([
     ["turn-1", "main", false],
     ["turn-2", "fork", false],
   ]);
@@ -118,10 +123,9 @@ it("gives a subagent a turn of its own in its parent's conversation", () => {
   const home = homeOf("claude-code");
   const parent = home.put(fileOf("main"), recordsOf(1));
   const records = recordsOf(2, {}, { isSidechain: true }).map((record) => ({ ...record, promptId: "turn-1" }));
-  const { path } = home.put(fileOf("main/subagents/agent-a1"), records);
-  expect(subagentTranscripts(parent, "main", 0)).toMatchObject([{ path }]);
-  expect(subagentTranscripts(parent, "main", Date.now() + 5000)).toEqual([]);
-  expect(readTurn(home.check(path)).turn).toMatchObject({
+  const child = home.put(fileOf("main/subagents/agent-a1"), records);
+  expect(home.locate("main", parent.name)).toEqual([parent, child]);
+  expect(home.read(child).turns[0]).toMatchObject({
     origin: "subagent",
     generation_id: "turn-2",
     hooks_know_id: false,
@@ -131,7 +135,9 @@ it("gives a subagent a turn of its own in its parent's conversation", () => {
 
 it("untangles subagents that version 1 wrote into the parent's file", () => {
   const [parent, first, second] = [1, 2, 3].map((n) => recordsOf(n, {}, { isOld: true, isSidechain: n > 1 }));
-  const turns = turnsOf([parent[0], ...first.flatMap((record, index) => [record, second[index]]), ...parent.slice(1)]);
+  const home = homeOf("claude-code");
+  home.put(fileOf("main"), [parent[0], ...first.flatMap((record, n) => [record, second[n]]), ...parent.slice(1)]);
+  const turns = home.finishedTurns();
   expect(
     turns.map((turn) => [turn.origin, ...turn.prompts, ...answersOf(turn), turn.usage.output_tokens]).sort(),
   ).toEqual([
@@ -151,4 +157,110 @@ it("gives unknown usage, and not zero, for counts that it cannot read", () => {
   expect(turnsOf([user("Well?", { uuid: "a" }), answer])).toMatchObject([
     { usage: null, messages: [{ text: "Yes." }] },
   ]);
+});
+
+const toolCall = (id, name, input = {}) => ({
+  type: "assistant",
+  uuid: `call-${id}`,
+  message: { id, content: [{ type: "tool_use", id, name, input }], usage: { input_tokens: 100, output_tokens: 10 } },
+});
+const toolResult = (id, content, more = {}, result = {}) =>
+  user([{ type: "tool_result", tool_use_id: id, content, ...result }], more);
+const queued = (operation, more) => ({ type: "queue-operation", operation, sessionId: "main", ...more });
+const REFUSED = "The user doesn't want to proceed with this tool use. It was rejected, and the user said:\n";
+
+it("keeps all that was typed in a turn, in order, and nothing that a tool said", () => {
+  const turns = turnsOf([
+    user("Add retries", { turnPromptId: "one" }),
+    toolCall("write", "Write", { file_path: `${CWD}/a.ts`, content: PRIVATE }),
+    toolResult("write", `${REFUSED}Use no library`, {}, { is_error: true }),
+    toolCall("cat", "Bash"),
+    toolResult("cat", `notes.txt: ${REFUSED}${PRIVATE}`, {}, { is_error: true }),
+    toolCall("ask", "AskUserQuestion"),
+    toolResult("ask", PRIVATE, { toolUseResult: { answers: { [PRIVATE]: "Eleven", Where: ["Here", "There"] } } }),
+    queued("enqueue", { content: "Mind the tests" }),
+    queued("enqueue", { content: "And then the docs" }),
+    queued("remove"),
+    attachment({ type: "queued_command", prompt: "Mind the tests" }),
+    reply("Added."),
+    queued("dequeue"),
+    user("And then the docs", { turnPromptId: "two" }),
+  ]);
+  expect(turns).toMatchObject([
+    { prompts: ["Add retries", "Use no library", "Eleven", "Here, There", "Mind the tests"], files_edited: [] },
+    { prompts: ["And then the docs"] },
+  ]);
+  expect(JSON.stringify(turns)).not.toContain(PRIVATE);
+});
+
+it("takes the tags from around a paste", () => {
+  const pasted = 'Explain\n<pasted_content id="7c2e">\nTypeError\n</pasted_content id="7c2e">';
+  expect(turnsOf([user(pasted, { turnPromptId: "one" })])[0].prompts[0]).toMatch(/^Explain\s+TypeError\s*$/);
+});
+
+it("marks an approved plan, and names the conversation that made it", () => {
+  const text = `Implement the following plan:\n\n# Retry twice\n\nThen stop.\n\nIf you need specific details from before exiting plan mode, read the full transcript at: /home/dev/.claude/projects/shop/planning.jsonl`;
+  expect(turnsOf([user(text, { turnPromptId: "one" })])).toMatchObject([
+    { origin: "plan", planned_in: "planning", prompts: ["# Retry twice\n\nThen stop."] },
+  ]);
+});
+
+it("counts a forked subagent's own work, and not the call that it copies from its parent", () => {
+  const home = homeOf("claude-code");
+  const directive = `<fork-boilerplate>${PRIVATE}</fork-boilerplate>\n\nYour directive: Count the carts`;
+  const fork = home.put(fileOf("main/subagents/agent-f1"), [
+    { type: "fork-context-ref", agentId: "f1" },
+    toolCall("parent", "Agent"),
+    user(
+      [
+        { type: "tool_result", tool_use_id: "parent", content: "Started" },
+        { type: "text", text: directive },
+      ],
+      {
+        uuid: "task",
+      },
+    ),
+    toolCall("own", "Write", { file_path: `${CWD}/count.txt` }),
+    toolResult("own", "Written"),
+    reply("Three."),
+  ]);
+  expect(home.read(fork).turns).toMatchObject([
+    {
+      origin: "subagent",
+      prompts: ["Count the carts"],
+      usage: { input_tokens: 100 },
+      files_edited: [`${CWD}/count.txt`],
+    },
+  ]);
+});
+
+it("keeps the work of a skill's subagent, and not the skill's text", () => {
+  const home = homeOf("claude-code");
+  const records = [user(PRIVATE, { isMeta: true, uuid: "skill" }), toolCall("read", "Read"), reply("No faults.")];
+  const { turns } = home.read(home.put(fileOf("main/subagents/agent-s1"), records));
+  expect(turns).toMatchObject([{ prompts: [], usage: { input_tokens: 100 }, messages: [{ text: "No faults." }] }]);
+});
+
+it("sends a turn once that the Agent SDK's forks have copied under new ids", async () => {
+  const home = homeOf("claude-code");
+  const original = recordsOf(1, {}, { isOld: true });
+  const forkOf = (records, sessionId) =>
+    records.map((record) => ({
+      ...record,
+      ...{ sessionId, uuid: `${record.uuid}-${sessionId}` },
+      forkedFrom: { sessionId: record.sessionId, messageUuid: record.uuid },
+    }));
+  home.put(fileOf("main"), original);
+  home.put(fileOf("fork"), forkOf(original, "fork"));
+  home.put(fileOf("second"), forkOf(forkOf(original, "fork"), "second"));
+  expect(await home.backfill()).toMatchObject({ turns: [{ generation_id: "turn-1" }], tally: { copies: 2 } });
+});
+
+it("finds the desktop app's sessions, which stay on the laptop under any exclusion", async () => {
+  const home = homeOf("claude-code");
+  const folder = process.platform === "darwin" ? "Library/Application Support" : ".config";
+  const records = recordsOf(1, {}, { cwd: "/sessions/busy-bee" });
+  home.put(`${folder}/Claude/local-agent-mode-sessions/org/user/local_1/${fileOf("main")}`, records);
+  expect((await home.backfill()).turns).toHaveLength(1);
+  expect(await home.backfill({ exclude: ["/clients"] })).toMatchObject({ turns: [], tally: { unknown_workspace: 1 } });
 });

@@ -1,5 +1,6 @@
+import { zstdCompressSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { CWD, codexHeader, codexRecords, PRIVATE } from "../../support/transcript-records.ts";
+import { CWD, codexHeader, codexRecords, jsonLines, PRIVATE } from "../../support/transcript-records.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
 const FILE = ".codex/archived_sessions/rollout-2026-01-01T00-00-00-thread.jsonl";
@@ -8,27 +9,31 @@ const idAt = (time) => `01a2ae12-${time}-7000-8000-000000000000`;
 function turnsOf(records) {
   const home = homeOf("codex");
   home.put(FILE, records);
-  const turns = home.turns();
+  const turns = home.finishedTurns();
   expect(JSON.stringify(turns)).not.toContain(PRIVATE);
   return turns;
 }
 
-it("takes a subagent's own turn, and neither the turns nor the tokens that it replays", () => {
-  const session = { conversation: idAt(1000), isOld: true };
-  const source = { subagent: { thread_spawn: { parent_thread_id: session.conversation } } };
-  const turns = turnsOf([
-    codexHeader({ conversation: idAt(3000), isOld: true }, { source, forked_from_id: session.conversation }),
-    codexHeader(session),
-    ...codexRecords(turnNumber(1, { id: idAt(2000) }), session),
-    ...codexRecords(turnNumber(2, { id: idAt(4000) }), session),
+it("takes a subagent's own turn, and the turn that it replays only if its parent's file is gone", async () => {
+  const home = homeOf("codex");
+  const session = () => ({ conversation: idAt(1000), isOld: true });
+  const source = { subagent: { thread_spawn: { parent_thread_id: idAt(1000) } } };
+  const replaying = session();
+  home.put(FILE, [
+    codexHeader({ conversation: idAt(3000), isOld: true }, { source, forked_from_id: idAt(1000) }),
+    codexHeader(replaying),
+    ...codexRecords(turnNumber(1, { id: idAt(2000) }), replaying),
+    ...codexRecords(turnNumber(2, { id: idAt(4000) }), replaying),
   ]);
-  const own = {
-    generation_id: idAt(4000),
-    origin: "subagent",
-    conversation_id: idAt(1000),
-    usage: { input_tokens: 1130 },
-  };
-  expect(turns).toMatchObject([{ ...own, repo: "git.example.com/acme/shop", branch: "main" }]);
+  const common = { conversation_id: idAt(1000), usage: { input_tokens: 1130 } };
+  const own = { generation_id: idAt(4000), origin: "subagent", repo: "git.example.com/acme/shop", branch: "main" };
+  const parents = { generation_id: idAt(2000), origin: "user", ...common };
+  expect((await home.backfill()).turns).toMatchObject([
+    { ...own, ...common },
+    { ...parents, copied: true },
+  ]);
+  home.write([turnNumber(1, { id: idAt(2000) })], session());
+  expect((await home.backfill()).turns).toMatchObject([{ ...parents, copied: false }, own]);
 });
 
 it("counts a compaction as a turn without a prompt", () => {
@@ -106,4 +111,51 @@ it("takes the files that the desktop app mentions as attachments", () => {
   expect(turnsOf(codexRecords(turnNumber(1, { prompt }), {}))).toMatchObject([
     { prompts: ["Why?"], attachments: [{ file_path: `${CWD}/a.ts` }] },
   ]);
+});
+
+it.each([
+  `# In app browser:\n- Current URL: ${PRIVATE}\n\n## My request for Codex:\nWhy?\n`,
+  `\n<in-app-browser-context source="ambient-ui-state">\n${PRIVATE}\n</in-app-browser-context>\n\n## My request:\nWhy?\n`,
+])("cuts the app's browser from a prompt", (prompt) => {
+  expect(turnsOf(codexRecords(turnNumber(1, { prompt }), {}))).toMatchObject([{ prompts: ["Why?"] }]);
+});
+
+it("leaves out the turns that were imported from another agent, and says so", async () => {
+  const home = homeOf("codex");
+  const imported = turnNumber(1, { id: "external-import-turn-1", prompt: PRIVATE, steps: [{ text: PRIVATE }] });
+  const { name } = home.write([imported, turnNumber(2)]);
+  expect(await home.backfill()).toMatchObject({
+    turns: [{ generation_id: "turn-2" }],
+    tally: { leftOut: [{ path: name, cause: "has turns imported from another agent" }] },
+  });
+});
+
+it("counts a review's tokens beside its parent's turn of the same id", async () => {
+  const home = homeOf("codex");
+  home.write([turnNumber(1, { steps: [] })], { conversation: "parent" });
+  const header = codexHeader({ conversation: "reviewer" }, { source: { subagent: "review" }, session_id: "parent" });
+  home.put(FILE, [header, ...codexRecords(turnNumber(1), {})]);
+  expect((await home.backfill()).turns.toSorted((a, b) => a.origin.localeCompare(b.origin))).toMatchObject([
+    { origin: "subagent", conversation_id: "parent", usage: { input_tokens: 1130 } },
+    { origin: "user", usage: null },
+  ]);
+});
+
+it("keeps the answers to Codex's questions", () => {
+  const records = codexRecords(turnNumber(1), {});
+  const item = (payload) => ({ type: "response_item", payload: { call_id: "ask", ...payload } });
+  records.splice(
+    5,
+    0,
+    item({ type: "function_call", name: "request_user_input", arguments: JSON.stringify({ question: PRIVATE }) }),
+    item({ type: "function_call_output", output: JSON.stringify({ answers: { tries: { answers: ["Eleven"] } } }) }),
+  );
+  expect(turnsOf(records)).toMatchObject([{ prompts: ["Question 1", "Eleven"] }]);
+});
+
+it("reads a compressed file as it does the plain one", () => {
+  const records = [codexHeader({ conversation: "c" }), ...codexRecords(turnNumber(1), {})];
+  const home = homeOf("codex");
+  home.put(`${FILE}.zst`, zstdCompressSync(jsonLines(records)));
+  expect(home.turns()).toMatchObject(turnsOf(records).map(({ cursor, ...turn }) => turn));
 });

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { agentFolders, findTranscripts, readTurn } from "../../../hook/transcripts/index.ts";
-import { claudeCodeRecords, codexRecords, geminiRecords, jsonLines } from "../../support/transcript-records.ts";
+import { agentNamed } from "../../../hook/agents/index.ts";
+import { claudeCodeRecords } from "../../support/transcript-records.ts";
 import { writeHistory, writeInto } from "../../support/transcripts.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
@@ -13,16 +13,21 @@ it.each([
   ["gemini", "GEMINI_CLI_HOME", ""],
 ])("finds %s's files where %s says, and in the usual place", (agent, variable, folder) => {
   const [usual, moved] = [homeOf(agent), homeOf(agent)];
-  const paths = [usual, moved].map((home) => home.write([turnNumber(1)]).path);
-  const found = findTranscripts(agent, agentFolders(agent, usual.path, { [variable]: join(moved.path, folder) }));
-  expect(found.map(({ path }) => path).sort()).toEqual(paths.sort());
+  const paths = [usual, moved].map((home) => home.write([turnNumber(1)]).name);
+  const places = { home: usual.path, env: { [variable]: join(moved.path, folder) }, registered: [] };
+  expect(
+    agentNamed(agent)
+      .history.list(places)
+      .sources.map(({ name }) => name)
+      .sort(),
+  ).toEqual(paths.sort());
 });
 
 it.skipIf(process.platform === "win32")("vouches only for regular files in the agent's own folder", () => {
   const home = homeOf("claude-code");
   const transcript = home.write([turnNumber(1)]);
-  const beside = (name) => join(dirname(transcript.path), name);
-  const outside = writeInto(home.path, "notes/diary.jsonl", readFileSync(transcript.path));
+  const beside = (name) => join(dirname(transcript.name), name);
+  const outside = writeInto(home.path, "notes/diary.jsonl", readFileSync(transcript.name));
   symlinkSync(outside, beside("link.jsonl"));
   symlinkSync(dirname(outside), beside("../linked"));
   execFileSync("mkfifo", [beside("fifo.jsonl")]);
@@ -33,35 +38,23 @@ it.skipIf(process.platform === "win32")("vouches only for regular files in the a
   ];
   const foreign = [outside, beside("link.jsonl"), beside("../linked/diary.jsonl"), beside("fifo.jsonl"), "a.jsonl"];
   foreign.push(
-    `${dirname(transcript.path)}/../../../notes/diary.jsonl`,
+    `${dirname(transcript.name)}/../../../notes/diary.jsonl`,
     ...others.map((path) => writeInto(home.path, path, "{}")),
   );
-  expect(foreign.map(home.check)).toEqual(foreign.map(() => "foreign"));
-  expect(home.check(beside("later.jsonl"))).toBe("missing");
-  expect(home.reports()).toHaveLength(1);
+  expect(home.locate("conversation-1", ...foreign)).toEqual([]);
+  expect(home.locate("later", beside("later.jsonl"))).toBe("missing");
+  expect(home.list().sources).toEqual([transcript]);
+  expect(
+    home
+      .list()
+      .leftOut.map(({ path }) => path)
+      .sort(),
+  ).toEqual([beside("link.jsonl"), beside("../linked")].sort());
 
-  rmSync(transcript.path);
-  expect(readTurn(transcript).problem).toBe("missing");
-  execFileSync("mkfifo", [transcript.path]);
-  expect(readTurn(transcript).problem).toBe("unreadable");
-});
-
-it.each([
-  ["claude-code", claudeCodeRecords],
-  ["codex", codexRecords],
-  ["gemini", geminiRecords],
-])("reads %s's last turn without the start of a long file", (agent, recordsOf) => {
-  const home = homeOf(agent);
-  const { path } = home.write([]);
-  // Whoever reads this line counts it as unknown.
-  appendFileSync(path, "broken\n");
-  const steps = [{ read: "a.ts", output: "x".repeat(10_000) }, { text: "Done." }];
-  for (let n = 0; n < 300; n++)
-    appendFileSync(path, jsonLines(recordsOf(turnNumber(n, { steps }), { conversation: "c" })));
-  const transcript = home.check(path);
-  expect(home.reports()).toMatchObject([{ unknownRecords: 1, problem: null }]);
-  expect(readTurn(transcript)).toMatchObject({ unknownRecords: 0, turn: { generation_id: "turn-299" } });
-  expect(readTurn(transcript, { generationId: "absent" })).toMatchObject({ unknownRecords: 0, turn: null });
+  rmSync(transcript.name);
+  expect(home.read(transcript).problem).toBe("missing");
+  execFileSync("mkfifo", [transcript.name]);
+  expect(home.read(transcript).problem).toBe("unreadable");
 });
 
 it("keeps a prompt and an edit whose lines are huge", () => {
@@ -69,9 +62,12 @@ it("keeps a prompt and an edit whose lines are huge", () => {
   const steps = [{ edit: "a.ts", output: '€"\u0001\\'.repeat(250_000) }, { text: "Done." }];
   const records = claudeCodeRecords(turnNumber(1, { steps }), { conversation: "c" });
   records[0].message.content.unshift({ type: "image", source: { data: "A".repeat(9_000_000) } });
-  const { turn, unknownRecords } = readTurn(home.put(".claude/projects/shop/c.jsonl", records));
+  const {
+    turns: [turn],
+    omissions,
+  } = home.read(home.put(".claude/projects/shop/c.jsonl", records));
   expect(turn).toMatchObject({ prompts: ["Question 1"], files_edited: [expect.stringContaining("a.ts")] });
-  expect([answersOf(turn), unknownRecords]).toEqual([["Done."], 0]);
+  expect([answersOf(turn), omissions]).toEqual([["Done."], []]);
 });
 
 it("keeps the latest messages of a turn that says too much", () => {
@@ -83,15 +79,16 @@ it("keeps the latest messages of a turn that says too much", () => {
 
 it("reads a file with a byte order mark, Windows's line ends and no last one", () => {
   const home = homeOf("claude-code");
-  const { path } = home.write([turnNumber(1), turnNumber(2)]);
-  const before = home.turns();
+  const { name: path } = home.write([turnNumber(1), turnNumber(2)]);
+  const told = () => home.turns().map(({ cursor, ...turn }) => turn);
+  const before = told();
   writeFileSync(path, `\uFEFF${readFileSync(path, "utf8").trim().replaceAll("\n", "\r\n")}`);
-  expect(home.turns()).toEqual(before);
+  expect(told()).toEqual(before);
 });
 
 it("takes the last turn of a file that has long been still as over", () => {
   const home = homeOf("claude-code");
-  const { path } = home.write([turnNumber(1)], { isOld: true });
+  const { name: path } = home.write([turnNumber(1)], { isOld: true });
   expect(home.turns()).toMatchObject([{ finished: false }]);
   utimesSync(path, 1, 1);
   expect(home.turns()).toMatchObject([{ finished: true, stop_status: "completed" }]);

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { expect, it } from "vitest";
-import { readTurns, subagentTranscripts } from "../../../hook/transcripts/index.ts";
 import { CWD, geminiHeader, geminiRecords, PRIVATE } from "../../support/transcript-records.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
@@ -55,7 +54,7 @@ it("takes a subagent's task and the answer that it hands in", () => {
     { id: "nudge", type: "user", content: [{ text: "You must finish now." }] },
     { id: "reply", type: "gemini", content: "", toolCalls: [handIn] },
   ]);
-  expect(subagentTranscripts(parent, "main", 0).flatMap((file) => [...readTurns(file)])).toMatchObject([
+  expect(home.locate("main", parent.name).flatMap((source) => home.read(source).turns)).toMatchObject([
     {
       origin: "subagent",
       conversation_id: "main",
@@ -81,4 +80,23 @@ it("finds the workspace of a folder that is named by its hash, or says that it i
   expect(home.turns()).toMatchObject([{ cwd: null, conversation_id: "main" }]);
   home.put(".gemini/trustedFolders.json", JSON.stringify({ "/elsewhere": "TRUST_FOLDER", [CWD]: "TRUST_FOLDER" }));
   expect(home.turns()).toMatchObject([{ cwd: CWD }]);
+});
+
+it("keeps the answers to its questions, a plan's rejection and a message in mid-turn", () => {
+  const home = homeOf("gemini");
+  const calls = (id, name, output) => ({
+    ...{ id, type: "gemini", content: "", model: "gemini-2.5-pro" },
+    toolCalls: [{ id, name, status: "success", result: [{ functionResponse: { response: { output } } }] }],
+  });
+  const [prompt, ...answer] = geminiRecords(turnNumber(1), {});
+  const asked = calls("ask", "ask_user", JSON.stringify({ answers: { 0: "Eleven" } }));
+  const steering = `User steering update:\n<user_input>\nMind the tests\n</user_input>\n${PRIVATE}`;
+  home.put(FILE, [
+    ...[HEADER, prompt, asked, asked],
+    calls("plan", "exit_plan_mode", "Plan rejected. User feedback: Too long"),
+    calls("read", "read_file", `Plan rejected. User feedback: ${PRIVATE}`),
+    { id: "steer", type: "user", content: [{ text: steering }] },
+    ...answer,
+  ]);
+  expect(home.turns()).toMatchObject([{ prompts: ["Question 1", "Eleven", "Too long", "Mind the tests"] }]);
 });
