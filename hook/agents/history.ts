@@ -62,11 +62,11 @@ export type Reading = {
   /** What was passed over, as in `LeftOut`. */
   omissions: string[];
   /** For an agent that records its cost for the conversation, and not for each call. The oldest is first. */
-  costs?: RunningCost[];
+  costs?: AgentCost[];
 };
 
-/** The agent's own figure for all that a conversation and its subagents had used of one model, at a time. */
-export type RunningCost = { at: number; model: string; dollars: number; tokens: number };
+/** The agent's own figure for what a conversation and its subagents used of one model, from the figure before until `at`. */
+export type AgentCost = { at: number; model: string; dollars: number; tokens: number };
 
 /** A source that nobody has written for this long has no turn in progress. */
 export const IDLE_MS = 60 * 60_000;

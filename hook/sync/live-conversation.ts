@@ -8,7 +8,7 @@
 import { type AgentName, hostOf, tableOf } from "../../schema/agents/index.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
-import type { History, Source } from "../agents/history.ts";
+import type { Cursor, History, Source } from "../agents/history.ts";
 import { agentNamed } from "../agents/index.ts";
 import { placesOf } from "../agents/places.ts";
 import { anyIn } from "../spool/excluded-turns.ts";
@@ -78,6 +78,7 @@ export class LiveConversation {
     try {
       for (const turn of live) await this.#queueDetails(turn, turn === live.at(-1), log, readings, pass);
       saveCursors(log, readings, synced.turns);
+      log.costAt = Math.max(log.costAt ?? 0, latestCostAt(readings));
       originals.save();
     } finally {
       const open = new Set(synced.turns.flatMap((turn) => (isSettled(turn) ? [] : turn.logged)));
@@ -118,7 +119,10 @@ export class LiveConversation {
   }
 }
 
-/** A subagent's source is passed over while it stays as it was, unless an event names it. */
+/**
+ * A subagent's source is passed over while it stays as it was, unless an event names it. A new figure for the
+ * conversation's cost concerns turns before the cursors too, so then all is read.
+ */
 function readChanged(
   history: History,
   sources: Source[],
@@ -127,13 +131,22 @@ function readChanged(
   now: number,
 ): Readings {
   const isNamed = ({ name }: Source): boolean => events.some(({ transcriptPaths }) => transcriptPaths.includes(name));
-  return sources
+  const read = (source: Source, cursor: Cursor | null) => ({
+    source,
+    ...history.read(source, cursor, now),
+    version: history.version,
+  });
+  const changed = sources
     .filter((source) => !source.isSubagent || source.stamp !== log.sources[source.name]?.stamp || isNamed(source))
     .map((source) => {
       const saved = log.sources[source.name];
-      const cursor = saved?.version === history.version ? saved.cursor : null;
-      return { source, ...history.read(source, cursor, now), version: history.version };
+      return read(source, saved?.version === history.version ? saved.cursor : null);
     });
+  return latestCostAt(changed) > (log.costAt ?? 0) ? sources.map((source) => read(source, null)) : changed;
+}
+
+function latestCostAt(readings: Readings): number {
+  return readings === "missing" ? 0 : readings.reduce((at, { costs }) => Math.max(at, costs?.at(-1)?.at ?? 0), 0);
 }
 
 /** Only a back-fill sends what ran before the present settings. A subagent goes by the turn that started it. */
@@ -181,8 +194,8 @@ function problemOf({ logged }: SyncedTurn, readings: Readings, log: Log, quietMs
 
 /** Leaves out what the record that closes a turn changes. */
 function digestOf({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
-  const { prompts, messages, usage, files_edited, stop_status } = read?.turn ?? {};
+  const { prompts, messages, usage_by_model, files_edited, stop_status } = read?.turn ?? {};
   const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);
-  const told = [prompts?.length, sizes, usage, files_edited?.length, stop_status];
+  const told = [prompts?.length, sizes, usage_by_model, files_edited?.length, stop_status];
   return shortDigest(JSON.stringify([logged.id, told, logged.hooks?.git?.checkout, problem]));
 }

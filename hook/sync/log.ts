@@ -45,6 +45,8 @@ export type Log = {
   turns: LoggedTurn[];
   /** By source: the reader's version and the stamp at its last reading, and where the next begins. */
   sources: Record<string, { version: number; stamp: string; cursor: Cursor | null }>;
+  /** The time of the agent's latest figure for the conversation's cost that its turns were sent with. */
+  costAt?: number;
   /** As the latest events named them. */
   transcriptPaths: string[];
   roots: string[];

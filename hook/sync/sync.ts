@@ -8,6 +8,7 @@ import { ExcludedTurns } from "../spool/excluded-turns.ts";
 import type { Spool } from "../spool/layout.ts";
 import type { Home } from "../system/home.ts";
 import { readPauses } from "../system/pauses.ts";
+import { withAgentCosts } from "./agent-costs.ts";
 import { exclusionsOf } from "./exclusions.ts";
 import { foldersOf, type HookEvent } from "./hook-event.ts";
 import { LAST_TRY_MS, linkTurns, type ReadTurn, SETTLED_MS, type Turn } from "./link.ts";
@@ -38,10 +39,11 @@ export type Synced = { turns: SyncedTurn[]; verdicts: Map<HookEvent, Verdict>; i
 
 export function syncConversation(input: SyncInput): Synced {
   const { conversation, log, readings, events, quietMs, originals, privacy } = input;
+  const costs = (readings === "missing" ? [] : readings).flatMap((reading) => reading.costs ?? []);
   const history = (readings === "missing" ? [] : readings).flatMap(({ turns, source, version }) => {
     const times = timesOf(turns, source);
     return turns.flatMap((turn, index): ReadTurn[] =>
-      times[index] ? [{ turn, source, version, time: times[index] }] : [],
+      times[index] ? [{ turn: withAgentCosts(turn, costs), source, version, time: times[index] }] : [],
     );
   });
   const hasHistory = readings === "missing" || readings.length > 0;

@@ -8,7 +8,7 @@ import { skimClaudeCode } from "./skim.ts";
 import type { Memory } from "./thread.ts";
 
 export const history: History = fileHistory<Memory>({
-  version: 1,
+  version: 2,
   files,
   // Version 2.0 kept a subagent's file beside its parent's, so only the records tell whose it is.
   identify({ id, path }) {
@@ -17,6 +17,6 @@ export const history: History = fileHistory<Memory>({
   },
   subagentFolders: (path) => [join(path.replace(/\.jsonl$/, ""), "subagents")],
   skim: skimClaudeCode,
-  memory: { seen: "", createdAt: null, hasTurn: false },
+  memory: { seen: "", createdAt: null, hasTurn: false, costs: {} },
   reader: (scan) => new SessionReader(scan),
 });

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
 import { readHead } from "../kit/open-file.ts";
 import { asLabel, asObject, asTime, parseJson, SeenIds } from "../kit/values.ts";
+import { readCosts } from "./costs.ts";
 import { type Memory, Thread } from "./thread.ts";
 
 /** What shows a torn record to have been something else than a prompt. */
@@ -17,6 +18,7 @@ export class SessionReader implements Reader {
   /** Each is found by its last record's uuid. */
   readonly #sidechains = new Map<unknown, Thread>();
   #isParentFile = false;
+  #latestTime = 0;
 
   constructor(scan: Scan<Memory>) {
     this.#scan = scan;
@@ -31,6 +33,12 @@ export class SessionReader implements Reader {
     const { source, memory } = this.#scan;
     this.#scan.agentVersion = asLabel(record.version) ?? this.#scan.agentVersion;
     if (record.type === "queue-operation" && !memory.hasTurn) memory.createdAt ??= asTime(record.timestamp);
+    this.#latestTime = Math.max(this.#latestTime, asTime(record.timestamp) ?? 0);
+    if (record.type === "cost-state") {
+      const [totals, added] = readCosts(record, memory.costs, this.#latestTime);
+      memory.costs = totals;
+      for (const cost of added) this.#scan.costs.push(cost);
+    }
     if (!isConversation(record)) {
       if (isUnknown(record)) this.#scan.unusedRecords++;
       else this.#main.takeBookkeeping(record);

@@ -7,10 +7,11 @@ import type { Cursor } from "../history.ts";
 import type { Scan } from "../kit/file-history.ts";
 import { TurnBuilder, type TurnFacts } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asObject, asParts, asText, asTime } from "../kit/values.ts";
+import type { CostsSoFar } from "./costs.ts";
 import { DESKTOP_SESSIONS } from "./files.ts";
 import { PromptQueue } from "./prompt-queue.ts";
 import { classifyUserRecord, isMedia, typedAtTool } from "./typed.ts";
-import { usageOf } from "./usage.ts";
+import { spend } from "./usage.ts";
 
 const EDIT_TOOLS = new Set(["Edit", "MultiEdit", "Write", "NotebookEdit"]);
 const FILE_ATTACHMENTS = new Set(["file", "already_read_file", "pdf_reference", "selected_lines_in_ide", "directory"]);
@@ -21,6 +22,7 @@ export type Memory = {
   /** What is older was copied in by a fork. It is the time of the file's first queued prompt, or of a compaction that opens it. */
   createdAt: number | null;
   hasTurn: boolean;
+  costs: CostsSoFar;
 };
 
 type Opening = { record: JsonObject; text: string; origin: Origin; cursor: Cursor | null };
@@ -169,7 +171,7 @@ export class Thread {
     if (askedIn && askedIn !== record.sessionId) Object.assign(turn.facts, { conversation_id: askedIn, copied: true });
     turn.facts.model = asLabel(message.model) ?? turn.facts.model;
     turn.facts.branch = branchOf(record) ?? turn.facts.branch;
-    if (message.usage) turn.spend(asLabel(message.id) ?? asLabel(record.requestId), usageOf(asObject(message.usage)));
+    if (message.usage) spend(turn, asLabel(message.id) ?? asLabel(record.requestId), asObject(message.usage));
     for (const part of asParts(message.content)) {
       if (part.type === "tool_use") turn.startTool(asLabel(part.id), asLabel(part.name), editedBy(part));
       if (part.type !== "text") continue;

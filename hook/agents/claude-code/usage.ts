@@ -1,6 +1,19 @@
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
-import { asCount, asObject } from "../kit/values.ts";
+import type { TurnBuilder } from "../kit/turn-builder.ts";
+import { asCount, asLabel, asList, asObject } from "../kit/values.ts";
+
+/** A message can be several calls, its `iterations`. An advisor's name their own model, and lie outside its counts. */
+export function spend(turn: TurnBuilder, id: string | null, usage: JsonObject): void {
+  const iterations = asList(usage.iterations).map(asObject);
+  const own = iterations.filter(({ type }) => type === "message");
+  const sizes = own.map((call) => usageOf(call).input_tokens ?? 0);
+  const callSize = own.length > 1 ? sizes.reduce((a, b) => Math.max(a, b)) : undefined;
+  turn.spend(id, usageOf(usage), { tier: asLabel(usage.speed), callSize });
+  for (const [index, call] of iterations.filter(({ type }) => type === "advisor_message").entries()) {
+    turn.spend(id && `${id} advisor ${index}`, usageOf(call), { model: asLabel(call.model) });
+  }
+}
 
 export function usageOf(usage: JsonObject): TranscriptUsage {
   const read = asCount(usage.cache_read_input_tokens);

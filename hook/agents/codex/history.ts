@@ -9,7 +9,7 @@ const IGNORED =
   /^\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:compacted"|world_state"|\w+","payload":\{"type":"(?:reasoning"|agent_reasoning|ghost_snapshot"|message",(?:"id":"[^"]*",)?"role":"(?:assistant|developer)"))/;
 
 export const history: History = fileHistory<Memory>({
-  version: 1,
+  version: 2,
   files,
   // The ids come early in the header, which is long.
   identify({ path, id }) {
@@ -30,6 +30,14 @@ export const history: History = fileHistory<Memory>({
   // A line that was torn may go on with another record.
   skim: (line) =>
     IGNORED.test(line.toString("latin1", 0, 200)) && !line.includes('{"timestamp":"', 1) ? null : undefined,
-  memory: { header: null, replayedFrom: null, cwd: "", model: null, sameTime: { time: 0, count: 0 }, lastTotal: null },
+  memory: {
+    header: null,
+    replayedFrom: null,
+    cwd: "",
+    model: null,
+    tier: null,
+    sameTime: { time: 0, count: 0 },
+    lastTotal: null,
+  },
   reader: (scan) => new RolloutReader(scan),
 });

@@ -16,6 +16,7 @@ type Header = {
   version: string | null;
   origin: Origin;
   isReview: boolean;
+  provider: string | null;
   branch: string | null;
   repo: string | null;
 };
@@ -26,6 +27,8 @@ export type Memory = {
   replayedFrom: string | null;
   cwd: string;
   model: string | null;
+  /** It holds until it is changed. */
+  tier: string | null;
   /** For ids, where there are no others: when the last turn began, and how many before it began then too. */
   sameTime: { time: number; count: number };
   /** The running total in the last `token_count`, which is often written again unchanged. */
@@ -127,6 +130,7 @@ export class RolloutReader implements Reader {
     memory.header = {
       ...{ thread, isReview, time: asTime(meta.timestamp), version: asLabel(meta.cli_version) },
       origin: isReview || asObject(subagent).thread_spawn ? "subagent" : subagent || internal ? "system" : "user",
+      provider: asLabel(meta.model_provider),
       branch: asLabel(git.branch),
       repo: normalizeRepo(asText(git.repository_url)),
     };
@@ -152,6 +156,8 @@ export class RolloutReader implements Reader {
       if (turnId && turnId !== this.#turn?.facts.generation_id) this.#start(turnId, time);
       this.#ask("item", item, textOf(item.content), time);
     } else if (type === "token_count") this.#takeCount(asObject(event.info), time);
+    else if (type === "thread_settings_applied")
+      this.#memory.tier = asLabel(asObject(event.thread_settings).service_tier);
     else {
       const isWork = WORK_EVENTS.includes(asText(type));
       const turn = isWork ? this.#running(turnId, time) : this.#turn;
@@ -257,7 +263,7 @@ export class RolloutReader implements Reader {
     const turn = usage ? this.#running(null, time) : null;
     if (!turn || !this.#follows("usage", way)) return;
     turn.facts.model = asLabel(model) ?? this.#memory.model;
-    turn.spend(callId, usageOf(asObject(usage)));
+    turn.spend(callId, usageOf(asObject(usage)), { provider: this.#memory.header?.provider, tier: this.#memory.tier });
   }
 
   #follows(subject: "prompt" | "message" | "usage", way: string): boolean {

@@ -95,7 +95,11 @@ function takeReply(turn: TurnBuilder, bubble: JsonObject): void {
   turn.facts.model = asLabel(asObject(bubble.modelInfo).modelName) ?? turn.facts.model;
   const { inputTokens, outputTokens } = asObject(bubble.tokenCount);
   const unknown = { cache_read_tokens: null, cache_write_tokens: null, cache_write_1h_tokens: null };
-  turn.spend(null, { input_tokens: asCount(inputTokens), output_tokens: asCount(outputTokens), ...unknown });
+  turn.spend(
+    null,
+    { input_tokens: asCount(inputTokens), output_tokens: asCount(outputTokens), ...unknown },
+    { isSum: true },
+  );
   const tool = asObject(bubble.toolFormerData);
   if (!tool.name) return;
   turn.startTool(null, asLabel(tool.name));

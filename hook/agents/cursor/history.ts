@@ -7,7 +7,7 @@ import { files } from "./files.ts";
 import { TranscriptReader } from "./reader.ts";
 
 const transcripts: History = fileHistory<Memory>({
-  version: 1,
+  version: 2,
   files,
   subagentFolders: (path) => [join(dirname(path), "subagents")],
   findObstacle: (path) =>

@@ -6,7 +6,7 @@ import { files } from "./files.ts";
 import { ChatReader, type Memory } from "./reader.ts";
 
 export const history: History = fileHistory<Memory>({
-  version: 1,
+  version: 2,
   files,
   // A file's name has only the start of its conversation's id.
   identify({ path, id, parent }) {

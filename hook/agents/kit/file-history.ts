@@ -8,12 +8,12 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
 import { errorCode, followLinks } from "../../system/disk/files.ts";
 import {
+  type AgentCost,
   type History,
   type HistoryTurn,
   IDLE_MS,
   type Listing,
   type Reading,
-  type RunningCost,
   type Source,
 } from "../history.ts";
 import { type OpenFile, withOpenFile } from "./open-file.ts";
@@ -32,7 +32,7 @@ export type Scan<Memory> = {
   /** Records of an unknown shape, and model calls that fit in no turn. */
   unusedRecords: number;
   omissions: Set<string>;
-  costs: RunningCost[];
+  costs: AgentCost[];
 };
 
 export type Reader = {

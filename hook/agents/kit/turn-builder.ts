@@ -31,6 +31,8 @@ export type CallFacts = {
   costUsd?: unknown;
   /** The counts are those of several calls, so they do not tell the size of any. */
   isSum?: boolean;
+  /** For such a sum: the input of its largest call, if that is known. */
+  callSize?: number | undefined;
 };
 
 type Call = CallFacts & { usage: TranscriptUsage };
@@ -276,12 +278,12 @@ function newIteration(): Iteration {
 
 function byModel(calls: Iterable<Call>, turnsModel: string | null): ModelUsage[] {
   return joinAlike(
-    Array.from(calls, ({ usage, model, provider = null, tier, costUsd, isSum }) => ({
+    Array.from(calls, ({ usage, model, provider = null, tier, costUsd, isSum, callSize }) => ({
       ...usage,
       model: model ?? turnsModel,
       provider,
       tier: tier && !PLAIN_TIERS.includes(tier) ? tier : null,
-      context_over: isSum ? 0 : contextStepOf(usage.input_tokens),
+      context_over: contextStepOf(callSize ?? (isSum ? 0 : usage.input_tokens)),
       agent_cost_usd: asDollars(costUsd),
     })),
   );
