@@ -1,7 +1,14 @@
 // An erasure is a subject and a time: what concerns the subject, and started at or before that time, is removed and
-// refused from then on. A subject is the id of an exchange or a note, or the digest of a user or a conversation, so that
-// no name outlives its erasure. Subjects are stored and exported, so their spelling can never change.
+// refused from then on. Subjects are digests, so that no name outlives its erasure. They are stored and exported, so their
+// spelling can never change:
+//
+//   DIGEST             an exchange, a note, a user or a conversation, for everyone
+//   DIGEST.USER        an exchange or a note, only where it is that user's
+//   DIGEST.USER:TIME   a stretch of a conversation from that time: the user's delegations and subagents in it
+//   DIGEST:TIME        the same for everyone, which only release 0.2.0 and earlier recorded
+//   DIGEST~SKETCH      what an erased turn's twin would look like: see twins/erased.ts
 import type { Note } from "../../schema/api/conversation.ts";
+import { originOf } from "./merge/exchange.ts";
 import { idOfTurn, type Turn, userOf } from "./merge/turn.ts";
 import { exchangeIdOf, nameDigest } from "./text/digest.ts";
 
@@ -11,8 +18,20 @@ export type Erasures = Record<string, number>;
 /** An erased id is refused whatever its time. */
 export const FOREVER = Number.MAX_SAFE_INTEGER;
 
+export const SUBJECT_PATTERN = /^[0-9a-f]{32}(?:(?:\.[0-9a-f]{32})?(?::\d{16})?|~[\w-]{1,2000})$/;
+
 export function subjectOf(field: string, value: string): string {
   return nameDigest(`${field}=${value}`);
+}
+
+/** What names nobody has the subject of the empty name. */
+export function userSubject(user: string | null): string {
+  return subjectOf("user", user ?? "");
+}
+
+/** The same subject, for one user alone. */
+export function ownSubject(digest: string, user: string | null): string {
+  return `${digest}.${userSubject(user)}`;
 }
 
 /** One user's part of a conversation. No index has this subject, so it only refuses, and removes nothing. */
@@ -25,35 +44,57 @@ export function erasedForever(ids: readonly string[]): Erasures {
 }
 
 /**
- * A delegation does not name its turn, so erasing one exchange erases its conversation's delegations from the turn's
- * start through its end. The start is part of the subject, so that a conversation's subjects sort by it.
+ * A delegation does not name its turn, nor does every subagent, so erasing a turn erases those from its start through its
+ * end. The start is part of the subject, so that a conversation's stretches sort by it. Without `user` it is everyone's.
  */
-export function delegationsSubject(conversationId: string, from: number): string {
-  return atTime(subjectOf("delegations", conversationId), from);
+export function stretchSubject(conversationId: string, from: number, user?: string | null): string {
+  const digest = subjectOf("delegations", conversationId);
+  return atTime(user === undefined ? digest : ownSubject(digest, user), from);
 }
 
-export function isDelegationsSubject(subject: string): boolean {
-  return subject.includes(":");
+export function parseSubject(subject: string): { digest: string; user: string | null; from: number | null } {
+  const [, user = null, from] = /^.{32}(?:\.(\w+))?(?::(\d+))?/.exec(subject) ?? [];
+  return { digest: subject.slice(0, 32), user, from: from === undefined ? null : Number(from) };
 }
 
-/** The subject of the same conversation's delegations from another time. */
+/** The subject of the same stretch from another time. */
 export function atTime(subject: string, time: number): string {
-  return `${subject.slice(0, 32)}:${String(time).padStart(16, "0")}`;
+  return `${subject.split(":")[0]}:${String(time).padStart(16, "0")}`;
+}
+
+/** The ids that the turn would have under its history's id, and that the turn has which started it. */
+export function relatedIds({ agent, generation_id, reading }: Turn): {
+  historyId: string | null;
+  parentId: string | null;
+} {
+  return {
+    historyId: reading && reading.id !== generation_id ? exchangeIdOf(agent, reading.id) : null,
+    parentId: reading?.parent_id ? exchangeIdOf(agent, reading.parent_id) : null,
+  };
 }
 
 export function turnSubjects(turn: Turn): string[] {
-  const historyId =
-    turn.reading && turn.reading.id !== turn.generation_id ? [exchangeIdOf(turn.agent, turn.reading.id)] : [];
-  return [idOfTurn(turn), ...historyId, ...groupSubjects(userOf(turn), turn.facts.conversation_id?.value ?? null)];
+  const [id, user, conversationId] = [idOfTurn(turn), userOf(turn), turn.facts.conversation_id?.value ?? null];
+  const { historyId, parentId } = relatedIds(turn);
+  const own = [id, historyId, parentId].flatMap((one) => (one === null ? [] : ownSubject(one, user)));
+  const isKnownByTime = parentId === null && originOf(turn) === "subagent";
+  const stretches =
+    isKnownByTime && conversationId !== null ? stretchSubjects(conversationId, turn.started_at ?? 0, user) : [];
+  return [id, ...own, ...stretches, ...groupSubjects(user, conversationId)];
 }
 
 export function noteSubjects(note: Note): string[] {
-  return [note.id, turnSubjectOf(note), ...groupSubjects(note.user, note.conversation_id)];
+  const { id, user, conversation_id } = note;
+  const ofTurn =
+    note.type === "delegation"
+      ? stretchSubjects(conversation_id, Date.parse(note.at), user)
+      : [note.exchange_id, ownSubject(note.exchange_id, user)];
+  return [id, ownSubject(id, user), ...ofTurn, ...groupSubjects(user, conversation_id)];
 }
 
-/** The subject by which a note is erased together with its turn. */
+/** The subject by which a note is found when its turn is erased. */
 export function turnSubjectOf(note: Note): string {
-  return note.type === "delegation" ? delegationsSubject(note.conversation_id, Date.parse(note.at)) : note.exchange_id;
+  return note.type === "delegation" ? stretchSubject(note.conversation_id, Date.parse(note.at)) : note.exchange_id;
 }
 
 /** A turn without text has not started, so only the erasure of its id covers it. */
@@ -61,10 +102,14 @@ export function isErased(erasures: Erasures, subjects: readonly string[], starte
   return subjects.some((subject) => (erasures[subject] ?? -1) >= (startedAt ?? FOREVER));
 }
 
-function groupSubjects(user: string | null, conversationId: string | null): string[] {
+export function groupSubjects(user: string | null, conversationId: string | null): string[] {
   return [
-    ...(user === null ? [] : [subjectOf("user", user)]),
+    ...(user === null ? [] : [userSubject(user)]),
     ...(conversationId === null ? [] : [subjectOf("conversation_id", conversationId)]),
     ...(user === null || conversationId === null ? [] : [partSubject(user, conversationId)]),
   ];
+}
+
+function stretchSubjects(conversationId: string, at: number, user: string | null): string[] {
+  return [stretchSubject(conversationId, at), stretchSubject(conversationId, at, user)];
 }

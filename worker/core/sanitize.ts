@@ -5,6 +5,7 @@ import { LIMITS } from "../../schema/limits.ts";
 import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../../schema/measure.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { isoTime } from "../../schema/time.ts";
+import { withOwnDigest } from "./merge/masked-digests.ts";
 import { mergeTurns } from "./merge/merge.ts";
 import {
   type CheckoutFact,
@@ -43,18 +44,21 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
   };
   if ([...raw.prompts, ...raw.responses, ...(raw.commentary ?? [])].some(({ text }) => !text.isWellFormed()))
     warnings.add("damaged_text");
+  const responses = raw.responses.map((text) => sanitizeText(text, redactor));
+  const answers = new Map(raw.responses.map(({ digest }, index) => [digest, responses[index]?.digest ?? null]));
   return mergeTurns(emptyTurn(raw.agent, redactor.identifier(raw.generation_id)), {
     ...raw,
     owner: raw.owner && sanitizeUser(raw.owner, redactor),
     prompts: raw.prompts.map((text) => sanitizeText(text, redactor)),
-    responses: raw.responses.map((text) => sanitizeText(text, redactor)),
+    responses,
+    header_user: raw.header_user && sanitizeUser(raw.header_user, redactor),
     facts,
     details: raw.details.map((detail) => sanitizeDetail(detail, redactor)),
     warnings: [...warnings],
     commentary: raw.commentary?.map((text) => sanitizeText(text, redactor)),
     planned_in: raw.planned_in && redactor.identifier(raw.planned_in),
     checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
-    reading: raw.reading && sanitizeReading(raw.reading, redactor),
+    reading: raw.reading && sanitizeReading(raw.reading, answers, redactor),
   });
 }
 
@@ -98,12 +102,18 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
   const { value, count } = isEnough ? maskedHead : redactor.text(text.text);
   // An imported text may itself be the head of a longer one, whose size it keeps.
   const unreadBytes = Math.max(text.bytes, utf8Bytes(text.text)) - utf8Bytes(isEnough ? head : text.text);
-  return { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
+  const masked = { ...text, bytes: utf8Bytes(value) + unreadBytes, redactions: text.redactions + count, text: value };
+  return count > 0 || (text.redactions > 0 && !text.is_digest_masked) ? withOwnDigest(masked) : masked;
 }
 
-function sanitizeReading(reading: Reading, redactor: Redactor): Reading {
-  const { id, iterations, planned_in, guess } = reading;
-  const masked = iterations?.map((one) => ({ ...one, files: one.files.map((path) => redactor.text(path).value) }));
+/** `answers` has the digest that each response has after masking. */
+function sanitizeReading(reading: Reading, answers: Map<string, string | null>, redactor: Redactor): Reading {
+  const { id, iterations, planned_in, parent_id, guess } = reading;
+  const masked = iterations?.map((one) => ({
+    ...one,
+    files: one.files.map((path) => redactor.text(path).value),
+    answer: answers.get(one.answer ?? "") ?? null,
+  }));
   const halves = Object.entries(guess ?? {}).map(([half, texts]) => [
     half,
     texts.map((text) => sanitizeText(text, redactor)),
@@ -113,6 +123,7 @@ function sanitizeReading(reading: Reading, redactor: Redactor): Reading {
     id: redactor.identifier(id),
     ...(masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) }),
     ...(planned_in && { planned_in: redactor.identifier(planned_in) }),
+    ...(parent_id && { parent_id: redactor.identifier(parent_id) }),
     ...(guess && { guess: Object.fromEntries(halves) }),
   };
 }
@@ -139,8 +150,10 @@ function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutF
 }
 
 function sanitizeDetail([kind, name, value, order, redactions]: Detail, redactor: Redactor): Detail {
-  // A tool call's name here is a digest of turnlog's own making.
-  const maskedName = kind === "extra" ? redactor.text(name) : { value: name, count: 0 };
+  // A hook's tool call comes named by its id and input, as JSON. Any other name is of turnlog's own making.
+  const isCall = kind === "tool" && name.startsWith("[");
+  const ownName = isCall ? digest(JSON.stringify(redactor.json(JSON.parse(name)).value)).slice(0, 16) : name;
+  const maskedName = kind === "extra" ? redactor.text(name) : { value: ownName, count: 0 };
   const masked = redactor.json(value, kind === "extra" ? name : "");
   return [kind, maskedName.value, masked.value, order, redactions + maskedName.count + masked.count] as Detail;
 }

@@ -1,5 +1,6 @@
 import type { Conversation, Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
+import { compareText } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import { describeLoops } from "../core/loops/describe.ts";
 import { findCandidates } from "../core/loops/find.ts";
@@ -47,7 +48,13 @@ export async function readConversation(
   const isOwners = (note: Note | LoopNote): boolean =>
     note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user;
   const [notes, loopNotes] = [allNotes.filter(isOwners), allLoopNotes.filter(isOwners)];
-  const turns = await store.readLoopTurns(findCandidates(outlines, loopNotes));
+  // One person's turns and delegations neither interrupt another's loop nor count in it.
+  const isShared = new Set([...outlines, ...loopNotes].flatMap(({ user }) => user ?? [])).size > 1;
+  const parts = [...Map.groupBy(outlines, ({ user }) => (isShared ? user : null))].map(([user, own]) => ({
+    outlines: own,
+    notes: loopNotes.filter((note) => !isShared || (note.user ?? user) === user),
+  }));
+  const turns = await store.readLoopTurns(parts.flatMap((part) => findCandidates(part.outlines, part.notes)));
   const isCut = {
     atStart: offset >= LIMITS.loopWindowTurns,
     atEnd: (summary?.exchanges ?? 0) - offset - 1 > LIMITS.loopWindowTurns,
@@ -61,7 +68,9 @@ export async function readConversation(
     summary,
     delegations: notes.filter((note) => note.type === "delegation"),
     decisions: notes.filter((note) => note.type === "decision"),
-    loops: describeLoops({ outlines, turns, notes: loopNotes, isCut }),
+    loops: parts
+      .flatMap((part) => describeLoops({ ...part, turns, isCut }))
+      .sort((a, b) => compareText(a.started_at, b.started_at)),
   };
 }
 

@@ -3,7 +3,7 @@ import { UNWRITTEN_PREFIX } from "../../schema/store-files.ts";
 import { DAY } from "../../schema/time.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { digest } from "../core/text/digest.ts";
-import { ERASURES_TABLE, listErasures, readErasures, recordErasures } from "./erasure-table.ts";
+import { ERASURES_TABLE, listErasures, readErasures, readErasuresUnder, recordErasures } from "./erasure-table.ts";
 import { Database, RESERVE_TABLE } from "./sqlite.ts";
 
 const MIGRATIONS = [
@@ -22,7 +22,7 @@ const MIGRATIONS = [
    ${ERASURES_TABLE} ${RESERVE_TABLE}`,
   `-- Whether a turn of the conversation came under its history's id. Of an older conversation that is not known.
    ALTER TABLE conversations ADD COLUMN has_history_ids INTEGER NOT NULL DEFAULT 1;
-   -- The ids of exchanges that have gone into their twins.
+   -- The ids of exchanges that have gone into their twins, or were renamed.
    CREATE TABLE aliases (key INTEGER PRIMARY KEY, id TEXT NOT NULL, target TEXT NOT NULL, day INTEGER NOT NULL) STRICT;`,
 ];
 
@@ -41,6 +41,9 @@ export type Placing = {
   subjects: readonly string[];
   hasHistoryId?: boolean;
 };
+
+/** An exchange's earlier id, and the one that it has now. */
+export type Alias = { id: string; target: string; at: number };
 
 export type Placement = {
   /** For each item, in order. */
@@ -83,11 +86,31 @@ export class Directory extends DurableObject {
     };
   }
 
-  recordAliases(aliases: { id: string; target: string; at: number }[]): void {
+  /** With `volume`, each target is a new name for a row there. */
+  recordAliases(aliases: Alias[], volume?: number): void {
     this.#db.transaction(() => {
-      for (const { id, target, at } of aliases)
-        this.#db.run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?, ?)", keyOf(id), id, target, Math.floor(at / DAY));
+      for (const { id, target, at } of aliases) {
+        const day = Math.floor(at / DAY);
+        this.#db.run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?, ?)", keyOf(id), id, target, day);
+        if (volume !== undefined)
+          this.#db.run("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", keyOf(target), volume, day);
+      }
     });
+  }
+
+  /** The key under which ids are hidden. No export has it. */
+  readIdKey(): string {
+    const { kv } = this.ctx.storage;
+    if (!kv.get("id_key")) kv.put("id_key", crypto.randomUUID());
+    return kv.get<string>("id_key") ?? "";
+  }
+
+  /** The erasures under each of these prefixes, and of these subjects. */
+  readGhosts(prefixes: string[], subjects: string[]): { ghosts: Erasures[]; erasures: Erasures } {
+    return {
+      ghosts: prefixes.map((prefix) => readErasuresUnder(this.#db, prefix)),
+      erasures: readErasures(this.#db, subjects),
+    };
   }
 
   readAlias(id: string): string | null {

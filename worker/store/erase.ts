@@ -1,12 +1,24 @@
 // An erasure is recorded in the directory, which tells every later write of it, and then in every volume, which stops the
 // writes that were already on their way. Only then is anything removed, so nothing can be written behind it.
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
-import { type Erasures, erasedForever } from "../core/erasures.ts";
+import type { Erasures } from "../core/erasures.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { isFullError } from "./sqlite.ts";
-import { STEP_EXCHANGES, STEP_NOTES } from "./volume/removal.ts";
+import { type Erased, STEP_EXCHANGES, STEP_NOTES } from "./volume/removal.ts";
 
-type Placed = { id: string; volume: number };
+type Placed = Erased & { volume: number };
+
+/** Erases to the end. `recorded` counts the erasures that were news. */
+export async function eraseAll(objects: Objects, erasures: Erasures): Promise<{ erased: number; recorded: number }> {
+  const total = { erased: 0, recorded: 0 };
+  for (let isDone = Object.keys(erasures).length === 0; !isDone; ) {
+    const { erased, recorded, done } = await eraseStep(objects, erasures);
+    total.erased += erased;
+    total.recorded += recorded;
+    isDone = done;
+  }
+  return total;
+}
 
 /** Records erasures, and removes one step's worth of what they cover. `recorded` counts those that were news. */
 export async function eraseStep(objects: Objects, erasures: Erasures): Promise<ErasureResult & { recorded: number }> {
@@ -24,7 +36,7 @@ export async function eraseStep(objects: Objects, erasures: Erasures): Promise<E
       ({ volume }) => volume,
       async (number, own) => {
         const volume = objects.volume(number);
-        return [await evenIfFull(volume, () => volume.erase(own.map(({ id }) => id)))];
+        return [await evenIfFull(volume, () => volume.erase(own))];
       },
     );
     return counts.reduce((sum, count) => sum + count, 0);
@@ -38,7 +50,7 @@ export async function eraseStep(objects: Objects, erasures: Erasures): Promise<E
       return { volume: number, ...(await evenIfFull(volume, () => volume.beginErasing(erasures))) };
     }),
   );
-  const notes = found.flatMap(({ volume, notes }) => notes.map((id) => ({ id, volume })));
+  const notes = found.flatMap(({ volume, notes }) => notes.map((note) => ({ ...note, volume })));
   // Notes go before their exchanges, since a step that is repeated after a failure finds some of them by those.
   const hasMoreNotes = notes.length >= STEP_NOTES;
   const exchanges = hasMoreNotes
@@ -48,15 +60,25 @@ export async function eraseStep(objects: Objects, erasures: Erasures): Promise<E
   const unnamed = await askEach(
     parts.length > 0 ? numbers : [],
     (number) => number,
-    async (volume) => (await objects.volume(volume).findUnnamedNotes(parts)).map((id) => ({ id, volume })),
+    async (volume) => (await objects.volume(volume).findUnnamedNotes(parts)).map((note) => ({ ...note, volume })),
   );
 
-  const ids = [...notes, ...unnamed, ...exchanges].map(({ id }) => id);
-  if (ids.length > 0) await record(erasedForever(ids));
+  const bars = [...notes, ...unnamed, ...exchanges].flatMap((one) => Object.entries(one.bars));
+  if (bars.length > 0) await record(Object.fromEntries(bars));
   await remove([...notes, ...unnamed]);
   const erased = await remove(exchanges);
   if (unrecorded.length > 0) throw unrecorded[0];
   return { erased, done: !hasMoreNotes && exchanges.length < STEP_EXCHANGES, recorded };
+}
+
+/** Stops writes, and removes nothing. A full object is passed over here, since the removal that follows reports it. */
+export async function recordEverywhere(objects: Objects, erasures: Erasures): Promise<void> {
+  const unlessFull = (error: unknown): void => {
+    if (!isFullError(error)) throw error;
+  };
+  await objects.directory.recordErasures(erasures).catch(unlessFull);
+  const volumes = await objects.directory.volumes();
+  await Promise.all(volumes.map(({ number }) => objects.volume(number).beginErasing(erasures).catch(unlessFull)));
 }
 
 /** Makes a call that must work in a full object too, if need be on the room that the object has set aside. */

@@ -1,5 +1,5 @@
 // The record of erasures. The directory has all of it, and each volume has the part that can concern it.
-import { atTime, type Erasures, isDelegationsSubject } from "../core/erasures.ts";
+import { atTime, type Erasures, parseSubject } from "../core/erasures.ts";
 import type { Database } from "./sqlite.ts";
 
 export const ERASURES_TABLE =
@@ -14,16 +14,22 @@ export function recordErasures(db: Database, erasures: Erasures): number {
   return Object.entries(erasures).filter(([subject, through]) => db.first(sql, subject, through)).length;
 }
 
-/** A delegation's subject is covered by any of its conversation's that begin at or before it. */
+/** A stretch's subject is covered by any of the same that begin at or before it. */
 export function readErasures(db: Database, subjects: Iterable<string>): Erasures {
   const sql = "SELECT max(through) AS through FROM erasures WHERE subject BETWEEN ? AND ?";
   const erasures: Erasures = {};
   for (const subject of new Set(subjects)) {
-    const from = isDelegationsSubject(subject) ? atTime(subject, 0) : subject;
+    const from = parseSubject(subject).from === null ? subject : atTime(subject, 0);
     const through = db.first<{ through: number | null }>(sql, from, subject)?.through ?? null;
     if (through !== null) erasures[subject] = through;
   }
   return erasures;
+}
+
+/** Those whose subjects begin so. */
+export function readErasuresUnder(db: Database, prefix: string): Erasures {
+  const rows = db.all<Row>("SELECT * FROM erasures WHERE subject BETWEEN ?1 AND ?1 || '~'", prefix);
+  return Object.fromEntries(rows.map(({ subject, through }) => [subject, through]));
 }
 
 export function listErasures(db: Database, after: string, limit: number): Row[] {

@@ -9,7 +9,7 @@ import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { isJurisdictionError, type ObjectBindings, type Objects, objectsIn } from "./objects.ts";
 import { removeExpired, sweepDirectory } from "./retention.ts";
-import { Store } from "./store.ts";
+import { type Position, Store } from "./store.ts";
 import { inspect } from "./upgrade/first-release-database.ts";
 import { type Move, moveStep, NEW_MOVE } from "./upgrade/move.ts";
 
@@ -43,18 +43,23 @@ type Upgrade = {
 
 /**
  * The one object that is always in the same place. It knows where the store lives and whether it is ready, and its alarm
- * does the work in the background: the upgrade from the first release, and retention. It keeps no captured text.
+ * does the work in the background: the upgrades from earlier releases, and retention. It keeps no captured text.
  */
 export class Housekeeper extends DurableObject<HousekeeperEnv> {
   readonly #kv = this.ctx.storage.kv;
 
   /** Each isolate calls this until the store is ready, which also sets the background work going. */
   async prepare(erasure?: DeferredErasure): Promise<Readiness> {
+    // A store that has a jurisdiction already, and no word on this, was made by release 0.2.0.
+    if (this.#kv.get("mending") === undefined) this.#kv.put("mending", this.#kv.get("jurisdiction") ? [-1, 0] : null);
     const jurisdiction = await this.#chooseJurisdiction(await this.#noticeFirstRelease());
     const upgrade = this.#kv.get<Upgrade>("upgrade");
     const isUpgrading = upgrade?.finished_at === null;
     if (isUpgrading && erasure) this.#changeUpgrade(({ deferred }) => ({ deferred: [...deferred, erasure] }));
-    const hasWork = upgrade !== undefined || configurationOf(this.env).settings.TURNLOG_RETENTION_DAYS !== undefined;
+    const hasWork =
+      upgrade !== undefined ||
+      this.#kv.get("mending") !== null ||
+      configurationOf(this.env).settings.TURNLOG_RETENTION_DAYS !== undefined;
     // An upgrade that is under way keeps its own pace.
     if (hasWork && !(isUpgrading && (await this.ctx.storage.getAlarm()) !== null))
       await this.ctx.storage.setAlarm(Date.now());
@@ -81,7 +86,11 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
       logFailure("retention", error);
       return HOUR;
     });
-    const pauseMs = Math.min(upgradePauseMs, retentionPauseMs);
+    const mendingPauseMs = await this.#mend(objects).catch((error) => {
+      logFailure("replacing digests", error);
+      return HOUR;
+    });
+    const pauseMs = Math.min(upgradePauseMs, retentionPauseMs, mendingPauseMs);
     if (pauseMs !== NEVER) await this.ctx.storage.setAlarm(Date.now() + pauseMs);
   }
 
@@ -169,6 +178,15 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
       this.#kv.put("swept_day", day);
     }
     return Math.min(HOUR, (settings.TURNLOG_RETENTION_DAYS * DAY) / 4);
+  }
+
+  /** Does one step, and returns how long to pause before the next. */
+  async #mend(objects: Objects): Promise<number> {
+    const position = this.#kv.get<Position | null>("mending");
+    if (!position) return NEVER;
+    const next = await new Store(objects, configurationOf(this.env).settings).mendRows(position);
+    this.#kv.put("mending", next);
+    return next ? RETENTION_PAUSE_MS : NEVER;
   }
 
   /** Reads afresh, since other calls come in while a step awaits. */

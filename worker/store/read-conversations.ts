@@ -94,10 +94,13 @@ function joinParts(parts: (ConversationPart & { volume: number })[]): Whole[] {
   const oldestFirst = inOrderOf("first_seq");
   const [first, last, wanted] = [oldestFirst[0], inOrderOf("last_seq").at(-1), inOrderOf("wanted_seq").at(-1)];
   if (!first || !last || !wanted) return [];
-  const { id, user, agent, project } = first;
+  const { user } = oldestFirst.reduce((a, b) => (b.joined_at < a.joined_at ? b : a));
+  const isFirstUsers = (part: ConversationPart): boolean => part.user === user;
+  const opening = oldestFirst.find(isFirstUsers) ?? first;
+  const { id, agent, project } = opening;
   const summary = {
-    ...{ id, title: (inOrderOf("title_seq")[0] ?? first).title, user, agent, project },
-    repo: oldestFirst.find(({ repo }) => repo !== null)?.repo ?? null,
+    ...{ id, title: (inOrderOf("title_seq").find(isFirstUsers) ?? opening).title, user, agent, project },
+    repo: oldestFirst.filter(isFirstUsers).find(({ repo }) => repo !== null)?.repo ?? null,
     started_at: isoTime(first.started_at),
     last_started_at: isoTime(timeOf(last.position)),
     ...addSums(parts.map(({ sums }) => sums)),

@@ -38,7 +38,9 @@ export async function cutRepeatsAcrossVolumes(
     );
     const stored = near.flatMap(({ id }) => rows.find((row) => row.id === id)?.turn ?? []);
     await write(
-      withoutRepeats(stored).flatMap((cut) => (stored.includes(cut) ? [] : { turn: cut, needsStored: true })),
+      withoutRepeats(stored).flatMap((cut) =>
+        stored.includes(cut) ? [] : { turn: cut, source: "import", needsStored: true },
+      ),
     );
   }
 }

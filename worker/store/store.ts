@@ -5,30 +5,22 @@
 import type { ConversationSummary, Note } from "../../schema/api/conversation.ts";
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import type { Totals } from "../../schema/api/totals.ts";
-import { LIMITS } from "../../schema/limits.ts";
 import type { Settings } from "../../schema/settings.ts";
-import {
-  delegationsSubject,
-  type Erasures,
-  erasedForever,
-  isErased,
-  noteSubjects,
-  partSubject,
-  turnSubjects,
-} from "../core/erasures.ts";
+import { reachOf } from "../core/bars.ts";
+import { type Erasures, erasedForever, noteSubjects, ownSubject } from "../core/erasures.ts";
 import type { Lookup, PutResult } from "../core/life/phases.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
-import { toExchange } from "../core/merge/exchange.ts";
 import { withoutGuess } from "../core/merge/reading.ts";
-import { runningTime, spanOf, type TurnSpan } from "../core/merge/span.ts";
-import { idOfTurn, type Turn } from "../core/merge/turn.ts";
+import type { Turn } from "../core/merge/turn.ts";
+import { ownNoteId } from "../core/owners.ts";
 import { retentionCutoff } from "../core/retention.ts";
-import { erasureCheckOf } from "../core/twins/erased.ts";
-import { pairingOf, twinsIn } from "../core/twins/sketch.ts";
-import type { Placement, Placing } from "./directory.ts";
-import { eraseStep } from "./erase.ts";
+import { withHiddenIds } from "../core/twins/hidden-id.ts";
+import type { Placing } from "./directory.ts";
+import { eraseAll, eraseStep } from "./erase.ts";
+import { erasePart, eraseTurn } from "./erase-turns.ts";
+import { type Hidden, HiddenIds } from "./hidden-ids.ts";
 import type { Objects } from "./objects.ts";
-import { type Position, positionAt } from "./position.ts";
+import type { Position } from "./position.ts";
 import {
   type ConversationFilters,
   type ConversationsPage,
@@ -51,13 +43,13 @@ import {
 } from "./read-exchanges.ts";
 import { listRelevant, type RelevantPage } from "./read-relevant.ts";
 import { measureStore, readTotals, type StoreSize } from "./read-totals.ts";
-import { cutRepeatsAcrossVolumes } from "./repeats.ts";
-import { finishMoves, planTwins, recordAliases } from "./twins.ts";
+import { recordAliases } from "./twins.ts";
 import type { ExchangeFilters } from "./volume/find.ts";
 import type { NoteFilters } from "./volume/notes.ts";
-import type { Outcome, TurnWrite, Written } from "./volume/put.ts";
+import type { Outcome, TurnWrite } from "./volume/put.ts";
 import type { TotalsQuestion } from "./volume/totals.ts";
-import { type Writing, writeAll } from "./write.ts";
+import { writeAll } from "./write.ts";
+import { recordBars, type TurnWriting, writeLiveTurn, writeTurns } from "./write-turns.ts";
 
 export { type Position, positionAt, timeOf } from "./position.ts";
 export type {
@@ -73,22 +65,16 @@ export type {
   TurnWrite,
 };
 
-/** Enough turns on each side of one to get past those that started in the same millisecond. */
-const NEIGHBOURS = 50;
-
-type PutTurns<Result> = Writing<TurnWrite, Result>["put"];
-/** `movedTo` is the write as it went to its twin's id. */
-type Homed<Result> = Result & { movedTo?: Turn };
-type Synced = Written & { merged: Turn | null };
-
 /** All that the rest of the Worker sees of the store. Every write merges, so each can be repeated. */
 export class Store {
   readonly #objects: Objects;
   readonly #settings: Settings;
+  readonly #hiddenIds: HiddenIds;
 
   constructor(objects: Objects, settings: Settings) {
     this.#objects = objects;
     this.#settings = settings;
+    this.#hiddenIds = new HiddenIds(objects);
   }
 
   /** A turn, and what has been erased of these subjects. */
@@ -98,46 +84,59 @@ export class Store {
     return { stored: row?.turn ?? null, ...known };
   }
 
-  /** The turn with this id, or the one that has taken it in. */
-  async readTurn(id: string): Promise<Turn | null> {
+  /** The turn with this id, or the one that has taken it in. It may have been renamed, and then have gone into its twin. */
+  async readTurn(id: string, aliases = 2): Promise<Turn | null> {
     const { stored } = await this.lookUp(id);
-    const target = stored ? null : await this.#objects.directory.readAlias(id);
-    return target === null ? stored : (await this.lookUp(target)).stored;
+    if (stored) return (await this.#hiddenIds.rename([stored])) ? this.#hidden(stored) : stored;
+    const target = aliases > 0 ? await this.#objects.directory.readAlias(id) : null;
+    return target === null ? null : this.readTurn(target, aliases - 1);
   }
 
-  /** Merges a turn from its object, and returns what the store then has of it. An ordinary one takes two requests. */
+  /** The turn as it is to be held and stored, with no id that would confirm a guess at a secret. */
+  async hideIds(turn: Turn): Promise<Hidden> {
+    return (await this.#hiddenIds.hide([turn]))[0] ?? { turn, isErased: false };
+  }
+
+  /** Merges a turn from its object, and returns what the store then has of it. */
   async putTurn(held: Turn, earlierSubjects: string[]): Promise<PutResult> {
-    const write: TurnWrite = { turn: withoutGuess(held), earlierSubjects, ifForeign: "replace" };
-    const sync: PutTurns<Synced> = (volume, ...rest) => volume.syncTurns(...rest);
-    const placement = await this.#objects.directory.place([placingOfTurn(write)]);
-    const [result]: Homed<Synced>[] =
-      placement.mayHaveTwin && twinsIn(held) !== null
-        ? await this.#writeWithTwins([write], sync)
-        : await this.#write([write], placingOfTurn, sync, placement);
-    if (result?.outcome === "erased" || result?.outcome === "expired") return { refusal: result.outcome };
+    const write: TurnWrite = { turn: withoutGuess(held), earlierSubjects, source: "live" };
+    const result = await writeLiveTurn(
+      this.#writing((volume, ...rest) => volume.syncTurns(...rest)),
+      write,
+    );
+    const outcome = result?.outcome;
+    if (outcome === "erased" || outcome === "expired" || outcome === "foreign") return { refusal: outcome };
     if (!result?.movedTo) return { refusal: null, stored: result?.merged ?? write.turn };
     await recordAliases(this.#objects, [result.movedTo]);
     return { refusal: "duplicate" };
   }
 
   async putTurns(writes: readonly TurnWrite[]): Promise<Outcome[]> {
-    const results = await this.#writeWithTwins(writes, (volume, ...rest) => volume.putTurns(...rest));
+    const results = await writeTurns(
+      this.#writing((volume, ...rest) => volume.putTurns(...rest)),
+      writes,
+    );
     return results.map(({ outcome }) => outcome);
   }
 
   async putNotes(notes: readonly Note[]): Promise<Outcome[]> {
-    const results = await this.#write(notes, placingOfNote, (volume, ...rest) => volume.putNotes(...rest));
+    const results = await writeAll(this.#objects, notes, {
+      ...this.#limits,
+      placingOf: placingOfNote,
+      put: (volume, ...rest) => volume.putNotes(...rest),
+    });
+    await recordBars(this.#objects, results);
     return results.map(({ outcome }) => outcome);
   }
 
   /** One page. It may be short, or empty, while `next` is not null. */
   listExchanges(filters: ExchangeFilters, page: PageRequest): Promise<ExchangesPage> {
-    return listExchanges(this.#objects, filters, page);
+    return this.#withoutExposedIds(listExchanges(this.#objects, filters, page));
   }
 
   /** The best matches for the words of `filters.clauses`, of which any one is enough. */
   listRelevant(filters: ExchangeFilters, page: { limit: number; skip: number }): Promise<RelevantPage> {
-    return listRelevant(this.#objects, filters, page);
+    return this.#withoutExposedIds(listRelevant(this.#objects, filters, page));
   }
 
   /** In order of time, as many as fit. */
@@ -192,56 +191,24 @@ export class Store {
   }
 
   /** The same, to the end. `recorded` counts the erasures that were news. */
-  async eraseAll(erasures: Erasures): Promise<{ erased: number; recorded: number }> {
-    const total = { erased: 0, recorded: 0 };
-    for (let isDone = Object.keys(erasures).length === 0; !isDone; ) {
-      const { erased, recorded, done } = await eraseStep(this.#objects, erasures);
-      total.erased += erased;
-      total.recorded += recorded;
-      isDone = done;
-    }
-    return total;
+  eraseAll(erasures: Erasures): Promise<{ erased: number; recorded: number }> {
+    return eraseAll(this.#objects, erasures);
   }
 
-  /**
-   * Also removes the notes on the turn, and the delegations that ended while it ran, whose tasks may quote it.
-   * `pending` stands in for a turn that is not stored yet. Returns how many exchanges were removed. With `only`, no
-   * other user's delegation is removed: anyone can send a turn into another's conversation.
-   */
-  async eraseExchange(id: string, pending: TurnSpan | null = null, only?: string): Promise<number> {
-    const { stored } = await this.lookUp(id);
-    const span = stored ? spanOf(toExchange(stored)) : pending;
-    const erasures = erasedForever([id]);
-    if (span?.conversation_id) {
-      const neighbours = await this.readOutlines(span.conversation_id, positionAt(span.started_at), NEIGHBOURS);
-      const { from, to } = runningTime(span, neighbours, Date.now());
-      const during = { conversation_id: span.conversation_id, since: from, until: to };
-      const delegations =
-        only === undefined ? [] : (await this.#allNotes(during)).filter(({ type }) => type === "delegation");
-      const isShared =
-        only !== undefined && [...neighbours, ...delegations].some(({ user }) => (user ?? only) !== only);
-      if (isShared)
-        Object.assign(erasures, erasedForever(delegations.flatMap((note) => (note.user === only ? note.id : []))));
-      else erasures[delegationsSubject(span.conversation_id, from)] = to;
-    }
-    return (await this.eraseAll(erasures)).erased;
+  /** Erases a stored or pending turn with its subagents and notes. Returns how many exchanges were removed. */
+  eraseTurn(turn: Turn, isByAdmin: boolean): Promise<number> {
+    return eraseTurn(this.#objects, turn, reachOf(turn, isByAdmin), this.#hiddenIds);
+  }
+
+  /** For an admin, who can also bar an id that has not come yet. */
+  async eraseExchange(id: string): Promise<number> {
+    const stored = await this.readTurn(id);
+    return stored ? this.eraseTurn(stored, true) : (await this.eraseAll(erasedForever([id]))).erased;
   }
 
   /** Erases what one user has started in a conversation, up to 200 exchanges at a time, and nothing of anyone else. */
-  async erasePart(user: string, conversation_id: string): Promise<ErasureResult> {
-    const until = Date.now();
-    await this.eraseAll({ [partSubject(user, conversation_id)]: until });
-    const part = { user, conversation_id, until };
-    const { found, next } = await this.listExchanges(part, { order: "asc", limit: LIMITS.pageItems });
-    // A note that names nobody is theirs if the whole conversation is.
-    const whole = await this.readSummary(conversation_id, undefined);
-    const isAllTheirs =
-      whole !== null && whole.exchanges === (await this.readSummary(conversation_id, user))?.exchanges;
-    const notes = (await this.#allNotes({ conversation_id, until })).filter(
-      (note) => note.user === user || (note.user === null && isAllTheirs),
-    );
-    const ids = [...notes.map(({ id }) => id), ...found.map(({ turn }) => idOfTurn(turn))];
-    return { erased: (await this.eraseAll(erasedForever(ids))).erased, done: next === null };
+  erasePart(user: string, conversationId: string): Promise<ErasureResult> {
+    return erasePart(this.#objects, user, conversationId);
   }
 
   /** What has been erased of these subjects. */
@@ -254,85 +221,38 @@ export class Store {
     return this.#objects.directory.listErasures(after, limit);
   }
 
-  /** Without their texts. */
-  async #allNotes(filters: NoteFilters): Promise<Pick<Note, "id" | "type" | "user">[]> {
-    const all: Pick<Note, "id" | "type" | "user">[] = [];
-    let after: NotesRequest["after"];
-    do {
-      const page = await this.listNotes(filters, { after, limit: LIMITS.pageItems, maxBytes: LIMITS.pageBytes });
-      all.push(...page.notes.map(({ id, type, user }) => ({ id, type, user })));
-      after = page.next ?? undefined;
-    } while (after);
-    return all;
+  /** Rewrites one step's rows of release 0.2.0, without the digests that it took before masking. Gives where to go on. */
+  async mendRows([after, from]: Position): Promise<Position | null> {
+    const volume = (await this.#objects.directory.volumes()).find(({ number }) => number >= from)?.number;
+    if (volume === undefined) return null;
+    const { exposed, next } = await this.#objects.volume(volume).mendRows(volume === from ? after : -1);
+    await this.#hiddenIds.rename(exposed);
+    return next === null ? [-1, volume + 1] : [next, volume];
   }
 
-  async #writeWithTwins<Result extends Written>(
-    given: readonly TurnWrite[],
-    put: PutTurns<Result>,
-  ): Promise<Homed<Result>[]> {
-    const { moves, writes, unknown } = await planTwins(this.#objects, given);
-    const checks = new Map(
-      [...unknown]
-        .filter(({ ifForeign }) => ifForeign === "refuse")
-        .map((write) => [write, erasureCheckOf(write.turn)]),
-    );
-    const erasures =
-      checks.size > 0 ? await this.readErasures([...checks.values()].flatMap(({ subjects }) => subjects)) : {};
-    const allowed = writes.filter((write) => {
-      const check = checks.get(write);
-      return !check || !isErased(erasures, check.subjects, check.startedAt);
-    });
-    const all = [...moves.map(({ write }) => write), ...allowed];
-    const results = new Map((await this.#write(all, placingOfTurn, put)).map((result, index) => [all[index], result]));
-    await finishMoves(
-      this.#objects,
-      moves.filter(({ write }) => isWritten(results.get(write))),
-    );
-    await cutRepeatsAcrossVolumes(this.#objects, allowed, (cut) => this.#write(cut, placingOfTurn, put));
-    return writes.map((write, index) => ({
-      ...(results.get(write) ?? ({ outcome: "erased" } as Result)),
-      ...(write.turn.generation_id !== given[index]?.turn.generation_id && { movedTo: write.turn }),
-    }));
+  async #withoutExposedIds<Page extends { found: Found[] }>(reading: Promise<Page>): Promise<Page> {
+    const page = await reading;
+    if (!(await this.#hiddenIds.rename(page.found.map(({ turn }) => turn)))) return page;
+    return {
+      ...page,
+      found: await Promise.all(page.found.map(async (one) => ({ ...one, turn: await this.#hidden(one.turn) }))),
+    };
   }
 
-  async #write<Item, Result extends Written>(
-    items: readonly Item[],
-    placingOf: (item: Item) => Placing,
-    put: Writing<Item, Result>["put"],
-    placement?: Placement,
-  ): Promise<Result[]> {
-    const cutoff = retentionCutoff(this.#settings, Date.now());
-    const results = await writeAll(this.#objects, items, {
-      placingOf,
-      put,
-      cutoff,
-      placement,
-      volumeMegabytes: this.#settings.TURNLOG_VOLUME_MB,
-    });
-    const idsWhere = (followUp: Written["followUp"]): string[] =>
-      items.filter((_, index) => results[index]?.followUp === followUp).map((item) => placingOf(item).id);
-    const refused = idsWhere("refuse_id");
-    if (refused.length > 0) await this.#objects.directory.recordErasures(erasedForever(refused));
-    for (const id of idsWhere("erase_stored")) await this.eraseExchange(id);
-    return results;
+  async #hidden(turn: Turn): Promise<Turn> {
+    return withHiddenIds(turn, await this.#hiddenIds.key());
   }
-}
 
-function isWritten(result: Written | undefined): boolean {
-  return result?.outcome === "created" || result?.outcome === "updated" || result?.outcome === "unchanged";
-}
+  get #limits(): { cutoff: number; volumeMegabytes: number | undefined } {
+    return { cutoff: retentionCutoff(this.#settings, Date.now()), volumeMegabytes: this.#settings.TURNLOG_VOLUME_MB };
+  }
 
-function placingOfTurn({ turn, earlierSubjects = [] }: TurnWrite): Placing {
-  const conversationId = turn.facts.conversation_id?.value ?? null;
-  return {
-    id: idOfTurn(turn),
-    at: turn.started_at,
-    conversationId,
-    subjects: [...earlierSubjects, ...turnSubjects(turn)],
-    hasHistoryId: ["history", "guessed"].includes(pairingOf(turn)),
-  };
+  #writing<Result>(put: TurnWriting<Result>["put"]): TurnWriting<Result> {
+    return { ...this.#limits, objects: this.#objects, hiddenIds: this.#hiddenIds, put };
+  }
 }
 
 function placingOfNote(note: Note): Placing {
-  return { id: note.id, at: Date.parse(note.at), conversationId: note.conversation_id, subjects: noteSubjects(note) };
+  const subjects = [...noteSubjects(note), ownSubject(ownNoteId(note), note.user)];
+  return { id: note.id, at: Date.parse(note.at), conversationId: note.conversation_id, subjects };
 }

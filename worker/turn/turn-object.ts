@@ -1,28 +1,26 @@
 import { DurableObject } from "cloudflare:workers";
-import { HOUR, SECOND } from "../../schema/time.ts";
+import { SECOND } from "../../schema/time.ts";
+import { turnsOf } from "../core/life/held.ts";
 import { retryChanges } from "../core/life/outbox.ts";
 import type { Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
 import { restore, step } from "../core/life/step.ts";
-import { toExchange } from "../core/merge/exchange.ts";
-import { spanOf, type TurnSpan } from "../core/merge/span.ts";
-import { hasText, idOfTurn, userOf } from "../core/merge/turn.ts";
+import { idOfTurn, userOf } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { activeTargets, deliver } from "../forward/deliver.ts";
 import { type HealthEnv, reportForwarding, reportRejection, reportWaiting } from "../health/reports.ts";
 import { StoppedEndpoints } from "../health/stopped-endpoints.ts";
-import { logFailure } from "../log.ts";
 import { configurationOf } from "../settings.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
+import { keepAlarm } from "./keep-alarm.ts";
 import { loadTurn, saveTurn } from "./saved-turn.ts";
 import { askedWaitMs, STORE_WAIT_MS } from "./store-wait.ts";
 
-const FOREIGN_DETAIL =
-  "Events were taken while the store was down, and dropped once it showed the turn to be another user's.";
+const FOREIGN_DETAIL = "Events were taken, and dropped once the store showed the turn to be another user's.";
 
 /** Holds one turn. It decides nothing itself: it carries out the effects of `step`, and feeds their results back. */
 export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
-  #state: State = restore(loadTurn(this.ctx.storage.kv));
+  #loaded: State | undefined;
   #serial = 0;
   readonly #callers = new Map<number, (outcome: TurnOutcome) => void>();
 
@@ -41,27 +39,34 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
     }
   }
 
-  /** Whose the held turn is. */
-  user(): string | null {
-    return this.#state.phase === "empty" ? null : userOf(this.#state.held.turn);
+  /** The turn that is held, as JSON. */
+  peek(): string | null {
+    return this.#state.phase === "empty" ? null : JSON.stringify(this.#state.held.turn);
   }
 
-  /** Drops a turn whose id is being erased. Returns where and when it ran, if any text was held. */
-  async forget(): Promise<TurnSpan | null> {
-    const turn = this.#state.phase === "empty" ? null : this.#state.held.turn;
-    await this.#handle({ type: "erased" });
-    return turn && hasText(turn) ? spanOf(toExchange(turn)) : null;
+  /** Drops a turn whose id is being erased. With `only`, it stays unless it is that user's. */
+  async forget(only?: string): Promise<void> {
+    const state = this.#state;
+    const isAnothers =
+      state.phase !== "empty" && turnsOf(state.held).some((turn) => userOf(turn) !== (only ?? userOf(turn)));
+    if (!isAnothers) await this.#handle({ type: "erased" });
   }
 
-  /** An alarm that keeps throwing is dropped, so every failure is caught and the alarm set again. */
-  override async alarm(): Promise<void> {
-    try {
-      await this.#handle({ type: "alarm" });
-    } catch (error) {
-      logFailure("settling", error);
-      this.#state = restore(loadTurn(this.ctx.storage.kv));
-      await this.ctx.storage.setAlarm(Date.now() + HOUR);
-    }
+  override alarm(): Promise<void> {
+    return keepAlarm(this.ctx, "settling", async () => {
+      try {
+        await this.#handle({ type: "alarm" });
+      } catch (error) {
+        this.#loaded = undefined;
+        throw error;
+      }
+    });
+  }
+
+  /** Read at first use. In the constructor a spent quota would fail the alarm before it could be set again. */
+  get #state(): State {
+    this.#loaded ??= restore(loadTurn(this.ctx.storage.kv));
+    return this.#loaded;
   }
 
   /** Resolves when the requests to the store that follow from this input have ended. It waits for no delivery. */
@@ -77,7 +82,7 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       targets: activeTargets(settings),
     });
     this.#reportRetries(state);
-    this.#state = state;
+    this.#loaded = state;
     await Promise.all(effects.map((effect) => this.#run(effect)));
   }
 

@@ -126,8 +126,9 @@ describe("a turn", () => {
     const t = turn();
     await a.sendAll([t.prompt()]);
     await settle(t);
-    expect((await b.send(t.response("forged"))).json).toMatchObject({ status: 409, code: "foreign_turn" });
-    await shared.sendAll([t.response("real")]);
+    for (const other of [b, shared])
+      expect((await other.send(t.response("forged"))).json).toMatchObject({ status: 409, code: "foreign_turn" });
+    await a.sendAll([t.response("real")]);
     expect(await admin.stored(t.id)).toMatchObject({ user: "a", response: "real" });
   });
 
@@ -141,12 +142,15 @@ describe("a turn", () => {
     await a.sendAll([t.prompt()]);
     await settle(t);
     breakStore();
-    await shared.sendAll([t.edit("/before")]);
+    await shared.sendAll([t.edit("/forged")]);
+    await a.sendAll([t.edit("/before")]);
     await b.sendAll([t.response("forged")]);
-    await shared.sendAll([t.response("real")]);
+    await a.sendAll([t.response("real")]);
     mendStore();
     await runNextAlarm(objectOf(t));
     expect(await admin.stored(t.id)).toMatchObject({ user: "a", response: "real", files_edited: ["/before"] });
-    expect((await admin.get("/v1/rejections")).rejections[0]).toMatchObject({ code: "foreign_turn", user: "b" });
+    expect((await admin.get("/v1/rejections")).rejections).toContainEqual(
+      expect.objectContaining({ code: "foreign_turn", user: "b" }),
+    );
   });
 });

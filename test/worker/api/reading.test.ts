@@ -187,11 +187,13 @@ describe("totals", () => {
           for (const { turn: index, at, tokens, fields, isErasure } of steps) {
             const t = turns[index];
             if (isErasure) await admin.must("DELETE", `/v1/exchanges/${idOf(t)}`);
-            else
-              await admin.sendAll(
-                [t.response(`a ${tokens}`, { ...fields, ...usage(tokens, 1) }), t.prompt("q", fields)],
-                { at },
-              );
+            else {
+              for (const event of [
+                t.prompt("q", fields),
+                t.response(`a ${tokens}`, { ...fields, ...usage(tokens, 1) }),
+              ])
+                expect((await admin.send(event, { at })).json.code ?? "foreign_turn").toBe("foreign_turn");
+            }
           }
           for (const filters of [{}, ...ranges]) {
             const exchanges = await admin.list({ ...filters, status: "all" });

@@ -38,3 +38,13 @@ it("limits an import by line and in all, and takes the densest exchange that an 
   const [page] = await admin.exportPages();
   expect([page.split(",").length > LIMITS.jsonValues, await importing(page)]).toMatchObject([true, { unchanged: 1 }]);
 });
+
+it("names the first of an imported line's many bad list items, and passes over such merging data", async () => {
+  const line = { generation_id: "g", prompt: "q", started_at: "2026-01-01T00:00:00Z" };
+  const bad = Array(LIMITS.importValues.line - 1000).fill(0);
+  expect((await admin.call("POST", "/v1/import", { ...line, files_edited: ["/a", ...bad] })).json).toMatchObject({
+    status: 422,
+    detail: expect.stringContaining("Line 1: files_edited.1: "),
+  });
+  expect(await admin.must("POST", "/v1/import", { ...line, merge: { prompts: bad } })).toMatchObject({ imported: 1 });
+});

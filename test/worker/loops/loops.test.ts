@@ -124,7 +124,11 @@ it("ends a loop as aborted when a follow-up is interrupted before any response, 
 it("shows no decision that another user's token sent about a turn", async () => {
   const t = turn();
   await (await admin.mint("ingest", "a")).sendAll(t.pair());
-  await (await admin.mint("ingest", "b")).sendAll([t.event("turnlogLoopDecision", { rule: "until", action: "end" })]);
+  const [b, early] = [await admin.mint("ingest", "b"), turn({ conversation_id: t.conversation })];
+  const decision = (one) => one.event("turnlogLoopDecision", { rule: "until", action: "end" });
+  expect((await b.send(decision(t))).json.code).toBe("foreign_turn");
+  await b.sendAll([decision(early)]);
+  await (await admin.mint("ingest", "a")).sendAll(early.pair());
   expect((await admin.get(`/v1/conversations/${t.conversation}`)).decisions).toEqual([]);
 });
 

@@ -87,13 +87,13 @@ describe.each([
   });
 
   it("follows a turn as its text, user and start change", async () => {
-    const t = turn();
+    const t = turn({ user_email: null });
     await admin.sendAll([t.prompt("apple"), t.response("banana")]);
     await admin.sendAll([t.response("cherry", { model: "other" })], { at: ago(HOUR) });
-    await (await admin.mint("ingest", "new@example.com")).sendAll([t.stop()]);
+    await (await admin.mint("ingest", "new@example.com")).sendAll([t.prompt("apple")]);
     expect(await admin.list({ q: "apple banana cherry", user: "new@example.com", model: "other" })).toHaveLength(1);
     expect(await admin.list({ q: "apple" })).toHaveLength(1);
-    expect([await admin.list({ user: "dev@example.com" }), await admin.list({ model: "gpt-5.5" })]).toEqual([[], []]);
+    expect(await admin.list({ model: "gpt-5.5" })).toEqual([]);
   });
 });
 

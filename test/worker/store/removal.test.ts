@@ -66,8 +66,8 @@ describe.each(
   it.each([
     ["settles", settle],
     [
-      "is completed under another name",
-      (t) => admin.sendAll([t.response("a", { user_email: "other", conversation_id: "other" })]),
+      "is completed under no name",
+      (t) => admin.sendAll([t.response("a", { user_email: null, conversation_id: "other" })]),
     ],
   ])("covers a pending turn that then %s", async (_, goOn) => {
     const t = turn();

@@ -159,7 +159,7 @@ it("takes events meanwhile, and misses no erasure, old or new", async () => {
   const [spooled, live, late] = [
     turn({ user_email: "gone" }),
     turn(),
-    turn({ generation_id: "4", conversation_id: "c4" }),
+    turn({ generation_id: "4", conversation_id: "c4", user_email: "u1" }),
   ];
   const record = d1.prepare("INSERT INTO erasures VALUES (?, ?)");
   // An id that is on record beside its row was only claimed by an erased user's event.

@@ -99,11 +99,11 @@ describe("an import", () => {
     const theirs = {
       prompt: "theirs",
       model: "filled",
-      user: "other",
       stop_status: "completed",
       files_edited: ["/theirs"],
       extra: { mood: 1, more: 2 },
     };
+    expect(await importLines([line(t.id, { ...theirs, user: "other" })])).toMatchObject({ imported: 0, unchanged: 1 });
     await importLines([line(t.id, { ...theirs, id: "0".repeat(32), usage: usage(3, 3) })]);
     const kept = { prompt: "mine", user: "dev@example.com", stop_status: "aborted", files_edited: ["/mine"] };
     expect(await admin.stored(t.id)).toMatchObject({

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../schema/limits.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
-import { type Envelope, textsOf } from "../merge/event-turn.ts";
+import { type Envelope, senderOf, textsOf } from "../merge/event-turn.ts";
 import { TEXT_SEPARATOR } from "../merge/half.ts";
 import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
 import {
@@ -40,7 +40,7 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
   const checkoutFact = place.head ? { rank: 0, at } : { rank: 1, at: 0 };
   const turn = {
     ...emptyTurn(agent, generation_id),
-    owner: tokenUser,
+    ...senderOf({ tokenUser, headerUser }),
     facts: {
       conversation_id: fact(conversation_id, transcript?.copied ? RANKS.copy : RANKS.details),
       model: fact(transcript?.model),
@@ -59,7 +59,7 @@ function partsOf(
   { startedAt, seenAt }: { startedAt: number; seenAt: number },
   timeOf: (time: number | null | undefined) => number | null,
 ): Partial<Turn> {
-  const { messages, iterations, origin, planned_in, stop_status } = transcript;
+  const { messages, iterations, origin, planned_in, parent_id, stop_status } = transcript;
   // An estimate is the size of a context that had just been sent, and so was in the cache.
   const given = transcript.usage;
   const usage = given && transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
@@ -99,6 +99,7 @@ function partsOf(
       version: transcript.reader_version,
       origin,
       ...(origin === "plan" && planned_in !== null && { planned_in }),
+      ...(origin === "subagent" && parent_id !== null && { parent_id }),
       ...(transcript.copied && { is_copied: true }),
       is_finished: transcript.finished,
       steps: prompts.length + messages.length + transcript.tool_calls.length,

@@ -12,12 +12,13 @@ import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { checkoutSchema, readingUsageSchema } from "../details/schema.ts";
 import type { Ledger } from "../merge/ledger.ts";
+import { arrayOf } from "./array-of.ts";
 
 const pastTime = count.refine((time) => time <= Date.now());
 const fact = <Value>(value: z.ZodType<Value>) =>
   z.object({ rank: count, at: pastTime, value, redactions: count }).nullable();
 const detail = <Kind extends string, Value>(kind: Kind, value: z.ZodType<Value>) =>
-  z.tuple([z.literal(kind), z.string(), value, count, count]);
+  z.tuple([z.literal(kind), kind === "tool" ? z.string().regex(/^\w*$/) : z.string(), value, count, count]);
 
 const text = z.object({
   digest: exchangeId,
@@ -27,20 +28,21 @@ const text = z.object({
   usage: usageSchema.nullable(),
   is_stand_in: z.literal(true).optional(),
   is_untimed: z.literal(true).optional(),
+  is_digest_masked: z.literal(true).optional(),
   is_placeholder: z.literal(true).optional(),
   transcript_place: count.optional(),
   repeated: count.optional(),
   covers_place: count.optional(),
   is_by_place: z.literal(true).optional(),
 });
-const texts = z.array(text.extend({ length: count }));
-const wholeTexts = z.array(text.extend({ text: z.string() })).optional();
+const texts = arrayOf(text.extend({ length: count }));
+const wholeTexts = arrayOf(text.extend({ text: z.string() })).optional();
 const id = z.string().max(LIMITS.idCharacters);
 
 const iteration = z.object({
   ended_at: pastTime.nullable(),
   usage: readingUsageSchema.nullable(),
-  files: z.array(z.string()),
+  files: arrayOf(z.string()),
   answer: exchangeId.nullable(),
 });
 
@@ -49,6 +51,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   agent: z.string(),
   generation_id: z.string(),
   owner: z.string().nullable(),
+  header_user: z.string().optional(),
   started_at: pastTime,
   prompts: texts,
   responses: texts,
@@ -60,9 +63,9 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
     model: fact(z.string()),
     agent_version: fact(z.string()),
     user: fact(z.string()),
-    workspace_roots: fact(z.array(z.string())),
+    workspace_roots: fact(arrayOf(z.string())),
   }),
-  details: z.array(
+  details: arrayOf(
     z.union([
       detail("extra", z.unknown()),
       detail("file", z.string()),
@@ -71,8 +74,8 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
     ]),
   ),
   details_cutoff: z.string().max(1024).nullable(),
-  warnings: z.array(z.enum(WARNINGS)),
-  commentary: texts.max(1).optional(),
+  warnings: arrayOf(z.enum(WARNINGS)),
+  commentary: texts.refine((list) => list.length <= 1).optional(),
   origin: z.enum(ORIGINS).exclude(["user"]).optional(),
   planned_in: id.optional(),
   checkout: fact(checkoutSchema).unwrap().optional(),
@@ -84,10 +87,11 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
       is_timed: z.boolean(),
       started_at: pastTime.nullable(),
       hooks_started_at: pastTime.nullable(),
-      iterations: z.array(iteration).optional(),
+      iterations: arrayOf(iteration).optional(),
       version: count.optional(),
       origin: z.enum(ORIGINS).optional(),
       planned_in: id.optional(),
+      parent_id: id.optional(),
       is_copied: z.literal(true).optional(),
       is_finished: z.boolean().optional(),
       steps: count.optional(),

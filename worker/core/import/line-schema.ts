@@ -6,9 +6,11 @@ import { ROLES, tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { isoTime, parseIsoTime } from "../../../schema/time.ts";
+import { SUBJECT_PATTERN } from "../erasures.ts";
+import { arrayOf } from "./array-of.ts";
 
 const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
-const listOf = <Value>(schema: z.ZodType<Value>) => orNull(z.array(schema)).transform((list) => list ?? []);
+const listOf = <Value>(schema: z.ZodType<Value>) => orNull(arrayOf(schema)).transform((list) => list ?? []);
 
 const text = orNull(z.string().transform((value) => (/\S/.test(value) ? value : null)));
 const amount = orNull(z.number().min(0));
@@ -112,7 +114,7 @@ export const noteLineSchema = z.discriminatedUnion(
 );
 
 export const erasureLineSchema = z.object({
-  subject: z.string().regex(/^[0-9a-f]{32}(:\d{16})?$/, "must be as a full export wrote it"),
+  subject: z.string().regex(SUBJECT_PATTERN, "must be as a full export wrote it"),
   through: count,
 });
 export type ErasureLine = z.infer<typeof erasureLineSchema>;

@@ -24,7 +24,7 @@ import {
 import { plainTurn } from "./plain-turn.ts";
 
 /** A line without merging data only fills what the store lacks. */
-export type ImportedTurn = { turn: Turn; fillsOnly: boolean };
+export type ImportedTurn = { turn: Turn; source: "import"; fillsOnly: boolean };
 export type ImportedLines = { turns: ImportedTurn[]; notes: Note[]; erasures: ErasureLine[]; registry: RegistryLine[] };
 
 /** `merge` wraps a payload's deepest field in a few levels more. */
@@ -65,7 +65,7 @@ export function readLines(body: Uint8Array, redactor: Redactor): ImportedLines {
 function readTurn(record: JsonObject, redactor: Redactor): ImportedTurn {
   const line = parse(exchangeLineSchema, record);
   const exact = exactTurn(line, record);
-  return { turn: sanitizeTurn(exact ?? plainTurn(line), redactor), fillsOnly: exact === null };
+  return { turn: sanitizeTurn(exact ?? plainTurn(line), redactor), source: "import", fillsOnly: exact === null };
 }
 
 /** The turn as its server held it. If someone has edited the line, what it shows counts and `merge` does not. */

@@ -2,14 +2,17 @@
 
 import { DAY, SECOND } from "../../../schema/time.ts";
 import { turnSubjects } from "../erasures.ts";
+import { withMaskedDigests } from "../merge/masked-digests.ts";
 import { mergeTurns } from "../merge/merge.ts";
 import { withoutGuess } from "../merge/reading.ts";
-import { emptyTurn, hasText, isForeign, isFromHook, isPaired, isSquatter, type Turn } from "../merge/turn.ts";
+import { emptyTurn, hasText, isFromHook, isPaired, type Turn } from "../merge/turn.ts";
+import { applyVerdict, claimOf, judge } from "../owners.ts";
 import { digestOfComplete, type Outbox } from "./outbox.ts";
 
 const QUIET_MS = 30 * SECOND;
 const LONE_STOP_MS = 7 * DAY;
 const REMEMBERED_SUBJECTS = 16;
+const MOST_SENDERS = 8;
 
 /** This is stored: add to it, but never change or remove a field. */
 export type Held = {
@@ -17,12 +20,11 @@ export type Held = {
   last_event_at: number;
   /** Whether the store has ever answered about this turn. */
   is_opened: boolean;
-  /**
-   * Events that are taken before the store has answered may come from a user who does not own the turn. This is the turn
-   * without that user's events, to go back to if the store names another owner.
-   */
-  unclaimed: Turn | null;
-  /** Every user and conversation that the turn has had, so that a change of either cannot undo an erasure. */
+  /** Until the store has said whose the turn is, each further sender's events are kept apart, to be judged then. */
+  others?: Turn[];
+  /** Release 0.2.0 kept the events without a personal token here instead. */
+  unclaimed?: Turn | null;
+  /** Every user and conversation that the turn has had, so that a change of either cannot undo an erasure. Empty until it has an event. */
   subjects: string[];
   /** Alarms in a row that found the store failing, since the last event. */
   store_failures: number;
@@ -35,36 +37,50 @@ export function newHeld({ agent, generation_id }: Turn, now: number): Held {
     turn,
     last_event_at: now,
     is_opened: false,
-    unclaimed: null,
-    subjects: turnSubjects(turn),
+    subjects: [],
     store_failures: 0,
     outbox: { found_complete: null, targets: {} },
   };
 }
 
-export function withEvent(held: Held, event: Turn, now: number): Held {
-  const isOwnerUnchecked = !held.is_opened && (held.turn.owner ?? event.owner) !== null;
-  const unclaimed = isOwnerUnchecked ? (held.unclaimed ?? held.turn) : null;
-  return {
-    ...withTurn(held, mergeTurns(held.turn, event)),
-    unclaimed: unclaimed && event.owner === null ? mergeTurns(unclaimed, event) : unclaimed,
-    last_event_at: now,
-    store_failures: 0,
-  };
+/** Null if the event is refused as another person's. */
+export function withEvent(held: Held, event: Turn, now: number): Held | null {
+  const touched = { ...held, last_event_at: now, store_failures: 0 };
+  if (held.is_opened) return withWrite(touched, event, false);
+  const isSameSender = (turn: Turn): boolean => JSON.stringify(claimOf(turn)) === JSON.stringify(claimOf(event));
+  if (held.subjects.length === 0 || isSameSender(held.turn)) return withTurn(touched, mergeTurns(held.turn, event));
+  const others = held.others ?? [];
+  const index = others.findIndex(isSameSender);
+  if (index < 0) return others.length < MOST_SENDERS ? { ...touched, others: [...others, event] } : null;
+  return { ...touched, others: others.map((turn, place) => (place === index ? mergeTurns(turn, event) : turn)) };
 }
 
-/** Whether the store shows that events which were taken while it was down came from someone other than the owner. */
-export function hasForeignEvents(held: Held, stored: Turn | null): boolean {
-  return stored !== null && held.unclaimed !== null && isForeign(stored, held.turn);
+/** Judges what is held against what the store has. `dropped` were acknowledged, and prove to be another person's. */
+export function withStored(held: Held, stored: Turn | null): { held: Held; dropped: Turn[] } {
+  const { others = [], unclaimed, ...rest } = held;
+  const outbox = held.is_opened || !stored ? held.outbox : { ...held.outbox, found_complete: digestOfComplete(stored) };
+  let opened = stored
+    ? withTurn({ ...rest, outbox, is_opened: true, subjects: [] }, stored)
+    : { ...rest, is_opened: true };
+  const dropped: Turn[] = [];
+  const own =
+    stored && held.subjects.length > 0
+      ? [withoutGuess(withMaskedDigests(held.turn)), ...(unclaimed ? [unclaimed] : [])]
+      : [];
+  for (const [index, turn] of [...own, ...others].entries()) {
+    const isOwn = index < own.length;
+    const next = withWrite(opened, turn, isOwn && held.is_opened);
+    if (!next) dropped.push(turn);
+    else
+      opened =
+        isOwn && index === 0 ? withTurn({ ...next, subjects: [...held.subjects, ...next.subjects] }, next.turn) : next;
+  }
+  return { held: opened, dropped };
 }
 
-export function withStored(held: Held, stored: Turn | null): Held {
-  const opened = { ...held, is_opened: true, unclaimed: null };
-  if (!stored || (held.is_opened && isSquatter(stored, held.turn))) return opened;
-  const own = hasForeignEvents(held, stored) && held.unclaimed;
-  const kept = own ? { ...opened, turn: own, subjects: turnSubjects(own) } : opened;
-  const outbox = held.is_opened ? held.outbox : { ...held.outbox, found_complete: digestOfComplete(stored) };
-  return { ...withTurn(kept, mergeTurns(stored, withoutGuess(kept.turn))), outbox };
+/** All that is held, whoever sent it. */
+export function turnsOf({ turn, others = [] }: Held): Turn[] {
+  return [turn, ...others];
 }
 
 /** The TTL after the last event, or a short quiet time once nothing more is expected. */
@@ -79,7 +95,14 @@ export function textlessUntil({ turn, last_event_at }: Held): number {
   return last_event_at + (turn.stop ? LONE_STOP_MS : 0);
 }
 
+function withWrite(held: Held, write: Turn, cameFirst: boolean): Held | null {
+  const verdict = judge(held.turn, write, "live", cameFirst);
+  if (verdict === "refuse") return null;
+  return withTurn(verdict === "replace" ? { ...held, subjects: [] } : held, applyVerdict(verdict, held.turn, write));
+}
+
+/** Only users and conversations are remembered: the other subjects follow from the turn as it is now. */
 function withTurn(held: Held, turn: Turn): Held {
-  const earlier = held.subjects.slice(-REMEMBERED_SUBJECTS);
+  const earlier = held.subjects.filter((subject) => /^\w+$/.test(subject)).slice(-REMEMBERED_SUBJECTS);
   return { ...held, turn, subjects: [...new Set([...turnSubjects(turn), ...earlier])] };
 }

@@ -23,7 +23,7 @@ export type TurnOutcome = "pending" | "paired" | "duplicate" | "foreign" | Refus
 export type Lookup = { stored: Turn | null; erasures: Erasures; mayHaveTwin?: boolean };
 
 /** `stored` is the turn as the store now has it, which can be more than was sent. A `duplicate` has gone into its twin. */
-export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal | "duplicate" };
+export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal | "duplicate" | "foreign" };
 
 /** `ticket` tells the object which of its callers an answer is for. */
 export type Arrival = { ticket: number; event: Turn };

@@ -5,11 +5,23 @@ import { backoffMs } from "../backoff.ts";
 import { isErased, turnSubjects } from "../erasures.ts";
 import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
 import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
-import { hasText, idOfTurn, isForeign, isPaired } from "../merge/turn.ts";
+import { hasText, idOfTurn, isPaired, type Turn, userOf } from "../merge/turn.ts";
 import { twinsIn } from "../twins/sketch.ts";
-import { type Held, hasForeignEvents, newHeld, settlesAt, textlessUntil, withEvent, withStored } from "./held.ts";
+import { type Held, newHeld, settlesAt, textlessUntil, turnsOf, withEvent, withStored } from "./held.ts";
 import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
-import type { Answer, Arrival, Context, Effect, Holding, Input, Lookup, Refusal, State, Step } from "./phases.ts";
+import type {
+  Answer,
+  Arrival,
+  Context,
+  Effect,
+  Holding,
+  Input,
+  Lookup,
+  Refusal,
+  State,
+  Step,
+  TurnOutcome,
+} from "./phases.ts";
 
 type Calling = Extract<State, { phase: "opening" | "storing" }>;
 
@@ -37,8 +49,8 @@ export function step(state: State, input: Input, context: Context): Step {
         : unchanged;
     case "put": {
       if (state.phase !== "storing" || state.call !== input.call) return unchanged;
-      if (input.result.refusal) return refuse(state, ticketsOf(state), input.result.refusal);
-      const holding = { held: withStored(state.held, input.result.stored), disk: state.disk };
+      if (input.result.refusal) return onRefused(state, input.result.refusal, context);
+      const holding = { held: withStored(state.held, input.result.stored).held, disk: state.disk };
       const next = proceed(holding, { stored: holding.held.turn, erasures: state.erasures }, state.arrivals, context);
       return { state: next.state, effects: [...state.answers.map(answer), ...next.effects] };
     }
@@ -73,7 +85,9 @@ function onAlarm(state: State, context: Context): Step {
 }
 
 function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Context): Step {
-  const subjects = [...new Set([...held.subjects, ...arrivals.flatMap(({ event }) => turnSubjects(event))])];
+  const subjects = [
+    ...new Set([...held.subjects, ...[...turnsOf(held), ...arrivals.map(({ event }) => event)].flatMap(turnSubjects)]),
+  ];
   const conversationId = twinsIn(held.turn) ?? (arrivals[0] ? twinsIn(arrivals[0].event) : null);
   return {
     state: { phase: "opening", held, disk, call, arrivals },
@@ -82,14 +96,28 @@ function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Co
 }
 
 function onLookedUp({ held, disk, arrivals }: Calling, lookup: Lookup, context: Context): Step {
-  const opened = withStored(held, lookup.stored);
-  const effects: Effect[] = [];
+  const { held: opened, dropped } = withStored(held, lookup.stored);
+  const effects = dropped.map(reportForeign);
   // What the first look found must outlast a restart, or the object's own write would later pass for an older one.
   if (!held.is_opened && disk.kind !== "blank") effects.push({ type: "save", held: opened });
-  if (hasForeignEvents(held, lookup.stored))
-    effects.push({ type: "report_foreign", agent: held.turn.agent, user: held.turn.owner });
   const next = proceed({ held: opened, disk }, lookup, arrivals, context);
   return { state: next.state, effects: [...effects, ...next.effects] };
+}
+
+/** The store will not keep the turn as it was sent. Events that have come since may be another person's, and start afresh. */
+function onRefused(state: Extract<State, { phase: "storing" }>, refusal: TurnOutcome, context: Context): Step {
+  const answers = state.answers.map(({ ticket, outcome }) =>
+    answer({ ticket, outcome: outcome === "foreign" ? outcome : refusal }),
+  );
+  const reports = refusal === "foreign" && answers.length === 0 ? [reportForeign(state.held.turn)] : [];
+  const ended = end(state);
+  const blank: Holding = { held: newHeld(state.held.turn, context.now), disk: { kind: "blank" } };
+  const next = state.arrivals.length > 0 ? open(blank, state.arrivals, context) : { ...ended, effects: [] };
+  return { state: next.state, effects: [...ended.effects, ...answers, ...reports, ...next.effects] };
+}
+
+function reportForeign(turn: Turn): Effect {
+  return { type: "report_foreign", agent: turn.agent, user: userOf(turn) };
 }
 
 /** What the store has is known. This merges the events that have come, and does what is then due. */
@@ -139,8 +167,11 @@ function takeEvents(before: Held, arrivals: Arrival[], now: number): { held: Hel
   let held = before;
   const answers = arrivals.map(({ ticket, event }): Answer => {
     const { turn } = held;
-    if (isForeign(turn, event)) return { ticket, outcome: "foreign" };
-    held = withEvent(held, event, now);
+    const next = withEvent(held, event, now);
+    if (!next) return { ticket, outcome: "foreign" };
+    const isApart = next.others !== held.others;
+    held = next;
+    if (isApart) return { ticket, outcome: "pending" };
     return { ticket, outcome: !isNews(turn, held.turn) ? "duplicate" : isPaired(held.turn) ? "paired" : "pending" };
   });
   return { held, answers };
@@ -198,7 +229,7 @@ function sleep(state: Calling, retryAfterMs: number | null, { now, random }: Con
   return { state: next.state, effects: [...next.effects, ...answers.map(answer)] };
 }
 
-function refuse(holding: Holding, tickets: number[], outcome: Refusal | "duplicate"): Step {
+function refuse(holding: Holding, tickets: number[], outcome: Refusal): Step {
   const { state, effects } = end(holding);
   return { state, effects: [...effects, ...tickets.map((ticket) => answer({ ticket, outcome }))] };
 }

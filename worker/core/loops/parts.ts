@@ -29,11 +29,12 @@ export type LoopTurn = {
 };
 
 export type Stopped = Pick<IterationNote, "type" | "exchange_id" | "user" | "at"> & { answer: Answer | null };
-export type Delegated = Pick<Delegation, "type" | "at" | "modified_files">;
+export type Delegated = Pick<Delegation, "type" | "user" | "at" | "modified_files">;
 export type LoopNote = Decision | Interruption | Stopped | Delegated;
 
 export function loopNoteOf(note: Note, characters: number): LoopNote {
-  if (note.type === "delegation") return { type: note.type, at: note.at, modified_files: note.modified_files };
+  if (note.type === "delegation")
+    return { type: note.type, user: note.user, at: note.at, modified_files: note.modified_files };
   if (note.type !== "iteration") return note;
   const { type, exchange_id, user, at, response } = note;
   return { type, exchange_id, user, at, answer: answerOf(response, characters) };

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../../schema/limits.ts";
 import { compareText, headCharacters, headItems, utf8Bytes } from "../../../schema/measure.ts";
+import { RENAMED_TOOL } from "./masked-digests.ts";
 import type { Detail, Turn } from "./turn.ts";
 
 type Details = Pick<Turn, "details" | "details_cutoff">;
@@ -16,7 +17,7 @@ const KEEPING_ORDER: Detail[0][] = ["file", "attachment", "extra", "tool"];
  */
 export function mergeDetails(a: Details, b: Details): Details {
   const byIdentity = new Map<string, Placed>();
-  for (const detail of [...a.details, ...b.details]) {
+  for (const detail of withoutRenamedRepeats([...a.details, ...b.details])) {
     const identity = JSON.stringify(detail.slice(0, 3));
     const known = byIdentity.get(identity);
     if (known) known.detail = mergeRepeat(known.detail, detail);
@@ -30,6 +31,15 @@ export function mergeDetails(a: Details, b: Details): Details {
   const cutoff = cutoffs.sort(compareText)[0] ?? null;
   const kept = cutoff === null ? ordered : ordered.filter((placed) => placed.place < cutoff);
   return { details: kept.map(({ detail }) => detail), details_cutoff: cutoff };
+}
+
+/** A call that has lost its name is known again by its time and its tool. */
+function withoutRenamedRepeats(details: Detail[]): Detail[] {
+  const isRenamed = ([kind, name]: Detail): boolean => kind === "tool" && name.startsWith(RENAMED_TOOL);
+  if (!details.some(isRenamed)) return details;
+  const keyOf = (detail: Detail): string => JSON.stringify(detail.slice(2, 4));
+  const renamed = new Set(details.filter(isRenamed).map(keyOf));
+  return details.filter((detail) => detail[0] !== "tool" || isRenamed(detail) || !renamed.has(keyOf(detail)));
 }
 
 /** Large details go last, so that one of them cannot push out many small ones. */

@@ -11,10 +11,11 @@ const RANK = { response: 0, prompt: 1, stop: 2, header: 3 } as const;
 
 /** What one event says of its turn, before redaction and the limits. */
 export function turnOfEvent(event: TurnEvent, { at, tokenUser, headerUser, warnings }: Envelope): Turn {
-  const turn = { ...emptyTurn(event.agent, event.generationId), owner: tokenUser };
+  const turn = { ...emptyTurn(event.agent, event.generationId), ...senderOf({ tokenUser, headerUser }) };
   const isHalf = event.prompt !== null || event.response !== null;
   const isActivity = !isHalf && !event.stop;
-  if (isActivity && event.editedFile === null) return { ...turn, details: activityOf(event, at) };
+  if (isActivity && event.editedFile === null)
+    return { ...turn, header_user: undefined, details: activityOf(event, at) };
 
   const rank = isActivity ? RANKS.edit : event.response !== null ? RANK.response : isHalf ? RANK.prompt : RANK.stop;
   const fact = <Value>(value: Value | null, itsRank: number = rank): Fact<Value> | null =>
@@ -47,6 +48,17 @@ export function turnOfEvent(event: TurnEvent, { at, tokenUser, headerUser, warni
   };
 }
 
+export function senderOf({
+  tokenUser,
+  headerUser,
+}: Pick<Envelope, "tokenUser" | "headerUser">): Pick<Turn, "owner" | "header_user"> {
+  return { owner: tokenUser, ...(tokenUser === null && headerUser !== null && { header_user: headerUser }) };
+}
+
+export function isNamedByAgent({ facts }: Turn): boolean {
+  return facts.user !== null && facts.user.rank < RANK.header;
+}
+
 /** `bytes` is left to `sanitizeTurn`, since masking changes it. */
 export function textsOf(text: string | null, at: number, usage: Usage | null): Text[] {
   return text === null ? [] : [{ digest: digest(text), at, bytes: 0, redactions: 0, usage, text }];
@@ -55,5 +67,6 @@ export function textsOf(text: string | null, at: number, usage: Usage | null): T
 function activityOf({ editedFile, tool }: TurnEvent, at: number): Detail[] {
   if (!tool) return editedFile === null ? [] : [["file", "", editedFile, 0, 0]];
   const { identity, ...call } = tool;
-  return [["tool", digest(identity).slice(0, 12), call, at, 0]];
+  // `sanitizeTurn` turns the name into a digest, once its secrets are masked.
+  return [["tool", identity, call, at, 0]];
 }

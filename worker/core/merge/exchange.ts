@@ -19,12 +19,6 @@ export function toExchange(turn: Turn): Exchange {
   const duration = (respondedAt ?? Number.NaN) - (promptedAt ?? Number.NaN);
   const roots = facts.workspace_roots?.value ?? [];
   const attachments = hooksElseTranscripts(detailsOf(turn, "attachment")).map(([, , attachment]) => attachment);
-  // Reversed, so that of two values for one name the first in order is the one that stays.
-  const extra = new Map(
-    detailsOf(turn, "extra")
-      .toReversed()
-      .map(([, name, value]) => [name, value]),
-  );
   return {
     id: idOfTurn(turn),
     status: isPaired(turn) ? "complete" : prompts.length > 0 ? "prompt_only" : "response_only",
@@ -39,8 +33,7 @@ export function toExchange(turn: Turn): Exchange {
     repo: checkout?.repo ?? null,
     branch: checkout?.branch ?? null,
     head: checkout?.head ?? null,
-    origin:
-      turn.origin ?? (isPlaceholder(turn) ? "system" : tableOf(turn.agent)?.originOf?.(prompt ?? "", extra)) ?? "user",
+    origin: originOf(turn),
     planned_in: turn.planned_in ?? null,
     prompt,
     commentary: joinTexts(turn.commentary ?? []),
@@ -58,8 +51,22 @@ export function toExchange(turn: Turn): Exchange {
     tools: hooksElseTranscripts(detailsOf(turn, "tool")).map(([, , tool]) => tool),
     warnings: warningsOf(turn),
     redactions: countRedactions(turn),
-    extra: Object.fromEntries([...extra].reverse()),
+    extra: Object.fromEntries([...extraOf(turn)].reverse()),
   };
+}
+
+export function originOf(turn: Turn): Exchange["origin"] {
+  if (turn.origin || isPlaceholder(turn)) return turn.origin ?? "system";
+  return tableOf(turn.agent)?.originOf?.(turn.prompts[0]?.text ?? "", extraOf(turn)) ?? "user";
+}
+
+/** Reversed, so that of two values for one name the first in order is the one that stays. */
+function extraOf(turn: Turn): Map<string, unknown> {
+  return new Map(
+    detailsOf(turn, "extra")
+      .toReversed()
+      .map(([, name, value]) => [name, value]),
+  );
 }
 
 export function filesEdited(turn: Pick<Turn, "details">): string[] {

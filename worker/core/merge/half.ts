@@ -1,6 +1,7 @@
 import { USAGE_COUNTERS, type Usage } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { compareText, headBytes } from "../../../schema/measure.ts";
+import { isMaskingOf } from "./masked-digests.ts";
 import { type Half, isFromHook, type Text } from "./turn.ts";
 import { weave, withoutPlace } from "./weave.ts";
 
@@ -17,7 +18,12 @@ export function mergeHalf(half: Half, all: readonly Text[]): { texts: Text[]; is
   const standIns = fromHooks.filter((text) => text.is_stand_in);
   for (const given of fromHooks) {
     const standIn = standIns.find((candidate) => covers(candidate, given));
-    const text = standIn ? { ...standIn, usage: standIn.usage ?? given.usage } : given;
+    const masked = fromHooks.find((other) => isMaskingOf(other, given));
+    const text = standIn
+      ? { ...standIn, usage: standIn.usage ?? given.usage }
+      : masked
+        ? mergeRepeat(masked, given)
+        : given;
     const known = byDigest.get(text.digest);
     byDigest.set(text.digest, known ? mergeRepeat(known, text) : text);
   }

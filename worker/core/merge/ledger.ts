@@ -1,4 +1,5 @@
 import { TEXT_SEPARATOR } from "./half.ts";
+import { withMaskedDigests } from "./masked-digests.ts";
 import type { Text, Turn } from "./turn.ts";
 
 /** `length` counts UTF-16 units, and so tells where the text lies in the joined half. */
@@ -20,12 +21,12 @@ export function toLedger(turn: Turn): Ledger {
 }
 
 export function fromLedger(ledger: Ledger, { prompt, response, commentary }: JoinedTexts): Turn {
-  return {
+  return withMaskedDigests({
     ...ledger,
     prompts: split(ledger.prompts, prompt ?? ""),
     responses: split(ledger.responses, response ?? ""),
     commentary: ledger.commentary && split(ledger.commentary, commentary ?? ""),
-  };
+  });
 }
 
 function split(entries: readonly TextEntry[], joined: string): Text[] {

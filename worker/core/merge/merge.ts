@@ -36,6 +36,7 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
   const isHooksMessage = Boolean(stop?.loop_count) && halves.prompts.length > 0 && !halves.prompts.some(isFromHook);
   const origin = told === "user" && reading?.origin && isHooksMessage ? "system" : told;
   const planned_in = reading?.planned_in ?? [first.planned_in, second.planned_in].sort()[0];
+  const header_user = [first.header_user, second.header_user].sort()[0];
   const checkout = either(first.checkout ?? null, second.checkout ?? null, (x, y) => betterFact(x, y, -1));
   const merged = {
     agent: first.agent,
@@ -56,6 +57,7 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
     ...(commentary && !isSaidInResponse && { commentary: fit(commentary) }),
     ...(origin !== "user" && { origin }),
     ...(planned_in && { planned_in }),
+    ...(header_user && { header_user }),
     ...(checkout && { checkout }),
     ...(reading && { reading }),
   };

@@ -34,8 +34,8 @@ export function compareReadings(a: Reading, b: Reading): number {
     Number(reading.is_finished ?? false),
     Number(reading.stop_status !== null),
   ];
-  const identity = ({ stop_status, is_timed, id, usage, origin, planned_in }: Reading): string =>
-    JSON.stringify([stop_status, is_timed, id, usage, origin, planned_in]);
+  const identity = ({ stop_status, is_timed, id, usage, origin, planned_in, parent_id }: Reading): string =>
+    JSON.stringify([stop_status, is_timed, id, usage, origin, planned_in, parent_id]);
   const [x, y] = [merits(a), merits(b)];
   const difference = x.map((merit, index) => merit - (y[index] ?? 0)).find((one) => one !== 0);
   return difference ?? compareText(identity(a), identity(b));

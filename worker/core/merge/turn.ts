@@ -7,8 +7,10 @@ import { exchangeIdOf } from "../text/digest.ts";
 
 /** One of the texts that make up a half. */
 export type Text = {
-  /** Taken before redaction and truncation, so that a repeat is always known. */
+  /** Of the whole text after masking, so that a repeat is known however the text was cut. */
   digest: string;
+  /** Set where something was masked. Without it, the digest is one that release 0.2.0 took before masking. */
+  is_digest_masked?: true;
   at: number;
   /** Its whole size. `text` is shorter when the half's limit cuts it. */
   bytes: number;
@@ -74,6 +76,8 @@ export type Reading = {
   version?: number;
   origin?: Origin;
   planned_in?: string;
+  /** For a subagent: the turn that started it. */
+  parent_id?: string;
   is_copied?: true;
   is_finished?: boolean;
   /** Its prompts, messages and tool calls together, which only grow while a turn runs. */
@@ -104,6 +108,8 @@ export type Turn = {
   generation_id: string;
   /** The user of the first token that had one. */
   owner: string | null;
+  /** Whom the header named, through a shared token. */
+  header_user?: string | undefined;
   started_at: number | null;
   prompts: Text[];
   responses: Text[];
@@ -162,14 +168,4 @@ export function isPaired(turn: Turn): boolean {
 
 export function userOf(turn: Turn): string | null {
   return turn.owner ?? turn.facts.user?.value ?? null;
-}
-
-/** A back-fill passes no object, so another user's could store a turn while its owner's events still waited in one. */
-export function isSquatter(stored: Turn, held: Turn): boolean {
-  return isForeign(stored, held) && !hasHookText(stored) && hasHookText(held);
-}
-
-/** Whether two tokens with different users have written to these. */
-export function isForeign(turn: Turn, other: Turn): boolean {
-  return turn.owner !== null && other.owner !== null && turn.owner !== other.owner;
 }

@@ -1,18 +1,103 @@
-import { SECOND } from "../../../schema/time.ts";
-import { delegationsSubject, FOREVER, turnSubjects } from "../erasures.ts";
-import { toExchange } from "../merge/exchange.ts";
-import { spanOf } from "../merge/span.ts";
-import type { Turn } from "../merge/turn.ts";
+// A turn may be erased before its twin has arrived. So its sketch stays in the record of erasures, as a ghost, and a new turn
+// that the matcher pairs with a ghost is refused.
+import { Buffer } from "node:buffer";
+import * as z from "zod";
+import { HOOK_DELAY_MS, matchTurns } from "../../../schema/match.ts";
+import { type Erasures, FOREVER, ownSubject, stretchSubject, subjectOf, userSubject } from "../erasures.ts";
+import { historyPartOf } from "../merge/reading.ts";
+import { hasText, type Turn, userOf } from "../merge/turn.ts";
+import { isHiddenId } from "./hidden-id.ts";
+import { inOrder } from "./pair.ts";
+import { sketchHistory, type Twin, twinOf, twinsIn } from "./sketch.ts";
+
+/** A prompt this long is not typed again by chance, as "go on" is. */
+const DISTINCT_PROMPT_CHARACTERS = 60;
+
+/** This is stored. `user` is the subject of the one user that it holds for, and `seenAt` is set on a history's turn. */
+const ghostSchema = z.object({
+  user: z.string().nullable(),
+  startedAt: z.number().nullable(),
+  endedAt: z.number().nullable(),
+  prompt: z.string().nullable(),
+  answer: z.array(z.string()),
+  seenAt: z.number().optional(),
+});
+
+/** What the subjects of a conversation's ghosts begin with. */
+export function ghostsPrefix(conversationId: string): string {
+  return `${subjectOf("ghosts", conversationId)}~`;
+}
+
+/** A turn that had both its ids needs no ghost. */
+export function ghostsOf(turn: Turn, isForEveryone: boolean, now: number): Erasures {
+  const conversationId = twinsIn(turn);
+  if (conversationId === null || !hasText(turn)) return {};
+  const { hooks, history } = twinOf(turn);
+  const ghost = ghostSchema.safeParse({
+    ...(hooks ?? history),
+    user: isForEveryone ? null : userSubject(userOf(turn)),
+  }).data;
+  return ghost
+    ? { [ghostsPrefix(conversationId) + Buffer.from(JSON.stringify(ghost)).toString("base64url")]: now }
+    : {};
+}
+
+/** Those of one user's new turns, none of which has a stored twin, whose twin was erased. `ghosts` are their conversation's. */
+export function findErasedTwins(fresh: readonly Twin[], ghosts: Erasures, isLive: boolean): Set<Twin> {
+  const user = userSubject(fresh[0]?.claim.user ?? null);
+  const own = Object.entries(ghosts).flatMap(([id, erasedAt]) => {
+    const ghost = parseGhost(id);
+    return ghost && (ghost.user ?? user) === user ? { ...ghost, id, erasedAt } : [];
+  });
+  const erasedHooks = own.flatMap((ghost) => (ghost.seenAt === undefined ? { ...ghost, historyId: null } : []));
+  const erasedHistory = own.flatMap(({ seenAt, ...ghost }) =>
+    seenAt === undefined ? [] : { ...ghost, seenAt, isAborted: false },
+  );
+  const history = fresh.flatMap((twin) => (twin.history ? { ...twin.history, twin } : []));
+  const hooks = fresh.flatMap((twin) => (twin.hooks ? { ...twin.hooks, historyId: null, twin } : []));
+  return new Set([
+    // A back-fill's times may be a file's, but a live turn that starts after the erasure is another.
+    ...matchTurns(inOrder(history), inOrder(erasedHooks)).flatMap(({ read, hooked }) =>
+      isLive && (read.startedAt ?? 0) > hooked.erasedAt ? [] : read.twin,
+    ),
+    ...matchTurns(inOrder(erasedHistory), inOrder(hooks)).map(({ hooked }) => hooked.twin),
+  ]);
+}
 
 /**
- * An exchange that hooks made may have been erased under their id, which a turn without a match would get around. Erasing
- * it also recorded its stretch of the conversation. This gives the subjects, and the time, that show such a turn erased.
- * Without exact times, any erasure of its user or in its conversation may be its own.
+ * A history without exact times names its turns after their file, so a duplicate of a chat has other ids. So has a hidden id
+ * on another server. Such a turn is known by its words, together with whatever tells it from one that was typed again.
  */
-export function erasureCheckOf(turn: Turn): { subjects: string[]; startedAt: number } {
-  const conversationId = turn.facts.conversation_id?.value ?? "";
-  if (!turn.reading?.is_timed)
-    return { subjects: [...turnSubjects(turn), delegationsSubject(conversationId, FOREVER)], startedAt: 0 };
-  const { started_at, ended_at } = spanOf(toExchange(turn));
-  return { subjects: [delegationsSubject(conversationId, ended_at + 2 * SECOND)], startedAt: started_at };
+export function copySubjects(turn: Turn): string[] {
+  const { reading, prompts } = turn;
+  if (!reading || reading.is_timed || twinsIn(turn) === null) return [];
+  const { prompt, answer } = sketchHistory(historyPartOf(turn));
+  const isDistinct = (prompts[0]?.text.length ?? 0) >= DISTINCT_PROMPT_CHARACTERS;
+  const marks = [isDistinct ? "" : reading.recorded?.started_at, isHiddenId(reading.id) ? twinsIn(turn) : null];
+  return marks.flatMap((mark) =>
+    mark == null || prompt === null
+      ? []
+      : ownSubject(subjectOf("copy", JSON.stringify([prompt, answer, mark])), userOf(turn)),
+  );
+}
+
+/**
+ * Release 0.2.0 left no ghosts, only the stretch of the conversation in which an erased turn ran. This gives the subject, and
+ * the time, that show a history's turn to lie in one. Without exact times, any stretch may be its own.
+ */
+export function earlierErasureOf({ history }: Twin, conversationId: string): { subject: string; startedAt: number } {
+  if (history?.endedAt == null) return { subject: stretchSubject(conversationId, FOREVER), startedAt: 0 };
+  return {
+    subject: stretchSubject(conversationId, history.endedAt + HOOK_DELAY_MS.usual),
+    startedAt: history.startedAt ?? 0,
+  };
+}
+
+/** An import can bring any subject. */
+function parseGhost(subject: string): z.infer<typeof ghostSchema> | undefined {
+  try {
+    return ghostSchema.parse(JSON.parse(Buffer.from(subject.slice(33), "base64url").toString()));
+  } catch {
+    return undefined;
+  }
 }

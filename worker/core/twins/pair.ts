@@ -1,8 +1,9 @@
 // Decides under which id each turn of a history belongs. Guesses are made afresh each time from all that is known, so the
 // result does not depend on what arrived first.
-import { type HistorySketch, matchTurns, type Sketch } from "../../../schema/match.ts";
+import { type HistorySketch, matchTurns, type Sketch, sharedEndings } from "../../../schema/match.ts";
 import { compareText, jsonBytes } from "../../../schema/measure.ts";
 import type { Turn } from "../merge/turn.ts";
+import { isHiddenId, mayBeSameId } from "./hidden-id.ts";
 import type { Twin } from "./sketch.ts";
 
 /** A longer turn is given back in its hooks' spelling, if its guess is taken back. */
@@ -42,6 +43,41 @@ export function findHomes(stored: readonly Twin[], incoming: readonly Twin[]): M
   return homes;
 }
 
+/**
+ * People copy transcripts. This finds, among turns that only a history has, those that somebody else's hooks captured. A doubt
+ * is not enough here, since the copy gives way.
+ */
+export function findCopies<Read extends Twin, Hooked extends Twin>(
+  read: readonly Read[],
+  hooked: readonly Hooked[],
+): Map<Read, Hooked> {
+  const history = read.flatMap((twin) => (twin.pairing === "history" && twin.history ? { ...twin.history, twin } : []));
+  const hooks = hooked.flatMap((twin) => {
+    const sketch = twin.hooks ?? { id: twin.generationId, startedAt: null, endedAt: null, prompt: null, answer: [] };
+    return twin.hasHookText ? { ...sketch, historyId: twin.historyId, twin } : [];
+  });
+  const pairs = matchTurns(inOrder(history), inOrder(hooks)).filter(
+    (pair) => pair.isSure && pair.read.prompt !== null && pair.read.prompt === pair.hooked.twin.prompt,
+  );
+  return new Map(pairs.map((pair) => [pair.read.twin, pair.hooked.twin]));
+}
+
+/** The ids by which the store already has incoming turns, where another server hid them under its own key. */
+export function findOtherSpellings(stored: readonly Twin[], incoming: readonly Twin[]): Map<string, string> {
+  const known = new Set(stored.map(({ historyId }) => historyId));
+  const free = new Set(stored.filter(({ historyId }) => isHiddenId(historyId ?? "")).toReversed());
+  const spellings = new Map<string, string>();
+  for (const { historyId, prompt, history } of free.size > 0 ? incoming : []) {
+    if (historyId === null || known.has(historyId)) continue;
+    const alike = [...free].filter((twin) => twin.prompt === prompt && mayBeSameId(historyId, twin.historyId ?? ""));
+    const same =
+      alike.find((twin) => sharedEndings(twin.history?.answer ?? [], history?.answer ?? []) > 0) ??
+      alike.find((twin) => !twin.history?.answer.length || !history?.answer.length);
+    if (same?.historyId && free.delete(same)) spellings.set(historyId, same.historyId);
+  }
+  return spellings;
+}
+
 /** A history's turn, as it is written to its home. With a guess goes what is needed to take it back. */
 export function atHome(turn: Turn, { generationId, isGuess }: Home): Turn {
   const { prompts, responses, commentary, reading } = turn;
@@ -60,7 +96,7 @@ function seenFirst(earlier: HistorySketch | undefined, later: HistorySketch): Hi
 }
 
 /** Turns without times of their own start together, and their ids end in a count. */
-function inOrder<One extends Sketch>(sketches: One[]): One[] {
+export function inOrder<One extends Sketch>(sketches: One[]): One[] {
   return sketches.sort(
     (a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0) || a.id.length - b.id.length || compareText(a.id, b.id),
   );

@@ -7,7 +7,8 @@ import { MINUTE, parseIsoTime } from "../../../schema/time.ts";
 import { filesEdited } from "../merge/exchange.ts";
 import { isPlaceholder } from "../merge/placeholder.ts";
 import { historyPartOf, hooksPartOf } from "../merge/reading.ts";
-import { hasHookText, type Turn, userOf } from "../merge/turn.ts";
+import { hasHookText, type Turn } from "../merge/turn.ts";
+import { type Claim, claimOf } from "../owners.ts";
 
 const SKETCHED_EDITS = 8;
 
@@ -21,7 +22,10 @@ export type Pairing = "none" | "hooks" | "history" | "guessed" | "named";
 export type Twin = {
   generationId: string;
   historyId: string | null;
-  user: string | null;
+  claim: Claim;
+  /** These two show one person's turn to be a copy of another's. */
+  prompt: string | null;
+  hasHookText: boolean;
   pairing: Pairing;
   hooks: Sketch | null;
   history: HistorySketch | null;
@@ -45,7 +49,9 @@ export function twinOf(turn: Turn): Twin {
   return {
     generationId: turn.generation_id,
     historyId: turn.reading?.id ?? null,
-    user: userOf(turn),
+    claim: claimOf(turn),
+    prompt: promptOf(turn),
+    hasHookText: hasHookText(turn),
     pairing,
     hooks: pairing === "hooks" || pairing === "guessed" ? sketchHooks(hooksPartOf(turn)) : null,
     history: pairing === "history" || pairing === "guessed" ? sketchHistory(historyPartOf(turn)) : null,
@@ -74,7 +80,7 @@ function sketchHooks(turn: Turn): Sketch {
   return { id: turn.generation_id, startedAt: turn.started_at, endedAt, ...sketchTexts(turn, isPlaceholder(turn)) };
 }
 
-function sketchHistory(turn: Turn): HistorySketch {
+export function sketchHistory(turn: Turn): HistorySketch {
   const { reading, started_at } = turn;
   // A row of release 0.2.0 has no recorded times, nor the time at which it was read.
   const end = reading?.recorded?.ended_at ?? turn.responses.at(-1)?.at ?? started_at;
@@ -92,14 +98,17 @@ function sketchHistory(turn: Turn): HistorySketch {
 }
 
 function sketchTexts(turn: Turn, withEdits: boolean): Pick<Sketch, "prompt" | "answer" | "edits"> {
-  const prompt = isPlaceholder(turn) ? undefined : turn.prompts[0];
   const said = turn.responses.length > 0 ? [...(turn.commentary ?? []), ...turn.responses] : [];
   const edits = withEdits && !hasTimeInId(turn) ? filesEdited(turn).slice(0, SKETCHED_EDITS) : [];
   return {
-    prompt: prompt ? sketchPrompt(prompt.text) : null,
+    prompt: promptOf(turn),
     answer: sketchAnswer(said.map(({ text }) => text)),
     ...(edits.length > 0 && { edits: edits.map(shortDigest) }),
   };
+}
+
+function promptOf(turn: Turn): string | null {
+  return turn.prompts[0] && !isPlaceholder(turn) ? sketchPrompt(turn.prompts[0].text) : null;
 }
 
 /** Only such an id tells when the hook ran by the laptop's own clock, which is the clock of its history. */

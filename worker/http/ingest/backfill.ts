@@ -25,7 +25,7 @@ const COUNTED_AS = {
   foreign: "refused",
 } as const;
 
-const FOREIGN = "Another user's token has written to this turn.";
+const FOREIGN = "The turn is another user's, as in a transcript that was copied from them.";
 
 const backfill = createRoute({
   ...needs("send", LIMITS.bodyBytes),
@@ -68,7 +68,8 @@ export const backfillRoutes = routes().openapi(backfill, async (c) => {
       const clock = readClock(isAhead && clockLeadMs > 0 ? sentAt : undefined, now);
       const turn = sanitizeTurn(turnOfDetails(details, { ...sender, clock }), configurationOf(c.env).redactor);
       if (!hasText(turn)) throw new Problem("missing_text", "The turn has no text, tokens or edits.");
-      return [{ turn, ifForeign: "refuse", needsStored: details.fills_only, clockLeadMs: isAhead ? 0 : clockLeadMs }];
+      const earliestStart = turn.reading?.is_undated ? 0 : (turn.started_at ?? 0) - (isAhead ? 0 : clockLeadMs);
+      return [{ turn, source: "backfill", needsStored: details.fills_only, earliestStart }];
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       result.refused++;

@@ -7,9 +7,11 @@ import type { Env } from "../../bindings.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { type DetailsEnvelope, turnOfDetails } from "../../core/details/turn.ts";
 import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
-import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
+import { idOfTurn, type Turn, userOf } from "../../core/merge/turn.ts";
+import { claimOf, isSamePerson, ownNoteId } from "../../core/owners.ts";
 import { retentionCutoff } from "../../core/retention.ts";
 import { sanitizeNote, sanitizeTurn, sanitizeUser } from "../../core/sanitize.ts";
+import { hasIdToHide } from "../../core/twins/hidden-id.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
@@ -63,12 +65,14 @@ function loopNoteOf(event: TurnEvent, { senderTime, at }: EventEnvelope): NoteFi
 }
 
 async function takeTurn(env: Env, raw: Turn): Promise<Acknowledgement> {
-  const turn = sanitizeTurn(raw, configurationOf(env).redactor);
+  const masked = sanitizeTurn(raw, configurationOf(env).redactor);
+  const { turn, isErased } = hasIdToHide(masked)
+    ? await (await openStore(env)).hideIds(masked)
+    : { turn: masked, isErased: false };
   const exchange_id = idOfTurn(turn);
+  if (isErased) return { outcome: "ignored", exchange_id, cause: "erased" };
   const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
-  if (outcome === "foreign") {
-    throw new Problem("foreign_turn", "Another user's token has written to this turn. Send it with that user's token.");
-  }
+  if (outcome === "foreign") throw foreignTurn();
   return outcome === "erased" || outcome === "expired"
     ? { outcome: "ignored", exchange_id, cause: outcome }
     : { outcome, exchange_id };
@@ -77,14 +81,33 @@ async function takeTurn(env: Env, raw: Turn): Promise<Acknowledgement> {
 /** A note merges with nothing, so it needs an object only when the store does not take it at once. */
 async function takeNote(env: Env, event: NoteEvent, { at, tokenUser, headerUser }: Envelope): Promise<Acknowledgement> {
   const user = tokenUser ?? event.userEmail ?? headerUser;
-  const note = sanitizeNote({ ...event, user, at }, configurationOf(env).redactor);
-  const writing = openStore(env).then((store) => store.putNotes([note]));
+  const { redactor } = configurationOf(env);
+  const note = sanitizeNote({ ...event, user, at }, redactor);
+  const writing = openStore(env).then(async (store) => {
+    // The other notes on a turn come with an event that its object has judged.
+    const { stored } = note.type === "decision" ? await store.lookUp(note.exchange_id) : { stored: null };
+    const claim = {
+      owner: tokenUser && note.user,
+      user: note.user,
+      headerUser: headerUser && sanitizeUser(headerUser, redactor),
+    };
+    const isAnothers = stored !== null && userOf(stored) !== null && !isSamePerson(claimOf(stored), claim, "live");
+    return isAnothers ? ["foreign" as const] : store.putNotes([note]);
+  });
   const written = await withDeadline(writing, STORE_WAIT_MS).catch(
     (error) => void askedWaitMs("storing a note", error),
   );
   const [outcome] = written ?? [];
   if (!outcome)
-    return { outcome: await callObject(async () => env.NOTES.getByName(note.id).hold(note)), exchange_id: null };
+    return {
+      outcome: await callObject(async () => env.NOTES.getByName(ownNoteId(note)).hold(note)),
+      exchange_id: null,
+    };
+  if (outcome === "foreign") throw foreignTurn();
   if (outcome === "erased" || outcome === "expired") return { outcome: "ignored", exchange_id: null, cause: outcome };
   return { outcome: outcome === "created" ? "recorded" : "duplicate", exchange_id: null };
+}
+
+function foreignTurn(): Problem {
+  return new Problem("foreign_turn", "This turn is another user's. Send its events with the token that began it.");
 }

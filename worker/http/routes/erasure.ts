@@ -10,8 +10,7 @@ import { demand, limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
 import type { Env } from "../../bindings.ts";
 import { subjectOf } from "../../core/erasures.ts";
-import type { TurnSpan } from "../../core/merge/span.ts";
-import { idOfTurn, userOf } from "../../core/merge/turn.ts";
+import { hasText, idOfTurn, type Turn, userOf } from "../../core/merge/turn.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { handOverReports } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
@@ -27,7 +26,7 @@ const one = createRoute({
   ...needs("manage_own"),
   method: "delete",
   path: "/v1/exchanges/{id}",
-  summary: "Erase one exchange, stored or pending, and refuse its id from now on",
+  summary: "Erase one exchange, stored or pending, with its subagents, and refuse its id from now on",
   description: "Below admin, only one's own.",
   request: { params: z.object({ id: z.string() }), query: z.strictObject({}) },
   responses,
@@ -63,12 +62,14 @@ async function eraseExchange(env: Env, identity: Identity, givenId: string): Pro
   const store = await (only ? openStore(env) : openOrDefer(env, identity, "exchange", { exchangeId: named }));
   const stored = await store.readTurn(named);
   const id = stored ? idOfTurn(stored) : named;
-  const user = stored ? userOf(stored) : await callObject<string | null>(() => env.TURNS.getByName(id).user());
+  const held = stored ? null : await callObject<string | null>(() => env.TURNS.getByName(id).peek());
+  const turn: Turn | null = stored ?? JSON.parse(held ?? "null");
+  const user = turn && userOf(turn);
   if (only && user !== only) throw new Problem("not_found", "No exchange of yours has this id.");
   return recorded(env, identity, { detail: "exchange", users: [user] }, async () => {
-    const pending = await callObject<TurnSpan | null>(() => env.TURNS.getByName(id).forget());
-    const removed = await store.eraseExchange(id, pending, only);
-    return { erased: removed || Number(pending !== null), done: true };
+    const removed = await (turn ? store.eraseTurn(turn, !only) : store.eraseExchange(id));
+    await callObject(() => env.TURNS.getByName(id).forget(only));
+    return { erased: removed || Number(turn !== null && hasText(turn)), done: true };
   });
 }
 

@@ -70,7 +70,6 @@ export const exportRoutes = routes().openapi(exportRoute, async (c) => {
   const kind = { action: "export", detail: full || isBackup ? "full" : "exchanges" } as const;
   if (c.req.valid("query").cursor === undefined) forgetAccess(identity, kind);
   if (isBackup) await recordAccess(c.env, identity, { ...kind, users: [null] });
-  // Digests were taken before redaction, so a short secret could be guessed from the merging data.
   const { lines, next } = isBackup
     ? await readBackupPage(c.env, cursor, parameters.limit)
     : await readRecordPage(new Reader(c.env, identity, kind), cursor, parameters, isAdmin);

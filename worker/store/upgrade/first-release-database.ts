@@ -25,6 +25,7 @@ export const EXCHANGES = table(
   { name: "exchanges", key: "seq", version: "revision" },
   (row: { ledger: string; prompt: string | null; response: string | null }): TurnWrite => ({
     turn: fromLedger(JSON.parse(row.ledger), row),
+    source: "store",
   }),
 );
 

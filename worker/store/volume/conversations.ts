@@ -25,6 +25,8 @@ export type ConversationPart = Pick<Row, "user" | "agent" | "project" | "started
   title: string;
   sums: Sums;
   first_seq: number;
+  /** When `user` first wrote in it. The title, the agent, the project and the repository are theirs too. */
+  joined_at: number;
   last_seq: number;
   /** The row that the title is from, or null if the user gave no prompt here. */
   title_seq: number | null;
@@ -38,8 +40,8 @@ export function countInConversation(db: Database, row: Omit<Row, "ledger">, sign
   const key = [row.conversation_id, row.user ?? ""];
   if (sign > 0) {
     const sql =
-      "INSERT INTO conversations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last_seq = excluded.last_seq WHERE excluded.last_seq > last_seq";
-    db.run(sql, ...key, row.seq);
+      "INSERT INTO conversations VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_seq = excluded.last_seq WHERE excluded.last_seq > last_seq";
+    db.run(sql, ...key, row.seq, Date.now());
     return;
   }
   const sql =
@@ -93,11 +95,21 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
       ...own.values,
       ...values,
     );
-  const opening = one<Pick<Row, "seq" | "started_at" | "user" | "agent" | "project" | "response">>(
-    "seq, started_at, user, agent, project, response",
+  const people = whereAll({ "id = ?": id, "user = ?": wanted.user });
+  const [first, ...later] = db.all<{ user: string; joined_at: number }>(
+    `SELECT user, joined_at FROM conversations WHERE ${people.sql} ORDER BY joined_at`,
+    ...people.values,
   );
+  const earliest = one<Pick<Row, "seq" | "started_at">>("seq, started_at");
+  if (!first || !earliest) return undefined;
+  const firstUsers = [first, ...later].flatMap(({ user, joined_at }) => (joined_at === first.joined_at ? user : []));
+  const ofFirst = <Found>(columns: string, condition = "1"): Found | undefined =>
+    one(columns, `${condition} AND coalesce(user, '') IN (SELECT value FROM json_each(?))`, "ASC", [
+      JSON.stringify(firstUsers),
+    ]);
+  const opening = ofFirst<Pick<Row, "user" | "agent" | "project" | "response">>("user, agent, project, response");
   if (!opening) return undefined;
-  const titling = one<Pick<Row, "seq" | "origin"> & { text: number }>(
+  const titling = ofFirst<Pick<Row, "seq" | "origin"> & { text: number }>(
     "seq, origin, coalesce(prompt, response) AS text",
     "origin IN ('user', 'plan')",
   );
@@ -106,16 +118,18 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
     `SELECT model, max(seq) AS seq, ${SUM_OF_EXCHANGES} FROM exchanges WHERE ${own.sql} GROUP BY model`,
     ...own.values,
   );
-  const { seq: first_seq, response, ...first } = opening;
+  const { response, ...names } = opening;
   return {
     ...{
       id,
-      ...first,
-      first_seq,
+      ...names,
+      started_at: earliest.started_at,
+      first_seq: earliest.seq,
+      joined_at: first.joined_at,
       title: titleOf(db, titling?.text ?? response, titling?.origin === "plan"),
       title_seq: titling?.seq ?? null,
     },
-    repo: one<Pick<Row, "repo">>("repo", "repo IS NOT NULL")?.repo ?? null,
+    repo: ofFirst<Pick<Row, "repo">>("repo", "repo IS NOT NULL")?.repo ?? null,
     last_seq: Math.max(...byModel.map(({ seq }) => seq)),
     wanted_seq: one<Pick<Row, "seq">>("seq", isWanted.sql, "DESC", isWanted.values)?.seq ?? null,
     sums: addSums(byModel.map((counters) => priceCounters(counters, prices))),

@@ -1,10 +1,12 @@
-// Merging into a volume. The caller's transaction makes the erasure check, the merge and the write one step.
+// Merging into a volume. The caller's transaction makes the checks of owner and erasure, the merge and the write one step.
 import type { Note } from "../../../schema/api/conversation.ts";
-import { isErased, noteSubjects, turnSubjects } from "../../core/erasures.ts";
+import { arrivalSubjects, refusalBarsOf } from "../../core/bars.ts";
+import { type Erasures, erasedForever, isErased, noteSubjects, ownSubject, turnSubjects } from "../../core/erasures.ts";
 import { missingFrom } from "../../core/import/plain-turn.ts";
-import { isSameTurn, mergeNotes, mergeTurns } from "../../core/merge/merge.ts";
+import { isSameTurn, mergeNotes } from "../../core/merge/merge.ts";
 import { hooksPartOf } from "../../core/merge/reading.ts";
-import { idOfTurn, isForeign, isSquatter, type Turn } from "../../core/merge/turn.ts";
+import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
+import { applyVerdict, judge, placeNote, type Source } from "../../core/owners.ts";
 import { readErasures } from "../erasure-table.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote, writeNote } from "./notes.ts";
@@ -13,29 +15,31 @@ import { readTurn, writeTurn } from "./rows.ts";
 
 export type TurnWrite = {
   turn: Turn;
+  source: Source;
   /** Users and conversations that the turn has had before, whose erasure also covers it. */
   earlierSubjects?: readonly string[];
   /** For a line without merging data, which cannot say which texts it joins: it adds only what the store lacks. */
   fillsOnly?: boolean;
-  /** `refuse` leaves another user's exchange as it is. `replace` is for the object that held the turn before that user. */
-  ifForeign?: "refuse" | "replace";
   /** It only adds to an exchange that is stored. */
   needsStored?: boolean;
   /** Its reading takes the place of one that is of another turn of the transcript. */
   evicts?: boolean;
-  /** How far the laptop's clock is ahead now. It may have been so then too, which must not carry a turn past an erasure. */
-  clockLeadMs?: number;
+  /** How early it may really have started, by a clock that is ahead or for want of any time. That must not undo an erasure. */
+  earliestStart?: number | undefined;
+  /** It was erased under another id. */
+  isErased?: boolean;
+  /** It is another user's under another id. */
+  isCopy?: boolean;
 };
 
 export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased" | "foreign" | "left_out";
 
 export type Written = {
   outcome: Outcome;
-  /**
-   * What must follow a refusal as erased. The id is refused for good, since a replay without its capture time would look
-   * new. What is already stored goes only if it names the erased itself: an event's claim alone must not delete it.
-   */
-  followUp?: "refuse_id" | "erase_stored";
+  /** What the directory is to record of a refusal as erased. */
+  bars?: Erasures;
+  /** A stored turn that proves to be erased. That must follow from what is stored: a write's claim alone deletes nothing. */
+  toErase?: Turn;
 };
 
 export type Rules = {
@@ -47,33 +51,37 @@ export type Rules = {
 
 export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written & { turn: Turn } {
   const stored = readTurn(db, idOfTurn(write.turn));
-  const added = stored && write.fillsOnly ? missingFrom(stored.turn, write.turn) : write.turn;
-  if (stored && write.ifForeign === "refuse" && isForeign(stored.turn, added))
-    return { outcome: "foreign", turn: stored.turn };
-  const isReplaced = stored && write.ifForeign === "replace" && isSquatter(stored.turn, added);
-  const isEvicted = write.evicts && added.reading && added.reading.id !== stored?.turn.reading?.id;
-  const turn = stored && !isReplaced ? mergeTurns(isEvicted ? hooksPartOf(stored.turn) : stored.turn, added) : added;
-  const storedSubjects = stored ? turnSubjects(stored.turn) : [];
-  const subjects = [...(write.earlierSubjects ?? []), ...turnSubjects(write.turn), ...storedSubjects];
-  const erasures = readErasures(db, subjects);
-  const startedAt = turn.started_at && turn.started_at - (stored ? 0 : (write.clockLeadMs ?? 0));
-  const covers = (some: string[]): boolean => isErased(erasures, some, startedAt);
-  const result = (outcome: Outcome): Written & { turn: Turn } => ({ outcome, turn });
+  const verdict = stored ? judge(stored.turn, write.turn, write.source, write.source === "live") : "replace";
+  if (verdict === "refuse" || write.isCopy) return { outcome: "foreign", turn: write.turn };
+  const kept = verdict === "replace" ? undefined : stored?.turn;
+  const added = kept && write.fillsOnly ? missingFrom(kept, write.turn) : write.turn;
+  const isEvicted = write.evicts && added.reading && added.reading.id !== kept?.reading?.id;
+  const turn = kept ? applyVerdict(verdict, isEvicted ? hooksPartOf(kept) : kept, added) : added;
 
-  if (covers(storedSubjects)) return { ...result("erased"), followUp: "erase_stored" };
-  if (covers(subjects)) return stored ? result("erased") : { ...result("erased"), followUp: "refuse_id" };
-  if (!stored && write.needsStored) return result("left_out");
-  if (turn.started_at === null || turn.started_at < rules.cutoff) return result("expired");
-  if (stored && isSameTurn(stored.turn, turn)) return result("unchanged");
+  const keptSubjects = kept ? turnSubjects(kept) : [];
+  const subjects = [
+    ...(write.earlierSubjects ?? []),
+    ...turnSubjects(write.turn),
+    ...(kept ? [] : arrivalSubjects(turn)),
+  ];
+  const erasures = readErasures(db, [...subjects, ...keptSubjects]);
+  const startedAt = kept ? turn.started_at : (write.earliestStart ?? turn.started_at);
+  if (isErased(erasures, keptSubjects, startedAt)) return { outcome: "erased", turn, toErase: kept ?? turn };
+  if (isErased(erasures, subjects, startedAt) || (write.isErased && !kept))
+    return { outcome: "erased", turn, ...(!kept && { bars: refusalBarsOf(turn, Date.now()) }) };
+
+  if (!kept && write.needsStored) return { outcome: "left_out", turn };
+  if (turn.started_at === null || turn.started_at < rules.cutoff) return { outcome: "expired", turn };
+  if (kept && isSameTurn(kept, turn)) return { outcome: "unchanged", turn };
   if (!stored) rules.assertRoom();
-  return { outcome: stored ? "updated" : "created", turn: cutRepeats(db, turn, writeTurn(db, turn, stored)) };
+  return { outcome: kept ? "updated" : "created", turn: cutRepeats(db, turn, writeTurn(db, turn, stored)) };
 }
 
-export function putNote(db: Database, added: Note, rules: Rules): Written {
-  const [subjects, at] = [noteSubjects(added), Date.parse(added.at)];
-  const stored = readNote(db, added.id);
+export function putNote(db: Database, given: Note, rules: Rules): Written {
+  const { added, stored } = placeNote(given, (id) => readNote(db, id));
+  const [subjects, at] = [[...noteSubjects(given), ...noteSubjects(added)], Date.parse(added.at)];
   if (isErased(readErasures(db, subjects), subjects, at))
-    return stored ? { outcome: "erased" } : { outcome: "erased", followUp: "refuse_id" };
+    return { outcome: "erased", ...(!stored && { bars: erasedForever([ownSubject(given.id, given.user)]) }) };
   if (at < rules.cutoff) return { outcome: "expired" };
   const note = stored ? mergeNotes(stored, added) : added;
   if (note.at === stored?.at && note.user === stored.user) return { outcome: "unchanged" };

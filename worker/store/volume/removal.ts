@@ -1,9 +1,19 @@
 // Finding and removing what is erased or expired, in steps small enough that ingest is not kept waiting.
-import { atTime, type Erasures, isDelegationsSubject, subjectOf } from "../../core/erasures.ts";
+import { barsOf } from "../../core/bars.ts";
+import {
+  atTime,
+  type Erasures,
+  erasedForever,
+  ownSubject,
+  parseSubject,
+  subjectOf,
+  userSubject,
+} from "../../core/erasures.ts";
 import { facetTermOf } from "../../core/search/facets.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
-import { readRow, removeRow } from "./rows.ts";
+import { readNote } from "./notes.ts";
+import { readRow, readTurn, removeRow } from "./rows.ts";
 import type { Row } from "./tables.ts";
 
 export const STEP_EXCHANGES = 200;
@@ -12,57 +22,83 @@ const MERGE_PAGES = 200;
 
 /** A conversation in which an erased user took part, and the time of that erasure. */
 export type ErasedUsersPart = { conversationId: string; through: number };
-export type ErasedExchange = { id: string; part: ErasedUsersPart | null };
+/** An exchange or a note, with what keeps it from coming back. */
+export type Erased = { id: string; user: string | null; bars: Erasures };
+export type ErasedExchange = Erased & { part: ErasedUsersPart | null };
+
+type Named = { id: string; user: string | null };
 
 /** One step's worth of what these erasures cover. */
-export function findErased(db: Database, erasures: Erasures): { exchanges: ErasedExchange[]; notes: string[] } {
+export function findErased(db: Database, erasures: Erasures): { exchanges: ErasedExchange[]; notes: Erased[] } {
   const exchanges = new Map<string, ErasedExchange>();
-  const notes = new Set<string>();
+  const notes = new Map<string, Erased>();
   for (const [subject, through] of Object.entries(erasures)) {
-    for (const { id, user, conversation_id } of exchangesOf(db, subject, through, STEP_EXCHANGES - exchanges.size)) {
-      const isByUser = user !== null && conversation_id !== null && subjectOf("user", user) === subject;
-      exchanges.set(id, { id, part: isByUser ? { conversationId: conversation_id, through } : null });
+    if (subject.includes("~")) continue;
+    const { digest, user: only, from } = parseSubject(subject);
+    const rows = from === null ? exchangesOf(db, digest, through, STEP_EXCHANGES - exchanges.size) : [];
+    for (const { id, user, conversation_id } of rows) {
+      const turn = (only ?? userSubject(user)) === userSubject(user) && readTurn(db, id)?.turn;
+      if (!turn) continue;
+      const isByUser = userSubject(user) === subject;
+      const bars = { ...exchanges.get(id)?.bars, ...barsOf(turn, isByUser || only ? "owner" : "everyone", Date.now()) };
+      const part = isByUser && conversation_id !== null ? { conversationId: conversation_id, through } : null;
+      exchanges.set(id, { id, user, bars, part });
     }
-    for (const { id } of notesOf(db, subject, through, STEP_NOTES - notes.size)) notes.add(id);
+    for (const note of notesOf(db, subject, through, STEP_NOTES - notes.size)) notes.set(note.id, note);
   }
-  return { exchanges: [...exchanges.values()], notes: [...notes] };
+  return { exchanges: [...exchanges.values()], notes: [...notes.values()] };
 }
 
 function exchangesOf(
   db: Database,
-  subject: string,
+  digest: string,
   through: number,
   limit: number,
-): Pick<Row, "id" | "user" | "conversation_id">[] {
-  if (isDelegationsSubject(subject)) return [];
+): (Named & Pick<Row, "conversation_id">)[] {
   return db.all(
     `SELECT id, user, conversation_id FROM exchanges WHERE id = ?1 AND started_at <= ?3
      UNION ALL SELECT id, user, conversation_id FROM search CROSS JOIN exchanges ON seq = search.rowid
      WHERE search MATCH ?2 AND started_at <= ?3 LIMIT ?4`,
-    ...[subject, facetTermOf(subject), through, limit],
+    ...[digest, facetTermOf(digest), through, limit],
   );
 }
 
-function notesOf(db: Database, subject: string, through: number, limit: number): { id: string }[] {
-  return db.all(
+function notesOf(db: Database, subject: string, through: number, limit: number): Erased[] {
+  const { digest, user, from } = parseSubject(subject);
+  const ids = db.column<string>(
     `SELECT id FROM notes
-     WHERE (id = ?1 OR user_subject = ?1 OR conversation_subject = ?1 OR turn_subject BETWEEN ?1 AND ?2) AND +at <= ?3 LIMIT ?4`,
-    ...[subject, isDelegationsSubject(subject) ? atTime(subject, through) : subject, through, limit],
+     WHERE (id = ?1 OR user_subject = ?1 OR conversation_subject = ?1 OR turn_subject BETWEEN ?1 AND ?2) AND +at <= ?3
+       AND (?4 IS NULL OR coalesce(user_subject, ?5) = ?4) LIMIT ?6`,
+    ...(from === null ? [digest, digest] : [atTime(digest, from), atTime(digest, through)]),
+    ...[through, user, userSubject(null), limit],
   );
+  return erasedNotes(db, ids);
 }
 
-/** A note that names nobody belongs to those whose conversation it is in. */
-export function findUnnamedNotes(db: Database, { conversationId, through }: ErasedUsersPart): string[] {
+/** A note that names nobody belongs to those whose conversation it is in, unless a turn there names nobody either. */
+export function findUnnamedNotes(db: Database, { conversationId, through }: ErasedUsersPart): Erased[] {
+  if (db.first("SELECT 1 FROM conversations WHERE id = ? AND user = ''", conversationId)) return [];
   const sql =
     "SELECT id FROM notes INDEXED BY notes_by_conversation WHERE conversation_subject = ? AND at <= ? AND user_subject IS NULL";
-  return db.all<{ id: string }>(sql, subjectOf("conversation_id", conversationId), through).map(({ id }) => id);
+  return erasedNotes(db, db.column<string>(sql, subjectOf("conversation_id", conversationId), through));
 }
 
-/** Removes the exchanges and notes with these ids, and returns how many exchanges there were. */
-export function removeByIds(db: Database, ids: readonly string[]): number {
-  const rows = ids.flatMap((id) => readRow(db, id) ?? []);
+/** A note's id follows from its words, which others may send too, so it is barred only for its user. */
+function erasedNotes(db: Database, ids: string[]): Erased[] {
+  return ids.map((id) => {
+    const user = readNote(db, id)?.user ?? null;
+    return { id, user, bars: erasedForever([ownSubject(id, user)]) };
+  });
+}
+
+/** Removes these exchanges and notes, and returns how many exchanges there were. One that has changed hands since stays. */
+export function removeErased(db: Database, erased: readonly Named[]): number {
+  const rows = erased.flatMap(({ id, user }) => {
+    const row = readRow(db, id);
+    return row?.user === user ? row : [];
+  });
   for (const row of rows) removeRow(db, row);
-  for (const id of ids) db.run("DELETE FROM notes WHERE id = ?", id);
+  for (const { id } of erased) db.run("DELETE FROM notes WHERE id = ?", id);
   return rows.length;
 }
 

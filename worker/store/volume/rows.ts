@@ -96,7 +96,7 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   return row;
 }
 
-export function twinColumnsOf(turn: Turn): Pick<Row, "pairing" | "history_id" | "twin"> {
+function twinColumnsOf(turn: Turn): Pick<Row, "pairing" | "history_id" | "twin"> {
   if (!tableOf(turn.agent)?.transcriptMatch) return { pairing: null, history_id: null, twin: null };
   const twin = twinOf(turn);
   return { pairing: twin.pairing, history_id: twin.historyId, twin: JSON.stringify(twin) };

@@ -119,4 +119,6 @@ export const MIGRATIONS = [
    ALTER TABLE exchanges ADD COLUMN pairing TEXT;
    ALTER TABLE exchanges ADD COLUMN history_id TEXT;
    ALTER TABLE exchanges ADD COLUMN twin TEXT;`,
+  `-- When the user first wrote in the conversation. It is named after whoever did so first, whatever time their turns give.
+   ALTER TABLE conversations ADD COLUMN joined_at INTEGER NOT NULL DEFAULT 0;`,
 ];

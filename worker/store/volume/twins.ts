@@ -2,9 +2,10 @@
 import { isSameTurn } from "../../core/merge/merge.ts";
 import { hooksPartOf } from "../../core/merge/reading.ts";
 import { hasText, idOfTurn, type Turn } from "../../core/merge/turn.ts";
-import { keysOf, type Twin } from "../../core/twins/sketch.ts";
+import { isHiddenId } from "../../core/twins/hidden-id.ts";
+import { keysOf, type Twin, twinOf } from "../../core/twins/sketch.ts";
 import type { Database } from "../sqlite.ts";
-import { readTurn, removeRow, twinColumnsOf, writeTurn } from "./rows.ts";
+import { readTurn, removeRow, writeTurn } from "./rows.ts";
 
 /** Of more equal turns than this, only the latest are compared. */
 const MOST_CANDIDATES = 1000;
@@ -21,16 +22,23 @@ export type Probe = {
 
 export function findTwins(db: Database, probe: Probe): Twin[] {
   const { conversationId, agent, ids, historyIds, side } = probe;
-  const rows = db.all<{ id: string; twin: string | null; isAsked: number }>(
-    `SELECT id, twin, id IN (SELECT value FROM json_each(?3)) OR history_id IN (SELECT value FROM json_each(?4)) AS isAsked
+  const rows = db.all<{ twin: string | null; isAsked: number }>(
+    `SELECT twin, id IN (SELECT value FROM json_each(?3)) OR history_id IN (SELECT value FROM json_each(?4))
+       OR (?6 AND instr(history_id, '@hidden-')) AS isAsked
      FROM exchanges INDEXED BY exchanges_by_conversation
      WHERE conversation_id = ?1 AND agent = ?2 AND (pairing IS NULL OR pairing IN (?5, 'guessed') OR isAsked)
      ORDER BY seq DESC`,
-    ...[conversationId, agent, JSON.stringify(ids), JSON.stringify(historyIds), side],
+    ...[
+      conversationId,
+      agent,
+      JSON.stringify(ids),
+      JSON.stringify(historyIds),
+      side,
+      Number(historyIds.some(isHiddenId)),
+    ],
   );
-  const unsketched = rows.filter(({ twin }) => twin === null);
-  if (unsketched.length > 0) {
-    for (const { id } of unsketched) sketchRow(db, id);
+  if (rows.some(({ twin }) => twin === null)) {
+    sketchConversation(db, conversationId, agent);
     return findTwins(db, probe);
   }
   const keys = new Set(probe.keys);
@@ -52,15 +60,18 @@ export function releaseReading(db: Database, asRead: Turn): void {
 }
 
 /** Release 0.2.0 kept no sketches. */
-function sketchRow(db: Database, id: string): void {
-  const stored = readTurn(db, id);
-  if (!stored) return;
-  const { pairing, history_id, twin } = twinColumnsOf(stored.turn);
-  db.run(
-    "UPDATE exchanges SET pairing = ?, history_id = ?, twin = ? WHERE id = ?",
-    pairing ?? "none",
-    history_id,
-    twin ?? "{}",
-    id,
-  );
+export function sketchConversation(db: Database, conversationId: string, agent: string): void {
+  const sql = "SELECT id FROM exchanges WHERE conversation_id = ? AND agent = ? AND twin IS NULL";
+  for (const id of db.column<string>(sql, conversationId, agent)) {
+    const stored = readTurn(db, id);
+    const twin = stored && twinOf(stored.turn);
+    if (twin)
+      db.run(
+        "UPDATE exchanges SET pairing = ?, history_id = ?, twin = ? WHERE id = ?",
+        twin.pairing,
+        twin.historyId,
+        JSON.stringify(twin),
+        id,
+      );
+  }
 }

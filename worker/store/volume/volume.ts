@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import type { Note } from "../../../schema/api/conversation.ts";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
 import { HOUR, SECOND } from "../../../schema/time.ts";
-import { type Erasures, erasedForever } from "../../core/erasures.ts";
+import type { Erasures } from "../../core/erasures.ts";
 import type { LoopNote, LoopTurn } from "../../core/loops/parts.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { isSameTurn } from "../../core/merge/merge.ts";
@@ -31,13 +31,15 @@ import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNo
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
 import { type Candidate, countMatches, findCandidates, scoreExchanges } from "./relevance.ts";
 import {
+  type Erased,
   type ErasedUsersPart,
   findErased,
   findUnnamedNotes,
   mergeIndex,
-  removeByIds,
+  removeErased,
   removeExpired,
 } from "./removal.ts";
+import { findRenamed, mendRows, type Rename, renameRows } from "./renaming.ts";
 import { readRow, readTurn } from "./rows.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
@@ -79,6 +81,18 @@ export class Volume extends DurableObject<SettingsEnv> {
     this.#db.transaction(() => {
       for (const turn of turns) releaseReading(this.#db, turn);
     });
+  }
+
+  findRenamed(conversationId: string | null, renames: Rename[]): ReturnType<typeof findRenamed> {
+    return this.#db.transaction(() => findRenamed(this.#db, conversationId, renames));
+  }
+
+  rename(ids: string[], renames: Rename[]): void {
+    this.#db.transaction(() => renameRows(this.#db, ids, renames));
+  }
+
+  mendRows(after: number): ReturnType<typeof mendRows> {
+    return this.#db.transaction(() => mendRows(this.#db, after));
   }
 
   putNotes(notes: Note[], rules: WriteRules): Batch<Written> {
@@ -174,16 +188,16 @@ export class Volume extends DurableObject<SettingsEnv> {
     return findErased(this.#db, erasures);
   }
 
-  findUnnamedNotes(parts: ErasedUsersPart[]): string[] {
+  findUnnamedNotes(parts: ErasedUsersPart[]): Erased[] {
     return parts.flatMap((part) => findUnnamedNotes(this.#db, part));
   }
 
-  /** Removes exchanges and notes, and refuses their ids from now on. Returns how many exchanges there were. */
-  async erase(ids: string[]): Promise<number> {
+  /** Removes exchanges and notes, and refuses them from now on. Returns how many exchanges there were. */
+  async erase(items: Erased[]): Promise<number> {
     const { storage } = this.ctx;
     const erased = this.#db.transaction(() => {
-      const removed = removeByIds(this.#db, ids);
-      recordErasures(this.#db, erasedForever(ids));
+      const removed = removeErased(this.#db, items);
+      for (const { bars } of items) recordErasures(this.#db, bars);
       storage.kv.put(ERASED_KEY, true);
       if (removed > 0) storage.kv.put("must_start_merge", true);
       return removed;

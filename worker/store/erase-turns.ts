@@ -1,0 +1,118 @@
+// Erasing single turns, with all that quotes them, and one user's part of a conversation.
+import type { ErasureResult } from "../../schema/api/outcomes.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { barsOf, type Reach, reachOf } from "../core/bars.ts";
+import {
+  type Erasures,
+  erasedForever,
+  isErased,
+  ownSubject,
+  partSubject,
+  stretchSubject,
+  turnSubjects,
+} from "../core/erasures.ts";
+import { toExchange } from "../core/merge/exchange.ts";
+import { runningTime, spanOf } from "../core/merge/span.ts";
+import { hasText, idOfTurn, type Turn, userOf } from "../core/merge/turn.ts";
+import { canBeHidden, hideId, withIds } from "../core/twins/hidden-id.ts";
+import { eraseAll, recordEverywhere } from "./erase.ts";
+import type { HiddenIds } from "./hidden-ids.ts";
+import type { Objects } from "./objects.ts";
+import { type Position, positionAt } from "./position.ts";
+import { readOutlines, readWholes } from "./read-conversations.ts";
+import { listExchanges, listNotes, type NotesRequest } from "./read-exchanges.ts";
+
+/** Enough turns on each side of one to get past its subagents, and those that started in the same millisecond. */
+const NEIGHBOURS = 500;
+
+/**
+ * Also removes the notes on the turn, its subagents' exchanges and its delegations, whose tasks may quote it. Nothing of
+ * another user's goes: anyone can send a turn into another's conversation. Returns how many exchanges were removed.
+ */
+export async function eraseTurn(objects: Objects, turn: Turn, reach: Reach, hiddenIds: HiddenIds): Promise<number> {
+  const conversationId = turn.facts.conversation_id?.value;
+  // A subagent knows its parent by the hidden id.
+  const idKey = canBeHidden(turn.reading?.id ?? "") ? await hiddenIds.key() : null;
+  const barsWithHidden = (one: Turn): Erasures => ({
+    ...(idKey !== null &&
+      barsOf(
+        withIds(one, (id) => hideId(id, idKey)),
+        reach,
+        Date.now(),
+      )),
+    ...barsOf(one, reach, Date.now()),
+  });
+  const own = barsWithHidden(turn);
+  if (!conversationId || !hasText(turn)) return (await eraseAll(objects, own)).erased;
+
+  // The turn itself goes last, since a call that is repeated after a failure finds the rest by it.
+  const stretches = await stretchesOf(objects, turn, conversationId);
+  // Recorded before the subagents are looked for, so that none can be written behind that.
+  await recordEverywhere(objects, { ...own, ...stretches });
+  const found: Erasures = {};
+  for (let isGrowing = true; isGrowing; ) {
+    const before = Object.keys(found).length;
+    let after: Position | undefined;
+    do {
+      const filters = { conversation_id: conversationId, origin: "subagent" };
+      const page = await listExchanges(objects, filters, { order: "asc", limit: LIMITS.pageItems, after });
+      const subagents = page.found
+        .map((one) => one.turn)
+        .filter((one) => (userOf(one) ?? userOf(turn)) === userOf(turn));
+      const erasures = { ...own, ...(await objects.directory.readErasures(subagents.flatMap(turnSubjects))) };
+      for (const one of subagents.filter((other) => idOfTurn(other) !== idOfTurn(turn))) {
+        if (isErased({ ...erasures, ...found }, turnSubjects(one), one.started_at))
+          Object.assign(found, barsWithHidden(one));
+      }
+      after = page.next ?? undefined;
+    } while (after);
+    // A subagent can have subagents of its own.
+    isGrowing = Object.keys(found).length > before;
+  }
+  return (await eraseAll(objects, { ...stretches, ...found })).erased + (await eraseAll(objects, own)).erased;
+}
+
+/** Erases what one user has started in a conversation, up to 200 exchanges at a time, and nothing of anyone else. */
+export async function erasePart(objects: Objects, user: string, conversation_id: string): Promise<ErasureResult> {
+  const until = Date.now();
+  await eraseAll(objects, { [partSubject(user, conversation_id)]: until });
+  const { found, next } = await listExchanges(
+    objects,
+    { user, conversation_id, until },
+    { order: "asc", limit: LIMITS.pageItems },
+  );
+  // A note that names nobody is theirs if the whole conversation is.
+  const [whole, part] = await Promise.all(
+    [{}, { user }].map(async (wanted) => (await readWholes(objects, [conversation_id], wanted))[0]),
+  );
+  const isAllTheirs = whole !== undefined && whole.summary.exchanges === part?.summary.exchanges;
+  const erasures: Erasures = Object.assign({}, ...found.map(({ turn }) => barsOf(turn, reachOf(turn, false), until)));
+  let after: NotesRequest["after"];
+  do {
+    const page = await listNotes(
+      objects,
+      { conversation_id, until },
+      { after, limit: LIMITS.pageItems, maxBytes: LIMITS.pageBytes },
+    );
+    const theirs = page.notes.filter((note) => note.user === user || (note.user === null && isAllTheirs));
+    Object.assign(erasures, erasedForever(theirs.map((note) => ownSubject(note.id, note.user))));
+    after = page.next ?? undefined;
+  } while (after);
+  return { erased: (await eraseAll(objects, erasures)).erased, done: next === null };
+}
+
+/** The time in which the turn ran, for its user, and for what names nobody unless that may be another's. */
+async function stretchesOf(objects: Objects, turn: Turn, conversationId: string): Promise<Erasures> {
+  const [user, exchange] = [userOf(turn), toExchange(turn)];
+  // Other subagents run beside one, and are not its own.
+  if (exchange.origin === "subagent") return {};
+  const span = spanOf(exchange);
+  const around = await readOutlines(objects, conversationId, positionAt(span.started_at), NEIGHBOURS);
+  const neighbours = around.filter(({ origin }) => origin !== "subagent");
+  const own = neighbours.filter((other) => other.user === user);
+  // A hook that sends both halves at once tells only when its turn ended.
+  const lacksStart = exchange.duration_ms === 0 && !turn.reading;
+  const { from, to } = runningTime(lacksStart ? { ...span, status: "response_only" } : span, own, Date.now());
+  const users = own.length === neighbours.length ? [user, null] : [user];
+  return Object.fromEntries(users.map((one) => [stretchSubject(conversationId, from, one), to]));
+}

@@ -1,0 +1,97 @@
+// A write of turns from its start to its end: hide ids, find twins, merge in the volumes, and do what must follow.
+
+import { arrivalSubjects } from "../core/bars.ts";
+import type { Erasures } from "../core/erasures.ts";
+import { turnSubjects } from "../core/erasures.ts";
+import { idOfTurn, type Turn } from "../core/merge/turn.ts";
+import { hasIdToHide } from "../core/twins/hidden-id.ts";
+import { pairingOf, twinsIn } from "../core/twins/sketch.ts";
+import type { Placement, Placing } from "./directory.ts";
+import { eraseTurn } from "./erase-turns.ts";
+import type { HiddenIds } from "./hidden-ids.ts";
+import type { Objects } from "./objects.ts";
+import { cutRepeatsAcrossVolumes } from "./repeats.ts";
+import { finishMoves, planTwins } from "./twins.ts";
+import type { TurnWrite, Written } from "./volume/put.ts";
+import { type Writing, writeAll } from "./write.ts";
+
+export type TurnWriting<Result> = Pick<Writing<TurnWrite, Result>, "put" | "cutoff" | "volumeMegabytes"> & {
+  objects: Objects;
+  hiddenIds: HiddenIds;
+};
+
+/** `movedTo` is the turn as it was written, if that was under another id. */
+export type Homed<Result> = Result & { movedTo?: Turn };
+
+/** One turn from its object. An ordinary one takes a request to the directory and one to its volume. */
+export async function writeLiveTurn<Result extends Written>(
+  writing: TurnWriting<Result>,
+  write: TurnWrite,
+): Promise<Homed<Result> | undefined> {
+  // What an object of release 0.2.0 has held can still have an exposed id.
+  if (hasIdToHide(write.turn)) return (await writeTurns(writing, [write]))[0];
+  const placement = await writing.objects.directory.place([placingOf(write)]);
+  const isOrdinary = !placement.mayHaveTwin || twinsIn(write.turn) === null;
+  return (await (isOrdinary ? merge(writing, [write], placement) : writeTurns(writing, [write])))[0];
+}
+
+export async function writeTurns<Result extends Written>(
+  writing: TurnWriting<Result>,
+  given: readonly TurnWrite[],
+): Promise<Homed<Result>[]> {
+  const { objects, hiddenIds } = writing;
+  const hidden = await hiddenIds.hide(given.map(({ turn }) => turn));
+  const { moves, copies, writes } = await planTwins(
+    objects,
+    given.map((write, index) => ({ ...write, ...hidden[index] })),
+  );
+  const results = await merge(writing, [...moves.map(({ write }) => write), ...writes]);
+  const outcomes = results.splice(0, moves.length).map(({ outcome }) => outcome);
+  const isWritten = (outcome: string | undefined): boolean =>
+    ["created", "updated", "unchanged"].includes(outcome ?? "");
+  await finishMoves(
+    objects,
+    moves.filter((_, index) => isWritten(outcomes[index])),
+    copies.filter(({ index }) => isWritten(results[index]?.outcome)),
+  );
+  for (const [index, { from, write }] of moves.entries()) {
+    // The laptop says that it is the turn which was erased under its hooks' id.
+    if (outcomes[index] === "erased" && pairingOf(from) === "history" && !write.turn.reading?.guess)
+      await erase(writing, from);
+  }
+  await cutRepeatsAcrossVolumes(objects, writes, (cut) => merge(writing, cut));
+  return results.map((result, index) => {
+    const turn = writes[index]?.turn;
+    return turn && turn.generation_id !== given[index]?.turn.generation_id ? { ...result, movedTo: turn } : result;
+  });
+}
+
+export async function recordBars({ directory }: Objects, results: readonly Written[]): Promise<void> {
+  const bars: Erasures = Object.assign({}, ...results.map((result) => result.bars));
+  if (Object.keys(bars).length > 0) await directory.recordErasures(bars);
+}
+
+async function merge<Result extends Written>(
+  writing: TurnWriting<Result>,
+  writes: readonly TurnWrite[],
+  placement?: Placement,
+): Promise<Result[]> {
+  const results = await writeAll(writing.objects, writes, { ...writing, placingOf, placement });
+  await recordBars(writing.objects, results);
+  for (const { toErase } of results) if (toErase) await erase(writing, toErase);
+  return results;
+}
+
+async function erase<Result>({ objects, hiddenIds }: TurnWriting<Result>, turn: Turn): Promise<void> {
+  await eraseTurn(objects, turn, "owner", hiddenIds);
+}
+
+function placingOf({ turn, earlierSubjects = [] }: TurnWrite): Placing {
+  return {
+    id: idOfTurn(turn),
+    at: turn.started_at,
+    conversationId: turn.facts.conversation_id?.value ?? null,
+    subjects: [...earlierSubjects, ...turnSubjects(turn), ...arrivalSubjects(turn)],
+    hasHistoryId: ["history", "guessed"].includes(pairingOf(turn)),
+  };
+}
