@@ -1,4 +1,5 @@
 // What each release stored must open whole. A failure here is fixed in the product or by a migration, never in a fixture.
+import { hash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
@@ -28,8 +29,27 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
     expect((await server.get("/v1/stats?since=2026-01-01&until=2026-01-01")).groups).toMatchObject([
       { exchanges: 1, input_tokens: 900 },
     ]);
-    expect(new Set(await server.sendAll(events))).toEqual(new Set(["duplicate"]));
+    expect(new Set(await server.as(token).sendAll(events))).toEqual(new Set(["duplicate"]));
     expect(await server.sendAll([turn({ generation_id: "erased" }).prompt()])).toEqual(["erased"]);
+  });
+
+  it("a stored and a pending turn stay their owner's", async () => {
+    const before = await server.list({ status: "all" });
+    expect(new Set(before.map(({ user }) => user))).toEqual(
+      new Set([exchange.user, ...(answers ? ["ann@example.com"] : [])]),
+    );
+    for (const other of [await server.mint("ingest", "other@example.com"), await server.mint("ingest")]) {
+      for (const generation_id of ["stored", "pending"])
+        expect((await other.send(turn({ generation_id }).response("Forged."))).json.code).toBe("foreign_turn");
+      await server.must("DELETE", `/v1/tokens/${other.tokenId}`);
+    }
+    expect(await server.list({ status: "all" })).toEqual(expect.arrayContaining(before));
+  });
+
+  it("no export has the digest that was taken of a text before it was masked", async () => {
+    const unmasked = hash("sha256", events[0].prompt).slice(0, 32);
+    expect(read("export.ndjson")).toContain(unmasked);
+    expect((await server.exportPages("?full=true")).join("")).not.toContain(unmasked);
   });
 
   it.runIf(answers)("transcripts' details, people, laptops and the audit are all there", async () => {
@@ -81,7 +101,8 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
     const empty = await Server.start();
     onTestFinished(() => empty.stop());
     expect(await empty.must("POST", "/v1/import", read("export.ndjson"))).toMatchObject({ imported: 3 });
-    expect(new Set(await empty.sendAll(events))).toEqual(new Set(["duplicate"]));
+    const owner = await empty.mint("ingest", exchange.user);
+    expect(new Set(await owner.sendAll(events))).toEqual(new Set(["duplicate"]));
     expect(await empty.list()).toMatchObject([exchange]);
   });
 });

@@ -26,6 +26,7 @@ export function isSamePerson(held: Claim, write: Claim, source: Source): boolean
   if (source === "store" || (source === "import" && (held.user === null || write.user === null))) return true;
   if (held.owner !== null && source !== "import") return write.owner === held.owner;
   if (write.user === null || write.user === held.user) return true;
+  if (held.user === null) return false;
   return write.user === held.headerUser || (write.headerUser === held.user && held.user === held.headerUser);
 }
 

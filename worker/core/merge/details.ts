@@ -33,11 +33,12 @@ export function mergeDetails(a: Details, b: Details): Details {
   return { details: kept.map(({ detail }) => detail), details_cutoff: cutoff };
 }
 
-/** A call that has lost its name is known again by its time and its tool. */
+/** A call that has lost its name is known again by its tool and duration, or without a duration by its time. */
 function withoutRenamedRepeats(details: Detail[]): Detail[] {
   const isRenamed = ([kind, name]: Detail): boolean => kind === "tool" && name.startsWith(RENAMED_TOOL);
   if (!details.some(isRenamed)) return details;
-  const keyOf = (detail: Detail): string => JSON.stringify(detail.slice(2, 4));
+  const keyOf = (detail: Detail): string =>
+    JSON.stringify(detail.slice(2, detail[0] === "tool" && detail[2].duration_ms !== null ? 3 : 4));
   const renamed = new Set(details.filter(isRenamed).map(keyOf));
   return details.filter((detail) => detail[0] !== "tool" || isRenamed(detail) || !renamed.has(keyOf(detail)));
 }
