@@ -113,11 +113,11 @@ type Likeness = {
   sharesEdit: boolean;
 };
 
-/** The strongest first. */
-const EVIDENCE: ((likeness: Likeness) => boolean)[] = [
+/** The strongest first. `isAskedLater` says that a later hook, which has no answer yet, has the read turn's prompt. */
+const EVIDENCE: ((likeness: Likeness, isAskedLater: boolean) => boolean)[] = [
   ({ isSamePrompt, endings }) => isSamePrompt && endings > 1,
   ({ isSamePrompt, endings }) => isSamePrompt && endings > 0,
-  ({ lacksPrompt, endings }) => lacksPrompt && endings > 1,
+  ({ lacksPrompt, endings }, isAskedLater) => lacksPrompt && endings > 1 && !isAskedLater,
   ({ isSamePrompt, lacksAnswer, isSameMinute }) => isSamePrompt && (lacksAnswer || isSameMinute),
   ({ endings, lacksPrompt, isSameMinute }) => endings > 0 && (lacksPrompt || (endings > 1 && isSameMinute)),
   ({ sharesEdit, lacksPrompt, lacksAnswer }) => sharesEdit && lacksPrompt && lacksAnswer,
@@ -135,11 +135,14 @@ function pairsByText<Read extends HistorySketch, Hooked extends HookSketch>(
     }
   }
   byDigest.delete(null);
+  const unanswered = hooks.filter(({ prompt, answer }) => prompt !== null && answer.length === 0);
+  const askedAt = new Map(unanswered.map(({ prompt, startedAt }) => [prompt, startedAt ?? 0]));
   const ranked = history.toReversed().flatMap((read) => {
     const sharing = new Set(digestsOf(read).flatMap((digest) => byDigest.get(digest) ?? []));
     return [...sharing].flatMap((hooked) => {
       const likeness = compare(read, hooked);
-      const kind = EVIDENCE.findIndex((holds) => holds(likeness));
+      const isAskedLater = (askedAt.get(read.prompt) ?? 0) > (hooked.startedAt ?? 0);
+      const kind = EVIDENCE.findIndex((holds) => holds(likeness, isAskedLater));
       if (kind < 0 || (hooked.startedAt ?? 0) > read.seenAt) return [];
       const isSure = kind < FIRST_DOUBTFUL && (likeness.isSameMinute || read.startedAt === null);
       return { read, hooked, isSure, rank: 2 * kind + Number(!likeness.isSameMinute) };

@@ -25,7 +25,8 @@ export function buildDetails(turn: Turn, checkout: Checkout | null, context: Det
   const { logged, read } = turn;
   const tool_calls = context.tools && read ? read.turn.tool_calls : [];
   const transcript =
-    read && transcriptOf({ ...read.turn, tool_calls, started_at: isoTime(read.time.at) }, read.version);
+    read &&
+    transcriptOf({ ...read.turn, tool_calls, started_at: isoTime(logged.placedAt ?? read.time.at) }, read.version);
   return {
     hook_event_name: TURN_DETAILS_EVENT,
     agent: context.conversation.agent as AgentName,

@@ -15,7 +15,7 @@ export type Turn = {
   read: ReadTurn | null;
   /** Nothing more is expected of it, though a stop hook could yet send it back to work. */
   isOver: boolean;
-  /** An event told of its end, and its history does not show that yet. */
+  /** One of its hooks and its history tells of its end, and the other is expected to. */
   isLagging: boolean;
 };
 
@@ -37,6 +37,9 @@ export function linkTurns(
   const matches = tableOf(agent)?.transcriptMatch ? matchByContent(log, history) : new Map<ReadTurn, Match>();
   const byId = new Map(log.turns.map((logged) => [logged.id, logged]));
   const links = new Map<LoggedTurn, Link>();
+  // A doubtful pair is settled once its history has had time to catch up, which is never while its turn runs.
+  const latest = log.turns.findLast(({ hooks, origin }) => hooks && origin !== "subagent");
+  const running = latest?.hooks?.endedAt === null && !events.some(({ kind }) => kind === "session_end") ? latest : null;
   let previous: { source: Source; logged: LoggedTurn } | undefined;
   for (const read of history.toSorted((a, b) => Number(a.turn.copied) - Number(b.turn.copied))) {
     const { generation_id: id, copied } = read.turn;
@@ -47,7 +50,7 @@ export function linkTurns(
     // It may have been logged by the history's id before its hook was.
     byId.delete(id);
     byId.set(logged.id, logged);
-    const isSure = !match || match.isSure || (quietMs >= SETTLED_MS && logged.hooks?.endedAt !== null);
+    const isSure = !match || match.isSure || (quietMs >= SETTLED_MS && logged !== running);
     if (isSure) noteRead(logged, read);
     links.set(logged, { read, isSure });
     previous = { source: read.source, logged };
@@ -74,19 +77,23 @@ function standingOf(logged: LoggedTurn, link: Link | undefined, ends: readonly H
   const turn = asOfEnd(link.read.turn, hooks, isLeft && isSettled);
   // A follow-up can end with the same words as the stop before it, so that a lagging history looks whole.
   const mayBeBehind = !link.isSure || (hooks?.isFollowUp === true && !isSettled);
-  const isLagging = hasStopped ? mayBeBehind || !hasStopOf(turn, hooks) : isLeft && !turn.finished;
+  // An agent can write its answer just before it runs the stop's hook, which may tell more.
+  const mayYetStop = turn.stop_status === "completed" && !isSettled;
+  const isLagging = hasStopped ? mayBeBehind || !hasStopOf(turn, hooks) : isLeft ? !turn.finished : mayYetStop;
   return { logged, read: { ...link.read, turn }, isOver: hasStopped || turn.finished, isLagging };
 }
 
 /** A turn without a time of its own began no sooner than the one before it. */
 function newTurn({ turn, time }: ReadTurn, previous: LoggedTurn | null): LoggedTurn {
   const from = time.isExact ? time.from : Math.max(time.from, previous?.from ?? 0);
+  const after = previous?.hooks ? previous.to : previous?.placedAt;
   const span = { from, startedBy: Math.max(from, time.startedBy), to: Math.max(from, time.to) };
   return {
     id: turn.generation_id,
     historyId: turn.generation_id,
     origin: turn.origin,
     ...span,
+    ...(!time.isExact && after !== undefined && { placedAt: Math.max(time.at, after + 1) }),
     hooks: null,
     sent: null,
   };

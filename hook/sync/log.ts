@@ -35,6 +35,8 @@ export type LoggedTurn = Span & {
   historyId: string | null;
   origin: Origin;
   hooks: HookFacts | null;
+  /** If its history tells only the minute: a start to store, which keeps it after an earlier turn that hooks have timed. */
+  placedAt?: number;
   /** A digest of its latest details that were queued. */
   sent: string | null;
 };

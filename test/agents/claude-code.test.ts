@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { eventually } from "../support/laptop.ts";
 import { ROOT } from "../support/server.ts";
 import { ANSWER, Desk, ONE_TURN, QUESTION, SENT_BACK, sendBackHook } from "./desk.ts";
 import { testLoops } from "./loops.ts";
@@ -80,6 +81,51 @@ test("a subagent's answer is not taken for its parent's", async () => {
       usage: desk.model.usage[input.prompt],
     },
   ]);
+});
+
+test("a fork's tokens and edits count once, apart from its parent's", async () => {
+  const input = { description: "Fix", prompt: "Mend the cart", subagent_type: "fork" };
+  const desk = await openDesk((project) => ({
+    [QUESTION]: [{ tool: "Agent", input }, { text: ANSWER }],
+    [input.prompt]: [
+      { tool: "Write", input: { file_path: join(project, "cart.ts"), content: "x" } },
+      { text: "Mended." },
+    ],
+  }));
+  desk.env.CLAUDE_CODE_FORK_SUBAGENT = "1";
+  await desk.install("claude-code");
+  await desk.run("claude", "--permission-mode", "acceptEdits", "-p", QUESTION);
+  const exchanges = await desk.exchanges();
+  expect(exchanges.filter(({ origin }) => origin === "subagent")).toMatchObject([
+    { prompt: input.prompt, response: "Mended.", files_edited: [join(desk.project, "cart.ts")] },
+  ]);
+  const total = (usages) => usages.reduce((sum, usage) => sum + usage.input_tokens, 0);
+  expect(total(exchanges.map(({ usage }) => usage))).toBe(total(Object.values(desk.model.usage)));
+});
+
+test("what is typed on refusing a tool call joins the prompt, and the refused edit is not counted", async () => {
+  const correction = "Leave that file alone";
+  const desk = await openDesk((project) => ({
+    [QUESTION]: [{ tool: "Write", input: { file_path: join(project, "cart.ts"), content: "x" } }],
+    [correction]: [{ text: "I left it." }],
+  }));
+  desk.write(".claude.json", {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: ["made-up"] },
+    projects: { [desk.project]: { hasTrustDialogAccepted: true } },
+  });
+  await desk.install("claude-code");
+  const terminal = await desk.openTerminal("claude", "--permission-mode", "default", QUESTION);
+  await terminal.shows("Do you want to");
+  for (const keys of ["Down", "Down", "Tab", correction, "Enter"]) await terminal.press(keys);
+  await terminal.shows("I left it.");
+  await eventually(
+    async () =>
+      expect(await desk.exchanges()).toMatchObject([
+        { prompt: `${QUESTION}\n\n${correction}`, response: "I left it.", files_edited: [] },
+      ]),
+    20,
+  );
 });
 
 test("an API error ends the turn as an error", async () => {

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { must, start } from "../cli/support/run.ts";
+import { eventually } from "../support/laptop.ts";
 import { CLI, removeDir, Server, scratchDir } from "../support/server.ts";
 import { startMockModel } from "./mock-model.ts";
 
@@ -24,10 +25,11 @@ export class Desk {
   project = join(this.home, "shop");
   env = { HOME: this.home, TMPDIR: join(this.root, "tmp") };
 
+  /** `script` is the mock model's, or a function that makes it from the project's path. */
   static async open(script) {
     const desk = new Desk();
     for (const folder of [desk.project, desk.env.TMPDIR]) mkdirSync(folder, { recursive: true });
-    desk.model = await startMockModel(script);
+    desk.model = await startMockModel(typeof script === "function" ? script(desk.project) : script);
     // A lone half is stored after this long, so that one that should not be there gets seen.
     desk.server = await Server.start({ TURNLOG_TTL_SECONDS: "1" });
     desk.laptop = await desk.server.mint("ingest", "owner@example.com");
@@ -46,6 +48,18 @@ export class Desk {
 
   run(...command) {
     return must(["timeout", "90", ...command], { env: this.env, cwd: this.project });
+  }
+
+  /** Runs an agent in a terminal, as a person does. It needs tmux. */
+  async openTerminal(...command) {
+    const tmux = (...args) => this.run("tmux", "-u", "-S", join(this.root, "tmux"), ...args);
+    await tmux("new-session", "-d", "-x", "160", "-y", "50", ...command);
+    onTestFinished(() => tmux("kill-server"));
+    return {
+      shows: (text) => eventually(async () => expect(await tmux("capture-pane", "-p")).toContain(text)),
+      /** A key's name, or text. The pause keeps the next from being taken for part of a paste. */
+      press: (keys) => tmux("send-keys", keys).then(() => sleep(500)),
+    };
   }
 
   turnlog(...args) {

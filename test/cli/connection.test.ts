@@ -118,7 +118,10 @@ test("export --full asks for everything, takes no filter, and names a server tha
   const refusal = { type: "about:blank", title: "Bad", status: 400, code: "invalid_parameter" };
   const { run, seen } = await answering(Response.json({ ...refusal, detail: 'Unknown: "full".' }, { status: 400 }));
   expect((await run(["export", "--full", "--since", "7d"])).stderr).toContain("cannot be used with --since");
-  expect(await run(["export", "--full"])).toMatchObject({ code: 1, stderr: expect.stringContaining("too old") });
+  expect(await run(["export", "--full"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Upgrade the server"),
+  });
   expect(seen.map(({ path }) => path)).toEqual(["/v1/export?full=true"]);
 });
 

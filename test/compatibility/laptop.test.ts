@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, renameSync } from "node:
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { spoolFor } from "../../hook/spool/layout.ts";
+import { tallyRefusals } from "../../hook/spool/refusals.ts";
 import { readPauses } from "../../hook/system/pauses.ts";
 import { test as withServer } from "../hook/setting.ts";
 import { Laptop } from "../support/laptop.ts";
@@ -32,29 +33,27 @@ describe.each(RELEASES)("from $name", ({ name, laptop: fixture }) => {
 
   test("the spool is sent, with its config and its times", async ({ old, server }) => {
     const waiting = files.filter((path) => /(queue|incoming)./.test(path) && !path.endsWith(".ready"));
-    expect((await old.must("flush")).stdout).toMatch(
-      new RegExp(`Sent ${waiting.length} events.*\\n1 refused event .*missing_generation_id`),
-    );
+    expect(tallyRefusals(old.spool)).toMatchObject([{ count: 1, code: "missing_generation_id" }]);
+    expect((await old.must("flush", "--refused")).stdout).toContain(`Sent ${waiting.length + 1} events`);
     const [, capturedAt] = /queue.(\d+)-\S+beforeSubmitPrompt/.exec(waiting.join(" "));
     expect(server.taken.find(({ body }) => body.includes("Fix the tests")).headers).toMatchObject({
       "turnlog-captured-at": new Date(Number(capturedAt)).toISOString(),
       "turnlog-user": "dev@example.com",
       "turnlog-sender": expect.stringContaining(`id=${JSON.parse(read("turnlog/config.json")).sender_id};`),
     });
-    await old.must("flush", "--refused");
-    expect(server.taken.at(-1).url).toBe("/v1/events?agent=claude-code");
+    expect(server.taken.map(({ url }) => url)).toContain("/v1/events?agent=claude-code");
   });
 
   test("the registered commands run today's hook, and the options hold", async ({ old, server }) => {
     const registered = old.read(".cursor/hooks.json");
     await old.must("install");
     old.write(".cursor/hooks.json", registered);
-    const [open, secret] = [turn().prompt(), turn({ workspace_roots: [join(old.home, "secret")] }).prompt()];
+    const [open, secret] = [turn().stop(), turn({ workspace_roots: [join(old.home, "secret")] }).stop()];
     await old.fireAll([open, secret]);
     await old.must("flush");
     expect(server.payloads).toContainEqual(open);
     expect(server.payloads).not.toContainEqual(secret);
-    expect((await old.must("doctor")).stdout).toMatch(/2 events not sent, from excluded/);
+    expect((await old.turnlog("doctor")).stdout).toMatch(/2 events not sent, from excluded/);
   });
 
   test("the loop rules go on where they stood", async ({ old }) => {
@@ -79,7 +78,7 @@ describe.each(RELEASES)("from $name", ({ name, laptop: fixture }) => {
   });
 
   test.skipIf(name === "v1")("Claude Code's loop, the pauses and the reading token go on", async ({ old, server }) => {
-    expect(readPauses(old.files)).toHaveLength(1);
+    expect(readPauses(old.files).known).toHaveLength(1);
     await old.must("install");
     const stop = { hook_event_name: "Stop", session_id: "api-chat", prompt_id: "api-turn", cwd: "/home/dev/api" };
     const { stdout } = await old.fire(

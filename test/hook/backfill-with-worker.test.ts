@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 // A back-fill against the real server, after hooks have captured a part of the same history.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Laptop } from "../support/laptop.ts";
@@ -72,8 +73,11 @@ test.concurrent("a turn that was sent while it ran ends with its real answer alo
   const options = { conversation: "running", isOld: true };
   writeTranscript(laptop.home, "claude-code", [running], options);
   await laptop.must("backfill");
+  expect(await server.stored("running")).toMatchObject({ commentary: "Looking.", response: null });
   const steps = [{ text: "Looking.", read: "a.ts" }, { text: "Done." }];
-  writeTranscript(laptop.home, "claude-code", [{ ...running, steps }], options);
+  // This format does not mark a turn's end, so only a long silence does.
+  const longAgo = new Date(Date.now() - 2 * 3_600_000);
+  utimesSync(writeTranscript(laptop.home, "claude-code", [{ ...running, steps }], options).path, longAgo, longAgo);
   await laptop.must("backfill");
   expect(await server.list({ conversation_id: "running" })).toMatchObject([
     { commentary: "Looking.", response: "Done.", usage: { input_tokens: 2 * CALL.input_tokens } },

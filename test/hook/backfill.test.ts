@@ -1,12 +1,12 @@
 import { utimesSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { inBatches } from "../../cli/common/batches.ts";
-import { estimateTimes } from "../../hook/sync/times.ts";
+import { timesOf } from "../../hook/sync/times.ts";
 import { PRIVATE } from "../support/transcript-records.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { turn } from "../support/turn.ts";
 import { test } from "./setting.ts";
-import { json, page, problem } from "./stand-in.ts";
+import { json, page } from "./stand-in.ts";
 import { Chat } from "./sync/chat.ts";
 
 const DAY = 86_400_000;
@@ -55,7 +55,7 @@ describe.concurrent("backfill", () => {
     const taken = takeBackfills(server);
     const { stdout } = await bare.must("backfill");
     expect(stdout).toMatch(/rollout-old.*\n4 new, 0 filled, 0 known, 0 excluded, 0 paused, 1 unreadable\n$/);
-    expect(promptsOf(taken)).toEqual(agents);
+    expect(promptsOf(taken).sort()).toEqual(agents.sort());
     expect(JSON.stringify(taken)).not.toContain(PRIVATE);
     expect(server.posts.at(-1).headers).toMatchObject({
       authorization: `Bearer ${server.token}`,
@@ -86,7 +86,7 @@ describe.concurrent("backfill", () => {
     await bare.fire(turn({ conversation_id: "both", workspace_roots: [bare.workspace, "/clients/acme"] }).prompt());
     await bare.must("flush");
     for (const conversation of ["both", "open"]) {
-      writeTranscript(bare.home, "cursor", many(1), { conversation, cwd: bare.workspace });
+      writeTranscript(bare.home, "cursor", [said(conversation)], { conversation, cwd: bare.workspace });
     }
     expect((await bare.must("backfill", "--dry-run")).stdout).toContain("1 turn would go, 1 excluded");
   });
@@ -95,7 +95,7 @@ describe.concurrent("backfill", () => {
     writeTranscript(laptop.home, "claude-code", many(2), { cwd: "/work/\u001b]0;title\u0007\u009b2Jshop" });
     server.requests.length = 0;
     const { stdout } = await laptop.must("backfill", "--dry-run");
-    expect(stdout).toMatch(/^2 .*claude-code +\]0;title 2Jshop\n.*no record of pauses/m);
+    expect(stdout).toMatch(/^2 .*claude-code +\]0;title 2Jshop\n/m);
     expect(server.requests).toEqual([]);
   });
 
@@ -105,19 +105,66 @@ describe.concurrent("backfill", () => {
     const taken = takeBackfills(server, (turns) =>
       turns.length > 4 ? overCpu : promptsOf(turns).includes("t2") ? page(413) : undefined,
     );
-    const { stdout } = await laptop.must("backfill");
+    const { code, stderr } = await laptop.turnlog("backfill");
     expect(promptsOf(taken)).toEqual(["t0", "t1", "t3", "t4", "t5", "t6", "t7"]);
-    expect(stdout).toMatch(/refused 1 turn.*too large/);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/refused 1 turn.*too large/)]);
   });
 
   test("waits out a passing fault, and names a lasting one", async ({ laptop, server }) => {
     writeTranscript(laptop.home, "codex", many(1));
-    const faults = [page(502), undefined, problem(404, "not_found"), page(200)];
+    const faults = [page(502), undefined, page(200)];
     takeBackfills(server, () => faults.shift());
     expect((await laptop.must("backfill")).stdout).toContain("1 new");
-    for (const cause of [/must be upgraded/, /not turnlog's/]) {
-      expect(await laptop.turnlog("backfill")).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
-    }
+    const { code, stderr } = await laptop.turnlog("backfill", "--again");
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/not turnlog's/)]);
+  });
+
+  test("passes over what it has sent, until that changes or it is told otherwise", async ({ laptop, server }) => {
+    const [first, second] = many(2);
+    writeTranscript(laptop.home, "codex", [said("other")]);
+    writeTranscript(laptop.home, "claude-code", [first], { conversation: "chat" });
+    const taken = takeBackfills(server);
+    const sentBy = async (...flags) => {
+      await laptop.must("backfill", ...flags);
+      return promptsOf(taken.splice(0));
+    };
+    expect([await sentBy(), await sentBy()]).toEqual([["t0", "other"], []]);
+    writeTranscript(laptop.home, "claude-code", [first, second], { conversation: "chat" });
+    expect([await sentBy(), await sentBy("--again")]).toEqual([
+      ["t0", "t1"],
+      ["t0", "t1", "other"],
+    ]);
+  });
+
+  test("sends nothing from before the record of pauses was damaged, and says why", async ({ laptop, server }) => {
+    writeTranscript(laptop.home, "codex", many(1));
+    laptop.write(".turnlog/pauses", "2026-03-02T10:0");
+    const taken = takeBackfills(server);
+    expect(await laptop.turnlog("backfill")).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/pauses is damaged/),
+    });
+    expect(taken).toEqual([]);
+  });
+
+  test("only fills turns from the time of a release that recorded no pauses, unless asked", async ({
+    laptop,
+    server,
+  }) => {
+    writeTranscript(laptop.home, "codex", [said("then", Date.now() - 3 * DAY), said("since")]);
+    laptop.write(".turnlog/pauses", `unrecorded ${new Date(Date.now() - 2 * DAY).toISOString()}\n`);
+    const taken = takeBackfills(server);
+    await laptop.must("backfill");
+    await laptop.must("backfill", "--before-upgrade");
+    expect(taken.map(({ fills_only }) => fills_only === true)).toEqual([true, false, false, false]);
+  });
+
+  test("reads a date in the laptop's zone", async ({ laptop, server }) => {
+    const turns = [said("evening", Date.parse("2026-03-02T07:00Z")), said("morning", Date.parse("2026-03-02T09:00Z"))];
+    writeTranscript(laptop.home, "codex", turns);
+    const taken = takeBackfills(server);
+    await laptop.turnlogWith({ env: { TZ: "America/Los_Angeles" } }, "backfill", "--since", "2026-03-02");
+    expect(promptsOf(taken)).toEqual(["morning"]);
   });
 
   test("does not start while the hooks' events cannot be sent", async ({ laptop, server }) => {
@@ -128,31 +175,20 @@ describe.concurrent("backfill", () => {
     expect(server.posts.map(({ url }) => url)).not.toContain("/v1/backfill");
   });
 
-  test("leaves a running turn of Cursor for later, and times the rest in order", async ({ laptop, server }) => {
+  test("gives a running turn of Cursor no answer yet, and times undated turns in order", async ({ laptop, server }) => {
     const line = (role, text) => `${JSON.stringify({ role, message: { content: [{ type: "text", text }] } })}\n`;
     const path = ".cursor/projects/shop/agent-transcripts/chat/chat.jsonl";
     laptop.write(path, ["one", "two", "three"].map((text) => line("user", text) + line("assistant", "Yes.")).join(""));
     const taken = takeBackfills(server);
-    expect((await laptop.must("backfill")).stdout).toMatch(/next run.*1 turn/);
-    expect(promptsOf(taken.splice(0))).toEqual(["one", "two"]);
+    const answered = () => taken.map(({ transcript }) => transcript.messages[0].ends_stop);
+    await laptop.must("backfill");
+    expect(answered()).toEqual([true, true, false]);
+    taken.length = 0;
     const written = Math.floor(Date.now() / 1000) - 7200;
     utimesSync(`${laptop.home}/${path}`, written, written);
     await laptop.must("backfill");
     expect(taken.map(({ transcript }) => Date.parse(transcript.started_at) - written * 1000)).toEqual([0, 1, 2]);
-  });
-
-  test("waits until the server has stored what Cursor's hooks just sent", async ({ laptop, server }) => {
-    utimesSync(writeTranscript(laptop.home, "cursor", many(1)).path, 1e9, 1e9);
-    await laptop.fire(turn().prompt());
-    await laptop.idle();
-    takeBackfills(server);
-    let child = null;
-    const onStart = (started) => {
-      child = started;
-      child.stderr.on("data", (text) => /Waiting \d+ s for the server/.test(text) && child.kill());
-    };
-    await laptop.turnlogWith({ onStart }, "backfill");
-    expect([child.killed, server.posts.some(({ url }) => url === "/v1/backfill")]).toEqual([true, false]);
+    expect(answered()).toEqual([true, true, true]);
   });
 
   test("refuses an age or an agent that it does not know", async ({ bare }) => {
@@ -165,10 +201,14 @@ describe.concurrent("backfill", () => {
 
 test("a turn without a time lies between the named times around it", () => {
   const [noon, one] = [12 * 3_600_000, 13 * 3_600_000];
-  const times = estimateTimes([null, noon, noon, null, one, null], { createdAt: 9 * DAY, modifiedAt: DAY });
+  const turns = [null, noon, noon, null, one, null].map((at) => ({
+    started_at: at && new Date(at).toISOString(),
+    ended_at: null,
+  }));
+  const times = timesOf(turns, { createdAt: 9 * DAY, modifiedAt: DAY });
   expect(times.map(({ at }) => at)).toEqual([noon - 1, noon, noon + 1, noon + 2, one, one + 1]);
-  expect(times[3]).toMatchObject({ earliest: noon, latest: one + 60_000 });
-  expect(times[5].latest).toBe(DAY);
+  expect(times[3]).toMatchObject({ from: noon, to: one + 60_000 });
+  expect(times[5].to).toBe(DAY);
 });
 
 test("a conversation is split between batches only when it fills one", async () => {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { hookCommand } from "../../cli/laptop/install/hook-command.ts";
-import { cursor } from "../../hook/agents/cursor/capture.ts";
+import { cursor } from "../../hook/agents/cursor/index.ts";
 import { eventually, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { findProgram, isRoot, NOBODY, test } from "./setting.ts";

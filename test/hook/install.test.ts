@@ -6,7 +6,7 @@ import { hostOf, AGENTS as TABLES } from "../../schema/agents/index.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { isRoot, NOBODY, test } from "./setting.ts";
-import { page } from "./stand-in.ts";
+import { page, problem } from "./stand-in.ts";
 
 const HOOKS = ".cursor/hooks.json";
 const USUAL = ["beforeSubmitPrompt", "afterAgentResponse", "stop", "afterFileEdit", "subagentStop", "sessionEnd"];
@@ -154,7 +154,9 @@ describe.concurrent("every agent", () => {
     for (const { name, title, capture } of AGENTS) {
       expect(stdout).toContain(`Set up ${title}`);
       expect(checked.stdout).toContain(
-        ["claude-code", "codex"].includes(name) ? `${title} ignores the whole file` : `${title}: the hook answers`,
+        ["claude-code", "codex"].includes(name)
+          ? `${title}: ${join(bare.home, bare.settingsPath(name))} takes no effect`
+          : `${title}: the hook answers`,
       );
       expect(bare.read(bare.settingsPath(name))).toMatch(/\/\/ mine\n {2}"theme": "dark", \/\* too \*\//);
       const reply = await bare.fire(
@@ -178,6 +180,37 @@ describe.concurrent("every agent", () => {
   });
 });
 
+describe.concurrent("an event that waits", () => {
+  const senders = (server) => server.taken.map(({ headers }) => headers["turnlog-user"]);
+
+  /** The server is down while the event is captured, and while the next person installs. */
+  async function handOver(laptop, server, from, to) {
+    await laptop.install(server, "--user", from);
+    server.answer = ({ method }) => (method === "POST" ? page(502) : undefined);
+    await laptop.fire(turn().prompt());
+    const installed = await laptop.must("install", "--user", to);
+    server.answer = () => undefined;
+    await laptop.must("flush");
+    return installed;
+  }
+
+  test("stays its author's when another installs, and goes when they are back", async ({ bare, server }) => {
+    const { stdout, stderr } = await handOver(bare, server, "ann@example.com", "bob@example.com");
+    expect([senders(server), stdout + stderr]).toEqual([[], expect.stringContaining("1 event of ann@example.com")]);
+    await bare.must("uninstall");
+    await bare.install(server, "--user", "Ann@example.com");
+    await bare.must("flush");
+    expect(senders(server)).toEqual(["Ann@example.com"]);
+  });
+
+  test("goes as another's only when they say that it is theirs, if it was nobody's", async ({ bare, server }) => {
+    await handOver(bare, server, "", "bob@example.com");
+    expect(senders(server)).toEqual([]);
+    await bare.must("flush", "--mine");
+    expect(senders(server)).toEqual(["bob@example.com"]);
+  });
+});
+
 describe.concurrent("uninstall", () => {
   test("leaves nothing, and can be repeated", async ({ laptop }) => {
     await laptop.must("uninstall");
@@ -197,6 +230,15 @@ describe.concurrent("uninstall", () => {
     await server.up();
     await laptop.install(server);
     await eventually(() => expect(server.taken).toHaveLength(2));
+  });
+
+  test("removes refused events, which can hold secrets", async ({ laptop, server }) => {
+    server.answer = ({ method }) => (method === "POST" ? problem(422, "missing_generation_id") : undefined);
+    await laptop.fire(turn().prompt());
+    await laptop.must("flush");
+    expect(laptop.refused()).toHaveLength(1);
+    await laptop.must("uninstall");
+    expect(existsSync(laptop.files.root)).toBe(false);
   });
 
   test("removes the hooks when turnlog's own files are gone", async ({ laptop }) => {

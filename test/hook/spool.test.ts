@@ -10,7 +10,8 @@ import { turn } from "../support/turn.ts";
 import { test } from "./setting.ts";
 import { StandIn } from "./stand-in.ts";
 
-const from = (...workspace_roots) => turn({ workspace_roots }).prompt();
+// A stop, since under exclusions an event is held until its turn has ended.
+const from = (...workspace_roots) => turn({ workspace_roots }).stop();
 
 describe.concurrent("the spool", () => {
   /** Sparse files of 8 MiB, which take no room. */
@@ -132,7 +133,7 @@ describe.concurrent("--exclude", () => {
   });
 
   test.for([
-    ["uninstall", (laptop) => laptop.must("uninstall"), []],
+    ["uninstall", (laptop) => laptop.must("uninstall"), ["/srv/secret"]],
     ["--no-exclude", (laptop) => laptop.must("install", "--no-exclude"), []],
     ["a damaged config", (laptop) => laptop.write(".turnlog/config.json", ""), ["/srv/secret"]],
     ["a lost config", (laptop) => rmSync(laptop.files.config), ["/srv/secret"]],

@@ -19,13 +19,13 @@ describe.concurrent("a later install", () => {
     await laptop.must("install");
     server.taken.length = 0;
     const [secret, open] = ["secret", "shop"].map((name) =>
-      turn({ workspace_roots: [join(laptop.home, name)] }).prompt(),
+      turn({ workspace_roots: [join(laptop.home, name)] }).stop(),
     );
     await laptop.fireAll([secret, open]);
     await laptop.must("flush");
     expect(server.payloads).toEqual([open]);
     await laptop.must("uninstall");
-    expect([existsSync(old.home), readdirSync(laptop.home)]).toEqual([false, ["shop"]]);
+    expect([existsSync(old.home), readdirSync(laptop.home)]).toEqual([false, [".turnlog", "shop"]]);
   });
 
   test("adds the folder that an agent's variable names, and uninstall clears both", async ({ bare, server }) => {

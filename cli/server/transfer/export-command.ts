@@ -4,7 +4,7 @@ import { encodeQuery } from "../../../schema/address.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { BatchSize } from "../../common/batches.ts";
 import { Progress } from "../../common/progress.ts";
-import { ApiFailure, type ServerApi, TooHeavy } from "../../common/server-api.ts";
+import { type ServerApi, TooHeavy } from "../../common/server-api.ts";
 import { addConnectionOptions, type ConnectionOptions, connect } from "../connection.ts";
 import { describeAmount } from "./amount.ts";
 import { fileTarget, stdoutTarget } from "./export-target.ts";
@@ -96,15 +96,8 @@ async function fetchPage(api: ServerApi, query: URLSearchParams, size: BatchSize
       size.noteSuccess();
       return answer;
     } catch (error) {
-      if (query.has("full") && refusesFull(error)) {
-        throw new Error(`${api.url} is too old for --full. Upgrade it, or export its exchanges alone without --full.`);
-      }
       if (!(error instanceof TooHeavy)) throw error;
       progress.log(`${error.message} ${size.shrinkBelow(size.items)}`);
     }
   }
-}
-
-function refusesFull(error: unknown): boolean {
-  return error instanceof ApiFailure && error.code === "invalid_parameter" && /\bfull\b/.test(error.message);
 }

@@ -3,6 +3,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { jsonLines } from "../../support/transcript-records.ts";
+import { writeTranscript } from "../../support/transcripts.ts";
 import { test } from "../setting.ts";
 
 const UNTIL = ["loop", "until", "--promise", "DONE", "--max", "9"];
@@ -33,8 +34,8 @@ const AGENTS = {
   },
 };
 
-function chatOn(laptop, agent) {
-  const transcript_path = join(laptop.home, "chat.jsonl");
+function chatOn(laptop, agent, path = undefined) {
+  const transcript_path = path ?? writeTranscript(laptop.home, agent, [], { conversation: "chat" }).path;
   const common = { session_id: "chat", prompt_id: "one", turn_id: "one", cwd: laptop.workspace, transcript_path };
   const fire = async (hook_event_name, fields) => {
     const payload = { ...common, hook_event_name, timestamp: new Date().toISOString(), prompt: "Fix it", ...fields };
@@ -70,6 +71,16 @@ describe.concurrent.for(Object.keys(AGENTS))("%s", (agent) => {
     chat.write(...call("c", 400));
     expect(await chat.stop("Two.")).toBeUndefined();
     expect((await bare.must("loop", "status")).stdout).toMatch(/It spent 1,200 tokens/);
+  });
+
+  test("until opens no file but the agent's own transcript", async ({ bare, server }) => {
+    await bare.install(server, "--agent", agent);
+    await bare.must(...UNTIL, "--max-tokens", "1k");
+    const chat = chatOn(bare, agent, join(bare.workspace, "chat.jsonl"));
+    await chat.prompt();
+    chat.write(...call("a", 400));
+    await chat.stop("One.");
+    expect((await bare.must("loop", "status")).stdout).toContain("(0 tokens spent)");
   });
 
   test("an interrupt that only the transcript shows ends until, and the server is told", async ({ bare, server }) => {

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
+import { readRuleSets, writeRuleSet } from "../../../hook/loops/store.ts";
 import { turn } from "../../support/turn.ts";
 import { test } from "../setting.ts";
 
@@ -142,6 +143,21 @@ describe.concurrent("through the installed hooks", () => {
       generation_id: server.payloads[0].generation_id,
     });
   });
+
+  test.for(["waits for its task", "runs"])(
+    "a forgotten until that %s expires at any hook",
+    async (phase, { laptop }) => {
+      await laptop.must(...UNTIL);
+      if (phase === "runs") expect(await play(laptop)).toMatch(/^Fix it/);
+      const halfADayEarlier = (time) => String(Number(time) - 12 * 3_600_000);
+      const [set] = readRuleSets(laptop.files).sets;
+      writeRuleSet(laptop.files, JSON.parse(JSON.stringify(set).replace(/\b1\d{12}\b/g, halfADayEarlier)));
+      await play(laptop, { folder: join(laptop.home, "elsewhere") });
+      expect(rulesFile(laptop)).toMatch(/\.over$/);
+      expect(await play(laptop)).toBeUndefined();
+      expect((await laptop.must("loop", "status")).stdout).toMatch(/for 12 hours/);
+    },
+  );
 
   test("a bad flag gets a clear error, and sets nothing", async ({ laptop }) => {
     for (const [line, cause] of [

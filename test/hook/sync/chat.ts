@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, truncateSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
 import { claudeCodeRecords, jsonLines } from "../../support/transcript-records.ts";
@@ -57,6 +57,14 @@ export class Chat {
     this.turns.push(turn);
     this.write();
     return turn;
+  }
+
+  /** Leaves the file as it is just before the turn's answer is written. */
+  recordUnfinished(turn) {
+    const start = readFileSync(this.path).length;
+    this.write([...this.turns, turn]);
+    const bytes = readFileSync(this.path);
+    truncateSync(this.path, bytes.lastIndexOf("\n", bytes.indexOf(turn.steps.at(-1).text, start)) + 1);
   }
 
   fire(hook_event_name, turn, fields = {}) {

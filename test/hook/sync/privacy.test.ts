@@ -57,9 +57,10 @@ describe.concurrent("details never hold", () => {
 
   test("a headless run during which capture was paused", async ({ laptop, server }) => {
     const chat = new Chat(laptop, "cursor");
-    chat.record(chat.next("Secret"));
+    const turn = chat.next("Secret");
     await laptop.must("pause");
     await laptop.must("resume");
+    chat.record(turn);
     await chat.fire("sessionEnd");
     await expectOnly(laptop, server, []);
   });
@@ -74,7 +75,8 @@ describe.concurrent("details never hold", () => {
     const turn = chat.next("Wander", { steps: SECRET_STEPS });
     await chat.ask(turn);
     const agent_transcript_path = chat.delegate("Secret task");
-    await chat.stop(chat.record(turn), { cwd: join(laptop.home, "clients/acme") });
+    await chat.stop(turn, { cwd: join(laptop.home, "clients/acme") });
+    chat.record(turn);
     await outlast(turn);
     for (const prompt of ["After", "Lifted"]) {
       await chat.play(prompt);
@@ -90,9 +92,10 @@ describe.concurrent("details never hold", () => {
     const interrupted = chat.next("Wander", { steps: SECRET_STEPS, end: "aborted" });
     await chat.ask(interrupted);
     await laptop.must("flush");
-    const [there, back] = [chat.next("Secret"), chat.next("Back")];
+    const [there, back, clients] = [chat.next("Secret"), chat.next("Back"), join(laptop.home, "clients")];
     const records = (turn, cwd) => claudeCodeRecords(turn, { conversation: chat.id, cwd });
-    const all = [records(interrupted, chat.cwd), records(there, join(laptop.home, "clients")), records(back, chat.cwd)];
+    const wandered = [...records(interrupted, chat.cwd).slice(0, -1), records(interrupted, clients).at(-1)];
+    const all = [wandered, records(there, clients), records(back, chat.cwd)];
     writeInto("/", chat.path, jsonLines(all.flat()));
     await chat.ask(back);
     await chat.stop(back);

@@ -1,5 +1,6 @@
 // What an import accepts: all that an export writes, and lines written by hand, in which most fields may be left out.
 import * as z from "zod";
+import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
 import { auditEntrySchema } from "../../../schema/api/audit.ts";
 import { count, ORIGINS, WARNINGS } from "../../../schema/api/exchange.ts";
 import { ROLES, tokenSchema } from "../../../schema/api/token.ts";
@@ -22,7 +23,7 @@ const agent = z
   .string()
   .regex(/^[a-z][a-z0-9-]{0,63}$/, "must be an agent's name in lower case, such as cursor")
   .nullish()
-  .transform((name) => name ?? "cursor");
+  .transform((name) => name ?? DEFAULT_AGENT);
 
 /** A time in the future would put a turn beyond the reach of erasure and retention. */
 const time = z.string().transform((value, context) => {
