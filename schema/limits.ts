@@ -22,6 +22,8 @@ export const LIMITS = {
   metadataBytes: 256 * KIB,
   /** A model, user, version or tool name. These are indexed and grouped by. */
   nameCharacters: 256,
+  /** Parts of a turn's `usage_by_model`. */
+  usageParts: 100,
   /** A turn's workspace roots together. */
   workspaceBytes: 8 * KIB,
   /** Each of a delegation's task, description, summary and list of files, and a follow-up's answer. */

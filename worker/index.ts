@@ -1,4 +1,4 @@
-import { warmUpPrices } from "./core/prices.ts";
+import { warmUpPrices } from "./core/costs/price-list.ts";
 import { warmUpIngest } from "./http/ingest/warm-up.ts";
 
 export { Registry } from "./auth/registry.ts";

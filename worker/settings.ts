@@ -5,7 +5,7 @@ import {
   readProviderSettings,
   readRoleSettings,
 } from "../schema/sign-in-settings.ts";
-import { Prices } from "./core/prices.ts";
+import { Prices } from "./core/costs/prices.ts";
 import { Redactor } from "./core/redact/redactor.ts";
 import { hashSecret } from "./core/text/digest.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { InterruptionFields, IterationFields } from "../event.ts";
-import { cost, count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
+import { costFields, count, exchangeId, exchangeSchema, nextCursor, time } from "./exchange.ts";
 import { sumsSchema } from "./totals.ts";
 
 const text = z.string().nullable();
@@ -66,7 +66,7 @@ export const loopSchema = z
     ended_at: time,
     input_tokens: count,
     output_tokens: count,
-    cost_usd: cost,
+    ...costFields("Of the turns that have one"),
     files_edited: z.array(z.string()),
     delegations: count,
     ending: z
@@ -82,7 +82,7 @@ export const loopSchema = z
         response_truncated: z.boolean(),
         input_tokens: count,
         output_tokens: count,
-        cost_usd: cost,
+        ...costFields("Null if unknown"),
         files_edited: z.array(z.string()),
         delegations: count,
         repeats_previous: z.boolean().describe("It edited nothing and gave the previous turn's response"),

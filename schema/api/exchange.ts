@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { COST_SOURCES } from "../cost.ts";
 import { STOP_STATUSES } from "../event.ts";
 
 export const time = z.iso.datetime();
@@ -6,7 +7,15 @@ export const exchangeId = z.string().regex(/^[0-9a-f]{32}$/, "must be 32 lower-c
 export const nextCursor = z.string().nullable().describe("Pass as `cursor` for the next page. Only null ends the list");
 export const count = z.int().min(0);
 
-export const cost = z.number().min(0).nullable();
+const dollars = z.number().min(0).nullable();
+
+export const costFields = (meaning: string) => ({
+  cost_usd: dollars.describe(meaning),
+  cost_source: z
+    .enum(COST_SOURCES)
+    .nullable()
+    .describe("`list` prices or `TURNLOG_PRICES`; the `agent`'s own figure, where there is no price; or both, `mixed`"),
+});
 
 export const EXCHANGE_STATUSES = ["complete", "prompt_only", "response_only"] as const;
 
@@ -37,6 +46,19 @@ export const usageSchema = z
     description:
       "Every model call of the turn, once, from its transcript. Without one: the latest response's counts, or else its stop's",
   });
+
+const modelUsageSchema = z
+  .object({
+    model: z.string().nullable(),
+    provider: z.string().nullable().describe("Who served the model, if the agent says"),
+    tier: z.string().nullable().describe("Such as `fast` or `priority`. Null is the plain one"),
+    context_over: count.describe("Each call's input was above this many tokens, a size at which some price rises"),
+    ...usageSchema.shape,
+    cache_write_1h_tokens: count.nullable().describe("The part of `cache_write_tokens` that was kept for an hour"),
+    agent_cost_usd: dollars.describe("The agent's own figure, if it gave one"),
+    ...costFields("Of these calls. Null if unknown"),
+  })
+  .meta({ id: "ModelUsage", description: "The sum of a turn's calls that have the same price" });
 
 export const attachmentSchema = z.object({ type: z.string().nullable(), file_path: z.string().nullable() });
 
@@ -86,7 +108,8 @@ export const exchangeSchema = z
     stop_status: z.enum(STOP_STATUSES).nullable().describe("Of several stops, `completed` over `aborted` over `error`"),
     loop_count: count.nullable().describe("Of several stops, the highest"),
     usage: usageSchema.nullable(),
-    cost_usd: cost.describe("An estimate at list prices. Null without usage, or for a model without a price"),
+    usage_by_model: z.array(modelUsageSchema).describe("It adds up to `usage`"),
+    ...costFields("Each call at the price of its model and tier on the turn's day. Null if any call's is unknown"),
     attachments: z.array(attachmentSchema),
     files_edited: z.array(z.string()).describe("Distinct and sorted"),
     tools: z.array(toolCallSchema),
@@ -111,6 +134,7 @@ const exchangeSummarySchema = exchangeSchema
     attachments: true,
     files_edited: true,
     tools: true,
+    usage_by_model: true,
     extra: true,
   })
   .extend({

@@ -57,6 +57,30 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
       expect(await server.get(question), question).toMatchObject(answer);
   });
 
+  it("the totals add up to the exchanges, and come to know their branches", async () => {
+    const sum = (items, read) => items.reduce((total, item) => total + (read(item) ?? 0), 0);
+    await vi.waitFor(async () => {
+      const exchanges = await server.list({ status: "all" });
+      expect(sum(exchanges, ({ cost_usd }) => cost_usd)).toBeGreaterThan(0);
+      for (const name of ["user", "model", "branch"]) {
+        const { groups } = await server.get(`/v1/stats?group_by=${name}`);
+        const expected = [...Map.groupBy(exchanges, (one) => one[name])].map(([key, some]) => [
+          key,
+          [
+            some.length,
+            sum(some, ({ usage }) => usage?.input_tokens),
+            expect.closeTo(
+              sum(some, ({ cost_usd }) => cost_usd),
+              7,
+            ),
+          ],
+        ]);
+        const found = groups.map((group) => [group.key, [group.exchanges, group.input_tokens, group.cost_usd ?? 0]]);
+        expect(new Map(found), name).toEqual(new Map(expected));
+      }
+    }, 30_000);
+  });
+
   it.runIf(answers)("a backup restores them, with the tokens and the erasures", async () => {
     const empty = await Server.start(SETTINGS);
     onTestFinished(() => empty.stop());

@@ -3,6 +3,7 @@ import type { Note } from "../../schema/api/conversation.ts";
 import type { NoteFields } from "../../schema/event.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../../schema/measure.ts";
+import { type ModelUsage, sumUsage } from "../../schema/model-usage.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { isoTime } from "../../schema/time.ts";
 import { withOwnDigest } from "./merge/masked-digests.ts";
@@ -16,6 +17,7 @@ import {
   type Text,
   type Turn,
 } from "./merge/turn.ts";
+import { divide } from "./merge/usage.ts";
 import type { Redactor } from "./redact/redactor.ts";
 import { digest, exchangeIdOf } from "./text/digest.ts";
 
@@ -59,6 +61,7 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     planned_in: raw.planned_in && redactor.identifier(raw.planned_in),
     checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
     reading: raw.reading && sanitizeReading(raw.reading, answers, redactor),
+    imported_usage: raw.imported_usage && sanitizeParts(raw.imported_usage, redactor),
   });
 }
 
@@ -108,9 +111,10 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
 
 /** `answers` has the digest that each response has after masking. */
 function sanitizeReading(reading: Reading, answers: Map<string, string | null>, redactor: Redactor): Reading {
-  const { id, iterations, planned_in, parent_id, guess } = reading;
+  const { id, iterations, planned_in, parent_id, guess, usage_by_model } = reading;
   const masked = iterations?.map((one) => ({
     ...one,
+    ...(one.usage_by_model && { usage_by_model: sanitizeParts(one.usage_by_model, redactor) }),
     files: one.files.map((path) => redactor.text(path).value),
     answer: answers.get(one.answer ?? "") ?? null,
   }));
@@ -121,11 +125,23 @@ function sanitizeReading(reading: Reading, answers: Map<string, string | null>, 
   return {
     ...reading,
     id: redactor.identifier(id),
+    ...(usage_by_model && { usage_by_model: sanitizeParts(usage_by_model, redactor) }),
     ...(masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) }),
     ...(planned_in && { planned_in: redactor.identifier(planned_in) }),
     ...(parent_id && { parent_id: redactor.identifier(parent_id) }),
     ...(guess && { guess: Object.fromEntries(halves) }),
   };
+}
+
+/** The parts past the limit become one, of the turn's own model. */
+function sanitizeParts(parts: ModelUsage[], redactor: Redactor): ModelUsage[] {
+  const name = (given: string | null): string | null => given && clipName(redactor.text(given).value);
+  const kept = parts.length > LIMITS.usageParts ? parts.slice(0, LIMITS.usageParts - 1) : parts;
+  const rest = sumUsage(parts.slice(kept.length));
+  return [
+    ...kept.map((part) => ({ ...part, model: name(part.model), provider: name(part.provider), tier: name(part.tier) })),
+    ...(rest ? divide(rest, [], null) : []),
+  ];
 }
 
 function sanitizeCheckout(checkout: CheckoutFact, redactor: Redactor): CheckoutFact {

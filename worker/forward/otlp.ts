@@ -70,6 +70,7 @@ function spanOf(exchange: Exchange): object {
       "turnlog.generation_id": exchange.generation_id,
       "turnlog.project": exchange.project,
       "turnlog.cost_usd": exchange.cost_usd?.toString(),
+      "turnlog.cost_source": exchange.cost_source,
       "turnlog.origin": exchange.origin,
       "turnlog.repo": exchange.repo,
       "vcs.ref.head.name": exchange.branch,

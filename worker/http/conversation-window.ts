@@ -2,10 +2,10 @@ import type { Conversation, Note } from "../../schema/api/conversation.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { compareText } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
+import type { Prices } from "../core/costs/prices.ts";
 import { describeLoops } from "../core/loops/describe.ts";
 import { findCandidates } from "../core/loops/find.ts";
 import type { LoopNote } from "../core/loops/parts.ts";
-import type { Prices } from "../core/prices.ts";
 import { type Found, type Position, positionAt, type Store } from "../store/store.ts";
 import { encodeCursor } from "./cursor.ts";
 

@@ -3,8 +3,8 @@ import * as z from "zod";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { headCharacters, sliceCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
+import { addSums } from "../../schema/sums.ts";
 import { VERSION } from "../../schema/version.ts";
-import { addSums } from "../core/sums.ts";
 import { logFailure } from "../log.ts";
 import { encodeCursor } from "./cursor.ts";
 import {
@@ -77,7 +77,8 @@ function serverFor(reader: Reader): McpServer {
   server.registerTool(
     "get_totals",
     {
-      description: "Count exchanges and tokens, with their cost as an estimate at list prices. Null is unknown",
+      description:
+        "Count exchanges and tokens, with their cost at list prices or, as cost_source says, by the agent's own figure. Null is unknown",
       inputSchema: totalsParameters,
       annotations,
     },
@@ -171,7 +172,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
   const halves = [exchange.prompt, exchange.commentary, exchange.response];
   const [prompt, commentary, response] = halves.map((half) => half && sliceCharacters(half, offset, end));
   const next_offset = halves.some((half) => half !== null && half.length > end) ? end : null;
-  const { stop_status, usage, cost_usd, head } = exchange;
+  const { stop_status, usage, cost_usd, cost_source, head } = exchange;
   return {
     ...identify(exchange),
     prompt,
@@ -181,6 +182,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
     stop_status,
     usage,
     cost_usd,
+    cost_source,
     head,
     files_edited: listed(exchange.files_edited),
   };

@@ -85,12 +85,12 @@ export const dimensionFilters = {
   user: nameParameter.optional().describe("Whatever its case"),
   agent: nameParameter.optional(),
   project: nameParameter.optional(),
-  model: nameParameter.optional(),
+  model: nameParameter.optional().describe("The exchange's own, or that of any of its calls"),
+  branch: nameParameter.optional(),
   repo: nameParameter.optional().describe("A remote, however it is spelled"),
 };
 
 export const turnFilters = {
-  branch: nameParameter.optional(),
   origin: z.enum(ORIGINS).optional(),
   file: nameParameter
     .optional()

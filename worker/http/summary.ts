@@ -11,6 +11,7 @@ export function summarize(exchange: Exchange): ExchangeSummary {
     commentary: _commentary,
     attachments: _attachments,
     tools: _tools,
+    usage_by_model: _parts,
     extra: _extra,
     ...rest
   } = exchange;

@@ -1,5 +1,6 @@
 import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/conversation.ts";
 import type { Exchange } from "../../schema/api/exchange.ts";
+import { describeSource } from "../../schema/cost.ts";
 import { compareText } from "../../schema/measure.ts";
 import { isoTime } from "../../schema/time.ts";
 import { type Position, timeOf } from "../store/store.ts";
@@ -72,10 +73,11 @@ function decisionLine({ rule, action, reason, detail }: Decision): string {
 
 function loopLine(loop: Loop): string {
   const ending = loop.ending === "open" ? "still open" : `ended ${loop.ending}`;
+  const source = loop.cost_source === "list" ? "" : `, ${describeSource(loop.cost_source)}`;
   const facts = [
     `${loop.iterations} iterations`,
     `${loop.input_tokens} tokens in and ${loop.output_tokens} out`,
-    ...(loop.cost_usd === null ? [] : [`about $${loop.cost_usd.toFixed(2)}`]),
+    ...(loop.cost_usd === null ? [] : [`about $${loop.cost_usd.toFixed(2)}${source}`]),
     ...(loop.longest_stall > 0 ? [`${loop.longest_stall} equal turns in a row`] : []),
     `files edited: ${loop.files_edited.length}`,
     `delegations: ${loop.delegations}`,

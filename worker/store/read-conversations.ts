@@ -1,10 +1,10 @@
 // A conversation can lie in several volumes, each of which knows only its own part.
 import type { ConversationSummary } from "../../schema/api/conversation.ts";
 import { compareText } from "../../schema/measure.ts";
+import { addSums } from "../../schema/sums.ts";
 import { isoTime } from "../../schema/time.ts";
 import type { TurnOutline } from "../core/loops/find.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
-import { addSums } from "../core/sums.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { comparePositions, type Position, rangeAfter, seqIn, seqRange, type TimeRange, timeOf } from "./position.ts";
 import type { ConversationPart, Wanted } from "./volume/conversations.ts";

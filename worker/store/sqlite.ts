@@ -1,6 +1,10 @@
+type Gathered = { finish(): void };
+
 /** An object's SQLite, as the directory and the volumes use it. */
 export class Database {
   readonly #storage: DurableObjectStorage;
+  /** Null outside a transaction. */
+  #gathered: Map<unknown, Gathered> | null = null;
 
   /** `migrations` only ever grows. An object runs those that it lacks as it starts. */
   constructor(storage: DurableObjectStorage, migrations: readonly string[]) {
@@ -35,7 +39,24 @@ export class Database {
   }
 
   transaction<Result>(work: () => Result): Result {
-    return this.#storage.transactionSync(work);
+    const gathered = new Map<unknown, Gathered>();
+    this.#gathered = gathered;
+    try {
+      return this.#storage.transactionSync(() => {
+        const result = work();
+        for (const writes of gathered.values()) writes.finish();
+        return result;
+      });
+    } finally {
+      this.#gathered = null;
+    }
+  }
+
+  /** The running transaction's one instance of a class that saves up its writes for the end. */
+  gather<Writes extends Gathered>(kind: new (db: Database) => Writes): Writes {
+    if (!this.#gathered) throw new Error("Writes can be gathered only in a transaction");
+    if (!this.#gathered.has(kind)) this.#gathered.set(kind, new kind(this));
+    return this.#gathered.get(kind) as Writes;
   }
 
   /**

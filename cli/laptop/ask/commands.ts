@@ -9,7 +9,7 @@ import { type ShowOptions, show } from "./show.ts";
 import { type UsageOptions, usage } from "./usage.ts";
 import { type WhyOptions, why } from "./why.ts";
 
-const GROUPINGS: readonly Grouping[] = ["day", "month", "user", "model", "project", "repo", "agent"];
+const GROUPINGS: readonly Grouping[] = ["day", "month", "user", "model", "project", "repo", "branch", "agent"];
 const DEFAULT_LIMIT = 20;
 
 type Typed<Options> = Omit<Options, "tz"> & HomeOption & { tz?: string };
@@ -41,7 +41,7 @@ export function addReadingCommands(program: Command): void {
     .argument("<id>", "its id, or its link")
     .action((id: string, options: Typed<ShowOptions>) => show(readerFor(options), id, zoned(options)));
 
-  addFilters(add("usage", "Count exchanges and tokens, with their cost as an estimate at list prices"), TOTALS_FILTERS)
+  addFilters(add("usage", "Count exchanges and tokens, with an estimate of their cost"), TOTALS_FILTERS)
     .addOption(new Option("--group-by <grouping>", "a row for each").choices(GROUPINGS).default("day"))
     .addOption(new Option("--then-by <grouping>", "a second grouping, within the first").choices(GROUPINGS))
     .addOption(new Option("--csv", "print CSV").conflicts("json"))

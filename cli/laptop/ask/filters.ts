@@ -26,7 +26,16 @@ const FLAGS = {
 export type FilterName = keyof typeof FLAGS;
 export type Filters = Partial<Record<FilterName, string>>;
 
-export const TOTALS_FILTERS: readonly FilterName[] = ["since", "until", "user", "agent", "model", "project", "repo"];
+export const TOTALS_FILTERS: readonly FilterName[] = [
+  "since",
+  "until",
+  "user",
+  "agent",
+  "model",
+  "project",
+  "repo",
+  "branch",
+];
 export const SEARCH_FILTERS = Object.keys(FLAGS) as readonly FilterName[];
 
 export function addFilters(command: Command, names: readonly FilterName[]): Command {

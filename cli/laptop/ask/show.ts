@@ -1,6 +1,7 @@
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Conversation } from "../../../schema/api/conversation.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { type Cost, describeSource, UNKNOWN_COST } from "../../../schema/cost.ts";
 import { ApiFailure } from "../../common/server-api.ts";
 import { dollars, heading, whole } from "./format.ts";
 import type { Reader } from "./reader.ts";
@@ -22,9 +23,9 @@ export async function show(reader: Reader, typed: string, { tz, json }: ShowOpti
   for (const each of conversation.exchanges) printExchange(reader, each, tz);
   const { summary, exchanges } = conversation;
   const unknown = summary ? summary.unpriced + summary.without_usage : 0;
-  const cost = describeCost(summary?.cost_usd ?? null);
+  const cost = describeCost(summary ?? UNKNOWN_COST);
   const gap =
-    unknown > 0 && unknown < exchanges.length ? `, without ${counted(unknown, "exchange")} of unknown cost` : "";
+    unknown > 0 && summary?.cost_usd !== null ? `, without ${counted(unknown, "exchange")} of unknown cost` : "";
   console.log(`${counted(exchanges.length, "exchange")}. Cost: ${cost}${gap}\n${reader.link("conversations", id)}`);
 }
 
@@ -59,7 +60,7 @@ function printExchange(reader: Reader, exchange: Exchange, zone: string): void {
     Commit: head,
     Stopped: stop_status === "completed" ? null : stop_status,
     Tokens: usage ? `${tokens(usage.input_tokens)} in, ${tokens(usage.output_tokens)} out` : "unknown",
-    Cost: describeCost(exchange.cost_usd ?? null),
+    Cost: describeCost(exchange),
     Warnings: warnings.join(", "),
   };
   const texts = {
@@ -77,6 +78,6 @@ function printExchange(reader: Reader, exchange: Exchange, zone: string): void {
   console.log();
 }
 
-function describeCost(cost: number | null): string {
-  return cost === null ? "unknown" : `${dollars(cost)}, an estimate at list prices`;
+function describeCost({ cost_usd, cost_source }: Cost): string {
+  return cost_usd === null ? "unknown" : `${dollars(cost_usd)}, ${describeSource(cost_source)}`;
 }

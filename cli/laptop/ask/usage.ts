@@ -1,5 +1,7 @@
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Grouping, Sums, Totals } from "../../../schema/api/totals.ts";
+import { describeSource } from "../../../schema/cost.ts";
+import { addSums, hasUsage } from "../../../schema/sums.ts";
 import { tableLines } from "../../common/table.ts";
 import { type Filters, readFilters } from "./filters.ts";
 import { dollars, whole } from "./format.ts";
@@ -7,7 +9,6 @@ import type { Reader } from "./reader.ts";
 import { printable, printJson, remark } from "./terminal.ts";
 
 const TOKENS = ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"] as const;
-const COUNTS = ["exchanges", ...TOKENS, "unpriced", "without_usage"] as const;
 
 export type UsageOptions = Filters & {
   groupBy: Grouping;
@@ -35,7 +36,7 @@ export async function usage(reader: Reader, options: UsageOptions): Promise<void
     ...[group.key, group.subkey].slice(0, groupings.length).map((key) => key ?? "(unknown)"),
     ...figures(group),
   ]);
-  const total = addUp(totals.groups);
+  const total = addSums(totals.groups);
   const last = ["Total", ...(thenBy ? [""] : []), ...figures(total)];
   const table = tableLines([header.map((name) => name.toUpperCase()), ...rows, last], groupings.length);
   const hasDays = groupings.some((grouping) => grouping === "day" || grouping === "month");
@@ -43,29 +44,28 @@ export async function usage(reader: Reader, options: UsageOptions): Promise<void
 }
 
 function figures(sums: Sums): string[] {
-  const hasTokens = sums.without_usage < sums.exchanges;
+  const hasTokens = hasUsage(sums);
   const isPartial = sums.cost_usd !== null && sums.unpriced + sums.without_usage > 0;
   return [
     whole(sums.exchanges),
     ...TOKENS.map((name) => (hasTokens ? whole(sums[name]) : "unknown")),
-    `${isPartial ? "at least " : ""}${dollars(sums.cost_usd)}`,
+    `${isPartial ? "at least " : ""}${dollars(sums.cost_usd)}${hasAgentCost(sums) ? "*" : ""}`,
   ];
 }
 
-function addUp(groups: readonly Sums[]): Sums {
-  const counts = COUNTS.map((name) => [name, groups.reduce((sum, group) => sum + group[name], 0)]);
-  const costs = groups.flatMap(({ cost_usd }) => cost_usd ?? []);
-  return { ...Object.fromEntries(counts), cost_usd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null };
+function hasAgentCost({ cost_source }: Pick<Sums, "cost_source">): boolean {
+  return cost_source === "agent" || cost_source === "mixed";
 }
 
 function footnotes(
-  { unpriced, without_usage }: Sums,
+  { unpriced, without_usage, cost_source }: Sums,
   models: Totals["unpriced_models"],
   zone: string | null,
 ): string[] {
   const names = models.map((model) => oneLine(model ?? "an unknown model")).join(", ");
   return [
-    `Cost is an estimate at list prices. Input includes both cache figures.${zone ? ` Days are those of ${zone}.` : ""}`,
+    `Cost is ${describeSource(cost_source)}. Input includes both cache figures.${zone ? ` Days are those of ${zone}.` : ""}`,
+    hasAgentCost({ cost_source }) && "* The agent's own figure stands in where a model has no price.",
     without_usage > 0 && `Tokens and cost leave out ${counted(without_usage, "exchange")} whose tokens are unknown.`,
     unpriced > 0 &&
       `Cost leaves out ${counted(unpriced, "exchange")} of models without a price: ${names}. The server's TURNLOG_PRICES adds prices.`,

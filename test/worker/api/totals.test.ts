@@ -13,31 +13,7 @@ const line = (generation_id, more) => ({
 const groups = async (query) => (await admin.get(`/v1/stats?${query}`)).groups;
 const setPrices = (prices) => configure({ TURNLOG_PRICES: JSON.stringify(prices) });
 
-async function costOf(model, usage) {
-  await importLines([line("g", { model, usage, cost_usd: 999 })]);
-  return (await admin.stored("g")).cost_usd;
-}
-
 describe("cost", () => {
-  it.each([
-    ["claude-sonnet-4-5-20250929", 3 + 15],
-    ["us.anthropic.claude-sonnet-4-5-20250929-v1:0", 3 + 15],
-    ["claude-sonnet-4-5[1m]", 3 + 15],
-    ["claude-4-sonnet", 3 + 15],
-    ["claude-4.5-opus-high-thinking", 5 + 25],
-    ["claude-4.1-opus", 15 + 75],
-    ["GPT-5-high", 1.25 + 10],
-    ["gpt-5.1-codex-mini", 0.25 + 2],
-    ["gemini-3-pro", 2 + 12],
-    ["claude-4.6-opus-high-thinking-fast", null],
-    ["gpt-5-high-fast", null],
-    ["auto", null],
-    ["constructor", null],
-    [null, null],
-  ])("of a million tokens in and out of %s is %s, at no long-context tier", async (model, dollars) => {
-    expect(await costOf(model, { input_tokens: MILLION, output_tokens: MILLION })).toBe(dollars);
-  });
-
   it("takes cache reads and writes out of the input, and prices one-hour writes at twice the input", async () => {
     const usage = {
       input_tokens: 10 * MILLION,
@@ -190,9 +166,9 @@ describe("two groupings", () => {
     const { text, headers } = await admin.call("GET", "/v1/stats?group_by=month&then_by=model&format=csv");
     expect(headers.get("content-type")).toBe("text/csv; charset=utf-8");
     expect(text.split("\r\n")).toEqual([
-      "month,model,exchanges,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,cost_usd,unpriced,without_usage",
-      ...["'+1", "'-1", `"'=1+1,""x"""`, "'@a", '"a;=b"'].map((name) => `2026-03,${name},1,1,0,0,0,,1,0`),
-      "2026-03,tiny,1,1,0,0,0,0.00000001,0,0",
+      "month,model,exchanges,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,cost_usd,unpriced,without_usage,cost_source",
+      ...["'+1", "'-1", `"'=1+1,""x"""`, "'@a", '"a;=b"'].map((name) => `2026-03,${name},1,1,0,0,0,,1,0,`),
+      "2026-03,tiny,1,1,0,0,0,0.00000001,0,0,list",
       "",
     ]);
   });

@@ -28,6 +28,15 @@ export const readingUsageSchema = z.object({
   cache_write_1h_tokens: counter,
 });
 
+export const modelUsageSchema = z.object({
+  model: orNull(text),
+  provider: orNull(text),
+  tier: orNull(text),
+  context_over: count.max(1e12).catch(0),
+  ...readingUsageSchema.shape,
+  agent_cost_usd: orNull(z.number().min(0).max(1e6)),
+});
+
 const transcriptSchema = z.object({
   agent_version: orNull(text),
   generation_id: id,
@@ -41,10 +50,18 @@ const transcriptSchema = z.object({
   messages: listOf(z.object({ text, ends_stop: z.boolean(), iteration: count.catch(0) })),
   messages_dropped: z.boolean().catch(false),
   iterations: z
-    .array(z.object({ ended_at: time, usage: orNull(readingUsageSchema), files_edited: listOf(text) }))
+    .array(
+      z.object({
+        ended_at: time,
+        usage: orNull(readingUsageSchema),
+        usage_by_model: listOf(modelUsageSchema),
+        files_edited: listOf(text),
+      }),
+    )
     .catch([]),
   model: orNull(text),
   usage: orNull(readingUsageSchema),
+  usage_by_model: listOf(modelUsageSchema),
   usage_estimated: z.boolean().catch(false),
   files_edited: listOf(text),
   tool_calls: listOf(toolCallSchema),

@@ -1,4 +1,5 @@
 import { LIMITS } from "../../../schema/limits.ts";
+import type { TranscriptUsage } from "../../../schema/model-usage.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import { type Envelope, senderOf, textsOf } from "../merge/event-turn.ts";
 import { TEXT_SEPARATOR } from "../merge/half.ts";
@@ -61,8 +62,10 @@ function partsOf(
 ): Partial<Turn> {
   const { messages, iterations, origin, planned_in, parent_id, stop_status } = transcript;
   // An estimate is the size of a context that had just been sent, and so was in the cache.
-  const given = transcript.usage;
-  const usage = given && transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
+  const believed = <Given extends TranscriptUsage>(given: Given): Given =>
+    transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
+  const usage = transcript.usage && believed(transcript.usage);
+  const usage_by_model = transcript.usage_by_model.map(believed);
   const answers = messages.flatMap(({ text, ends_stop, iteration }, index): Text[] => {
     const endedAt = timeOf(iterations[iteration]?.ended_at ?? transcript.ended_at);
     // Without times, the messages are still kept in order.
@@ -101,6 +104,7 @@ function partsOf(
       ...(origin === "plan" && planned_in !== null && { planned_in }),
       ...(origin === "subagent" && parent_id !== null && { parent_id }),
       ...(transcript.copied && { is_copied: true }),
+      ...(usage_by_model.length > 0 && { usage_by_model }),
       is_finished: transcript.finished,
       steps: prompts.length + messages.length + transcript.tool_calls.length,
       recorded,
@@ -122,6 +126,7 @@ function iterationsOf(
     return {
       ended_at: timeOf(read?.ended_at),
       usage: read?.usage ?? null,
+      ...(read?.usage_by_model.length ? { usage_by_model: read.usage_by_model } : {}),
       files: read?.files_edited.map(normalizePath) ?? [],
       answer: answer === undefined ? null : digest(answer),
     };

@@ -10,7 +10,7 @@ import {
 } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
-import { checkoutSchema, readingUsageSchema } from "../details/schema.ts";
+import { checkoutSchema, modelUsageSchema, readingUsageSchema } from "../details/schema.ts";
 import type { Ledger } from "../merge/ledger.ts";
 import { arrayOf } from "./array-of.ts";
 
@@ -39,9 +39,12 @@ const texts = arrayOf(text.extend({ length: count }));
 const wholeTexts = arrayOf(text.extend({ text: z.string() })).optional();
 const id = z.string().max(LIMITS.idCharacters);
 
+const parts = arrayOf(modelUsageSchema).optional();
+
 const iteration = z.object({
   ended_at: pastTime.nullable(),
   usage: readingUsageSchema.nullable(),
+  usage_by_model: parts,
   files: arrayOf(z.string()),
   answer: exchangeId.nullable(),
 });
@@ -79,6 +82,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   origin: z.enum(ORIGINS).exclude(["user"]).optional(),
   planned_in: id.optional(),
   checkout: fact(checkoutSchema).unwrap().optional(),
+  imported_usage: parts,
   reading: z
     .object({
       id,
@@ -93,6 +97,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
       planned_in: id.optional(),
       parent_id: id.optional(),
       is_copied: z.literal(true).optional(),
+      usage_by_model: parts,
       is_finished: z.boolean().optional(),
       steps: count.optional(),
       recorded: z.object({ started_at: z.int().nullable(), ended_at: z.int().nullable() }).optional(),

@@ -16,6 +16,12 @@ const listOf = <Value>(schema: z.ZodType<Value>) => orNull(arrayOf(schema)).tran
 const text = orNull(z.string().transform((value) => (/\S/.test(value) ? value : null)));
 const amount = orNull(z.number().min(0));
 const counter = orNull(count.max(1e12));
+const usage = {
+  input_tokens: counter,
+  output_tokens: counter,
+  cache_read_tokens: counter,
+  cache_write_tokens: counter,
+};
 const id = z
   .union([z.string(), z.int().transform(String)], "must be a string")
   .pipe(z.string().trim().min(1, "must not be empty").max(LIMITS.idCharacters));
@@ -56,12 +62,16 @@ export const exchangeLineSchema = z
     responded_at: orNull(time),
     stop_status: orNull(z.enum(STOP_STATUSES)),
     loop_count: counter,
-    usage: orNull(
+    usage: orNull(z.object(usage)),
+    usage_by_model: listOf(
       z.object({
-        input_tokens: counter,
-        output_tokens: counter,
-        cache_read_tokens: counter,
-        cache_write_tokens: counter,
+        model: text,
+        provider: text,
+        tier: text,
+        context_over: counter.transform((tokens) => tokens ?? 0),
+        ...usage,
+        cache_write_1h_tokens: counter,
+        agent_cost_usd: orNull(z.number().min(0).max(1e6)),
       }),
     ),
     attachments: listOf(z.object({ type: text, file_path: text })),

@@ -4,6 +4,7 @@ import { textsOf } from "../merge/event-turn.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { isPlaceholder } from "../merge/placeholder.ts";
 import { type Detail, emptyTurn, type Fact, RANKS, type Text, type Turn } from "../merge/turn.ts";
+import { divide } from "../merge/usage.ts";
 import type { ExchangeLine } from "./line-schema.ts";
 
 export function plainTurn(line: ExchangeLine): Turn {
@@ -29,6 +30,10 @@ export function plainTurn(line: ExchangeLine): Turn {
     redactions: redactions ?? 0,
     is_stand_in: true,
   });
+  const needsParts = line.response === null || line.usage_by_model.length > 0;
+  const imported_usage = usage
+    ? divide({ ...usage, cache_write_1h_tokens: null }, line.usage_by_model, null)
+    : line.usage_by_model;
   return {
     ...emptyTurn(line.agent, line.generation_id),
     started_at: at,
@@ -52,6 +57,7 @@ export function plainTurn(line: ExchangeLine): Turn {
       ...Object.entries(line.extra ?? {}).map(([name, value]): Detail => ["extra", name, value, RANKS.imported, 0]),
     ],
     warnings: line.warnings,
+    ...(needsParts && imported_usage.length > 0 && { imported_usage }),
     ...(line.commentary !== null && { commentary: textsOf(line.commentary, 0, null) }),
     ...(line.origin !== null && line.origin !== "user" && { origin: line.origin }),
     ...(line.planned_in !== null && { planned_in: line.planned_in }),
@@ -89,5 +95,6 @@ export function missingFrom(stored: Turn, plain: Turn): Turn {
     warnings: added.length > 0 ? plain.warnings : [],
     commentary: stored.commentary ? undefined : plain.commentary,
     checkout: stored.checkout ? undefined : plain.checkout,
+    imported_usage: usage === null ? plain.imported_usage : undefined,
   };
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import type { Note } from "../../../schema/api/conversation.ts";
+import { UNKNOWN_COST } from "../../../schema/cost.ts";
 import { checkShape, decodeText, type JsonObject, parseObject } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
@@ -69,14 +70,15 @@ function readTurn(record: JsonObject, redactor: Redactor): ImportedTurn {
 }
 
 /** The turn as its server held it. If someone has edited the line, what it shows counts and `merge` does not. */
-function exactTurn({ agent, generation_id, ...texts }: ExchangeLine, record: JsonObject): Turn | null {
+function exactTurn({ agent, generation_id, usage_by_model, ...texts }: ExchangeLine, record: JsonObject): Turn | null {
   const ledger = ledgerSchema.safeParse(record.merge).data;
   if (!ledger) return null;
   const turn = fromLedger({ ...ledger, agent, generation_id }, texts);
   // The first release, whose lines have no origin, named a project after the first root alone.
-  const unchecked = "origin" in record ? ["id", "cost_usd"] : ["id", "project"];
+  const unchecked = "origin" in record ? ["id", "cost_usd", "cost_source"] : ["id", "project"];
   const shown = Object.entries(toExchange(turn)).filter(([name]) => !unchecked.includes(name) && name in record);
-  return shown.every(([name, value]) => isDeepStrictEqual(value, record[name])) ? turn : null;
+  const given: JsonObject = { ...record, usage_by_model: usage_by_model.map((part) => ({ ...part, ...UNKNOWN_COST })) };
+  return shown.every(([name, value]) => isDeepStrictEqual(value, given[name])) ? turn : null;
 }
 
 function readNote(record: JsonObject, redactor: Redactor): Note {

@@ -39,7 +39,10 @@ export type DeliveryResult = { error: null } | { error: string; isPermanent: boo
 export type DeliveryReport = { target: string; error: string | null; isAbandoned: boolean };
 
 export function digestOfComplete(turn: Turn): string | null {
-  return isPaired(turn) ? digest(JSON.stringify(toExchange(turn))) : null;
+  if (!isPaired(turn)) return null;
+  // Digests are stored, so a turn of release 0.2.0 must keep its own, or it would be delivered again.
+  const { usage_by_model: _parts, cost_source: _source, ...exchange } = toExchange(turn);
+  return digest(JSON.stringify({ ...exchange, usage_by_model: turn.reading?.usage_by_model }));
 }
 
 /** Starts the deliveries that are due, and gives up on those whose target is no longer set. */

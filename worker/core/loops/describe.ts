@@ -1,8 +1,8 @@
 import type { Decision, Interruption, Loop } from "../../../schema/api/conversation.ts";
+import { addCosts } from "../../../schema/cost.ts";
 import { STOP_STATUSES, type StopStatus } from "../../../schema/event.ts";
 import { counterBetween, isStalled, runLengths, STALL_TURNS } from "../../../schema/stall.ts";
 import { isoTime } from "../../../schema/time.ts";
-import { addCosts } from "../sums.ts";
 import { findLoops, isDelegated, type Run, type TurnOutline } from "./find.ts";
 import { type Iteration, iterationsOf } from "./iterations.ts";
 import type { LoopNote, LoopTurn, Stopped } from "./parts.ts";
@@ -92,7 +92,7 @@ function describeLoop(run: Run, index: Index): Loop {
     ended_at: isoTime(endedAt),
     input_tokens: sum("input_tokens"),
     output_tokens: sum("output_tokens"),
-    cost_usd: addCosts(run.turns),
+    ...addCosts(run.turns),
     files_edited: distinct(
       [...iterations, ...run.turns.flatMap(({ id }) => index.turns.get(id) ?? [])].flatMap(({ files }) => files),
     ),
@@ -110,6 +110,7 @@ function describeLoop(run: Run, index: Index): Loop {
       input_tokens: iteration.input_tokens,
       output_tokens: iteration.output_tokens,
       cost_usd: iteration.cost_usd,
+      cost_source: iteration.cost_source,
       files_edited: iteration.files,
       delegations: iteration.delegations,
       repeats_previous: repeatsPrevious(iteration, iterations[place - 1]),

@@ -17,7 +17,7 @@ export type Iteration = Spent & {
 type Stop = { at: number; answer: Answer | null };
 
 const COPY_MS = 500;
-const NOTHING_SPENT: Spent = { input_tokens: 0, output_tokens: 0, cost_usd: null };
+const NOTHING_SPENT: Spent = { input_tokens: 0, output_tokens: 0, cost_usd: null, cost_source: null };
 
 /**
  * An exchange's iterations. Hooks tell when each stopped and what it answered, and the transcript what it spent and
@@ -29,7 +29,7 @@ export function iterationsOf(
   turn: LoopTurn | undefined,
   followUps: readonly Stopped[],
 ): Iteration[] {
-  const { id: exchange_id, started_at, ended_at, input_tokens, output_tokens, cost_usd } = outline;
+  const { id: exchange_id, started_at, ended_at, input_tokens, output_tokens, cost_usd, cost_source } = outline;
   const read = turn?.iterations ?? [];
   if (followUps.length === 0 && read.length === 0) {
     const answer = turn?.answer ?? null;
@@ -40,6 +40,7 @@ export function iterationsOf(
       input_tokens,
       output_tokens,
       cost_usd,
+      cost_source,
     };
     return [{ exchange_id, started_at, ended_at, status: outline.stop_status ?? "completed", answer, shape, ...work }];
   }
@@ -53,13 +54,13 @@ export function iterationsOf(
   let from = started_at;
   return Array.from({ length: count }, (_, index) => {
     const [stop, work] = [stops[index], read[index]];
-    const { input_tokens, output_tokens, cost_usd } = work ?? NOTHING_SPENT;
+    const { input_tokens, output_tokens, cost_usd, cost_source } = work ?? NOTHING_SPENT;
     const answer = stop?.answer ?? work?.answer ?? null;
     const files = work?.files ?? [];
     const times = { started_at: from, ended_at: Math.max(from, stop?.at ?? work?.ended_at ?? from) };
     from = times.ended_at;
     const status = index < count - 1 ? "completed" : (turn?.lastStatus ?? (stop ? "completed" : null));
-    const spent = { input_tokens, output_tokens, cost_usd };
+    const spent = { input_tokens, output_tokens, cost_usd, cost_source };
     return {
       exchange_id,
       ...times,

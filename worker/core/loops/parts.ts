@@ -1,19 +1,22 @@
 // What a loop needs of a stored turn or note: each answer's start and shape, and none of the other texts.
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Decision, Delegation, Interruption, IterationNote, Note } from "../../../schema/api/conversation.ts";
+import type { Cost } from "../../../schema/cost.ts";
 import type { StopStatus } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { headBytes, headCharacters } from "../../../schema/measure.ts";
 import { responseShape } from "../../../schema/stall.ts";
+import { chargeOf } from "../costs/charges.ts";
+import type { Prices } from "../costs/prices.ts";
 import { toExchange } from "../merge/exchange.ts";
 import { isFromHook, type Turn } from "../merge/turn.ts";
-import { type Prices, pricedTokensIn, roundCost } from "../prices.ts";
+import { divide } from "../merge/usage.ts";
 import { digest } from "../text/digest.ts";
 import { hasSameAnswer, isFollowUp } from "./repeats.ts";
 
 export type Answer = { start: string; isWhole: boolean; shape: string };
 
-export type Spent = { input_tokens: number; output_tokens: number; cost_usd: number | null };
+export type Spent = Cost & { input_tokens: number; output_tokens: number };
 
 export type LoopTurn = {
   id: string;
@@ -60,11 +63,11 @@ export function loopTurnOf(turn: Turn, previous: Turn | undefined, characters: n
         : repeats && previous && hasSameAnswer(turn, previous)
           ? "unless_typed"
           : "no",
-    iterations: (turn.reading?.iterations ?? []).map(({ ended_at, usage, files, answer }) => ({
+    iterations: (turn.reading?.iterations ?? []).map(({ ended_at, usage, usage_by_model, files, answer }) => ({
       ...{ ended_at, files, answer: answers.get(answer ?? "") ?? null },
       input_tokens: usage?.input_tokens ?? 0,
       output_tokens: usage?.output_tokens ?? 0,
-      cost_usd: usage && roundCost(prices.costOf(model, pricedTokensIn(usage))),
+      ...prices.costOf(usage ? divide(usage, usage_by_model, model).map(chargeOf) : [], turn.started_at ?? 0),
     })),
     lastStatus: turn.reading?.stop_status ?? null,
   };

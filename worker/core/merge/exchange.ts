@@ -1,12 +1,13 @@
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
-import type { Usage } from "../../../schema/event.ts";
+import { UNKNOWN_COST } from "../../../schema/cost.ts";
 import { isoTime } from "../../../schema/time.ts";
 import { projectOf } from "../../../schema/workspace.ts";
 import { isTruncated, joinTexts } from "./half.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { hasOwnPromptTime } from "./reading.ts";
 import { type Detail, FROM_TRANSCRIPT, idOfTurn, isFromHook, isPaired, type Turn, userOf } from "./turn.ts";
+import { usageOf } from "./usage.ts";
 
 /** What people see of a turn that has text, but for its cost, which `Prices` adds. */
 export function toExchange(turn: Turn): Exchange {
@@ -19,6 +20,7 @@ export function toExchange(turn: Turn): Exchange {
   const duration = (respondedAt ?? Number.NaN) - (promptedAt ?? Number.NaN);
   const roots = facts.workspace_roots?.value ?? [];
   const attachments = hooksElseTranscripts(detailsOf(turn, "attachment")).map(([, , attachment]) => attachment);
+  const { usage, parts } = usageOf(turn);
   return {
     id: idOfTurn(turn),
     status: isPaired(turn) ? "complete" : prompts.length > 0 ? "prompt_only" : "response_only",
@@ -44,8 +46,9 @@ export function toExchange(turn: Turn): Exchange {
     duration_ms: duration >= 0 && !responses.at(-1)?.is_untimed ? duration : null,
     stop_status: stop?.status ?? reading?.stop_status ?? null,
     loop_count: stop?.loop_count ?? null,
-    usage: usageOf(turn),
-    cost_usd: null,
+    usage,
+    usage_by_model: parts.map((part) => ({ ...part, ...UNKNOWN_COST })),
+    ...UNKNOWN_COST,
     attachments,
     files_edited,
     tools: hooksElseTranscripts(detailsOf(turn, "tool")).map(([, , tool]) => tool),
@@ -82,15 +85,6 @@ function promptTimeOf(turn: Turn): number | undefined {
   if (!first || !reading) return first?.at;
   if (reading.is_timed) return hasOwnPromptTime(turn) ? first.at : (started_at ?? 0);
   return isFromHook(first) ? first.at : Math.min(first.at, reading.started_at ?? first.at);
-}
-
-function usageOf({ reading, responses, stop }: Turn): Usage | null {
-  if (reading?.usage) {
-    const { cache_write_1h_tokens: _, ...usage } = reading.usage;
-    return usage;
-  }
-  // A stop can carry the previous turn's counters, so alone it is not believed.
-  return responses.some(isFromHook) ? (responses.findLast(({ usage }) => usage)?.usage ?? stop?.usage ?? null) : null;
 }
 
 /** Hooks and transcripts tell of the same calls and attachments in ways that cannot be compared. */

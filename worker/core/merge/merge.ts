@@ -38,6 +38,9 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
   const planned_in = reading?.planned_in ?? [first.planned_in, second.planned_in].sort()[0];
   const header_user = [first.header_user, second.header_user].sort()[0];
   const checkout = either(first.checkout ?? null, second.checkout ?? null, (x, y) => betterFact(x, y, -1));
+  const imported_usage = either(first.imported_usage ?? null, second.imported_usage ?? null, (x, y) =>
+    compareText(JSON.stringify(x), JSON.stringify(y)) <= 0 ? x : y,
+  );
   const merged = {
     agent: first.agent,
     generation_id: first.generation_id,
@@ -60,6 +63,7 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
     ...(header_user && { header_user }),
     ...(checkout && { checkout }),
     ...(reading && { reading }),
+    ...(imported_usage && { imported_usage }),
   };
   const hadText = hasText(one) || hasText(other);
   return hadText ? withPlaceholder(merged, earliest([one.started_at, other.started_at]) ?? 0) : merged;
@@ -89,6 +93,7 @@ function substance(turn: Turn): string {
     warnings,
     [turn.commentary?.[0]?.digest, turn.origin, turn.checkout?.value, turn.reading?.usage, turn.reading?.stop_status],
     [turn.reading?.iterations?.length, turn.reading?.id, turn.reading?.steps, turn.planned_in],
+    [turn.reading?.usage_by_model, turn.imported_usage],
   ]);
 }
 

@@ -2,6 +2,7 @@
 // These shapes are stored in objects, rows and exports: add to them, but never change or remove a field.
 import type { Warning } from "../../../schema/api/exchange.ts";
 import type { Attachment, StopStatus, ToolCall, Usage } from "../../../schema/event.ts";
+import type { ModelUsage } from "../../../schema/model-usage.ts";
 import type { Origin, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import { exchangeIdOf } from "../text/digest.ts";
 
@@ -79,6 +80,7 @@ export type Reading = {
   /** For a subagent: the turn that started it. */
   parent_id?: string;
   is_copied?: true;
+  usage_by_model?: ModelUsage[];
   is_finished?: boolean;
   /** Its prompts, messages and tool calls together, which only grow while a turn runs. */
   steps?: number;
@@ -96,6 +98,7 @@ export type Reading = {
 export type ReadIteration = {
   ended_at: number | null;
   usage: TranscriptUsage | null;
+  usage_by_model?: ModelUsage[];
   files: string[];
   answer: string | null;
 };
@@ -127,6 +130,8 @@ export type Turn = {
   planned_in?: string;
   checkout?: CheckoutFact;
   reading?: Reading;
+  /** From a line without merging data, where no response can hold its tokens as they were given. */
+  imported_usage?: ModelUsage[];
 };
 
 export function emptyTurn(agent: string, generation_id: string): Turn {

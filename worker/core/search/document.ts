@@ -10,7 +10,13 @@ const PARTS_BYTES = 250_000;
 
 /** All that is indexed of an exchange. It is one column, since each further one costs two bytes for every word in it. */
 export function documentOf(exchange: Exchange): string {
-  return [...indexedTexts(exchange), facetTerms(exchange).join(" ")].join(` ${BREAK} `);
+  const models = modelsOf(exchange).flatMap((model) => facetTerms({ model }));
+  return [...indexedTexts(exchange), [...facetTerms(exchange), ...models].join(" ")].join(` ${BREAK} `);
+}
+
+/** The filter `model` also finds an exchange by the other models that it called. */
+export function modelsOf({ model, usage_by_model }: Exchange): string[] {
+  return [...new Set(usage_by_model.flatMap((part) => (part.model === model ? [] : (part.model ?? []))))];
 }
 
 /** An exchange's texts, its paths, and their identifiers' parts. The room is shared so that the short ones stay whole. */

@@ -10,7 +10,7 @@ const stats = createRoute({
   ...needs("totals"),
   method: "get",
   path: "/v1/stats",
-  summary: "Count exchanges of every status, with their tokens and their cost at list prices",
+  summary: "Count exchanges of every status, with their tokens and their cost",
   request: { query: totalsParameters.extend({ format: z.enum(["json", "csv"]).default("json") }) },
   responses: {
     200: {

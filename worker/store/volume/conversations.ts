@@ -1,15 +1,18 @@
 // A volume's part of each conversation. With a user, that is only this user's turns.
 import type { Sums } from "../../../schema/api/totals.ts";
+import type { Cost } from "../../../schema/cost.ts";
 import { headCharacters } from "../../../schema/measure.ts";
+import { addSums } from "../../../schema/sums.ts";
+import { DAY } from "../../../schema/time.ts";
+import { TOKENS } from "../../core/costs/charges.ts";
+import type { Prices } from "../../core/costs/prices.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
-import { PRICED_TOKENS, type PricedTokens, type Prices, roundCost } from "../../core/prices.ts";
 import { facetTerms } from "../../core/search/facets.ts";
-import { addSums, type Counters, priceCounters } from "../../core/sums.ts";
 import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { inflate } from "./compression.ts";
+import { ALIKE, type Alike, chargesIn, SUM_OF_ALIKE } from "./counting.ts";
 import type { Row } from "./tables.ts";
-import { SUM_OF_EXCHANGES } from "./totals.ts";
 
 const TITLE_CHARACTERS = 120;
 /** Enough of a deflated text to hold a title. */
@@ -114,8 +117,9 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
     "origin IN ('user', 'plan')",
   );
   const isWanted = whereWanted(wanted);
-  const byModel = db.all<Counters & Pick<Row, "model" | "seq">>(
-    `SELECT model, max(seq) AS seq, ${SUM_OF_EXCHANGES} FROM exchanges WHERE ${own.sql} GROUP BY model`,
+  const alike = db.all<Alike & Pick<Row, "seq"> & { day: number }>(
+    `SELECT started_at / ${DAY} AS day, max(seq) AS seq, ${SUM_OF_ALIKE} FROM exchanges WHERE ${own.sql}
+     GROUP BY day, ${ALIKE}`,
     ...own.values,
   );
   const { response, ...names } = opening;
@@ -130,9 +134,9 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
       title_seq: titling?.seq ?? null,
     },
     repo: ofFirst<Pick<Row, "repo">>("repo", "repo IS NOT NULL")?.repo ?? null,
-    last_seq: Math.max(...byModel.map(({ seq }) => seq)),
+    last_seq: alike.reduce((last, { seq }) => Math.max(last, seq), 0),
     wanted_seq: one<Pick<Row, "seq">>("seq", isWanted.sql, "DESC", isWanted.values)?.seq ?? null,
-    sums: addSums(byModel.map((counters) => priceCounters(counters, prices))),
+    sums: addSums(alike.flatMap((row) => chargesIn(row).map((charge) => prices.sumsOf(charge, row.day * DAY)))),
   };
 }
 
@@ -153,13 +157,13 @@ export function readOutlines(
 ): Record<"before" | "after", OutlineRow[]> {
   const side = (comparison: string, order: string): OutlineRow[] =>
     db
-      .all<Omit<OutlineRow, "cost_usd"> & PricedTokens & Pick<Row, "model" | "with_usage">>(
+      .all<Omit<OutlineRow, keyof Cost> & Alike>(
         `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
-           input_tokens, files_edited, response_shape, prompt_digest, iterations, agent, model, with_usage, ${PRICED_TOKENS}
+           files_edited, response_shape, prompt_digest, iterations, agent, ${ALIKE}, ${TOKENS}
          FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
         ...[id, Math.floor(around), limit],
       )
-      .map((row) => ({ ...row, cost_usd: row.with_usage ? roundCost(prices.costOf(row.model, row)) : null }));
+      .map((row) => ({ ...row, ...prices.costOf(chargesIn(row), row.started_at) }));
   return { before: side("<=", "DESC"), after: side(">", "ASC") };
 }
 

@@ -3,11 +3,11 @@
 import type { Note } from "../../../schema/api/conversation.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { headItems, jsonBytes } from "../../../schema/measure.ts";
+import type { Prices } from "../../core/costs/prices.ts";
 import { subjectOf } from "../../core/erasures.ts";
 import { type LoopNote, type LoopTurn, loopNoteOf, loopTurnOf } from "../../core/loops/parts.ts";
 import { withoutRepeats } from "../../core/loops/repeats.ts";
 import type { Turn } from "../../core/merge/turn.ts";
-import type { Prices } from "../../core/prices.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { readNote } from "./notes.ts";
 import { readTurn } from "./rows.ts";

@@ -1,4 +1,5 @@
-// Rewrites what release 0.2.0 stored, where an id or a digest would confirm a guess at a masked secret.
+// Rewrites what release 0.2.0 stored, where an id or a digest would confirm a guess at a masked secret. It also
+// gives those rows their branch, and counts them in the totals.
 import { withMaskedDigests } from "../../core/merge/masked-digests.ts";
 import { mergeTurns } from "../../core/merge/merge.ts";
 import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
@@ -6,6 +7,7 @@ import { exchangeIdOf } from "../../core/text/digest.ts";
 import { exposedIds, withIds } from "../../core/twins/hidden-id.ts";
 import type { Alias } from "../directory.ts";
 import type { Database } from "../sqlite.ts";
+import { countInTotals, countThrough } from "./counting.ts";
 import { readLedger, readTurn, removeRow, writeTurn } from "./rows.ts";
 import type { Row } from "./tables.ts";
 import { sketchConversation } from "./twins.ts";
@@ -41,7 +43,7 @@ export function renameRows(db: Database, ids: readonly string[], renames: readon
   }
 }
 
-/** Mends the digests in one step's rows. Gives those of them whose ids are exposed, and where to go on, if anywhere. */
+/** Mends one step's rows. Gives those of them whose ids are exposed, and where to go on, if anywhere. */
 export function mendRows(db: Database, after: number): { exposed: Turn[]; next: number | null } {
   const rows = db.all<Row>("SELECT * FROM exchanges WHERE seq > ? ORDER BY seq LIMIT ?", after, STEP_ROWS);
   const exposed = rows.flatMap((row) => {
@@ -54,7 +56,13 @@ export function mendRows(db: Database, after: number): { exposed: Turn[]; next: 
       commentary: empty(ledger.commentary ?? []),
     };
     const stored = withMaskedDigests(outline) === outline ? undefined : readTurn(db, row.id);
+    const branch = ledger.checkout?.value.branch ?? null;
     if (stored) writeTurn(db, stored.turn, stored);
+    else if (branch !== row.branch) {
+      db.run("UPDATE exchanges SET branch = ? WHERE seq = ?", branch, row.seq);
+      countInTotals(db, { ...row, branch }, row);
+    }
+    countThrough(db, row.seq);
     return exposedIds(outline).length > 0 ? { ...outline, details: [] } : [];
   });
   return { exposed, next: rows.length < STEP_ROWS ? null : (rows.at(-1)?.seq ?? null) };

@@ -2,14 +2,15 @@
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { jsonBytes, utf8Bytes } from "../../../schema/measure.ts";
+import { sumUsage } from "../../../schema/model-usage.ts";
 import { responseShape } from "../../../schema/stall.ts";
+import { tokensOf } from "../../core/costs/charges.ts";
 import { promptDigestOf } from "../../core/loops/repeats.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { fromLedger, type Ledger, toLedger } from "../../core/merge/ledger.ts";
 import { spanOf } from "../../core/merge/span.ts";
 import type { Turn } from "../../core/merge/turn.ts";
-import { PRICED_TOKENS, pricedTokensOf } from "../../core/prices.ts";
-import { documentOf } from "../../core/search/document.ts";
+import { documentOf, modelsOf } from "../../core/search/document.ts";
 import { FACETS } from "../../core/search/facets.ts";
 import { pathsOf } from "../../core/search/paths.ts";
 import { digest } from "../../core/text/digest.ts";
@@ -18,14 +19,12 @@ import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { deflate, inflate } from "./compression.ts";
 import { countInConversation } from "./conversations.ts";
+import { chargesColumnOf, countInTotals } from "./counting.ts";
 import type { Row } from "./tables.ts";
-import { countInTotals, DIMENSIONS } from "./totals.ts";
 
 export type StoredTurn = { row: Row; turn: Turn };
 
 const TEXTS = ["prompt", "commentary", "response"] as const;
-/** The columns that totals are made from. */
-const COUNTED = ["seq", ...DIMENSIONS, "with_usage", "input_tokens", ...PRICED_TOKENS] as const;
 
 export function readRow(db: Database, id: string): Row | undefined {
   return db.first("SELECT * FROM exchanges WHERE id = ?", id);
@@ -53,14 +52,14 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   const old = stored?.row;
   const ledger = JSON.stringify(toLedger(turn));
   const span = spanOf(exchange);
-  const { id, agent, user, model, project, repo, origin, stop_status, loop_count, usage, response } = exchange;
+  const { id, agent, user, model, project, repo, branch, origin, stop_status, loop_count, usage, response } = exchange;
   const textColumn = (name: (typeof TEXTS)[number]): number | null =>
     old && !isChanged(name) ? old[name] : replaceText(db, old?.[name] ?? null, exchange[name]);
   const row: Omit<Row, "ledger"> = {
     seq: old && !isChanged("started_at") ? old.seq : freeSeq(db, span.started_at),
-    ...{ id, ...span, agent, user, model, project, repo, origin, stop_status, loop_count },
-    input_tokens: usage?.input_tokens ?? 0,
-    ...pricedTokensOf(turn, exchange),
+    ...{ id, ...span, agent, user, model, project, repo, branch, origin, stop_status, loop_count },
+    ...tokensOf(sumUsage(exchange.usage_by_model)),
+    charges: chargesColumnOf(exchange),
     with_usage: Number(usage !== null),
     files_edited: exchange.files_edited.length,
     response_shape: old && !isChanged("response") ? old.response_shape : response && responseShape(response, digest),
@@ -81,14 +80,12 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   else db.run(`INSERT INTO exchanges (${names}) VALUES (${names.map(() => "?")})`, ...values);
 
   const hasNewPaths = earlier && pathsOf(earlier).join() !== pathsOf(exchange).join();
-  if (row.seq !== old?.seq || hasNewPaths || [...TEXTS, ...FACETS].some(isChanged)) {
+  const hasNewModels = earlier && modelsOf(earlier).join() !== modelsOf(exchange).join();
+  if (row.seq !== old?.seq || hasNewModels || hasNewPaths || [...TEXTS, ...FACETS].some(isChanged)) {
     if (old) removeFromIndex(db, old.seq);
     db.run("INSERT INTO search (rowid, document) VALUES (CAST(? AS INTEGER), ?)", row.seq, documentOf(exchange));
   }
-  if (COUNTED.some((name) => row[name] !== old?.[name])) {
-    countInTotals(db, row, 1);
-    if (old) countInTotals(db, old, -1);
-  }
+  countInTotals(db, row, old);
   if (row.seq !== old?.seq || isChanged("user") || isChanged("conversation_id")) {
     countInConversation(db, row, 1);
     if (old) countInConversation(db, old, -1);
@@ -107,7 +104,7 @@ export function removeRow(db: Database, row: Row): void {
   for (const name of TEXTS) replaceText(db, row[name], null);
   db.run("DELETE FROM exchanges WHERE seq = ?", row.seq);
   removeFromIndex(db, row.seq);
-  countInTotals(db, row, -1);
+  countInTotals(db, undefined, row);
   countInConversation(db, row, -1);
 }
 

@@ -1,16 +1,20 @@
+import type { Cost } from "../../../schema/cost.ts";
+import type { Tokens } from "../../core/costs/charges.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
-import type { Counters } from "../../core/sums.ts";
 import type { Pairing } from "../../core/twins/sketch.ts";
 import { ERASURES_TABLE } from "../erasure-table.ts";
 import { RESERVE_TABLE } from "../sqlite.ts";
 
 /** A row of `exchanges`. */
-export type Row = Omit<TurnOutline, "cost_usd"> &
-  Omit<Counters, "exchanges"> & {
+export type Row = Omit<TurnOutline, keyof Cost> &
+  Tokens & {
     seq: number;
     model: string | null;
     project: string | null;
     repo: string | null;
+    branch: string | null;
+    with_usage: number;
+    charges: string | null;
     bytes: number;
     prompt: number | null;
     commentary: number | null;
@@ -121,4 +125,34 @@ export const MIGRATIONS = [
    ALTER TABLE exchanges ADD COLUMN twin TEXT;`,
   `-- When the user first wrote in the conversation. It is named after whoever did so first, whatever time their turns give.
    ALTER TABLE conversations ADD COLUMN joined_at INTEGER NOT NULL DEFAULT 0;`,
+  `-- The branch is null in an older row until that is mended. The charges are JSON: see chargesColumnOf.
+   ALTER TABLE exchanges ADD COLUMN branch TEXT;
+   ALTER TABLE exchanges ADD COLUMN charges TEXT;
+
+   -- Running totals, as counting.ts describes them. An empty name stands for unknown, or for any. They start empty, with
+   -- the mark at 0, and so are right at once. Mending the older rows then counts them, a step at a time.
+   DROP TABLE totals;
+   CREATE TABLE totals (
+     grain TEXT NOT NULL,
+     hour INTEGER NOT NULL,
+     user TEXT NOT NULL,
+     model TEXT NOT NULL,
+     terms TEXT NOT NULL,
+     project TEXT NOT NULL,
+     repo TEXT NOT NULL,
+     branch TEXT NOT NULL,
+     agent TEXT NOT NULL,
+     exchanges INTEGER NOT NULL,
+     with_usage INTEGER NOT NULL,
+     input_tokens INTEGER NOT NULL,
+     uncached_tokens INTEGER NOT NULL,
+     output_tokens INTEGER NOT NULL,
+     cache_read_tokens INTEGER NOT NULL,
+     cache_write_tokens INTEGER NOT NULL,
+     cache_write_1h_tokens INTEGER NOT NULL,
+     agent_nanos REAL NOT NULL,
+     PRIMARY KEY (grain, hour, user, model, terms, project, repo, branch, agent)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE totals_mark (seq INTEGER NOT NULL) STRICT;
+   INSERT INTO totals_mark VALUES (0);`,
 ];

@@ -1,25 +1,18 @@
-// Totals are kept by the hour, so that a day can begin in any zone, and at three grains, so that a question reads few rows.
-// Every grain tells models apart, since cost is worked out as it is asked for.
+// Answers a question of totals. Its time is cut into periods, each of which lies in one day or month of the asker's zone,
+// if they group by that, and has one price for a model. A period is read from the largest running totals that fit in it.
 import type { Grouping, Sums } from "../../../schema/api/totals.ts";
+import { addSums } from "../../../schema/sums.ts";
 import { HOUR } from "../../../schema/time.ts";
-import type { Prices } from "../../core/prices.ts";
-import { addSums, COUNTERS, type Counters, priceCounters } from "../../core/sums.ts";
+import { type Charge, COUNTERS } from "../../core/costs/charges.ts";
+import type { Prices } from "../../core/costs/prices.ts";
 import { periodAt } from "../../core/text/zone.ts";
 import { SEQS_PER_MS, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
-import type { Row } from "./tables.ts";
+import { ALIKE, type Alike, chargesIn, grainOf, NAMES, readMark, SUM_OF_ALIKE, UNITS } from "./counting.ts";
 
-export const DIMENSIONS = ["user", "model", "project", "repo", "agent"] as const;
-type Dimension = (typeof DIMENSIONS)[number];
+type Name = (typeof NAMES)[number];
 
-/** What each grain tells apart. A question uses the first that has all it needs. */
-const GRAINS: Record<string, readonly (Dimension | "hour")[]> = {
-  all: DIMENSIONS,
-  hour: ["hour", "model"],
-  cell: ["hour", ...DIMENSIONS],
-};
-
-export type TotalsFilters = Partial<Record<Dimension, string | undefined>> & TimeRange;
+export type TotalsFilters = Partial<Record<Name | "model", string | undefined>> & TimeRange;
 
 /** Up to two groupings, and the zone in which days and months are read. */
 export type TotalsQuestion = { groupings: Grouping[]; zone: string; filters: TotalsFilters };
@@ -28,59 +21,48 @@ export type TotalsQuestion = { groupings: Grouping[]; zone: string; filters: Tot
 export type Group = { keys: string[]; sums: Sums };
 export type VolumeTotals = { groups: Group[]; unpricedModels: string[] };
 
-type CountersRow = Counters & Record<Dimension, string>;
+/** `end` is not in it. `key` is its day or month. */
+type Period = { key: string; start: number; end: number };
 
-/** The counters of a set of rows of `exchanges`. */
-export const SUM_OF_EXCHANGES = COUNTERS.map(
-  (name) => `${name === "exchanges" ? "count(*)" : `total(${name})`} AS ${name}`,
-).join();
+/** `period` is an index. */
+type Place = Record<Name, string> & { period: number };
 
-const ADD = `INSERT INTO totals (grain, hour, ${DIMENSIONS}, ${COUNTERS}) VALUES (?, ?, ${[...DIMENSIONS, ...COUNTERS].map(() => "?")})
-  ON CONFLICT DO UPDATE SET ${COUNTERS.map((name) => `${name} = ${name} + excluded.${name}`)}`;
-const REMOVE_EMPTY = `DELETE FROM totals
-  WHERE (grain, hour, ${DIMENSIONS}) = (?, ?, ${DIMENSIONS.map(() => "?")}) AND exchanges = 0`;
-
-export function countInTotals(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1): void {
-  const counters = COUNTERS.map((name) => (name === "exchanges" ? sign : sign * row[name]));
-  for (const [grain, parts] of Object.entries(GRAINS)) {
-    const hour = parts.includes("hour") ? Math.floor(row.started_at / HOUR) : 0;
-    const key = [grain, hour, ...DIMENSIONS.map((name) => (parts.includes(name) ? (row[name] ?? "") : ""))];
-    db.run(ADD, ...key, ...counters);
-    if (sign < 0) db.run(REMOVE_EMPTY, ...key);
-  }
-}
+const END_OF_TIME = Date.UTC(2200, 0);
+/** So many days or months are taken to have exchanges, before looking for the next one that has. */
+const PERIODS_IN_A_RUN = 32;
 
 export function readTotals(db: Database, { groupings, zone, filters }: TotalsQuestion, prices: Prices): VolumeTotals {
-  const names = DIMENSIONS.filter((name) => name === "model" || groupings.includes(name));
+  const names = NAMES.filter((name) => groupings.includes(name));
   const unit = (["day", "month"] as const).find((name) => groupings.includes(name));
   const groups: Group[] = [];
   const unpricedModels = new Set<string>();
-  const addRange = (range: TimeRange, period: string): void => {
-    const keyOf = (row: CountersRow, name: Grouping): string =>
-      name === "day" ? period : name === "month" ? period.slice(0, 7) : row[name];
-    const priced = readCounters(db, names, { ...filters, ...range }).map((row) => {
-      const sums = priceCounters(row, prices);
-      if (sums.unpriced > 0) unpricedModels.add(row.model);
-      return { keys: groupings.map((name) => keyOf(row, name)), sums };
-    });
-    for (const group of mergeGroups(priced)) groups.push(group);
+
+  const add = (periods: Period[], charges: (Charge & Place)[]): void => {
+    for (const charge of charges) {
+      const { key = "", start = 0 } = periods[charge.period] ?? {};
+      const sums = prices.sumsOf(charge, start);
+      if (sums.unpriced > 0) unpricedModels.add(prices.nameOf(charge));
+      const keys = groupings.map((name) => (name === "day" ? key : name === "month" ? key.slice(0, 7) : charge[name]));
+      groups.push({ keys, sums });
+    }
   };
 
-  const { since = 0, until = Number.MAX_SAFE_INTEGER } = filters;
-  if (!unit) addRange({}, "");
-  for (let time = unit ? firstStartFrom(db, since) : null; unit && time !== null && time <= until; ) {
-    const { key, start, end } = periodAt(time, unit, zone);
-    // Where clocks are put back across midnight, a day can begin twice.
-    const [from, to] = end > time ? [Math.max(since, start), end] : [time, time + HOUR];
-    addRange({ since: from, until: Math.min(until, to - 1) }, key);
-    time = firstStartFrom(db, to);
+  const whole = periodOf(filters);
+  const periods = unit ? listPeriods(db, whole, unit, zone) : [whole];
+  for (const [model, charges] of Map.groupBy(readCharges(db, periods, names, filters), ({ model }) => model)) {
+    const kinds = new Map(charges.map((charge) => [charge.terms, charge]));
+    const changes = [...new Set([...kinds.values()].flatMap((kind) => prices.changesOf(kind)))].sort((a, b) => a - b);
+    const pieces = changes.length > 0 ? periods.flatMap((period) => cut(period, changes)) : periods;
+    // Few models ever change their price, so it is quicker to read those again than to find the models first.
+    add(pieces, pieces.length === periods.length ? charges : readCharges(db, pieces, names, { ...filters, model }));
   }
-  return { groups, unpricedModels: [...unpricedModels] };
+  return { groups: mergeGroups(groups), unpricedModels: [...unpricedModels] };
 }
 
 /** Adds up the groups that have the same keys. */
 export function mergeGroups(groups: readonly Group[]): Group[] {
-  return [...Map.groupBy(groups, ({ keys }) => JSON.stringify(keys)).values()].map((same) => ({
+  const byKeys = Map.groupBy(groups, ({ keys }) => (keys.length === 1 ? keys[0] : JSON.stringify(keys)));
+  return Array.from(byKeys.values(), (same) => ({
     keys: same[0]?.keys ?? [],
     sums: addSums(same.map(({ sums }) => sums)),
   }));
@@ -88,40 +70,91 @@ export function mergeGroups(groups: readonly Group[]): Group[] {
 
 /** All of them, or those that started from a time on. */
 export function countExchanges(db: Database, since?: number): number {
-  return readCounters(db, ["model"], { since }).reduce((sum, { exchanges }) => sum + exchanges, 0);
+  return readCharges(db, [periodOf({ since })], [], {}).reduce((sum, { exchanges }) => sum + exchanges, 0);
 }
 
-/** Whole hours come from the running totals, and the part-hours at the ends from the exchanges. Names can come twice. */
-function readCounters(db: Database, names: Dimension[], filters: TotalsFilters): CountersRow[] {
-  const { since = 0, until = Number.MAX_SAFE_INTEGER } = filters;
-  const named = whereAll(Object.fromEntries(DIMENSIONS.map((name) => [`${name} = ?`, filters[name]])));
-  const fromExchanges = (first: number, last: number): CountersRow[] => {
-    if (first > last) return [];
-    const { from, to } = seqRange({ since: first, until: last });
-    return db.all(
-      `SELECT ${names.map((name) => `coalesce(${name}, '') AS ${name}`)}, ${SUM_OF_EXCHANGES} FROM exchanges
-       WHERE seq BETWEEN ? AND ? AND started_at BETWEEN ? AND ? AND ${named.sql} GROUP BY ${names}`,
-      ...[from, to, first, last, ...named.values],
-    );
-  };
-  const [firstHour, endHour] = [Math.ceil(since / HOUR), Math.floor((until + 1) / HOUR)];
-  if (firstHour > endHour) return fromExchanges(since, until);
-
-  const isByTime = filters.since !== undefined || filters.until !== undefined;
-  const needed = DIMENSIONS.filter((name) => names.includes(name) || filters[name] !== undefined);
-  const [grain] = Object.entries(GRAINS).find(
-    ([, parts]) => parts.includes("hour") === isByTime && needed.every((name) => parts.includes(name)),
-  ) ?? ["cell"];
-  const wholeHours = db.all<CountersRow>(
-    `SELECT ${names}, ${COUNTERS.map((name) => `total(${name}) AS ${name}`)} FROM totals
-     WHERE grain = ? AND hour >= ? AND hour < ? AND ${named.sql} GROUP BY ${names}`,
-    ...[grain, firstHour, endHour, ...named.values],
-  );
-  if (!isByTime) return wholeHours;
-  return [...wholeHours, ...fromExchanges(since, firstHour * HOUR - 1), ...fromExchanges(endHour * HOUR, until)];
+function periodOf({ since = 0, until = END_OF_TIME }: TimeRange): Period {
+  return { key: "", start: Math.min(since, END_OF_TIME), end: Math.min(until + 1, END_OF_TIME) };
 }
 
-function firstStartFrom(db: Database, time: number): number | null {
+function listPeriods(db: Database, whole: Period, unit: "day" | "month", zone: string): Period[] {
+  const [last = -1] = db.column<number>("SELECT coalesce(max(seq), -1) FROM exchanges");
+  const until = Math.min(whole.end - 1, last / SEQS_PER_MS);
+  const periods: Period[] = [];
+  for (let time = whole.start; time <= until; ) {
+    if (periods.length % PERIODS_IN_A_RUN === 0) time = firstStartFrom(db, time);
+    if (time > until) break;
+    const { key, end } = periodAt(time, unit, zone);
+    // Where clocks are put back across midnight, a day can begin twice.
+    const next = Math.min(end > time ? end : time + HOUR, whole.end);
+    periods.push({ key, start: time, end: next });
+    time = next;
+  }
+  return periods;
+}
+
+function firstStartFrom(db: Database, time: number): number {
   const sql = "SELECT started_at FROM exchanges WHERE seq >= ? AND started_at >= ? ORDER BY seq LIMIT 1";
-  return db.column<number>(sql, time * SEQS_PER_MS, time)[0] ?? null;
+  return db.column<number>(sql, time * SEQS_PER_MS, time)[0] ?? END_OF_TIME;
+}
+
+function cut({ key, start, end }: Period, times: number[]): Period[] {
+  const starts = [start, ...times.filter((time) => time > start && time < end)];
+  return starts.map((from, index) => ({ key, start: from, end: starts[index + 1] ?? end }));
+}
+
+/** Whole hours come from the running totals. Part-hours, and what is not counted yet, come from the exchanges. */
+function readCharges(db: Database, periods: Period[], names: Name[], filters: TotalsFilters): (Charge & Place)[] {
+  const hasNames = NAMES.some((name) => names.includes(name) || filters[name] !== undefined);
+  const mark = readMark(db);
+  const counted: [period: number, grain: string, first: number, end: number][] = [];
+  const uncounted: [period: number, firstSeq: number, lastSeq: number, start: number, end: number][] = [];
+  for (const [period, { start, end }] of periods.entries()) {
+    const addRows = (since: number, before: number, firstSeq: number, lastSeq: number): void => {
+      const { from, to } = seqRange({ since, until: before - 1 });
+      const seqs = [Math.max(from, firstSeq), Math.min(to, lastSeq)] as const;
+      if (since < before && seqs[0] <= seqs[1]) uncounted.push([period, ...seqs, since, before]);
+    };
+    const firstHour = Math.ceil(start / HOUR);
+    const endHour = Math.max(firstHour, Math.floor(end / HOUR));
+    for (const [unit, ...hours] of cover(firstHour, endHour)) counted.push([period, grainOf(unit, hasNames), ...hours]);
+    addRows(start, Math.min(firstHour * HOUR, end), 0, mark - 1);
+    addRows(endHour * HOUR, end, 0, mark - 1);
+    addRows(start, end, mark, Number.POSITIVE_INFINITY);
+  }
+
+  const named = whereAll(Object.fromEntries(NAMES.map((name) => [`${name} = ?`, filters[name]])));
+  const ofModel = whereAll({ "model = ?": filters.model });
+  const place = ["period", ...names].join();
+  const sums = db.all<Charge & Place>(
+    `WITH spans (period, span_grain, first_hour, end_hour) AS MATERIALIZED
+       (SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?))
+     SELECT ${place}, model, terms, ${COUNTERS.map((name) => `total(${name}) AS ${name}`)}
+     FROM spans CROSS JOIN totals ON grain = span_grain AND hour >= first_hour AND hour < end_hour
+     WHERE ${named.sql} AND ${ofModel.sql} GROUP BY ${place}, model, terms`,
+    ...[JSON.stringify(counted), ...named.values, ...ofModel.values],
+  );
+  const rows = db.all<Alike & Place>(
+    `WITH spans (period, first_seq, last_seq, since, until) AS MATERIALIZED
+       (SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?))
+     SELECT ${["period", ...names.map((name) => `coalesce(${name}, '') AS ${name}`)]}, ${SUM_OF_ALIKE}
+     FROM spans CROSS JOIN exchanges ON seq BETWEEN first_seq AND last_seq AND started_at >= since AND started_at < until
+     WHERE ${named.sql} GROUP BY ${place}, ${ALIKE}`,
+    ...[JSON.stringify(uncounted), ...named.values],
+  );
+  const charges = rows.flatMap((row) => chargesIn(row).map((charge) => ({ ...row, ...charge })));
+  return sums.concat(charges.filter(({ model }) => model === (filters.model ?? model)));
+}
+
+/** The fewest whole months, days and hours that make up these hours. */
+function cover(
+  first: number,
+  end: number,
+  units = Object.entries(UNITS),
+): [unit: string, first: number, end: number][] {
+  const [[unit, startOf] = [], ...smaller] = units;
+  if (first >= end || !unit || !startOf) return [];
+  const [from, to] = [startOf(first - 1, 1), startOf(end)];
+  if (from >= to) return cover(first, end, smaller);
+  return [...cover(first, from, smaller), [unit, from, to], ...cover(to, end, smaller)];
 }

@@ -8,7 +8,7 @@ import { rangeOf } from "../filters/range.ts";
 import { ConversationReader } from "../reader/conversation-reader.tsx";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
 import { excerptOf } from "../text/excerpt.tsx";
-import { counted, dollars } from "../ui/format.ts";
+import { costMark, counted, dollars } from "../ui/format.ts";
 import { NoMatch, NothingYet } from "./nothing.tsx";
 import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
 import { Split } from "./split.tsx";
@@ -44,7 +44,10 @@ export function ConversationsPage({ route }: { route: CurrentRoute }): VNode {
 
 function rowOf(conversation: ConversationSummary, route: CurrentRoute): Row {
   const { id, title, exchanges, user, project, agent, cost_usd, unpriced, without_usage } = conversation;
-  const cost = cost_usd === null ? null : `${dollars(cost_usd)}${unpriced + without_usage > 0 ? "+" : ""}`;
+  const cost =
+    cost_usd === null
+      ? null
+      : `${dollars(cost_usd)}${unpriced + without_usage > 0 ? "+" : ""}${costMark(conversation)}`;
   return {
     href: hrefOf({ ...route, id }),
     isOpen: id === route.id,

@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
+import { addCosts } from "../../../schema/cost.ts";
+import { sumUsage } from "../../../schema/model-usage.ts";
 import { Verbatim } from "../text/verbatim.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { counted, dollars, duration, ESTIMATE, tokens, whole, words } from "../ui/format.ts";
+import { costMark, costTitle, counted, dollars, duration, tokens, whole, words } from "../ui/format.ts";
 
 const WARNINGS: Record<Warning, string> = {
   commentary_truncated: "Commentary cut short",
@@ -20,7 +22,7 @@ export function Details({ exchange }: { exchange: Exchange }): VNode {
   const facts = [
     duration_ms !== null && duration(duration_ms),
     usage && tokens(usage.input_tokens, usage.output_tokens),
-    usage && (cost_usd === null ? "cost unknown" : dollars(cost_usd)),
+    usage && (cost_usd === null ? "cost unknown" : dollars(cost_usd) + costMark(exchange)),
     tools.length > 0 && counted(tools.length, "tool call"),
     redactions > 0 && `${counted(redactions, "secret")} masked`,
     branch && `on ${branch}`,
@@ -62,10 +64,29 @@ export function Fields({ fields }: { fields: Field[] }): VNode {
   );
 }
 
-function costOf({ cost_usd, usage, model }: Exchange): string {
-  if (cost_usd !== null) return `${dollars(cost_usd, 4)}. ${ESTIMATE}`;
-  if (!usage) return "Unknown: the agent reported no tokens";
-  return model ? `Unknown: ${model} has no price` : "Unknown: the agent named no model";
+function costOf(exchange: Exchange): string {
+  const { cost_usd, usage_by_model: parts } = exchange;
+  if (cost_usd !== null) return `${dollars(cost_usd, 4)}. ${costTitle(exchange)}`;
+  const unpriced = parts.find((part) => part.cost_usd === null);
+  if (!unpriced) return "Unknown: the agent reported no tokens";
+  return unpriced.model ? `Unknown: ${nameOf(unpriced)} has no price` : "Unknown: the agent named no model";
+}
+
+type Part = Exchange["usage_by_model"][number];
+
+function nameOf({ model, tier }: Pick<Part, "model" | "tier">): string {
+  return `${model ?? "an unnamed model"}${tier ? `:${tier}` : ""}`;
+}
+
+/** A line for each model and tier, unless there is only the exchange's own. */
+function modelLines({ model, usage_by_model }: Exchange): string[] {
+  const byName = Map.groupBy(usage_by_model, nameOf);
+  if ([...byName.keys()].every((name) => name === nameOf({ model, tier: null }))) return [];
+  return [...byName].map(([name, parts]) => {
+    const [usage, cost] = [sumUsage(parts), addCosts(parts)];
+    const price = cost.cost_usd === null ? "cost unknown" : dollars(cost.cost_usd, 4) + costMark(cost);
+    return [name, tokens(usage?.input_tokens ?? null, usage?.output_tokens ?? null), price].join(" · ");
+  });
 }
 
 function fieldsOf(exchange: Exchange): Field[] {
@@ -81,6 +102,7 @@ function fieldsOf(exchange: Exchange): Field[] {
     ["Tool calls", calls],
     ["Tokens", [counters.filter(Boolean).join(" · ")]],
     ["Cost", [costOf(exchange)]],
+    ["Models", modelLines(exchange)],
     ["User", [exchange.user]],
     ["Workspace", exchange.workspace_roots],
     ["Repository", [exchange.repo]],

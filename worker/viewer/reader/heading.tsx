@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { ConversationSummary } from "../../../schema/api/conversation.ts";
 import { hrefOf } from "../route.ts";
 import { excerptOf } from "../text/excerpt.tsx";
-import { counted, dollars, ESTIMATE, tokens, whole } from "../ui/format.ts";
+import { costMark, costTitle, counted, dollars, tokens, whole } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { LoopBadge } from "./badges.tsx";
@@ -59,8 +59,9 @@ function Sums({ summary }: { summary: ConversationSummary }): VNode {
     <>
       <span>{counted(exchanges, "exchange")}</span>
       {without_usage < exchanges && <span>{tokens(input_tokens, output_tokens)}</span>}
-      <span title={ESTIMATE}>
-        {cost_usd === null ? "Cost unknown" : dollars(cost_usd)}
+      <span title={costTitle(summary)}>
+        {cost_usd === null ? "Cost unknown" : dollars(cost_usd) + costMark(summary)}
+        {priced <= 0 && cost_usd !== null && "+"}
         {priced > 0 && priced < exchanges && ` for ${whole(priced)} of them`}
       </span>
     </>

@@ -3,7 +3,7 @@ import { useContext, useState } from "preact/hooks";
 import type { Loop } from "../../../schema/api/conversation.ts";
 import { hrefOf } from "../route.ts";
 import { Badge, Bar, type Tone } from "../ui/badge.tsx";
-import { compact, counted, dollars, duration, ESTIMATE, tokens, words } from "../ui/format.ts";
+import { compact, costMark, costTitle, counted, dollars, duration, tokens, words } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { GoToContext } from "./go-to.ts";
@@ -48,9 +48,10 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
           <span>{duration(Date.parse(loop.ended_at) - Date.parse(loop.started_at))}</span>
           {most > 0 && <span>{tokens(loop.input_tokens, loop.output_tokens)}</span>}
           {loop.cost_usd !== null && (
-            <span title={ESTIMATE}>
+            <span title={costTitle(loop)}>
               {dollars(loop.cost_usd)}
               {turns.some((turn) => turn.cost_usd === null) && "+"}
+              {costMark(loop)}
             </span>
           )}
           <span>{counted(loop.files_edited.length, "file")} edited</span>

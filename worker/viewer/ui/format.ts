@@ -1,5 +1,7 @@
 // Numbers and times as people read them, in the browser's own locale and time zone.
 
+import { type Cost, describeSource } from "../../../schema/cost.ts";
+
 const WHOLE = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
@@ -28,7 +30,14 @@ export function tokens(input: number | null, output: number | null): string {
   return `${known(input)} in · ${known(output)} out`;
 }
 
-export const ESTIMATE = "An estimate at list prices";
+export function costTitle({ cost_source }: Cost): string {
+  return describeSource(cost_source).replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** What follows a cost that is not all at list prices. */
+export function costMark({ cost_source }: Cost): string {
+  return { list: "", agent: " (agent's figure)", mixed: " (partly agent's figure)" }[cost_source ?? "list"];
+}
 
 /** A cost too small for its digits never shows as nothing. */
 export function dollars(cost: number, digits = 2): string {

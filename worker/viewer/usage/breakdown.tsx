@@ -12,7 +12,7 @@ import { useFirstRows } from "../ui/use-first-rows.tsx";
 import { daysOf } from "./days.ts";
 import { figureOf, figureText, MEASURE_NAMES, type Measure } from "./measures.ts";
 
-export const GROUPINGS: Record<Grouping, string> = { day: "Day", month: "Month", ...FACETS };
+export const GROUPINGS: Record<Grouping, string> = { day: "Day", month: "Month", ...FACETS, branch: "Branch" };
 
 const FIRST_ROWS = 8;
 const COLUMNS: Record<Measure, string> = {

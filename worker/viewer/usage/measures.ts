@@ -1,4 +1,5 @@
 import type { Sums } from "../../../schema/api/totals.ts";
+import { addSums, hasUsage } from "../../../schema/sums.ts";
 import { dollars, whole } from "../ui/format.ts";
 
 export const MEASURES = {
@@ -10,17 +11,20 @@ export const MEASURES = {
 export type Measure = keyof typeof MEASURES;
 export const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
 
-/** `value` is null when no exchange has one. `isPartial` when some lack it. */
-export type Figure = { value: number | null; isPartial: boolean };
+/** `value` is null when no exchange has one. `isPartial` when some lack it, and `isAgents` when some is an agent's own. */
+export type Figure = { value: number | null; isPartial: boolean; isAgents?: boolean };
 
 export function figureOf(groups: readonly Sums[], measure: Measure): Figure {
-  const sum = (name: keyof Sums): number => groups.reduce((total, group) => total + (group[name] ?? 0), 0);
-  const lacking = measure === "exchanges" ? 0 : sum("without_usage") + (measure === "cost_usd" ? sum("unpriced") : 0);
-  return { value: lacking > 0 && lacking === sum("exchanges") ? null : sum(measure), isPartial: lacking > 0 };
+  const total = addSums(groups);
+  if (measure === "exchanges") return { value: total.exchanges, isPartial: false };
+  const lacking = total.without_usage + (measure === "cost_usd" ? total.unpriced : 0);
+  const isKnown = measure === "cost_usd" ? total.cost_usd !== null : hasUsage(total);
+  const isAgents = measure === "cost_usd" && (total.cost_source ?? "list") !== "list";
+  return { value: lacking > 0 && !isKnown ? null : (total[measure] ?? 0), isPartial: lacking > 0, isAgents };
 }
 
 /** In full. A plus says that the true figure is higher. */
-export function figureText({ value, isPartial }: Figure, measure: Measure): string {
+export function figureText({ value, isPartial, isAgents }: Figure, measure: Measure): string {
   if (value === null) return "unknown";
-  return `${measure === "cost_usd" ? dollars(value) : whole(value)}${isPartial ? "+" : ""}`;
+  return `${measure === "cost_usd" ? dollars(value) : whole(value)}${isPartial ? "+" : ""}${isAgents ? "*" : ""}`;
 }

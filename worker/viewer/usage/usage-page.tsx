@@ -36,7 +36,7 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
   const range = rangeOf(params.since || params.until ? params : { since: "30d" });
   const query: Shared["query"] = {
-    ...pickParams(params, FACET_NAMES),
+    ...pickParams(params, [...FACET_NAMES, "branch"]),
     ...pickParams(range, ["since", "until"]),
     tz: localZone(),
   };
@@ -76,7 +76,7 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
   return (
     <Page>
       <div class="sheet usage">
-        <FilterBar route={route} filters={FACET_NAMES} periods={PERIODS} />
+        <FilterBar route={route} filters={[...FACET_NAMES, "branch"]} periods={PERIODS} />
         {content()}
       </div>
     </Page>
