@@ -32,6 +32,17 @@ test("turns arrive in their conversation, and the model sees nothing of the hook
   expect(desk.modelContext()).not.toMatch(/UserPromptSubmit|\.turnlog/);
 });
 
+test("the default model's turns cost what Claude Code says, whether or not it has a list price", async () => {
+  const desk = await openDesk({ ...ONE_TURN, "And now?": [{ text: "Green." }] });
+  await desk.install("claude-code");
+  const ask = async (...args) => JSON.parse(await desk.run("claude", "--output-format", "json", ...args));
+  const results = [await ask("-p", QUESTION), await ask("--continue", "-p", "And now?")];
+  await eventually(async () => {
+    const { groups } = await desk.server.get("/v1/stats?group_by=agent");
+    expect(groups).toMatchObject([{ exchanges: 2, cost_usd: expect.closeTo(results[1].total_cost_usd, 6) }]);
+  });
+});
+
 test("turns are whole, from before the install and after it", async () => {
   const desk = await openDesk(
     editingScript((file_path, content) => ({ tool: "Write", input: { file_path, content } })),

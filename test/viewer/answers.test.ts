@@ -97,11 +97,34 @@ function suite(rig) {
     await cells(page, "month and user").toHaveLength(4);
     const csv = await downloaded(page, "Download CSV");
     expect(csv).toMatch(/^\ufeffmonth,user,exchanges,/);
-    expect(csv).toContain("\r\n2026-03,'=b@example.com,1,100000,0,0,0,1,0,0\r\n");
+    expect(csv).toContain("\r\n2026-03,'=b@example.com,1,100000,0,0,0,1,0,0,list\r\n");
     await page.getByRole("link", { name: "March 2026 · a@example.com", exact: true }).click();
     await textsOf(page, ".row-title").toEqual(["Early"]);
     await page.locator(".row").click();
     await textsOf(page, ".details summary").toEqual([expect.stringContaining("$12.36 · on main")]);
+  });
+
+  test("an agent's own figure is marked, a turn shows each of its models, and totals go by branch", async () => {
+    const usage_by_model = [
+      { model: "flat", ...usage(100_000, 0) },
+      { model: "advisor", ...usage(500, 0), agent_cost_usd: 2 },
+    ];
+    const line = { generation_id: "Advised", prompt: "Advised", response: "Done", started_at: "2025-01-01" };
+    await importLines(rig.server, [{ ...line, model: "flat", branch: "old", usage_by_model }]);
+    const page = await open("#/usage?since=all&branch=old&group_by=branch");
+    await cells(page, "branch").toEqual([["old", "1", "100,500", "0", "$3.00*"]]);
+    await cells(page, "model").toEqual([
+      ["flat", "1", "100,000", "0", "$1.00"],
+      ["advisor", "0", "500", "0", "$2.00*"],
+    ]);
+    await textsOf(page, ".cost-note").toEqual([expect.stringContaining("the agent's own")]);
+    await page.getByRole("link", { name: "advisor", exact: true }).click();
+    await page.locator(".row").click();
+    await textsOf(page, ".details summary").toEqual([expect.stringContaining("$3.00 (partly agent's figure)")]);
+    await page.locator(".details summary").click();
+    await textsOf(page, ".details .fields").toEqual([
+      expect.stringMatching(/advisor · .* \$2\.0000 \(agent's figure\)/),
+    ]);
   });
 }
 

@@ -72,6 +72,15 @@ describe.concurrent("search, show and usage", () => {
     expect((await desk.must("usage", "--user", user, "--group-by", "model", "--csv")).stdout).toContain("'=acme-2");
   });
 
+  test("usage goes by branch, and it and show mark an agent's own figure", async (context) => {
+    const desk = deskFor(server, context);
+    const usage_by_model = [{ model: "acme-new", ...usage(10, 10), agent_cost_usd: 3 }];
+    await store(server, [{ branch: "figured", conversation_id: "figured", usage_by_model }]);
+    const { stdout } = await desk.must("usage", "--branch", "figured", "--group-by", "branch");
+    expect(stdout).toMatch(/^figured +1 .* \$3.00\*$.*^\* The agent's own figure/ms);
+    expect((await desk.must("show", "figured")).stdout).toMatch(/^Cost +\$3.00, the agent's own figure$/m);
+  });
+
   test("captured text cannot send control codes to the terminal", async (context) => {
     const desk = deskFor(server, context);
     const text = "quokka\x1b]0;title\x07\x9b2J\u202e\rover";
