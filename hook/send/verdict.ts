@@ -3,6 +3,7 @@
 import { askedDelayMs } from "../../schema/retry-after.ts";
 import type { Refusal } from "../spool/refusals.ts";
 import { type Answer, CLOUDFLARE_LIMITS, cloudflareLimitOf, jsonOf } from "../system/http/answer.ts";
+import { upgradeAdviceOf } from "../system/http/server-version.ts";
 import { oneLine } from "../system/wording.ts";
 
 /** A longer `Retry-After` is more likely a mistake than a plan. */
@@ -29,6 +30,9 @@ export function judge(answer: Answer, now: number): Verdict {
   const isOutcome = typeof outcome === "string" && /^[a-z_]+$/.test(outcome);
   if (answer.status === 202 && isOutcome) return { kind: "acknowledged", isExpired: cause === "expired" };
   const problem = problemOf(answer);
+  // An older server knows fewer agents. Such an event waits for the upgrade, behind the others.
+  const advice = problem?.code === "invalid_parameter" ? upgradeAdviceOf(answer) : null;
+  if (advice) return { kind: "failed", cause: advice, isGeneral: false, retryAfterMs: null };
   if (problem && REFUSING_STATUSES.includes(answer.status)) return { kind: "refused", ...problem };
   return failureOf(answer, now);
 }

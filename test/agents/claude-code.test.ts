@@ -120,6 +120,8 @@ test("what is typed on refusing a tool call joins the prompt, and the refused ed
     [QUESTION]: [{ tool: "Write", input: { file_path: join(project, "cart.ts"), content: "x" } }],
     [correction]: [{ text: "I left it." }],
   }));
+  // Otherwise it asks the model for a title too.
+  desk.env.CLAUDE_CODE_DISABLE_TERMINAL_TITLE = "1";
   desk.write(".claude.json", {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: ["made-up"] },

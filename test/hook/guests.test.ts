@@ -18,10 +18,13 @@ test.for([
   expect([callerOf("claude-code", variables), callerOf("codex", variables)]).toEqual([name, "codex"]);
 });
 
-test("a server that knows no guest still gets the event", async ({ bare, server }) => {
+test("an event of an agent that an older server does not know waits for the upgrade", async ({ bare, server }) => {
   server.answer = ({ url }) => (url.endsWith("=devin") ? problem(400, "invalid_parameter") : undefined);
   await bare.install(server, "--agent", "claude-code");
+  server.version = null;
   await bare.fire(PROMPT, { agent: "claude-code", env: { ...bare.env, DEVIN_PROJECT_DIR: "/srv/shop" } });
+  expect(await bare.turnlog("flush")).toMatchObject({ code: 1, stderr: expect.stringContaining("Upgrade the server") });
+  server.answer = () => undefined;
   await bare.must("flush");
   expect([server.payloads, bare.refused()]).toEqual([[PROMPT], []]);
 });
