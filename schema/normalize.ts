@@ -1,5 +1,5 @@
 import { identifyAgent } from "./agents/index.ts";
-import type { AgentTable, Role } from "./agents/table.ts";
+import type { AgentTable, Mark, Role } from "./agents/table.ts";
 import { isJsonObject, type JsonObject } from "./decode.ts";
 import {
   type Attachment,
@@ -66,8 +66,8 @@ export function rolesOf({ agent, eventName }: Recognized): readonly Role[] | und
   return byEventName(agent.events, eventName);
 }
 
-export function endOf({ agent, eventName }: Recognized): "subagent" | "session" | null {
-  return byEventName(agent.ends ?? {}, eventName) ?? null;
+export function markOf({ agent, eventName }: Recognized): Mark | null {
+  return byEventName(agent.marks ?? {}, eventName) ?? null;
 }
 
 function byEventName<Value>(table: Record<string, Value>, eventName: string | null): Value | undefined {

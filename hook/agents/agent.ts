@@ -32,6 +32,8 @@ export type AgentFolder = {
 export type Capture = {
   /** Within the agent's folder. */
   file: string;
+  /** Set when the file is turnlog's alone, so that it goes whole. */
+  ownsFile?: true;
   events: Record<string, HookedEvent>;
   /** `created` is what earlier installs had to add around turnlog's own part. Throws if the text cannot be used. */
   install(

@@ -26,6 +26,8 @@ export type RecordsTable = {
   files: TranscriptFiles;
   clues: readonly string[];
   read: (record: JsonObject) => RecordMeaning | null;
+  /** For an agent whose stop has no text: the answer among the last records, or null if it is not written yet. */
+  findAnswer?: (records: JsonObject[], stop: Fields) => string | null;
 };
 
 /** A model call, or the end of a turn. A summary counts only in a transcript that records no call itself. */

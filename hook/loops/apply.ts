@@ -4,7 +4,7 @@ import { readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
 import type { LoopAdapter } from "../agents/loop-adapter.ts";
 import type { Home } from "../system/home.ts";
 import { endUntilRules } from "./endings.ts";
-import { followUpOf, isLive } from "./engine.ts";
+import { followUpOf, isLive, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { reportDecisions } from "./report.ts";
 import { readRuleSets, rest, withRulesLocked, writeRuleSet } from "./store.ts";
@@ -13,6 +13,8 @@ import { endIfForgotten } from "./until.ts";
 import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
 
 const RESPONSE_WAIT_MS = 1000;
+/** It is usually written within 100 ms. */
+const TRANSCRIPT_WAIT_MS = 4000;
 
 /** Gives an event of an agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
 export async function applyRules(
@@ -33,13 +35,25 @@ export async function applyRules(
   const named = readWorkspaceRoots(recognized);
   const roots = adapter.folders(named, process.env).map(canonicalFolder);
   const transcripts = transcriptsOf(home, agent, adapter);
+  const findSets = (): RuleSet[] =>
+    readRuleSets(home).sets.filter(
+      (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
+    );
+
+  const findAnswer = adapter.records?.findAnswer;
+  if (event.kind === "answer" && findAnswer && findSets().length > 0) {
+    const text = await awaitText(() => {
+      const records = event.transcript && transcripts?.lastRecords(event.transcript.path);
+      return records ? findAnswer(records, fields) : null;
+    });
+    // The answer may hold the promise, so without it no further turn is asked for.
+    Object.assign(event, text === null ? { status: "error" } : { text });
+  }
 
   const hookStartedAt = Date.now() - process.uptime() * 1000;
   for (const deadline = Date.now() + RESPONSE_WAIT_MS; ; await rest(25)) {
     const decisions = await withRulesLocked(home, () => {
-      const sets = readRuleSets(home).sets.filter(
-        (set) => isLive(set) && roots.some((root) => areOneWorkspace(home, root, set.folder)),
-      );
+      const sets = findSets();
       if (Date.now() < deadline && anyAwaitsResponse(sets, event)) return null;
       const after = advanceAll(sets, event, { now: Date.now(), hookStartedAt, transcripts });
       for (const [index, set] of after.sets.entries()) {
@@ -52,5 +66,12 @@ export async function applyRules(
     await reportDecisions(home, decisions, { agent, conversation, roots: named, userEmail });
     const message = followUpOf(decisions);
     return message === null ? null : JSON.stringify(adapter.reply(message));
+  }
+}
+
+async function awaitText(look: () => string | null): Promise<string | null> {
+  for (const deadline = Date.now() + TRANSCRIPT_WAIT_MS; ; await rest(25)) {
+    const text = look();
+    if (text !== null || Date.now() > deadline) return text;
   }
 }

@@ -1,6 +1,7 @@
 // What the rules read of a transcript while the agent waits: only its end, or what is new since the last stop, so that
-// the time does not grow with the file. Only counts and the kind of a record leave this file.
+// the time does not grow with the file. Only counts, the kind of a record and an answer reach the rules.
 import type { AgentName } from "../../schema/agents/index.ts";
+import type { JsonObject } from "../../schema/decode.ts";
 import { type OpenFile, withOpenFile } from "../agents/kit/open-file.ts";
 import { lines } from "../agents/kit/records.ts";
 import { checkPath } from "../agents/kit/transcript-files.ts";
@@ -18,7 +19,10 @@ const REMEMBERED_CALLS = 30;
 /** Some file systems keep times to two seconds. */
 const COARSE_TIME_MS = 2000;
 
-export function transcriptsOf(home: Home, agent: string, adapter: LoopAdapter | undefined): Transcripts | null {
+/** `lastRecords` are those that hold a clue. Null stands for a file that cannot be read. */
+type OwnTranscripts = Transcripts & { lastRecords(path: string): JsonObject[] | null };
+
+export function transcriptsOf(home: Home, agent: string, adapter: LoopAdapter | undefined): OwnTranscripts | null {
   const table = adapter?.records;
   if (!table) return null;
   /** A file that is not the agent's own transcript, or cannot be read, tells nothing. */
@@ -33,6 +37,10 @@ export function transcriptsOf(home: Home, agent: string, adapter: LoopAdapter | 
   };
   return {
     findCutoff: (path, since) => readOwn(path, (file) => findCutoff(table, file, since)),
+    lastRecords: (path) =>
+      readOwn(path, (file) =>
+        Array.from(lines(file, Math.max(0, file.size - END_BYTES)), ({ bytes }) => recordOf(table, bytes) ?? []).flat(),
+      ),
     countTokens: (meter, paths, since) =>
       paths.reduce((sum, path) => readOwn(path, (file) => countTokens(table, sum, path, file, since)) ?? sum, meter),
   };
@@ -72,7 +80,10 @@ function countTokens(table: RecordsTable, before: Meter, path: string, file: Ope
 }
 
 function meaningOf(table: RecordsTable, line: Buffer, since: number): RecordMeaning | null {
-  if (!table.clues.some((clue) => line.includes(clue))) return null;
-  const record = asObject(parseJson(line.toString()));
-  return (asTime(record.timestamp) ?? since) >= since ? table.read(record) : null;
+  const record = recordOf(table, line);
+  return record && (asTime(record.timestamp) ?? since) >= since ? table.read(record) : null;
+}
+
+function recordOf({ clues }: RecordsTable, line: Buffer): JsonObject | null {
+  return clues.some((clue) => line.includes(clue)) ? asObject(parseJson(line.toString())) : null;
 }

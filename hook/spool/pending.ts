@@ -19,7 +19,7 @@ export function bearsOnDetails(source: HookSource): boolean {
 /** Some hooks are registered only to learn when to read a transcript. The server has no use for their events. */
 export function staysOnLaptop(source: HookSource): boolean {
   const table = tableOf(hostOf(source.agent));
-  return table?.ends?.[source.event] !== undefined && !(source.event in table.events);
+  return table?.marks?.[source.event] !== undefined && !(source.event in table.events);
 }
 
 /** Returns whether the copy was made. */
@@ -29,6 +29,21 @@ export function addPending(spool: Spool, entry: Entry, source: string): boolean 
     return true;
   } catch {
     // A full disk costs the details, and must not stop the sending that frees it.
+    return false;
+  }
+}
+
+/**
+ * For an event that was taken for a mark by its hook's name, and whose payload shows it to be another agent's, as `own`
+ * names it. It is held for the sync's verdict, and then sent. Returns whether there was room.
+ */
+export function handOn(spool: Spool, entry: Entry, own: Entry): boolean {
+  const path = join(spool.pending, nameOf(entry));
+  try {
+    fs.copyFileSync(path, join(spool.held, nameOf(own)), fs.constants.COPYFILE_FICLONE);
+    fs.renameSync(path, join(spool.pending, nameOf(own)));
+    return true;
+  } catch {
     return false;
   }
 }

@@ -21,7 +21,9 @@ const TEXT_BYTES = 2 * 1024 * 1024;
 const LIST_BYTES = 256 * 1024;
 const NAME_CHARACTERS = 4096;
 
-export function buildDetails(turn: Turn, checkout: Checkout | null, context: DetailsContext): TurnDetails {
+type KnownTurn = Pick<Turn, "read"> & { logged: Pick<Turn["logged"], "id" | "hooks" | "placedAt"> };
+
+export function buildDetails(turn: KnownTurn, checkout: Checkout | null, context: DetailsContext): TurnDetails {
   const { logged, read } = turn;
   const tool_calls = context.tools && read ? read.turn.tool_calls : [];
   const transcript =
@@ -41,7 +43,7 @@ export function buildDetails(turn: Turn, checkout: Checkout | null, context: Det
 }
 
 /** What its hooks named, or else its history, or else the conversation's other hooks. */
-export function rootsOfTurn({ logged, read }: Turn, log: Log): string[] {
+export function rootsOfTurn({ logged, read }: KnownTurn, log: Log): string[] {
   if (logged.hooks?.roots.length) return logged.hooks.roots;
   return read?.turn.cwd ? [read.turn.cwd] : log.roots;
 }

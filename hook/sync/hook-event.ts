@@ -1,12 +1,13 @@
 // What a hook's event says about the course of its turn. Texts are kept only as digests, to know them again.
 import { posix } from "node:path";
 import { tableOf } from "../../schema/agents/index.ts";
+import type { Mark } from "../../schema/agents/table.ts";
 import { decode, type JsonObject } from "../../schema/decode.ts";
 import { readConversationId, readGenerationId } from "../../schema/ids.ts";
 import { sketchAnswer, sketchPrompt } from "../../schema/match.ts";
 import {
-  endOf,
   isStopHookActive,
+  markOf,
   type Recognized,
   readWorkspaceRoots,
   recognize,
@@ -24,7 +25,7 @@ export type HookEvent = {
   at: number;
   namedAt: number;
   /** `details` are turnlog's own, which wait in the spool like any event. */
-  kind: "prompt" | "turn_end" | "subagent_end" | "session_end" | "activity" | "details";
+  kind: Mark | "prompt" | "details";
   conversationId: string | null;
   /** Null for an event that does not name its turn. */
   turnId: string | null;
@@ -75,18 +76,18 @@ export function rootsOf({ roots }: HookEvent): string[] {
 function ofPayload(recognized: Recognized): Partial<HookEvent> {
   const { fields, agent } = recognized;
   const roles = rolesOf(recognized) ?? [];
-  const ends = roles.includes("stop") || roles.includes("response") ? "turn" : endOf(recognized);
+  const mark = roles.includes("stop") || roles.includes("response") ? "turn_end" : markOf(recognized);
   const sent = roles.includes("prompt") ? fields.text(agent.aliases.prompt) : null;
   const answer = roles.includes("response") ? fields.text(agent.aliases.response) : null;
   const conversationId = orNull(() => readConversationId(fields, agent));
-  const isOfTurn = roles.length > 0 && (ends === null || ends === "turn");
+  const isOfTurn = roles.length > 0 && (mark === null || mark === "turn_end");
   const turnId = isOfTurn ? orNull(() => readGenerationId(fields, agent)) : null;
   const attached = fields.all(["attachments"]).flatMap((list) => [list].flat().map((one) => asObject(one).file_path));
   const namedAt = Date.parse(fields.text(["timestamp"]) ?? "");
   return {
     agent: agent.name,
     ...(namedAt ? { namedAt } : {}),
-    kind: ends ? `${ends}_end` : roles.includes("prompt") ? "prompt" : "activity",
+    kind: mark ?? (roles.includes("prompt") ? "prompt" : "activity"),
     conversationId,
     // Some events have their conversation's id in the turn's place.
     turnId: turnId === conversationId ? null : turnId,

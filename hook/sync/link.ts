@@ -1,5 +1,5 @@
 // Joins what a conversation's hooks told with what its history holds, so that each turn is there once, under one id.
-import { tableOf } from "../../schema/agents/index.ts";
+import { onlyMarks, tableOf } from "../../schema/agents/index.ts";
 import { matchTurns, sharedEndings, sketchAnswer, sketchPrompt } from "../../schema/match.ts";
 import { type HistoryTurn, IDLE_MS, type Source } from "../agents/history.ts";
 import type { HookEvent } from "./hook-event.ts";
@@ -56,7 +56,7 @@ export function linkTurns(
     previous = { source: read.source, logged };
   }
   log.turns = [...byId.values()].sort((a, b) => a.from - b.from);
-  const ends = events.filter(({ kind }) => kind === "session_end" || kind === "subagent_end");
+  const ends = events.filter(({ kind, turnId }) => kind.endsWith("_end") && turnId === null);
   return log.turns.map((logged) => standingOf(logged, links.get(logged), ends, quietMs));
 }
 
@@ -64,12 +64,7 @@ function standingOf(logged: LoggedTurn, link: Link | undefined, ends: readonly H
   const { hooks } = logged;
   const hasStopped = hooks !== null && hooks.endedAt !== null;
   const isSettled = quietMs >= SETTLED_MS;
-  // The end of its session, or of the subagent that it is, ends a turn too.
-  const isLeft = ends.some(
-    ({ kind, at, transcriptPaths }) =>
-      at >= logged.from &&
-      (kind === "session_end" || (link?.read.source.isSubagent && transcriptPaths.includes(link.read.source.name))),
-  );
+  const isLeft = ends.some((end) => end.at >= logged.from && isEndedBy(end, link?.read));
   if (!link) {
     const isLagging = hasStopped && logged.historyId === null;
     return { logged, read: null, isOver: hasStopped || isLeft || quietMs > IDLE_MS, isLagging };
@@ -81,6 +76,13 @@ function standingOf(logged: LoggedTurn, link: Link | undefined, ends: readonly H
   const mayYetStop = turn.stop_status === "completed" && !isSettled;
   const isLagging = hasStopped ? mayBeBehind || !hasStopOf(turn, hooks) : isLeft ? !turn.finished : mayYetStop;
   return { logged, read: { ...link.read, turn }, isOver: hasStopped || turn.finished, isLagging };
+}
+
+/** For an event that names no turn, and came after this one had begun. */
+function isEndedBy({ kind, agent, origin, transcriptPaths }: HookEvent, read: ReadTurn | undefined): boolean {
+  if (kind === "session_end") return true;
+  if (kind === "turn_end") return onlyMarks(agent) && origin !== "subagent" && read?.turn.origin !== "subagent";
+  return read?.source.isSubagent === true && transcriptPaths.includes(read.source.name);
 }
 
 /** A turn without a time of its own began no sooner than the one before it. */

@@ -5,7 +5,7 @@
 //   read its history from the saved cursors, and judge each turn
 //   queue the details of each turn that is over, has changed, and may leave
 //   save each cursor at the first turn that is still open
-import { type AgentName, hostOf, tableOf } from "../../schema/agents/index.ts";
+import { type AgentName, CALLERS, hostOf, onlyMarks, tableOf } from "../../schema/agents/index.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
 import type { Cursor, History, Source } from "../agents/history.ts";
@@ -46,6 +46,7 @@ export class LiveConversation {
   readonly #noted = new WeakSet<HookEvent>();
   /** While this stays the same, another sync would find the same. */
   #state = "";
+  #hasReported = false;
 
   constructor(conversation: Conversation) {
     this.#conversation = conversation;
@@ -71,12 +72,16 @@ export class LiveConversation {
 
     const readings = sources === "missing" ? sources : history ? readChanged(history, sources, log, events, now) : [];
     const synced = syncConversation({ conversation, log, readings, events, privacy, originals, quietMs });
-    const since = Date.parse(config.reading_since?.[hostOf(conversation.agent)] ?? "") || now - quietMs;
+    const since = readingSince(config, conversation.agent) || now - quietMs;
     const live = turnsSince(synced.turns, since);
     markExcluded(conversation, [...live, ...synced.turns.filter((turn) => turn.events.length > 0)], pass);
     [this.verdicts, this.isLagging] = [synced.verdicts, synced.isLagging];
     try {
-      for (const turn of live) await this.#queueDetails(turn, turn === live.at(-1), log, readings, pass);
+      const lastTyped = live.findLast(({ logged }) => logged.origin === "user");
+      for (const turn of live) {
+        await this.#queueDetails(turn, turn === lastTyped || turn === live.at(-1), log, readings, pass);
+      }
+      if (history && onlyMarks(conversation.agent)) this.#reportUnread(events, log, readings, pass);
       saveCursors(log, readings, synced.turns);
       log.costAt = Math.max(log.costAt ?? 0, latestCostAt(readings));
       originals.save();
@@ -99,7 +104,9 @@ export class LiveConversation {
     const { agent } = this.#conversation;
     // A turn that is only thought to be a hook's waits for that hook's end, which tells.
     const isUnsure = read !== null && logged.historyId === null;
-    if (turn.isCopy || isUnsure || !turn.isOver || (turn.isLagging && this.quietMs < SETTLED_MS)) return;
+    // Where no hook sends the prompt, the first sight of the turn does, since the agent may be killed before its end.
+    const isDue = turn.isOver || (onlyMarks(agent) && logged.sent === null && logged.origin === "user");
+    if (turn.isCopy || isUnsure || !isDue || (turn.isLagging && this.quietMs < SETTLED_MS)) return;
     const problem = turn.isLagging && !read ? problemOf(turn, readings, log, this.quietMs) : null;
     // The operator should learn of a history that cannot be read, even while its turn is held for that.
     const isAllowed = verdict === "allowed";
@@ -109,13 +116,29 @@ export class LiveConversation {
     const sent = digestOf(turn, problem);
     if (!hasNews || sent === logged.sent) return;
 
-    const endedAgoMs = isLatest || logged.origin === "subagent" ? pass.now - logged.to : Infinity;
+    const endedAgoMs = turn.isOver && (isLatest || logged.origin === "subagent") ? pass.now - logged.to : Infinity;
     const files = read?.turn.files_edited ?? [];
     const checkout = git ? git.checkout : await pass.checkouts.of(rootsOfTurn(turn, log), files, endedAgoMs);
     const context = { conversation: this.#conversation, log, tools: pass.config.tools };
     pass.queue({ ...buildDetails(turn, isAllowed ? checkout : null, context), problem }, git?.at ?? pass.now);
     logged.sent = sent;
     if (problem) recordProblem(pass.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
+  }
+
+  /** A turn has ended, and the history that is its only record gives no turn at all. */
+  #reportUnread(events: readonly HookEvent[], log: Log, readings: Readings, pass: Pass): void {
+    const end = events.findLast(({ kind }) => kind === "turn_end");
+    const hasTurns = readings !== "missing" && readings.some(({ turns }) => turns.length > 0);
+    if (!end || hasTurns || this.#hasReported || this.quietMs < SETTLED_MS) return;
+    this.#hasReported = true;
+    const { agent, id } = this.#conversation;
+    const [own] = readings === "missing" ? [] : readings;
+    const problem = { cause: own?.problem ?? "missing", agent_version: own?.agentVersion?.slice(0, 256) ?? null };
+    recordProblem(pass.spool, { ...problem, agent, path: own?.source.name ?? log.transcriptPaths.at(-1) ?? "" });
+    if (this.verdicts.get(end) !== "allowed") return;
+    const unread = { logged: { id, hooks: null }, read: null };
+    const context = { conversation: this.#conversation, log, tools: false };
+    pass.queue({ ...buildDetails(unread, null, context), problem }, pass.now);
   }
 }
 
@@ -147,6 +170,12 @@ function readChanged(
 
 function latestCostAt(readings: Readings): number {
   return readings === "missing" ? 0 : readings.reduce((at, { costs }) => Math.max(at, costs?.at(-1)?.at ?? 0), 0);
+}
+
+/** NaN if it is not set up. An agent that runs another's hooks goes by that one, unless it is set up itself. */
+function readingSince({ reading_since = {} }: Config, agent: string): number {
+  const host = CALLERS.find(({ name }) => name === agent)?.host ?? hostOf(agent);
+  return Date.parse(reading_since[agent] ?? reading_since[host] ?? "");
 }
 
 /** Only a back-fill sends what ran before the present settings. A subagent goes by the turn that started it. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Entry, entriesIn, moveEntry, nameOf } from "../spool/entry.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
-import { queueDetails } from "../spool/pending.ts";
+import { handOn, queueDetails, staysOnLaptop } from "../spool/pending.ts";
 import { recordDrop } from "../spool/record.ts";
 import type { Config } from "../system/config.ts";
 import { readIfPossible, removeFile } from "../system/disk/files.ts";
@@ -88,7 +88,10 @@ export class LiveSync {
       const conversation = { agent: event.agent, id: event.conversationId ?? event.turnId ?? nameOf(file.entry) };
       const key = JSON.stringify(conversation);
       const job = this.#jobs.get(key) ?? { live: new LiveConversation(conversation), files: new Map() };
-      job.files.set(event, file);
+      const own = { ...file.entry, agent: event.agent };
+      const isHandedOn = staysOnLaptop(file.entry) && !staysOnLaptop(own) && handOn(this.#spool, file.entry, own);
+      job.files.set(event, isHandedOn ? { ...file, entry: own } : file);
+      if (isHandedOn) job.files.set({ ...event }, { entry: own, folder: this.#spool.held });
       this.#jobs.set(key, job);
     }
   }

@@ -83,7 +83,7 @@ export function readLog(spool: Spool, conversation: Conversation): Log {
 /** `open` are the turns that a later sync needs, however many there are after an outage of the sender. */
 export function writeLog(spool: Spool, conversation: Conversation, log: Log, open: ReadonlySet<LoggedTurn>): void {
   const turns = log.turns.filter((turn, index) => index >= log.turns.length - KEPT_TURNS || open.has(turn));
-  if (turns.length === 0) return;
+  if (turns.length + log.transcriptPaths.length === 0) return;
   try {
     replaceFile(pathOf(spool, conversation), JSON.stringify({ ...log, turns }), { isDurable: false });
   } catch {

@@ -20,7 +20,7 @@ export class Originals {
     const known = this.#byAgent.get(turn.agent) ?? { holders: this.#load(turn.agent), unsaved: "" };
     this.#byAgent.set(turn.agent, known);
     // An agent may move a source into an archive, or compress it.
-    const own = shortDigest(source.name.replace(/^.*[\\/]|\.zst$/g, ""));
+    const own = shortDigest(`${source.conversationId} ${source.name.replace(/^.*[\\/]|\.zst$/g, "")}`);
     const keys = [shortDigest(turn.generation_id), ...turn.contentKeys];
     if (keys.some((key) => (known.holders.get(key) ?? own) !== own)) return false;
     for (const key of keys.filter((each) => !known.holders.has(each))) {

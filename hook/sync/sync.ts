@@ -75,7 +75,8 @@ export function syncConversation(input: SyncInput): Synced {
     for (const event of own) byEvent.set(event, isEarly ? "undecided" : verdict);
   }
   const isLagging = synced.some((turn) => turn.isLagging && (turn.events.length > 0 || !turn.logged.hooks));
-  const isEndAwaited = events.some(({ kind }) => kind === "session_end") && hasHistory && history.length === 0;
+  const isEndAwaited =
+    hasHistory && history.length === 0 && events.some(({ kind, turnId }) => kind.endsWith("_end") && turnId === null);
   return { turns: synced, verdicts: byEvent, isLagging: isLagging || (isEndAwaited && quietMs < SETTLED_MS) };
 }
 

@@ -19,7 +19,7 @@ export const claudeCode: AgentTable<"claude-code"> = {
   // SubagentStop has the same fields as Stop and its parent's prompt_id, so it must never count as a response.
   // StopFailure's last_assistant_message is the API's error, and no response either.
   events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], StopFailure: ["stop"] },
-  ends: { SubagentStop: "subagent", SessionEnd: "session" },
+  marks: { SubagentStop: "subagent_end", SessionEnd: "session_end" },
   stopStatuses: { StopFailure: "error" },
   followUps: "same_turn",
   omitsEmptyResponse: true,

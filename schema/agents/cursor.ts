@@ -33,7 +33,7 @@ export const cursor: AgentTable<"cursor"> = {
     postToolUseFailure: ["tool_failure"],
     subagentStop: ["delegation"],
   },
-  ends: { subagentStop: "subagent", sessionEnd: "session" },
+  marks: { subagentStop: "subagent_end", sessionEnd: "session_end" },
 };
 
 /** Cursor gives itself this prompt when a background task ends. */

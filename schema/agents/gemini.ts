@@ -17,7 +17,7 @@ export const gemini: AgentTable<"gemini"> = {
   events: { AfterAgent: ["prompt", "response", "stop"] },
   followUps: "repeated_prompt",
   transcriptMatch: "time",
-  ends: { SessionEnd: "session" },
+  marks: { SessionEnd: "session_end" },
   generationParts: ["session_id", "timestamp"],
   emptyResponse: "[no response text]",
   typedPrompt: typedGeminiPrompt,

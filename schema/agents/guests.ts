@@ -4,8 +4,6 @@ import { claudeCode } from "./claude-code.ts";
 import type { AgentTable } from "./table.ts";
 
 export type GuestTable<Name extends string = string> = AgentTable<Name> & {
-  /** A variable that it sets for its hooks. */
-  variable?: string;
   /** Whether a payload that came through Claude Code's hook shows itself to be this agent's. */
   sent?: (payload: JsonObject, transcriptPath: string) => boolean;
 };
@@ -42,8 +40,10 @@ const grok: GuestTable<"grok"> = {
     ["hookEventName", "hook_event_name", "promptId"].every((name) => name in payload),
 };
 
-/** It sends no turn id and no response, so each prompt is a turn of its own. */
-const vscode: GuestTable<"vscode"> = {
+export const VSCODE_TRANSCRIPT: RegExp = /\/github\.copilot-chat\//i;
+
+/** It sends no turn id and no response, so each prompt is a turn of its own. It runs Copilot CLI's hooks too. */
+export const vscode: GuestTable<"vscode"> = {
   name: "vscode",
   provider: "github.copilot",
   signature: [],
@@ -51,7 +51,7 @@ const vscode: GuestTable<"vscode"> = {
   events: { UserPromptSubmit: ["prompt"] },
   generationParts: ["session_id", "timestamp"],
   sent: (payload, transcriptPath) =>
-    /\/github\.copilot-chat\//i.test(transcriptPath) ||
+    VSCODE_TRANSCRIPT.test(transcriptPath) ||
     (typeof payload.timestamp === "string" && !("prompt_id" in payload || "promptId" in payload)),
 };
 

@@ -3,13 +3,15 @@ import { type Fields, plainName } from "../fields.ts";
 import { Problem } from "../problem.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
+import { copilot } from "./copilot.ts";
 import { cursor } from "./cursor.ts";
 import { gemini } from "./gemini.ts";
-import { GUESTS } from "./guests.ts";
+import { GUESTS, VSCODE_TRANSCRIPT, vscode } from "./guests.ts";
+import { qwen } from "./qwen.ts";
 import type { AgentTable } from "./table.ts";
 import { windsurf } from "./windsurf.ts";
 
-export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf, ...GUESTS] as const;
+export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf, copilot, qwen, ...GUESTS] as const;
 
 export type AgentName = (typeof AGENTS)[number]["name"];
 
@@ -22,15 +24,27 @@ export function tableOf(name: string): AgentTable | undefined {
   return AGENTS.find((agent) => agent.name === name);
 }
 
+/** Whether all that is known of the agent's turns comes from its history. */
+export function onlyMarks(name: string): boolean {
+  const table = tableOf(name);
+  return table !== undefined && Object.keys(table.events).length === 0;
+}
+
+/** The agents that run the hooks of `host`, and that only a hook's environment gives away. The first that shows counts. */
+export const CALLERS: { name: string; variable: string; host: string }[] = [...GUESTS, copilot].flatMap(
+  ({ name, variable }) => (variable ? { name, variable, host: claudeCode.name } : []),
+);
+
 const CLAUDE_CODE_TRANSCRIPT = /\/projects\/[^/]+\/[^/]+\.jsonl$/;
 
 /** Whose payload this is. `named` is what the request says, if anything. */
 export function identifyAgent(payload: JsonObject, fields: Fields, named?: string): AgentTable<AgentName> {
   const agent = claimedAgent(fields, named);
-  if (hostOf(agent.name) !== claudeCode.name) return agent;
+  if (hostOf(agent.name) !== claudeCode.name && agent !== copilot) return agent;
   // A Claude Code that a guest has started inherits that guest's variables, but has a transcript of its own.
   const transcriptPath = fields.text(["transcript_path"])?.replaceAll("\\", "/") ?? "";
   if (CLAUDE_CODE_TRANSCRIPT.test(transcriptPath)) return claudeCode;
+  if (agent === copilot && VSCODE_TRANSCRIPT.test(transcriptPath)) return vscode;
   if (agent !== claudeCode) return agent;
   return GUESTS.find((guest) => guest.sent?.(payload, transcriptPath)) ?? agent;
 }
@@ -42,8 +56,7 @@ export function hostOf(name: string): string {
 
 /** The guest that a hook's environment shows to be running it, or else the agent that it was registered for. */
 export function callerOf(registered: string, environment: Record<string, string | undefined>): string {
-  if (registered !== claudeCode.name) return registered;
-  return GUESTS.find(({ variable }) => variable && environment[variable])?.name ?? registered;
+  return CALLERS.find(({ variable, host }) => host === registered && environment[variable])?.name ?? registered;
 }
 
 function claimedAgent(fields: Fields, named?: string): AgentTable<AgentName> {

@@ -4,6 +4,9 @@ import type { TypedPrompt } from "./typed-prompt.ts";
 /** What an event tells. One event may tell several things, such as a response and that the turn is over. */
 export type Role = "prompt" | "response" | "stop" | "edit" | "tool" | "tool_failure" | "delegation" | "decision";
 
+/** What an event tells the laptop, which then reads the conversation's history. */
+export type Mark = "activity" | "turn_end" | "subagent_end" | "session_end";
+
 /** All that turnlog knows about one agent's payloads. */
 export type AgentTable<Name extends string = string> = {
   name: Name;
@@ -20,9 +23,12 @@ export type AgentTable<Name extends string = string> = {
     Partial<Record<"model" | "version" | "user", readonly string[]>>;
   /** Fields that only the laptop has a use for. They are not kept in `extra`. */
   laptopFields?: readonly string[];
+  /** With none, the agent's hooks only mark, and all that the server learns is from its history. */
   events: Record<string, readonly Role[]>;
-  /** Events that end a subagent or a session. One that is not in `events` only tells the laptop to read a transcript. */
-  ends?: Record<string, "subagent" | "session">;
+  /** One that is not also in `events` never leaves the laptop. */
+  marks?: Record<string, Mark>;
+  /** For an agent that also runs Claude Code's hooks: a variable that it sets for them. */
+  variable?: string;
   /** For an agent without turn ids: the fields that are joined to make one. */
   generationParts?: readonly string[];
   /** For an agent whose transcripts lack the id that its hooks give a turn: what shows two to be the same turn. */

@@ -11,7 +11,16 @@ const tokensOf = ({ input_tokens, output_tokens }) => input_tokens + output_toke
  * `open` gives a desk with turnlog installed, and `ask` runs one prompt there. `edit` is the model's call that writes a
  * file, and `delegate` its replies from starting the subagent named `reviewer` to the end of its turn.
  */
-export function testLoops({ open, ask, edit, reviewer, delegate, reviewed = { text: "Fine." }, afterError }) {
+export function testLoops({
+  open,
+  ask,
+  edit,
+  reviewer,
+  delegate,
+  reviewed = { text: "Fine." },
+  afterError,
+  isPriced = true,
+}) {
   async function run(script, ...rules) {
     const desk = await open(script);
     for (const rule of rules) await desk.turnlog("loop", ...rule);
@@ -39,7 +48,7 @@ export function testLoops({ open, ask, edit, reviewer, delegate, reviewed = { te
           response,
           files_edited: index === 2 ? files : [],
           repeats_previous: index === 3 || index === 4,
-          cost_usd: expect.toSatisfy((dollars) => dollars > 0),
+          cost_usd: isPriced ? expect.toSatisfy((dollars) => dollars > 0) : null,
           decisions: [{ reason: index === 5 ? "promise_made" : "promise_not_made" }],
         })),
       },

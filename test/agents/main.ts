@@ -5,7 +5,13 @@ import { join } from "node:path";
 import { ROOT } from "../support/server.ts";
 
 /** The newest of each: the point is to notice when one changes. */
-const PACKAGES = ["@anthropic-ai/claude-code@latest", "@openai/codex@latest", "@google/gemini-cli@latest"];
+const PACKAGES = [
+  "@anthropic-ai/claude-code@latest",
+  "@openai/codex@latest",
+  "@google/gemini-cli@latest",
+  "@github/copilot@latest",
+  "@qwen-code/qwen-code@latest",
+];
 const folder = join(ROOT, ".toolchain/agents");
 
 function run([program, ...args], env = process.env) {

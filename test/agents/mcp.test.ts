@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { CLI } from "../support/server.ts";
 import { Desk, ONE_TURN, QUESTION } from "./desk.ts";
+import { PREPARE } from "./prepare.ts";
 
 const AGENTS = {
   "claude-code": (desk) => {
@@ -21,6 +22,7 @@ const AGENTS = {
     Object.assign(desk.env, { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: desk.model.url });
     return ["gemini", "--model", "gemini-2.5-flash", "--approval-mode", "yolo", "--prompt", QUESTION];
   },
+  ...Object.fromEntries(Object.entries(PREPARE).map(([agent, prepare]) => [agent, (desk) => prepare(desk)(QUESTION)])),
 };
 
 test.for(Object.keys(AGENTS))("%s has turnlog's tools until they are removed", async (agent) => {

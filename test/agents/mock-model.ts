@@ -71,6 +71,23 @@ function openAiResponses({ text, tool, namespace, input }, spent) {
   ]);
 }
 
+function openAiChat({ text, tool, input }, spent, { model }) {
+  const call = { index: 0, id: `call_${randomUUID()}`, type: "function" };
+  const tool_calls = tool && [{ ...call, function: { name: tool, arguments: JSON.stringify(input) } }];
+  const usage = {
+    prompt_tokens: spent.input_tokens,
+    prompt_tokens_details: { cached_tokens: spent.cache_read_tokens },
+    completion_tokens: spent.output_tokens,
+    completion_tokens_details: { reasoning_tokens: REASONING_TOKENS },
+    total_tokens: spent.input_tokens + spent.output_tokens,
+  };
+  const head = { id: `chatcmpl-${randomUUID()}`, object: "chat.completion.chunk", model };
+  return eventStream([
+    { ...head, choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls } }] },
+    { ...head, choices: [{ index: 0, delta: {}, finish_reason: tool ? "tool_calls" : "stop" }], usage },
+  ]);
+}
+
 function geminiContent({ text, tool, input }, spent) {
   const parts = [text && { text }, tool && { functionCall: { name: tool, args: input } }].filter(Boolean);
   const usageMetadata = {
@@ -86,6 +103,7 @@ function geminiContent({ text, tool, input }, spent) {
 const PROTOCOLS = [
   { path: /\/v1\/messages$/, history: "messages", answer: anthropicMessages },
   { path: /\/v1\/responses$/, history: "input", answer: openAiResponses },
+  { path: /\/v1\/chat\/completions$/, history: "messages", answer: openAiChat },
   { path: /:streamGenerateContent$/, history: "contents", answer: geminiContent },
 ];
 

@@ -2,7 +2,7 @@ import { chmodSync, chownSync, existsSync, lstatSync, mkdirSync, readdirSync, st
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { AGENTS } from "../../hook/agents/index.ts";
-import { hostOf, AGENTS as TABLES } from "../../schema/agents/index.ts";
+import { hostOf, onlyMarks, AGENTS as TABLES } from "../../schema/agents/index.ts";
 import { eventually, Laptop, run } from "../support/laptop.ts";
 import { turn } from "../support/turn.ts";
 import { isRoot, NOBODY, test } from "./setting.ts";
@@ -140,7 +140,7 @@ describe.concurrent("every agent", () => {
     expect(AGENTS.map(({ name }) => name)).toEqual([...new Set(TABLES.map(({ name }) => hostOf(name)))]);
     for (const { name, capture } of AGENTS) {
       const [{ events }, table] = [capture, TABLES.find((each) => each.name === name)];
-      expect(Object.keys({ ...table.events, ...table.ends })).toEqual(
+      expect(Object.keys({ ...table.events, ...table.marks })).toEqual(
         expect.arrayContaining(Object.keys(events).filter((name) => events[name].forRules !== "only")),
       );
     }
@@ -148,7 +148,9 @@ describe.concurrent("every agent", () => {
 
   test("that is found is set up, named, checked and removed, with its comments kept", async ({ bare, server }) => {
     const original = '{\n  // mine\n  "theme": "dark" /* too */\n}\n';
-    for (const { name } of AGENTS) bare.write(bare.settingsPath(name), original);
+    const sharing = AGENTS.filter(({ capture }) => !capture.ownsFile);
+    for (const { folder } of AGENTS) mkdirSync(join(bare.home, folder.path), { recursive: true });
+    for (const { name } of sharing) bare.write(bare.settingsPath(name), original);
     const { stdout } = await bare.must("install", "--url", server.url, "--token", server.token);
     const checked = await bare.turnlog("doctor");
     for (const { name, title, capture } of AGENTS) {
@@ -158,16 +160,18 @@ describe.concurrent("every agent", () => {
           ? `${title}: ${join(bare.home, bare.settingsPath(name))} takes no effect`
           : `${title}: the hook answers`,
       );
+      if (capture.ownsFile) continue;
       expect(bare.read(bare.settingsPath(name))).toMatch(/\/\/ mine\n {2}"theme": "dark", \/\* too \*\//);
       const reply = await bare.fire(
         {},
         { agent: name, event: Object.keys(capture.events).find((event) => !/prompt$/i.test(event)) },
       );
       expect(reply).toMatchObject({ code: 0, stdout: expect.stringMatching(/^(\{\}\n)?$/), stderr: "" });
-      await eventually(() => expect(server.taken.at(-1).url).toBe(`/v1/events?agent=${name}`));
+      if (!onlyMarks(name)) await eventually(() => expect(server.taken.at(-1).url).toBe(`/v1/events?agent=${name}`));
     }
     await bare.must("uninstall");
-    for (const { name } of AGENTS) expect(bare.read(bare.settingsPath(name))).toBe(original);
+    for (const { name } of sharing) expect(bare.read(bare.settingsPath(name))).toBe(original);
+    expect(AGENTS.filter(({ name }) => existsSync(join(bare.home, bare.settingsPath(name))))).toEqual(sharing);
   });
 
   test("is set up though another's settings are broken", async ({ bare, server }) => {

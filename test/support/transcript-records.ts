@@ -11,7 +11,7 @@ export const CALL = { input_tokens: 1130, output_tokens: 50, cache_read_tokens: 
 export const jsonLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 
 /** Each call gives a time a little after the last. */
-function clockFrom(at) {
+export function clockFrom(at) {
   let now = at - 50;
   return () => {
     now += 50;
@@ -19,7 +19,7 @@ function clockFrom(at) {
   };
 }
 
-const outputOf = (step) => step.output ?? PRIVATE;
+export const outputOf = (step) => step.output ?? PRIVATE;
 const endsTurn = (turn, step) => step === turn.steps.at(-1) && !turn.end;
 
 export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false, isSidechain = false }) {

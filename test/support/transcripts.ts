@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { proseWriter } from "../bench/support/prose.ts";
+import { copilotHeader, copilotRecords, qwenRecords } from "./more-records.ts";
 import { seededRandom } from "./random.ts";
 import {
   CWD,
@@ -36,6 +37,15 @@ const AGENTS = {
   cursor: {
     path: ({ conversation: id, cwd }) => `.cursor/projects/${slugOf(cwd).slice(1)}/agent-transcripts/${id}/${id}.jsonl`,
     records: cursorRecords,
+  },
+  copilot: {
+    path: ({ conversation }) => `.copilot/session-state/${conversation}/events.jsonl`,
+    header: copilotHeader,
+    records: copilotRecords,
+  },
+  qwen: {
+    path: ({ conversation, cwd }) => `.qwen/projects/${slugOf(cwd)}/chats/${conversation}.jsonl`,
+    records: qwenRecords,
   },
 };
 

@@ -6,7 +6,7 @@ import type { Config } from "../../../hook/system/config.ts";
 import { errorMessage } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { describeDamage, readPauses } from "../../../hook/system/pauses.ts";
-import { hookCommandsFor } from "../install/entries.ts";
+import { checkCapture, hookCommandsFor } from "../install/entries.ts";
 import { isForeignShell, thisPlatform } from "../install/hook-command.ts";
 import { agentFolder, readSettings, settingsPaths } from "../install/settings-file.ts";
 import { type Finding, fault, note, ok, REINSTALL, warning } from "./finding.ts";
@@ -46,7 +46,7 @@ function checkSettings(home: Home, agent: Agent, config: Config, path: string): 
   try {
     const file = readSettings(path);
     const commands = hookCommandsFor(home, agent, config);
-    const { lacking, obstacle, missingTrust, risks } = agent.capture.check(file, commands);
+    const { lacking, obstacle, missingTrust, risks } = checkCapture(home, agent, config, file);
     if (lacking.length > 0) return [fault(`missing or changed in ${path}: ${lacking.join(", ")}. ${REINSTALL}`)];
     if (obstacle) return [fault(`${path} takes no effect. ${obstacle}`)];
     const isAsInstalled = agent.capture.install(file.text, commands, [], home).text === file.text;

@@ -18,7 +18,7 @@ import { drain } from "../flush.ts";
 import { withSpoolHeld } from "../take-over.ts";
 import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
-import { hookCommandsFor } from "./entries.ts";
+import { checkCapture, hookCommandsFor } from "./entries.ts";
 import { noteFirstRelease } from "./first-release.ts";
 import { writeOwnFiles } from "./own-files.ts";
 import {
@@ -171,10 +171,7 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
   console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const spool = spoolFor(home, config.url);
   if (readAccountedUntil(spool, agent.name) === null) accountUntil(spool, agent.name, Date.now());
-  const { obstacle, missingTrust, risks } = agent.capture.check(
-    { ...file, text },
-    hookCommandsFor(home, agent, config),
-  );
+  const { obstacle, missingTrust, risks } = checkCapture(home, agent, config, { ...file, text });
   const notes = [
     obstacle && `Warning: this takes no effect yet. ${obstacle}`,
     agent.capture.afterInstall,

@@ -10,8 +10,7 @@ import { type Config, writeConfig } from "../../../hook/system/config.ts";
 import { makePrivateDir, replaceFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { quoteForSh } from "../../../hook/system/shell.ts";
-import { GUESTS } from "../../../schema/agents/guests.ts";
-import { hostOf } from "../../../schema/agents/index.ts";
+import { CALLERS } from "../../../schema/agents/index.ts";
 
 /** Writes all of ~/.turnlog that an installation needs. Each file is replaced whole, since hooks may be running. */
 export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): void {
@@ -39,8 +38,8 @@ function eventsForRules(use: HookedEvent["forRules"]): string {
 
 /** Of two guests that both show, the first counts, so its line comes last. */
 function guestLines(): string {
-  const lines = GUESTS.flatMap(({ name, variable }) =>
-    variable ? `[ "$1" != ${hostOf(name)} ] || [ -z "\${${variable}-}" ] || agent=${name}` : [],
+  const lines = CALLERS.map(
+    ({ name, variable, host }) => `[ "$1" != ${host} ] || [ -z "\${${variable}-}" ] || agent=${name}`,
   );
   return lines.reverse().join("\n");
 }

@@ -53,7 +53,8 @@ function unregisterAt(agent: Agent, path: string, config: Config | null): boolea
   const file = readSettings(path);
   const { created_members = null, created_paths = [] } = registrationAt(config, agent, path) ?? {};
   const { text, isEmpty } = agent.capture.uninstall(file.text, created_members);
-  if (created_paths.includes(path) && isEmpty && !fs.lstatSync(path).isSymbolicLink()) {
+  const wasCreated = created_paths.includes(path) && !fs.lstatSync(path).isSymbolicLink();
+  if (isEmpty && (wasCreated || agent.capture.ownsFile)) {
     removeFile(path);
     // An empty folder that was left would make the next install think that the agent is used.
     for (const folder of created_paths.filter((created) => created !== path)) removeIfEmpty(folder);

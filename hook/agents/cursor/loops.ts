@@ -1,7 +1,7 @@
 // Cursor names and counts every turn itself, but can send an event twice, or out of order.
 import type { Fields } from "../../../schema/fields.ts";
 import { readId } from "../../../schema/ids.ts";
-import { endOf, readStatus, readWorkspaceRoots, rolesOf } from "../../../schema/normalize.ts";
+import { markOf, readStatus, readWorkspaceRoots, rolesOf } from "../../../schema/normalize.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
 import { type LoopAdapter, lookAtTranscript, tokensIn } from "../loop-adapter.ts";
 
@@ -45,7 +45,7 @@ export const loops: LoopAdapter = {
         return { ...ids, kind, status, ...counts, transcript: lookAtTranscript(fields) };
       }
       default:
-        return endOf(recognized) === "session" ? { ...ids, kind: "check", isSessionOver: true } : null;
+        return markOf(recognized) === "session_end" ? { ...ids, kind: "check", isSessionOver: true } : null;
     }
   },
   reply: (message) => ({ followup_message: message }),

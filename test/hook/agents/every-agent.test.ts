@@ -6,9 +6,12 @@ import { CALL, CWD, jsonLines, PRIVATE } from "../../support/transcript-records.
 import { turnWriter } from "../../support/transcripts.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
-const FORMATS = ["claude-code", "codex", "gemini", "cursor"].flatMap((agent) =>
-  [false, true].map((isOld) => ({ agent, isOld })),
-);
+const FORMATS = [
+  ...["claude-code", "codex", "gemini", "cursor", "copilot"].flatMap((agent) =>
+    [false, true].map((isOld) => ({ agent, isOld })),
+  ),
+  { agent: "qwen", isOld: false },
+];
 
 const WORK = turnNumber(1, {
   prompt: 'Fix "it"\n\n为什么 <b>',
@@ -113,7 +116,13 @@ describe.each(FORMATS)("$agent, old format: $isOld", ({ agent, isOld }) => {
     const { name: path } = home.write([], { isOld });
     if (path.endsWith(".json")) writeFileSync(path, "{");
     appendFileSync(path, '{"kind":"utterance","version":"9.0.0"}\nplain text\n');
-    const agentVersion = { "claude-code": "9.0.0", codex: isOld ? "0.123.0" : "0.177.3" }[agent] ?? null;
+    const agentVersion =
+      {
+        "claude-code": "9.0.0",
+        qwen: "9.0.0",
+        codex: isOld ? "0.123.0" : "0.177.3",
+        copilot: isOld ? "1.0.60" : "1.0.102",
+      }[agent] ?? null;
     expect(home.readings()).toMatchObject([{ problem: "not_understood", agentVersion }]);
   });
 
@@ -168,7 +177,7 @@ describe.each(FORMATS)("$agent, old format: $isOld", ({ agent, isOld }) => {
   });
 });
 
-it.each(FORMATS.slice(0, 4))(
+it.each(FORMATS.filter(({ agent }) => agent !== "gemini" && agent !== "cursor"))(
   "$agent gives each iteration of a stop hook's loop, old format: $isOld",
   ({ agent, isOld }) => {
     const home = homeOf(agent);

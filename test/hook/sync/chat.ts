@@ -72,6 +72,8 @@ export class Chat {
     const own = {
       "claude-code": { session_id, cwd, prompt_id: turn?.id },
       codex: { session_id, cwd, turn_id: turn?.id },
+      copilot: { session_id, cwd },
+      qwen: { session_id, cwd },
       gemini: { session_id, cwd, timestamp: new Date().toISOString() },
       cursor: {
         conversation_id: session_id,

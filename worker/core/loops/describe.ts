@@ -1,9 +1,10 @@
+import { onlyMarks } from "../../../schema/agents/index.ts";
 import type { Decision, Interruption, Loop } from "../../../schema/api/conversation.ts";
 import { addCosts } from "../../../schema/cost.ts";
 import { STOP_STATUSES, type StopStatus } from "../../../schema/event.ts";
 import { counterBetween, isStalled, runLengths, STALL_TURNS } from "../../../schema/stall.ts";
 import { isoTime } from "../../../schema/time.ts";
-import { findLoops, isDelegated, type Run, type TurnOutline } from "./find.ts";
+import { findLoops, isDelegated, isMainOrigin, type Run, type TurnOutline } from "./find.ts";
 import { type Iteration, iterationsOf } from "./iterations.ts";
 import type { LoopNote, LoopTurn, Stopped } from "./parts.ts";
 
@@ -38,7 +39,7 @@ export function describeLoops(material: Material): Loop[] {
   const index: Index = {
     ...material,
     stops: byExchange(notes.filter((note) => note.type === "iteration")),
-    decisions: byExchange(notes.filter((note) => note.type === "decision")),
+    decisions: byExchange(notes.flatMap((note) => (note.type === "decision" ? atItsTurn(note, outlines) : []))),
     interruptions: notes.filter((note) => note.type === "interruption"),
     delegations: [
       ...notes.flatMap((note) =>
@@ -52,6 +53,15 @@ export function describeLoops(material: Material): Loop[] {
     return verdict === "yes" || (verdict === "unless_typed" && isAwaitingTurn(index.decisions.get(previous.id) ?? []));
   };
   return findLoops(outlines, notes, follows).map((run) => describeLoop(run, index));
+}
+
+/** Where hooks do not know a turn's id, a decision names only its conversation. It is about the turn that was running. */
+function atItsTurn(decision: Decision, outlines: readonly TurnOutline[]): Decision {
+  const at = Date.parse(decision.at);
+  const running = onlyMarks(outlines[0]?.agent ?? "")
+    ? outlines.findLast(({ origin, started_at }) => isMainOrigin(origin) && started_at <= at)
+    : undefined;
+  return running ? { ...decision, exchange_id: running.id } : decision;
 }
 
 function describeLoop(run: Run, index: Index): Loop {

@@ -57,7 +57,7 @@ export function NothingYet(): VNode {
           </li>
           <li>
             <h3>Give your agent a prompt</h3>
-            <p class="muted">Cursor, Claude Code, Codex, Gemini CLI or Windsurf.</p>
+            <p class="muted">Any agent that the installer names, such as Cursor, Claude Code, Codex or Copilot CLI.</p>
           </li>
           <li>
             <h3>Read it here</h3>

@@ -14,5 +14,5 @@ export function resumeCommand({
 }: Pick<Exchange, "agent" | "conversation_id">): string | null {
   const command = tableOf(agent)?.resumeCommand;
   if (!command || !id || UNQUOTABLE.test(id)) return null;
-  return `${command} ${/^[\w-]+$/.test(id) ? id : `'${id}'`}`;
+  return `${command}${command.endsWith("=") ? "" : " "}${/^[\w-]+$/.test(id) ? id : `'${id}'`}`;
 }

@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import type { History } from "../history.ts";
+import { fileHistory } from "../kit/file-history.ts";
+import { files } from "./files.ts";
+import { type Memory, SessionReader } from "./reader.ts";
+
+const sessions: History = fileHistory<Memory>({
+  version: 1,
+  files,
+  subagentFolders: () => [],
+  memory: { version: null, createdAt: null, cwd: null, branch: null, model: null, hasUsageRecords: false },
+  reader: (scan) => new SessionReader(scan),
+});
+
+export const history: History = {
+  ...sessions,
+  // Only a stop names the file.
+  locate: (places, conversationId) =>
+    sessions.locate(
+      places,
+      conversationId,
+      files.roots(places).map((root) => join(root, conversationId, "events.jsonl")),
+    ),
+};

@@ -1,0 +1,34 @@
+// Each function points an agent at the desk's mock model, and returns one that gives the command for a prompt.
+import { Desk } from "./desk.ts";
+
+export const PREPARE = {
+  copilot(desk) {
+    Object.assign(desk.env, { COPILOT_PROVIDER_BASE_URL: desk.model.url, COPILOT_PROVIDER_TYPE: "anthropic" });
+    Object.assign(desk.env, {
+      COPILOT_PROVIDER_API_KEY: "made-up",
+      COPILOT_MODEL: "claude-sonnet-4.5",
+      COPILOT_OFFLINE: "true",
+    });
+    return (prompt) => ["copilot", "--allow-all-tools", "--trust-folder", "-p", prompt];
+  },
+  qwen(desk) {
+    // Its memory makes calls of its own, which would take the script's replies.
+    const memory = { enableManagedAutoMemory: false };
+    desk.write(".qwen/settings.json", { security: { auth: { selectedType: "openai" } }, memory });
+    Object.assign(desk.env, {
+      OPENAI_BASE_URL: `${desk.model.url}/v1`,
+      OPENAI_API_KEY: "made-up",
+      OPENAI_MODEL: "qwen3-coder-plus",
+    });
+    return (prompt) => ["qwen", "--yolo", "-p", prompt];
+  },
+};
+
+/** The desk's `ask` runs one prompt to its end. In the script, `PROJECT/` stands for the project's folder. */
+export async function openDesk(agent, script, { isInstalled = true } = {}) {
+  const desk = await Desk.open((project) => JSON.parse(JSON.stringify(script).replaceAll("PROJECT/", `${project}/`)));
+  const command = PREPARE[agent](desk);
+  desk.ask = (prompt) => desk.run(...command(prompt));
+  if (isInstalled) await desk.install(agent);
+  return desk;
+}
