@@ -39,8 +39,6 @@ export type TranscriptTurn = {
   origin: Origin;
   /** For a `plan`: the conversation that made it, if that is known. */
   planned_in: string | null;
-  /** For a `subagent`: the id, in the history or in hooks, of the turn that started it. Without it, erasure goes by its time. */
-  parent_id?: string | null;
   /** All that was typed, in order: also corrections, answers to questions, and messages in mid-turn. */
   prompts: string[];
   attachments: Attachment[];

@@ -12,7 +12,7 @@ import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed }
 import { type Asker, type Collected, Enrolments, type Hashes, type Waiting } from "./enrolments.ts";
 import { People, type PersonRecord, type Session } from "./people.ts";
 import { RateCounter } from "./rate-counter.ts";
-import { Tokens } from "./tokens.ts";
+import { Tokens, withoutName } from "./tokens.ts";
 
 export type AuthEnv = SettingsEnv & { REGISTRY: DurableObjectNamespace<Registry> };
 
@@ -73,10 +73,14 @@ export class Registry extends ReportKeeper {
   }
 
   /** After a user's erasure. Until they are offboarded too, an admin needs to know which tokens they hold and made. */
-  override forgetUser(user: string): void {
-    super.forgetUser(user);
+  forgetUser(by: Actor, user: string): void {
+    this.forgetReportsOf(user);
     this.#tokens.forgetMachinesOf(user);
-    if (this.#people.isOffboarded(user)) this.#tokens.forgetName(user);
+    if (!this.#people.isOffboarded(user)) return;
+    // An offboarding by release 0.2.0 missed the tokens of `Bob <bob@example.com>`.
+    this.#tokens.revoke(by, (token) => isNameOf(token.user, user));
+    this.#tokens.forgetName(user);
+    this.renameTokensInReports((name) => withoutName(name, user));
   }
 
   /** False if its user is offboarded. */
@@ -121,7 +125,7 @@ export class Registry extends ReportKeeper {
   }
 
   releaseAddress(by: Actor, user: string, isSamePerson: boolean): void {
-    if (!isSamePerson) this.forgetUser(user);
+    if (!isSamePerson) this.forgetUser(by, user);
     this.#people.release(by, user, isSamePerson);
   }
 

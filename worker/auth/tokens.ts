@@ -14,6 +14,10 @@ const LATER_FIELDS = { created_by: null, expires_at: null, last_used_at: null, l
 export const USE_GAP = 10 * MINUTE;
 const ERASED_USER = "an erased user";
 
+export function withoutName(text: string, user: string): string {
+  return text.replace(/[^\s<>(),;]+@[\w.-]*\w/g, (found) => (found.toLowerCase() === user ? ERASED_USER : found));
+}
+
 export function newId(): string {
   return randomBytes(8).toString("hex");
 }
@@ -78,9 +82,7 @@ export class Tokens {
   /** Takes a user's name off the tokens that are not theirs: those that they made, and those named after them. */
   forgetName(user: string): void {
     for (const [hash, token] of this.#live.all) {
-      const name = token.name.replace(/[^\s<>(),;]+@[\w.-]*\w/g, (found) =>
-        found.toLowerCase() === user ? ERASED_USER : found,
-      );
+      const name = withoutName(token.name, user);
       const created_by = token.created_by === user ? ERASED_USER : token.created_by;
       if (name !== token.name || created_by !== token.created_by) this.#live.put(hash, { ...token, name, created_by });
     }

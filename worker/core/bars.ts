@@ -1,7 +1,7 @@
 // What is put on record when a turn is erased, so that it cannot come back under any of its ids, and whom that holds for.
-import { type Erasures, erasedForever, ownSubject, relatedIds, subjectOf } from "./erasures.ts";
+import { type Erasures, erasedForever, historyIdOf, ownSubject, subjectOf } from "./erasures.ts";
 import { hasHookText, idOfTurn, type Turn, userOf } from "./merge/turn.ts";
-import { copySubjects, ghostsOf } from "./twins/erased.ts";
+import { copyBarsOf, copySubjects, ghostsOf } from "./twins/erased.ts";
 
 export type Reach = "everyone" | "owner";
 
@@ -16,7 +16,7 @@ export function reachOf(turn: Turn, isByAdmin: boolean): Reach {
 export function barsOf(turn: Turn, reach: Reach, now: number): Erasures {
   return {
     ...idBarsOf(turn, reach),
-    ...erasedForever(copySubjects(turn)),
+    ...copyBarsOf(turn, now),
     ...ghostsOf(turn, reach === "everyone", now),
   };
 }
@@ -28,12 +28,12 @@ export function refusalBarsOf(turn: Turn, now: number): Erasures {
 
 /** Anyone can claim that a turn has some other id, so these subjects only keep a new exchange out, and remove none. */
 export function arrivalSubjects(turn: Turn): string[] {
-  const related = Object.values(relatedIds(turn)).filter((id) => id !== null);
+  const related = [historyIdOf(turn)].filter((id) => id !== null);
   return [...related, ...[idOfTurn(turn), ...related].map(otherIdSubject), ...copySubjects(turn)];
 }
 
 function idBarsOf(turn: Turn, reach: Reach): Erasures {
-  const [id, user, { historyId }] = [idOfTurn(turn), userOf(turn), relatedIds(turn)];
+  const [id, user, historyId] = [idOfTurn(turn), userOf(turn), historyIdOf(turn)];
   return erasedForever([
     ownSubject(id, user),
     ...(historyId === null ? [] : [ownSubject(historyId, user)]),

@@ -44,7 +44,7 @@ export function erasedForever(ids: readonly string[]): Erasures {
 }
 
 /**
- * A delegation does not name its turn, nor does every subagent, so erasing a turn erases those from its start through its
+ * Neither a delegation nor a subagent names its turn, so erasing a turn erases those from its start through its
  * end. The start is part of the subject, so that a conversation's stretches sort by it. Without `user` it is everyone's.
  */
 export function stretchSubject(conversationId: string, from: number, user?: string | null): string {
@@ -62,24 +62,16 @@ export function atTime(subject: string, time: number): string {
   return `${subject.split(":")[0]}:${String(time).padStart(16, "0")}`;
 }
 
-/** The ids that the turn would have under its history's id, and that the turn has which started it. */
-export function relatedIds({ agent, generation_id, reading }: Turn): {
-  historyId: string | null;
-  parentId: string | null;
-} {
-  return {
-    historyId: reading && reading.id !== generation_id ? exchangeIdOf(agent, reading.id) : null,
-    parentId: reading?.parent_id ? exchangeIdOf(agent, reading.parent_id) : null,
-  };
+/** The id that the exchange would have under its history's id, if that is another. */
+export function historyIdOf({ agent, generation_id, reading }: Turn): string | null {
+  return reading && reading.id !== generation_id ? exchangeIdOf(agent, reading.id) : null;
 }
 
 export function turnSubjects(turn: Turn): string[] {
   const [id, user, conversationId] = [idOfTurn(turn), userOf(turn), turn.facts.conversation_id?.value ?? null];
-  const { historyId, parentId } = relatedIds(turn);
-  const own = [id, historyId, parentId].flatMap((one) => (one === null ? [] : ownSubject(one, user)));
-  const isKnownByTime = parentId === null && originOf(turn) === "subagent";
-  const stretches =
-    isKnownByTime && conversationId !== null ? stretchSubjects(conversationId, turn.started_at ?? 0, user) : [];
+  const own = [id, historyIdOf(turn)].flatMap((one) => (one === null ? [] : ownSubject(one, user)));
+  const isSubagent = conversationId !== null && originOf(turn) === "subagent";
+  const stretches = isSubagent ? stretchSubjects(conversationId, turn.started_at ?? 0, user) : [];
   return [id, ...own, ...stretches, ...groupSubjects(user, conversationId)];
 }
 

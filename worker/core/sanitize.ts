@@ -111,7 +111,7 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
 
 /** `answers` has the digest that each response has after masking. */
 function sanitizeReading(reading: Reading, answers: Map<string, string | null>, redactor: Redactor): Reading {
-  const { id, iterations, planned_in, parent_id, guess, usage_by_model } = reading;
+  const { id, iterations, planned_in, guess, usage_by_model } = reading;
   const masked = iterations?.map((one) => ({
     ...one,
     ...(one.usage_by_model && { usage_by_model: sanitizeParts(one.usage_by_model, redactor) }),
@@ -128,7 +128,6 @@ function sanitizeReading(reading: Reading, answers: Map<string, string | null>, 
     ...(usage_by_model && { usage_by_model: sanitizeParts(usage_by_model, redactor) }),
     ...(masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) }),
     ...(planned_in && { planned_in: redactor.identifier(planned_in) }),
-    ...(parent_id && { parent_id: redactor.identifier(parent_id) }),
     ...(guess && { guess: Object.fromEntries(halves) }),
   };
 }

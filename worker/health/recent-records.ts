@@ -37,6 +37,10 @@ export class RecentRecords<Item> {
     if (changed !== kept) this.#kv.put(this.#prefix + key, changed);
   }
 
+  updateAll(change: (kept: Item) => Item): void {
+    for (const [key] of this.#entries()) this.update(key.slice(this.#prefix.length), change);
+  }
+
   removeWhere(isUnwanted: (item: Item) => boolean): void {
     for (const [key, item] of this.#entries()) if (isUnwanted(item)) this.#kv.delete(key);
   }

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { isNameOf } from "../../schema/address.ts";
 import { isoTime } from "../../schema/time.ts";
 import { locationOf, type SettingsEnv } from "../settings.ts";
 import { combineLaptops, type Lockout } from "./laptops.ts";
@@ -19,6 +20,7 @@ export function registryIn<Stub>(
 const ACKNOWLEDGED_KEY = "acknowledged_until";
 const STOPPED_PREFIX = "stopped_endpoint:";
 const KINDS = Object.keys(LISTED_KINDS) as ListedKind[];
+const NAMING_KINDS = ["sender", "rejection"] as const;
 
 /** The part of the registry object that keeps reports of trouble. They are not in the store, since they may be about it. */
 export class ReportKeeper extends DurableObject {
@@ -62,8 +64,17 @@ export class ReportKeeper extends DurableObject {
     this.#records("sender").update(id, (laptop) => ({ ...laptop, retired_at: isoTime(Date.now()) }));
   }
 
-  forgetUser(user: string): void {
-    for (const kind of ["sender", "rejection"] as const) this.#records(kind).removeWhere((item) => item.user === user);
+  protected forgetReportsOf(user: string): void {
+    for (const kind of NAMING_KINDS) this.#records(kind).removeWhere((item) => isNameOf(item.user, user));
+  }
+
+  protected renameTokensInReports(rename: (name: string) => string): void {
+    for (const kind of NAMING_KINDS) {
+      this.#records(kind).updateAll((item) => {
+        const token_name = item.token_name && rename(item.token_name);
+        return token_name === item.token_name ? item : Object.assign({}, item, { token_name });
+      });
+    }
   }
 
   #lockOut({ id, proof, backlog, ...locked_out }: Lockout): void {

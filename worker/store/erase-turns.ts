@@ -11,12 +11,10 @@ import {
   stretchSubject,
   turnSubjects,
 } from "../core/erasures.ts";
-import { toExchange } from "../core/merge/exchange.ts";
-import { runningTime, spanOf } from "../core/merge/span.ts";
+import { originOf } from "../core/merge/exchange.ts";
+import { runningTime } from "../core/merge/span.ts";
 import { hasText, idOfTurn, type Turn, userOf } from "../core/merge/turn.ts";
-import { canBeHidden, hideId, withIds } from "../core/twins/hidden-id.ts";
 import { eraseAll, recordEverywhere } from "./erase.ts";
-import type { HiddenIds } from "./hidden-ids.ts";
 import type { Objects } from "./objects.ts";
 import { type Position, positionAt } from "./position.ts";
 import { readOutlines, readWholes } from "./read-conversations.ts";
@@ -29,46 +27,29 @@ const NEIGHBOURS = 500;
  * Also removes the notes on the turn, its subagents' exchanges and its delegations, whose tasks may quote it. Nothing of
  * another user's goes: anyone can send a turn into another's conversation. Returns how many exchanges were removed.
  */
-export async function eraseTurn(objects: Objects, turn: Turn, reach: Reach, hiddenIds: HiddenIds): Promise<number> {
+export async function eraseTurn(objects: Objects, turn: Turn, reach: Reach): Promise<number> {
   const conversationId = turn.facts.conversation_id?.value;
-  // A subagent knows its parent by the hidden id.
-  const idKey = canBeHidden(turn.reading?.id ?? "") ? await hiddenIds.key() : null;
-  const barsWithHidden = (one: Turn): Erasures => ({
-    ...(idKey !== null &&
-      barsOf(
-        withIds(one, (id) => hideId(id, idKey)),
-        reach,
-        Date.now(),
-      )),
-    ...barsOf(one, reach, Date.now()),
-  });
-  const own = barsWithHidden(turn);
+  const own = barsOf(turn, reach, Date.now());
   if (!conversationId || !hasText(turn)) return (await eraseAll(objects, own)).erased;
 
-  // The turn itself goes last, since a call that is repeated after a failure finds the rest by it.
   const stretches = await stretchesOf(objects, turn, conversationId);
   // Recorded before the subagents are looked for, so that none can be written behind that.
   await recordEverywhere(objects, { ...own, ...stretches });
   const found: Erasures = {};
-  for (let isGrowing = true; isGrowing; ) {
-    const before = Object.keys(found).length;
-    let after: Position | undefined;
-    do {
-      const filters = { conversation_id: conversationId, origin: "subagent" };
-      const page = await listExchanges(objects, filters, { order: "asc", limit: LIMITS.pageItems, after });
-      const subagents = page.found
-        .map((one) => one.turn)
-        .filter((one) => (userOf(one) ?? userOf(turn)) === userOf(turn));
-      const erasures = { ...own, ...(await objects.directory.readErasures(subagents.flatMap(turnSubjects))) };
-      for (const one of subagents.filter((other) => idOfTurn(other) !== idOfTurn(turn))) {
-        if (isErased({ ...erasures, ...found }, turnSubjects(one), one.started_at))
-          Object.assign(found, barsWithHidden(one));
-      }
-      after = page.next ?? undefined;
-    } while (after);
-    // A subagent can have subagents of its own.
-    isGrowing = Object.keys(found).length > before;
-  }
+  let after: Position | undefined;
+  do {
+    const filters = { conversation_id: conversationId, origin: "subagent" };
+    const page = await listExchanges(objects, filters, { order: "asc", limit: LIMITS.pageItems, after });
+    const subagents = page.found
+      .map((one) => one.turn)
+      .filter((one) => (userOf(one) ?? userOf(turn)) === userOf(turn) && idOfTurn(one) !== idOfTurn(turn));
+    const erasures = await objects.directory.readErasures(subagents.flatMap(turnSubjects));
+    for (const one of subagents) {
+      if (isErased(erasures, turnSubjects(one), one.started_at)) Object.assign(found, barsOf(one, reach, Date.now()));
+    }
+    after = page.next ?? undefined;
+  } while (after);
+  // The turn itself goes last, since a call that is repeated after a failure finds the rest by it.
   return (await eraseAll(objects, { ...stretches, ...found })).erased + (await eraseAll(objects, own)).erased;
 }
 
@@ -103,16 +84,13 @@ export async function erasePart(objects: Objects, user: string, conversation_id:
 
 /** The time in which the turn ran, for its user, and for what names nobody unless that may be another's. */
 async function stretchesOf(objects: Objects, turn: Turn, conversationId: string): Promise<Erasures> {
-  const [user, exchange] = [userOf(turn), toExchange(turn)];
+  const user = userOf(turn);
   // Other subagents run beside one, and are not its own.
-  if (exchange.origin === "subagent") return {};
-  const span = spanOf(exchange);
-  const around = await readOutlines(objects, conversationId, positionAt(span.started_at), NEIGHBOURS);
+  if (originOf(turn) === "subagent") return {};
+  const around = await readOutlines(objects, conversationId, positionAt(turn.started_at ?? 0), NEIGHBOURS);
   const neighbours = around.filter(({ origin }) => origin !== "subagent");
   const own = neighbours.filter((other) => other.user === user);
-  // A hook that sends both halves at once tells only when its turn ended.
-  const lacksStart = exchange.duration_ms === 0 && !turn.reading;
-  const { from, to } = runningTime(lacksStart ? { ...span, status: "response_only" } : span, own, Date.now());
+  const { from, to } = runningTime(turn, own, Date.now());
   const users = own.length === neighbours.length ? [user, null] : [user];
   return Object.fromEntries(users.map((one) => [stretchSubject(conversationId, from, one), to]));
 }

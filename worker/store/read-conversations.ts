@@ -94,8 +94,8 @@ function joinParts(parts: (ConversationPart & { volume: number })[]): Whole[] {
   const oldestFirst = inOrderOf("first_seq");
   const [first, last, wanted] = [oldestFirst[0], inOrderOf("last_seq").at(-1), inOrderOf("wanted_seq").at(-1)];
   if (!first || !last || !wanted) return [];
-  const { user } = oldestFirst.reduce((a, b) => (b.joined_at < a.joined_at ? b : a));
-  const isFirstUsers = (part: ConversationPart): boolean => part.user === user;
+  const { user, joined_at } = oldestFirst.reduce((a, b) => (b.joined_at < a.joined_at ? b : a));
+  const isFirstUsers = (part: ConversationPart): boolean => part.user === user || part.joined_at === joined_at;
   const opening = oldestFirst.find(isFirstUsers) ?? first;
   const { id, agent, project } = opening;
   const summary = {

@@ -197,7 +197,7 @@ export class Store {
 
   /** Erases a stored or pending turn with its subagents and notes. Returns how many exchanges were removed. */
   eraseTurn(turn: Turn, isByAdmin: boolean): Promise<number> {
-    return eraseTurn(this.#objects, turn, reachOf(turn, isByAdmin), this.#hiddenIds);
+    return eraseTurn(this.#objects, turn, reachOf(turn, isByAdmin));
   }
 
   /** For an admin, who can also bar an id that has not come yet. */

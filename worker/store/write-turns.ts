@@ -57,7 +57,7 @@ export async function writeTurns<Result extends Written>(
   for (const [index, { from, write }] of moves.entries()) {
     // The laptop says that it is the turn which was erased under its hooks' id.
     if (outcomes[index] === "erased" && pairingOf(from) === "history" && !write.turn.reading?.guess)
-      await erase(writing, from);
+      await eraseTurn(objects, from, "owner");
   }
   await cutRepeatsAcrossVolumes(objects, writes, (cut) => merge(writing, cut));
   return results.map((result, index) => {
@@ -78,12 +78,8 @@ async function merge<Result extends Written>(
 ): Promise<Result[]> {
   const results = await writeAll(writing.objects, writes, { ...writing, placingOf, placement });
   await recordBars(writing.objects, results);
-  for (const { toErase } of results) if (toErase) await erase(writing, toErase);
+  for (const { toErase } of results) if (toErase) await eraseTurn(writing.objects, toErase, "owner");
   return results;
-}
-
-async function erase<Result>({ objects, hiddenIds }: TurnWriting<Result>, turn: Turn): Promise<void> {
-  await eraseTurn(objects, turn, "owner", hiddenIds);
 }
 
 function placingOf({ turn, earlierSubjects = [] }: TurnWrite): Placing {

@@ -4,9 +4,6 @@ import { logFailure } from "../log.ts";
 /** An alarm's handler may run for 15 minutes. */
 const HOLD_MS = 14 * MINUTE;
 
-/** How long an alarm that cannot be set again waits between tries. Tests shorten it. */
-export const ALARM_RETRY = { pauseMs: MINUTE };
-
 /**
  * Runs an alarm's work, and sets the alarm again if that fails. A spent quota refuses that write too. The platform then
  * runs a handler that throws six more times, within about two minutes, and drops the alarm for good. So each of those runs
@@ -18,11 +15,11 @@ export async function keepAlarm(ctx: DurableObjectState, during: string, work: (
   } catch (error) {
     logFailure(during, error);
   }
-  for (const until = Date.now() + HOLD_MS; ; await scheduler.wait(ALARM_RETRY.pauseMs)) {
+  for (const until = Date.now() + HOLD_MS; ; await scheduler.wait(MINUTE)) {
     try {
       return await ctx.storage.setAlarm(Date.now() + HOUR);
     } catch (error) {
-      if (Date.now() + ALARM_RETRY.pauseMs > until) throw error;
+      if (Date.now() + MINUTE > until) throw error;
     }
   }
 }

@@ -4,6 +4,7 @@ import { SECOND } from "../../schema/time.ts";
 import { backoffMs } from "../core/backoff.ts";
 import { mergeNotes } from "../core/merge/merge.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
+import { keepAlarm } from "./keep-alarm.ts";
 import { askedWaitMs } from "./store-wait.ts";
 
 /** Keeps one delegation or loop decision that the store could not take, until it can. */
@@ -16,7 +17,11 @@ export class NoteObject extends DurableObject<StoreEnv> {
     return known ? "duplicate" : "recorded";
   }
 
-  override async alarm(): Promise<void> {
+  override alarm(): Promise<void> {
+    return keepAlarm(this.ctx, "holding a note", () => this.#store());
+  }
+
+  async #store(): Promise<void> {
     const { storage } = this.ctx;
     const note = storage.kv.get<Note>("note");
     try {

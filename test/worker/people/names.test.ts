@@ -1,4 +1,5 @@
 // Users as admins type them, and what is left of someone who has gone.
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { registryOf } from "../../../worker/auth/registry.ts";
@@ -152,6 +153,20 @@ describe("a leaver", () => {
       });
     },
   );
+
+  it("is not named by a token that outlived their offboarding, nor in the reports of a token named after them", async () => {
+    const user = someone();
+    const { token } = await admin.must("POST", "/v1/tokens", { name: `CI of ${user}`, scope: "ingest" });
+    await admin.as(token).send("{", { headers: { "turnlog-sender": "id=ci" } });
+    await offboard(user);
+    const old = newToken(BY, { name: "old", scope: "ingest", user: `bob <${user}>`, expires_at: null, laptop: null });
+    await runInDurableObject(registryOf(env), (_, { storage }) => storage.kv.put("token:old", old));
+    await evictDurableObject(registryOf(env));
+    expect((await admin.get("/v1/tokens")).tokens).toContainEqual(old);
+    expect(JSON.stringify(await admin.get("/v1/rejections"))).toContain(user);
+    await erase(user);
+    expect(await shown()).not.toContain(user);
+  });
 
   it("who is only offboarded is named in the refusal, and their laptop is not active", async () => {
     const user = someone();

@@ -171,7 +171,8 @@ describe("erasing a user", () => {
     const t = turn({ user_email: null });
     await admin.sendAll(t.pair(), { at: ago(HOUR) });
     await erase("?user=leaver");
-    await (await admin.mint("ingest")).sendAll([t.prompt("x", { user_email: "leaver" })]);
+    const shared = await admin.mint("ingest");
+    for (const prompt of ["x", undefined]) await shared.send(t.prompt(prompt, { user_email: "leaver" }));
     expect((await admin.stored(t.id)).prompt).toBe("Why is the build red?");
   });
 

@@ -44,7 +44,6 @@ const transcriptSchema = z.object({
   copied: z.boolean().catch(false),
   origin: z.enum(ORIGINS).catch("user"),
   planned_in: orNull(id),
-  parent_id: orNull(id),
   prompts: listOf(text),
   attachments: listOf(attachmentSchema),
   messages: listOf(z.object({ text, ends_stop: z.boolean(), iteration: count.catch(0) })),

@@ -60,7 +60,7 @@ function partsOf(
   { startedAt, seenAt }: { startedAt: number; seenAt: number },
   timeOf: (time: number | null | undefined) => number | null,
 ): Partial<Turn> {
-  const { messages, iterations, origin, planned_in, parent_id, stop_status } = transcript;
+  const { messages, iterations, origin, planned_in, stop_status } = transcript;
   // An estimate is the size of a context that had just been sent, and so was in the cache.
   const believed = <Given extends TranscriptUsage>(given: Given): Given =>
     transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
@@ -102,7 +102,6 @@ function partsOf(
       version: transcript.reader_version,
       origin,
       ...(origin === "plan" && planned_in !== null && { planned_in }),
-      ...(origin === "subagent" && parent_id !== null && { parent_id }),
       ...(transcript.copied && { is_copied: true }),
       ...(usage_by_model.length > 0 && { usage_by_model }),
       is_finished: transcript.finished,

@@ -95,7 +95,6 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
       version: count.optional(),
       origin: z.enum(ORIGINS).optional(),
       planned_in: id.optional(),
-      parent_id: id.optional(),
       is_copied: z.literal(true).optional(),
       usage_by_model: parts,
       is_finished: z.boolean().optional(),

@@ -36,17 +36,8 @@ export function compareReadings(a: Reading, b: Reading): number {
     // An agent can give its own figure long after the turn.
     reading.usage_by_model?.filter(({ agent_cost_usd }) => agent_cost_usd !== null).length ?? -1,
   ];
-  const identity = ({
-    stop_status,
-    is_timed,
-    id,
-    usage,
-    usage_by_model,
-    origin,
-    planned_in,
-    parent_id,
-  }: Reading): string =>
-    JSON.stringify([stop_status, is_timed, id, usage, origin, planned_in, parent_id, usage_by_model]);
+  const identity = ({ stop_status, is_timed, id, usage, usage_by_model, origin, planned_in }: Reading): string =>
+    JSON.stringify([stop_status, is_timed, id, usage, origin, planned_in, usage_by_model]);
   const [x, y] = [merits(a), merits(b)];
   const difference = x.map((merit, index) => merit - (y[index] ?? 0)).find((one) => one !== 0);
   return difference ?? compareText(identity(a), identity(b));

@@ -77,8 +77,6 @@ export type Reading = {
   version?: number;
   origin?: Origin;
   planned_in?: string;
-  /** For a subagent: the turn that started it. */
-  parent_id?: string;
   is_copied?: true;
   usage_by_model?: ModelUsage[];
   is_finished?: boolean;

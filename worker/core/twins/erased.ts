@@ -2,16 +2,15 @@
 // that the matcher pairs with a ghost is refused.
 import { Buffer } from "node:buffer";
 import * as z from "zod";
+import { tableOf } from "../../../schema/agents/index.ts";
 import { HOOK_DELAY_MS, matchTurns } from "../../../schema/match.ts";
 import { type Erasures, FOREVER, ownSubject, stretchSubject, subjectOf, userSubject } from "../erasures.ts";
-import { historyPartOf } from "../merge/reading.ts";
-import { hasText, type Turn, userOf } from "../merge/turn.ts";
-import { isHiddenId } from "./hidden-id.ts";
+import { hasHookText, hasText, type Turn, userOf } from "../merge/turn.ts";
 import { inOrder } from "./pair.ts";
 import { sketchHistory, type Twin, twinOf, twinsIn } from "./sketch.ts";
 
-/** A prompt this long is not typed again by chance, as "go on" is. */
-const DISTINCT_PROMPT_CHARACTERS = 60;
+/** A turn this long does not recur by chance, as "go on" with "Done." does. */
+const DISTINCT_CHARACTERS = 60;
 
 /** This is stored. `user` is the subject of the one user that it holds for, and `seenAt` is set on a history's turn. */
 const ghostSchema = z.object({
@@ -65,20 +64,23 @@ export function findErasedTwins(fresh: readonly Twin[], ghosts: Erasures, isLive
 }
 
 /**
- * A history without exact times names its turns after their file, so a duplicate of a chat has other ids. So has a hidden id
- * on another server. Such a turn is known by its words, together with whatever tells it from one that was typed again.
+ * Cursor's history names its turns after their file, so a duplicate of a chat has other ids, and may have other times. So an
+ * erased turn's words are barred too, from its user's history: for good, or if they are few, in turns that have begun by now.
  */
+export function copyBarsOf(turn: Turn, now: number): Erasures {
+  const characters = [...turn.prompts, ...turn.responses].reduce((sum, { text }) => sum + text.length, 0);
+  return Object.fromEntries(wordSubjects(turn).map((one) => [one, characters < DISTINCT_CHARACTERS ? now : FOREVER]));
+}
+
+/** What hooks captured is no copy, whatever its words. */
 export function copySubjects(turn: Turn): string[] {
-  const { reading, prompts } = turn;
-  if (!reading || reading.is_timed || twinsIn(turn) === null) return [];
-  const { prompt, answer } = sketchHistory(historyPartOf(turn));
-  const isDistinct = (prompts[0]?.text.length ?? 0) >= DISTINCT_PROMPT_CHARACTERS;
-  const marks = [isDistinct ? "" : reading.recorded?.started_at, isHiddenId(reading.id) ? twinsIn(turn) : null];
-  return marks.flatMap((mark) =>
-    mark == null || prompt === null
-      ? []
-      : ownSubject(subjectOf("copy", JSON.stringify([prompt, answer, mark])), userOf(turn)),
-  );
+  return turn.reading?.id === turn.generation_id && !hasHookText(turn) ? wordSubjects(turn) : [];
+}
+
+function wordSubjects(turn: Turn): string[] {
+  if (tableOf(turn.agent)?.transcriptMatch !== "text") return [];
+  const { prompt, answer } = sketchHistory(turn);
+  return prompt === null ? [] : [ownSubject(subjectOf("copy", JSON.stringify([prompt, answer[0]])), userOf(turn))];
 }
 
 /**

@@ -12,10 +12,6 @@ export function isHiddenId(id: string): boolean {
   return HIDDEN.test(id);
 }
 
-export function canBeHidden(id: string): boolean {
-  return PLAIN.test(id);
-}
-
 /** Any other kind of id is returned as it is. */
 export function hideId(id: string, key: string): string {
   const mac = (text: string): string => createHmac("sha256", key).update(text).digest("hex");
@@ -28,9 +24,8 @@ export function exposedIds({ agent, generation_id, reading, prompts }: Turn): st
   return [...new Set([generation_id, reading?.id ?? generation_id])].filter((id) => PLAIN.test(id));
 }
 
-/** A subagent's turn cannot tell whether its parent's prompt was masked, so that id is always hidden. */
 export function hasIdToHide(turn: Turn): boolean {
-  return exposedIds(turn).length > 0 || PLAIN.test(turn.reading?.parent_id ?? "");
+  return exposedIds(turn).length > 0;
 }
 
 export function withIds(turn: Turn, change: (id: string) => string): Turn {
@@ -43,11 +38,7 @@ export function withIds(turn: Turn, change: (id: string) => string): Turn {
 }
 
 export function withHiddenIds(turn: Turn, key: string): Turn {
-  const hidden = exposedIds(turn).length > 0 ? withIds(turn, (id) => hideId(id, key)) : turn;
-  const { reading } = hidden;
-  return reading?.parent_id
-    ? { ...hidden, reading: { ...reading, parent_id: hideId(reading.parent_id, key) } }
-    : hidden;
+  return hasIdToHide(turn) ? withIds(turn, (id) => hideId(id, key)) : turn;
 }
 
 /** Whether these could be one id, as two servers have hidden it. */

@@ -8,8 +8,10 @@ import { Problem } from "../../../schema/problem.ts";
 import { actorOf, record } from "../../auth/audit.ts";
 import { demand, limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
+import { changeRegistry } from "../../auth/token-cache.ts";
 import type { Env } from "../../bindings.ts";
 import { subjectOf } from "../../core/erasures.ts";
+import { mergeTurns } from "../../core/merge/merge.ts";
 import { hasText, idOfTurn, type Turn, userOf } from "../../core/merge/turn.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { handOverReports } from "../../health/reports.ts";
@@ -62,8 +64,11 @@ async function eraseExchange(env: Env, identity: Identity, givenId: string): Pro
   const store = await (only ? openStore(env) : openOrDefer(env, identity, "exchange", { exchangeId: named }));
   const stored = await store.readTurn(named);
   const id = stored ? idOfTurn(stored) : named;
-  const held = stored ? null : await callObject<string | null>(() => env.TURNS.getByName(id).peek());
-  const turn: Turn | null = stored ?? JSON.parse(held ?? "null");
+  const held: Turn | null = JSON.parse(
+    (await callObject<string | null>(() => env.TURNS.getByName(id).peek())) ?? "null",
+  );
+  // What hooks have sent of a back-filled turn may still wait in its object, and decides whom the erasure bars.
+  const turn = stored && held && userOf(held) === userOf(stored) ? mergeTurns(stored, held) : (stored ?? held);
   const user = turn && userOf(turn);
   if (only && user !== only) throw new Problem("not_found", "No exchange of yours has this id.");
   return recorded(env, identity, { detail: "exchange", users: [user] }, async () => {
@@ -80,7 +85,7 @@ async function eraseUser(env: Env, identity: Identity, user: string): Promise<Er
   const result = await recorded(env, identity, { detail: "user", users: [user] }, erase);
   if (result.done) {
     await handOverReports(env);
-    await callObject(() => registryOf(env).forgetUser(user));
+    await changeRegistry(env, () => registryOf(env).forgetUser(actorOf(identity), user));
   }
   return result;
 }

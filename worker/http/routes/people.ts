@@ -188,7 +188,7 @@ async function offboardUser(env: Env, by: Actor, user: string): Promise<Offboard
   const listTokens = (): Promise<Token[]> => callObject<Token[]>(() => registryOf(env).listTokens());
   const made = new Set((await listTokens()).flatMap(({ id, created_by }) => (created_by === user ? id : [])));
   const revoked = await changeRegistry<Token[]>(env, () => registryOf(env).offboard(by, user));
-  if (history?.wasErased && !history.hasText) await callObject(() => registryOf(env).forgetUser(user));
+  if (history?.wasErased && !history.hasText) await changeRegistry(env, () => registryOf(env).forgetUser(by, user));
   const created = (await listTokens()).filter(({ id }) => made.has(id));
   return {
     person: describePerson(env, user),

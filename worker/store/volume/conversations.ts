@@ -28,7 +28,10 @@ export type ConversationPart = Pick<Row, "user" | "agent" | "project" | "started
   title: string;
   sums: Sums;
   first_seq: number;
-  /** When `user` first wrote in it. The title, the agent, the project and the repository are theirs too. */
+  /**
+   * When the first write of `user` arrived. The title, the agent, the project and the repository are theirs too. It is 0 for
+   * what was imported, whose times are believed: among equals, the earliest turn counts.
+   */
   joined_at: number;
   last_seq: number;
   /** The row that the title is from, or null if the user gave no prompt here. */
@@ -38,13 +41,13 @@ export type ConversationPart = Pick<Row, "user" | "agent" | "project" | "started
   repo: string | null;
 };
 
-export function countInConversation(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1): void {
+export function countInConversation(db: Database, row: Omit<Row, "ledger">, sign: 1 | -1, arrivedAt = 0): void {
   if (row.conversation_id === null) return;
   const key = [row.conversation_id, row.user ?? ""];
   if (sign > 0) {
     const sql =
       "INSERT INTO conversations VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_seq = excluded.last_seq WHERE excluded.last_seq > last_seq";
-    db.run(sql, ...key, row.seq, Date.now());
+    db.run(sql, ...key, row.seq, arrivedAt);
     return;
   }
   const sql =

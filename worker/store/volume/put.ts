@@ -74,7 +74,8 @@ export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written &
   if (turn.started_at === null || turn.started_at < rules.cutoff) return { outcome: "expired", turn };
   if (kept && isSameTurn(kept, turn)) return { outcome: "unchanged", turn };
   if (!stored) rules.assertRoom();
-  return { outcome: kept ? "updated" : "created", turn: cutRepeats(db, turn, writeTurn(db, turn, stored)) };
+  const row = writeTurn(db, turn, stored, write.source === "live" || write.source === "backfill" ? Date.now() : 0);
+  return { outcome: kept ? "updated" : "created", turn: cutRepeats(db, turn, row) };
 }
 
 export function putNote(db: Database, given: Note, rules: Rules): Written {

@@ -44,8 +44,13 @@ export function readTurn(db: Database, id: string): StoredTurn | undefined {
   return { row, turn: fromLedger(readLedger(row), { prompt, commentary, response }) };
 }
 
-/** Writes a turn over what was stored of it. */
-export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefined): Omit<Row, "ledger"> {
+/** Writes a turn over what was stored of it. `arrivedAt` is given for what a laptop sent. */
+export function writeTurn(
+  db: Database,
+  turn: Turn,
+  stored: StoredTurn | undefined,
+  arrivedAt = 0,
+): Omit<Row, "ledger"> {
   const exchange = toExchange(turn);
   const earlier = stored && toExchange(stored.turn);
   const isChanged = (name: keyof Exchange): boolean => exchange[name] !== earlier?.[name];
@@ -87,7 +92,7 @@ export function writeTurn(db: Database, turn: Turn, stored: StoredTurn | undefin
   }
   countInTotals(db, row, old);
   if (row.seq !== old?.seq || isChanged("user") || isChanged("conversation_id")) {
-    countInConversation(db, row, 1);
+    countInConversation(db, row, 1, arrivedAt);
     if (old) countInConversation(db, old, -1);
   }
   return row;
