@@ -7,6 +7,8 @@ export const LIMITS = {
   bodyBytes: 8 * MIB,
   /** An import of a single line: JSON can spell each byte of the three texts as six. */
   loneLineBytes: 16 * MIB,
+  /** Events of one batch. Each can take several calls to objects, of which the free plan allows a request 1,000. */
+  batchEvents: 100,
   /** JSON nesting. What is kept gets walked recursively. */
   nestingLevels: 100,
   /** Fields and list items of one body, at any depth. Each costs far more memory than its few bytes. */

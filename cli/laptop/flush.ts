@@ -70,17 +70,17 @@ export async function drain(home: Home, queue: Queue, config: Config): Promise<T
   try {
     for (;;) {
       queue.admit();
-      const batch = queue.nextBatch();
-      if (batch.length === 0 && queue.admit() > 0) continue;
-      if (batch.length === 0 && (reading || queue.hasUnsynced)) {
+      const entries = queue.nextPass();
+      if (entries.length === 0 && queue.admit() > 0) continue;
+      if (entries.length === 0 && (reading || queue.hasUnsynced)) {
         await (reading ?? runSync());
         reading = null;
         continue;
       }
-      const pass = await runPass({ queue, connection, shouldStop: () => false }, batch, onSent);
+      const pass = await runPass({ queue, connection, shouldStop: () => false }, entries, onSent);
       refused += pass.refused;
       const totals = { sent, refused, waiting: queue.backlog, failure: pass.failure };
-      if (batch.length === 0) return totals;
+      if (entries.length === 0) return totals;
       if (pass.sent + pass.refused > 0) [fruitlessPasses, progressAt] = [0, performance.now()];
       else fruitlessPasses++;
       if (!pass.failure) continue;

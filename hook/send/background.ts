@@ -56,7 +56,7 @@ async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock 
     if (errorCode(error) !== "ENOSPC" && errorCode(error) !== "EDQUOT") throw error;
     const queue = new Queue(home, spool, config.exclude);
     queue.admit();
-    await runPass({ queue, connection: new Connection(config), shouldStop: () => false }, queue.nextBatch());
+    await runPass({ queue, connection: new Connection(config), shouldStop: () => false }, queue.nextPass());
     return Lock.take(home.senderLock);
   }
 }
@@ -89,15 +89,19 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
   try {
     announceSender(home, process.pid);
     queue.admit();
-    queue.nextBatch();
+    queue.nextPass();
     sync.wake();
     while (!cutOff && !shouldStop()) {
       const due = queue.waiting > 0 ? schedule.due(performance.now()) : null;
       if (due === "all" || (due === "untried" && hasUntried)) {
-        const batch = queue.nextBatch().filter(({ failures }) => due === "all" || failures === 0);
-        hasUntried = batch.length > 0;
+        const entries = queue.nextPass().filter(({ failures }) => due === "all" || failures === 0);
+        hasUntried = entries.length > 0;
         if (!hasUntried) continue;
-        schedule.noteResult(await runPass({ queue, connection, shouldStop }, batch), performance.now(), Math.random());
+        schedule.noteResult(
+          await runPass({ queue, connection, shouldStop }, entries),
+          performance.now(),
+          Math.random(),
+        );
         busyAt = performance.now();
         continue;
       }

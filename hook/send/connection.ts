@@ -8,21 +8,22 @@ import { parseServerUrl } from "../system/http/server-url.ts";
 import { upgradeAdviceOf } from "../system/http/server-version.ts";
 import { machineName } from "../system/machine.ts";
 import { oneLine } from "../system/wording.ts";
-import { type Failure, failureOf, judge, type Verdict } from "./verdict.ts";
+import { BatchLimit, type Posting } from "./batch.ts";
+import { type BatchVerdict, type Failure, failureOf, judge, judgeBatch, type Verdict } from "./verdict.ts";
 
 const TIMEOUT_MS = 10_000;
 /** The slowest upload that is waited for. */
 const BYTES_PER_MS = 25;
-const LONGEST_ANSWER_CHARACTERS = 64 * 1024;
+const LONGEST_ANSWER_CHARACTERS = 256 * 1024;
 const UNREACHED_CODES = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH"];
 const FORGET_PROXY = 'To forget a saved proxy, run "HTTPS_PROXY= ALL_PROXY= turnlog install".';
 
 export type Destination = Pick<Config, "url" | "token" | "sender_id" | "user" | "network">;
 export type ServerCheck = Identity & { upgradeAdvice: string | null };
-export type Posting = { bytes: Uint8Array; agent: string; capturedAt: number; backlog: number };
 
-/** The laptop's two requests. Neither throws, and neither follows a redirect. */
+/** The laptop's requests. None throws, and none follows a redirect. */
 export class Connection {
+  readonly batchLimit = new BatchLimit();
   readonly #destination: Destination;
   #client: HttpClient | undefined;
 
@@ -30,13 +31,21 @@ export class Connection {
     this.#destination = destination;
   }
 
-  async post({ bytes, agent, capturedAt, backlog }: Posting): Promise<Verdict> {
+  /** `backlog` counts the events that wait besides those in the request. */
+  async post({ bytes, agent, capturedAt }: Posting, backlog: number): Promise<Verdict> {
     const headers = {
       ...senderHeaders(this.#destination, backlog),
       "turnlog-captured-at": new Date(capturedAt).toISOString(),
     };
     const answer = await this.#call(`/v1/events?agent=${agent}`, headers, bytes);
     return "kind" in answer ? answer : judge(answer, Date.now());
+  }
+
+  async postBatch(body: Buffer, events: number, backlog: number): Promise<BatchVerdict> {
+    const headers = senderHeaders(this.#destination, backlog);
+    headers["turnlog-sender"] += `; batch=${events}`;
+    const answer = await this.#call("/v1/events/batch", headers, body);
+    return "kind" in answer ? answer : judgeBatch(answer, events, Date.now());
   }
 
   async identify(): Promise<ServerCheck | Failure> {

@@ -4,14 +4,14 @@ import { isDetails } from "../spool/pending.ts";
 import type { Queue } from "../spool/queue.ts";
 import { recordDrop, recordFailure } from "../spool/record.ts";
 import { errorMessage } from "../system/disk/files.ts";
+import { Batch, type Posting } from "./batch.ts";
 import type { Connection } from "./connection.ts";
 import type { Failure, Verdict } from "./verdict.ts";
 
-/** After this many in a row, the fault is hardly the events'. */
+/** After this many requests in a row, the fault is hardly the events'. */
 const FAILURES_OF_AN_OUTAGE = 10;
-/** A long backlog is bound by round trips, so it goes several events at a time. */
-const LONG_BACKLOG = 200;
-const LANES = 4;
+/** Once this many have got through, an earlier failure is over, though more still wait. */
+const SENT_AFTER_AN_OUTAGE = 200;
 
 export type PassResult = {
   sent: number;
@@ -23,61 +23,100 @@ export type PassResult = {
 
 export type Sending = { queue: Queue; connection: Connection; shouldStop: () => boolean };
 
-/** Tries each event of a batch once. */
-export async function runPass(sending: Sending, batch: readonly Entry[], onSent = (): void => {}): Promise<PassResult> {
+type ReadEvent = Entry & Posting;
+
+/** Tries each of the entries once, in as few requests as will get through. */
+export async function runPass(
+  sending: Sending,
+  entries: readonly Entry[],
+  onSent = (): void => {},
+): Promise<PassResult> {
   const { queue, connection, shouldStop } = sending;
+  const { batchLimit } = connection;
   const result: PassResult = { sent: 0, refused: 0, failure: null, isOutage: false };
-  const remaining = batch.values();
+  const remaining = [...entries];
   let failuresInARow = 0;
 
-  async function fail(entry: Entry, failure: Failure): Promise<void> {
-    if (!result.isOutage) result.failure = failure;
-    if (!failure.isGeneral) queue.sendToBack(entry);
-    const isPlain = failure.isGeneral || failure.retryAfterMs !== null || ++failuresInARow >= FAILURES_OF_AN_OUTAGE;
-    // One event can fail alone, as when a firewall dislikes its text. A harmless request tells which it is.
-    if (isPlain || (queue.waiting > 1 && !shouldStop() && "kind" in (await connection.identify()))) {
-      result.isOutage = true;
-    }
-  }
+  /** Events that keep failing can each take a timeout, so they make way for new ones. So do details. */
+  const makesWay = (entry: Entry): boolean =>
+    queue.hasNewcomers && (isDetails(entry) || (entry.failures > 0 && (result.failure !== null || failuresInARow > 0)));
 
-  async function lane(isWanted: () => boolean): Promise<void> {
-    while (isWanted() && !result.isOutage && !shouldStop()) {
-      const entry = remaining.next().value;
-      // Events that keep failing can each take a timeout, so they make way for new ones. So do details.
-      if (!entry || (entry.failures > 0 && result.failure && queue.hasNewcomers)) return;
-      if (isDetails(entry) && queue.hasNewcomers) return;
-      const verdict = await deliver(sending, entry);
-      if (verdict?.kind === "failed") await fail(entry, verdict);
-      else failuresInARow = 0;
-      if (verdict?.kind === "refused") {
-        queue.setAside(entry, verdict);
-        result.refused++;
-      } else if (verdict?.kind === "acknowledged") {
-        if (verdict.isExpired) recordDrop(queue.spool, "expired");
-        queue.remove(entry);
-        result.sent++;
-        onSent();
+  /** Events that have failed are kept apart from untried ones, which they could take down with them. */
+  function takeBatch(haveFailed: boolean): Batch<ReadEvent> {
+    const batch = new Batch<ReadEvent>();
+    for (let entry = remaining[0]; entry && batch.events.length < batchLimit.events; entry = remaining[0]) {
+      if (entry.failures > 0 !== haveFailed) break;
+      try {
+        const bytes = queue.read(entry);
+        if (bytes && !batch.add({ ...entry, bytes })) break;
+      } catch (error) {
+        settle(entry, { kind: "refused", code: "unreadable", detail: errorMessage(error) });
       }
+      remaining.shift();
+    }
+    return batch;
+  }
+
+  function settle(entry: Entry, verdict: Verdict): void {
+    if (verdict.kind === "failed") {
+      result.failure = verdict;
+      if (!verdict.isGeneral) queue.sendToBack(entry);
+    } else if (verdict.kind === "refused") {
+      queue.setAside(entry, verdict);
+      result.refused++;
+    } else {
+      if (verdict.isExpired) recordDrop(queue.spool, "expired");
+      queue.remove(entry);
+      result.sent++;
+      onSent();
     }
   }
 
-  await lane(() => result.sent === 0);
-  const extraLanes = Array.from({ length: LANES - 1 }, () => lane(() => queue.waiting > LONG_BACKLOG));
-  await Promise.all([lane(() => true), ...extraLanes]);
+  /** One request can fail alone, as when a firewall dislikes an event's text. A harmless request tells which it is. */
+  async function isOutage({ isGeneral, retryAfterMs }: Failure): Promise<boolean> {
+    if (isGeneral || retryAfterMs !== null || ++failuresInARow >= FAILURES_OF_AN_OUTAGE) return true;
+    return queue.waiting > 1 && !shouldStop() && "kind" in (await connection.identify());
+  }
+
+  for (let next = remaining[0]; next && !makesWay(next) && !result.isOutage && !shouldStop(); next = remaining[0]) {
+    const batch = takeBatch(next.failures > 0);
+    const { events } = batch;
+    const [first] = events;
+    if (!first) continue;
+    const backlog = Math.max(0, queue.backlog - events.length);
+    const verdicts =
+      events.length === 1
+        ? [await connection.post(first, backlog)]
+        : await connection.postBatch(batch.body, events.length, backlog);
+
+    if (!Array.isArray(verdicts)) {
+      // That says nothing of any one event, so none is blamed. Where the network is down, the size is not either.
+      if (verdicts.kind === "failed" && (await isOutage(verdicts))) {
+        Object.assign(result, { failure: verdicts, isOutage: true });
+        if (verdicts.isGeneral || verdicts.retryAfterMs === null) break;
+      }
+      batchLimit.noteFailure(events.length);
+      remaining.unshift(...events.map(({ bytes: _, ...entry }) => entry));
+      continue;
+    }
+    const judged = events.map((event, index) => ({
+      event,
+      verdict: explained(verdicts[index] as Verdict, event.bytes),
+    }));
+    for (const { event, verdict } of judged) settle(event, verdict);
+    const failure = judged.map(({ verdict }) => verdict).find((verdict) => verdict.kind === "failed");
+    if (failure) result.isOutage = await isOutage(failure);
+    else {
+      failuresInARow = 0;
+      batchLimit.noteSuccess();
+    }
+  }
   if (!shouldStop()) leaveRecord(queue, result);
   return result;
 }
 
-/** Null when the event is not to be sent. */
-async function deliver({ queue, connection }: Sending, entry: Entry): Promise<Verdict | null> {
-  let bytes: Buffer | null;
-  try {
-    bytes = queue.read(entry);
-  } catch (error) {
-    return { kind: "refused", code: "unreadable", detail: errorMessage(error) };
-  }
-  if (!bytes) return null;
-  const verdict = await connection.post({ ...entry, bytes, backlog: Math.max(0, queue.backlog - 1) });
+/** Adds what only the laptop knows of an event that was not taken. */
+function explained(verdict: Verdict, bytes: Buffer): Verdict {
   if (verdict.kind === "refused" && bytes.length === 0) {
     return { ...verdict, detail: "The event is empty: the disk was full, or the agent gave its hook no input." };
   }
@@ -91,5 +130,5 @@ function leaveRecord(queue: Queue, { sent, failure }: PassResult): void {
   if (failure) {
     const notBefore = failure.retryAfterMs === null ? null : new Date(Date.now() + failure.retryAfterMs).toISOString();
     recordFailure(queue.spool, { cause: failure.cause, at: new Date().toISOString(), not_before: notBefore });
-  } else if (queue.waiting === 0 || sent > LONG_BACKLOG) recordFailure(queue.spool, null);
+  } else if (queue.waiting === 0 || sent > SENT_AFTER_AN_OUTAGE) recordFailure(queue.spool, null);
 }

@@ -25,6 +25,9 @@ export type Failure = {
 
 export type Verdict = { kind: "acknowledged"; isExpired: boolean } | ({ kind: "refused" } & Refusal) | Failure;
 
+/** A verdict for each event, or else one on the request as a whole. */
+export type BatchVerdict = Verdict[] | Exclude<Verdict, { kind: "acknowledged" }>;
+
 export function judge(answer: Answer, now: number): Verdict {
   const { outcome, cause } = jsonOf(answer);
   const isOutcome = typeof outcome === "string" && /^[a-z_]+$/.test(outcome);
@@ -35,6 +38,20 @@ export function judge(answer: Answer, now: number): Verdict {
   if (advice) return { kind: "failed", cause: advice, isGeneral: false, retryAfterMs: null };
   if (problem && REFUSING_STATUSES.includes(answer.status)) return { kind: "refused", ...problem };
   return failureOf(answer, now);
+}
+
+/** Each result is what its event would have been answered with alone, and is judged as that. */
+export function judgeBatch(answer: Answer, events: number, now: number): BatchVerdict {
+  const { results } = jsonOf(answer);
+  if (answer.status === 200 && Array.isArray(results) && results.length === events) {
+    const headers = { ...answer.headers, "content-type": "application/problem+json" };
+    return results.map((one) => judge({ status: Number(one?.status), headers, text: JSON.stringify(one) }, now));
+  }
+  const problem = problemOf(answer);
+  if (problem && [...REFUSING_STATUSES, 404].includes(answer.status)) return { kind: "refused", ...problem };
+  const failure = failureOf(answer, now);
+  // A sign-in page may stand before this route alone, and let single events through.
+  return { ...failure, isGeneral: failure.isGeneral && answer.status >= 400 };
 }
 
 export function failureOf(answer: Answer, now: number): Failure {

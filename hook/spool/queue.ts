@@ -14,15 +14,15 @@ import { addPending, bearsOnDetails, isDetails, staysOnLaptop } from "./pending.
 import { isProbe } from "./probe.ts";
 import { moveRefused, type Refusal, setAside } from "./refusals.ts";
 
-const BATCH_EVENTS = 1000;
+const PASS_EVENTS = 1000;
 const ADMITTED_AT_ONCE = 5000;
 
 /** The spool as the one process that holds the sender's lock works on it. */
 export class Queue {
   readonly spool: Spool;
-  /** Events in the queue. It is exact after `nextBatch`, and kept up from there. */
+  /** Events in the queue. It is exact after `nextPass`, and kept up from there. */
   waiting = 0;
-  /** Whether any event has joined since `nextBatch`. */
+  /** Whether any event has joined since `nextPass`. */
   hasNewcomers = false;
   /** Whether there are events that the sync has not been told of. */
   hasUnsynced: boolean;
@@ -72,10 +72,10 @@ export class Queue {
   }
 
   /** The oldest of the events that have failed least. Details come after the hooks' own events. */
-  nextBatch(): Entry[] {
+  nextPass(): Entry[] {
     const byTurn = (a: Entry, b: Entry): number =>
       a.failures - b.failures || Number(isDetails(a)) - Number(isDetails(b)) || a.capturedAt - b.capturedAt;
-    const { first, total } = firstOf(entriesIn(this.spool.queue), BATCH_EVENTS, byTurn);
+    const { first, total } = firstOf(entriesIn(this.spool.queue), PASS_EVENTS, byTurn);
     this.waiting = total;
     this.hasNewcomers = false;
     return first;

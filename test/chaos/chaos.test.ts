@@ -16,6 +16,8 @@ it("loses, doubles, mispairs and brings back nothing in a small run", { timeout:
   });
   expect(volumes).toBeGreaterThan(3);
   expect([stored > 80, mishaps["kill server"] > 0, mishaps["drop reply"] > 0]).toEqual([true, true, true]);
+  const batchFaults = ["drop request", "drop reply", "repeat", "cut request", "cut batch", "cut reply"];
+  expect(batchFaults.filter((fault) => !mishaps[`${fault} (batch)`])).toEqual([]);
 });
 
 it.each([

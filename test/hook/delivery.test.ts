@@ -74,9 +74,9 @@ describe.concurrent("the sender", () => {
     await server.up();
     await bare.must("flush");
     expect(server.taken.map(({ url }) => url)).toEqual(["/v1/events?agent=cursor", "/v1/events?agent=cursor"]);
-    for (const [index, { headers }] of server.taken.entries()) {
+    for (const { headers } of server.taken) {
       expect(headers["turnlog-sender"]).toMatch(
-        new RegExp(`^id=[\\w-]{36}; machine=[\\w%-]+; version=${VERSION}; backlog=${1 - index}$`),
+        new RegExp(`^id=[\\w-]{36}; machine=[\\w%-]+; version=${VERSION}; backlog=0; batch=2$`),
       );
       expect(decodeURIComponent(headers["turnlog-user"])).toBe("zoë 100%@example.com");
       // A file's time lags the clock by up to a tick.
@@ -133,27 +133,30 @@ describe.concurrent("the sender", () => {
   }
 
   test("in a flush, waits out a rate limit that it meets on the way", async ({ laptop, server }) => {
-    for (const time of [1, 2]) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.0`), "{}");
+    for (let time = 0; time < 101; time++) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.0`), "{}");
     server.answer = () =>
-      server.posts.length === 2 ? problem(429, "rate_limited", { "retry-after": "1" }) : undefined;
+      server.posts.length === 101 ? problem(429, "rate_limited", { "retry-after": "1" }) : undefined;
     expect(await laptop.must("flush")).toMatchObject({
-      stdout: expect.stringMatching(/^Sent 2 events/),
+      stdout: expect.stringMatching(/^Sent 101 events/),
       stderr: expect.stringMatching(/Waiting 1 s/),
     });
   });
 
   test("puts a new event before the retries of failing ones", async ({ laptop, server }) => {
     for (const time of [1, 2, 3]) writeFileSync(join(laptop.spool.queue, `${time}-1-0.cursor.stop.1`), "poison");
+    let hasFired = false;
     server.answer = async (request) => {
       if (!isPoison(request)) return undefined;
-      if (server.posts.length > 2) return page(500);
+      if (hasFired) return page(500);
+      hasFired = true;
       await laptop.fire(turn().prompt());
       await eventually(() => expect(readdirSync(laptop.spool.queue)).toHaveLength(4));
       return page(500);
     };
     await laptop.fire(turn().prompt());
     await eventually(() => expect(server.taken).toHaveLength(2));
-    expect(server.posts.slice(0, 3).map(isPoison)).toEqual([false, true, false]);
+    // The three fail together, and then the new event goes before their halves are tried.
+    expect(server.posts.slice(0, 5).map(isPoison)).toEqual([false, true, true, true, false]);
   });
 
   test("sets aside an event that is too large, when the server hangs up on it", async ({ laptop, server }) => {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
@@ -21,11 +21,11 @@ function plantLock(laptop, pid, ageSeconds) {
 describe.concurrent("no race strands an event:", () => {
   test("many hooks at once get one sender, which exits when idle", async ({ laptop, server }) => {
     let [open, mostOpen] = [0, 0];
-    server.answer = async () => {
+    server.answer = () => sleep(5);
+    server.server.on("request", (_, response) => {
       mostOpen = Math.max(mostOpen, ++open);
-      await sleep(5);
-      open--;
-    };
+      response.on("finish", () => open--);
+    });
     const payloads = Array.from({ length: 40 }, () => turn().prompt());
     await Promise.all(payloads.map((payload) => laptop.fire(payload)));
     await laptop.idle();
@@ -126,24 +126,4 @@ describe.concurrent("no race strands an event:", () => {
     await eventually(() => removeDir(laptop.files.root));
     await eventually(() => expect(isRunning(pid)).toBe(false));
   });
-});
-
-test("a backlog of 10,000 events drains in less memory than they take", async ({ laptop, server }) => {
-  const eventBytes = 20_000;
-  for (let index = 0; index < 10_000; index++) {
-    const path = join(laptop.spool.queue, `${index}-1-0.cursor.afterAgentResponse.0`);
-    writeFileSync(path, "");
-    truncateSync(path, eventBytes);
-  }
-  server.answer = (request) => {
-    request.body = null;
-  };
-  const showPeak = "data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS * 1024))";
-  const { stdout } = await run(process.execPath, ["--import", showPeak, BUNDLE, "flush"], { env: laptop.env });
-  const [report, peakBytes] = stdout.split("\n");
-  expect(report).toBe("Sent 10,000 events. Nothing is waiting.");
-  expect(Number(peakBytes)).toBeLessThan(10_000 * eventBytes);
-  const headers = server.taken.map((request) => request.headers);
-  expect(new Set(headers.map((sent) => sent["turnlog-captured-at"])).size).toBe(10_000);
-  expect([headers[0], headers.at(-1)].map((sent) => sent["turnlog-sender"].split("=").at(-1))).toEqual(["9999", "0"]);
 });

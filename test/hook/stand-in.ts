@@ -3,10 +3,12 @@ import http from "node:http";
 import https from "node:https";
 import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
 
-export const json =
-  (status, value, headers = {}) =>
-  (response) =>
-    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
+export const json = (status, value, headers = {}) =>
+  Object.assign(
+    (response) =>
+      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value)),
+    { status, value, headers },
+  );
 
 export const problem = (status, code, headers = {}) =>
   json(status, { code, detail: `The detail of ${code}.` }, { "content-type": "application/problem+json", ...headers });
@@ -18,7 +20,16 @@ export const acknowledge = json(202, { outcome: "pending", exchange_id: null });
 export const hang = () => {};
 export const hangUp = (response) => response.destroy();
 
-/** A server on loopback that answers as turnlog does, until `answer` gives it a fault. */
+/** Whether turnlog would give this answer to one event of a batch. Any other stands for the whole request. */
+const isForOneEvent = ({ status, value, headers }) =>
+  status === 202
+    ? "outcome" in value
+    : [400, 409, 413, 422, 503].includes(status) && /problem/.test(headers?.["content-type"]);
+
+/**
+ * A server on loopback that answers as turnlog does, until `answer` gives it a fault. It shows each event of a batch as a
+ * request of its own, so that a test need not know how the sender grouped them.
+ */
 export class StandIn {
   token = "token-of-the-stand-in";
   scope = "ingest";
@@ -26,8 +37,12 @@ export class StandIn {
   /** Every request, and those of them that were events and were acknowledged. */
   requests = [];
   taken = [];
+  /** How many events each batch had. */
+  batches = [];
   /** Returns a way to answer, such as `page(502)`, or nothing for the usual. */
   answer = (_request) => undefined;
+  /** The same for a whole batch, which is given as a list of requests. */
+  answerBatch = (_requests) => undefined;
 
   static start(tls = undefined) {
     return Object.assign(new StandIn(), { tls, port: 0 }).up();
@@ -59,11 +74,34 @@ export class StandIn {
   async #serve(incoming, response) {
     const { method, url, headers } = incoming;
     const request = { method, url, headers, body: Buffer.concat(await incoming.toArray()), at: Date.now() };
+    const answer = await (url === "/v1/events/batch" ? this.#takeBatch(request) : this.#take(request));
+    if (this.version) response.setHeader(VERSION_HEADER, this.version);
+    answer(response);
+  }
+
+  async #take(request) {
     this.requests.push(request);
     const answer = (await this.answer(request)) ?? this.#usualAnswer(request);
-    if (this.version) response.setHeader(VERSION_HEADER, this.version);
     if (answer === acknowledge) this.taken.push(request);
-    answer(response);
+    return answer;
+  }
+
+  async #takeBatch(batch) {
+    const requests = JSON.parse(batch.body).events.map(({ agent, captured_at, body, encoding }) => ({
+      ...batch,
+      url: `/v1/events?agent=${agent}`,
+      headers: { ...batch.headers, "turnlog-captured-at": captured_at },
+      body: Buffer.from(body, encoding),
+    }));
+    this.batches.push(requests.length);
+    this.requests.push(...requests);
+    const answers = await Promise.all(requests.map(async (one) => (await this.answer(one)) ?? this.#usualAnswer(one)));
+    const whole = (await this.answerBatch(requests)) ?? answers.find((answer) => !isForOneEvent(answer));
+    if (whole) return whole;
+    this.taken.push(...requests.filter((_, index) => answers[index] === acknowledge));
+    const wait = answers.map(({ headers }) => headers["retry-after"]).find(Boolean);
+    const results = answers.map(({ status, value }) => ({ status, ...value }));
+    return json(200, { results }, wait && { "retry-after": wait });
   }
 
   #usualAnswer({ method, headers }) {

@@ -49,6 +49,13 @@ export class Client {
     return outcomes;
   }
 
+  /** Sends payloads in one request, and returns each one's outcome or problem. */
+  async sendBatch(events) {
+    const bodies = events.map((event) => ({ body: typeof event === "string" ? event : JSON.stringify(event) }));
+    const { results } = await this.must("POST", "/v1/events/batch", { events: bodies });
+    return results.map(({ cause, outcome, code }) => cause ?? outcome ?? code);
+  }
+
   /** Every page of the list of exchanges. */
   async list(filters = {}) {
     const exchanges = [];

@@ -106,9 +106,9 @@ export async function refreshTokens(env: AuthEnv): Promise<void> {
 }
 
 /** Counts a request, and refuses it past the limit. Other isolates' requests count from the next refresh. */
-export function countRequest(key: string): void {
+export function countRequest(key: string, count = 1): void {
   const now = Date.now();
-  const window = rates.add(key, 1, now);
+  const window = rates.add(key, count, now);
   const limitedUntil = Math.max(
     copy.limitedUntil[key] ?? 0,
     window.count > LIMITS.requestsPerMinute ? window.endsAt : 0,
@@ -118,7 +118,7 @@ export function countRequest(key: string): void {
     throw new Problem("rate_limited", detail, Math.ceil((limitedUntil - now) / SECOND));
   }
   const counts = recentCounts(now);
-  counts[key] = (counts[key] ?? 0) + 1;
+  counts[key] = (counts[key] ?? 0) + count;
 }
 
 /** Only a refresh reports counts, and the admin token seldom causes one. Old ones must not be taken for one minute's. */

@@ -4,6 +4,7 @@ import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
 import { discardBody } from "./body.ts";
 import { SESSION_COOKIE } from "./cookies.ts";
 import { backfillRoutes } from "./ingest/backfill.ts";
+import { batchRoutes } from "./ingest/batch.ts";
 import { ingestRoutes } from "./ingest/route.ts";
 import { problemResponse } from "./problem-response.ts";
 import { BODY_SCHEMAS, routes } from "./route.ts";
@@ -42,6 +43,7 @@ for (const path of ["/v1/*", "/auth/*"]) {
 }
 
 app.route("/", ingestRoutes);
+app.route("/", batchRoutes);
 app.route("/", backfillRoutes);
 app.route("/", exchangeRoutes);
 app.route("/", conversationRoutes);

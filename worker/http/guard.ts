@@ -21,11 +21,20 @@ export function guard(access: Access): MiddlewareHandler<AppEnv> {
       ? identifySession(c.env, cookie)
       : identifyToken(c.env, authorization ?? "", access === "send"));
     c.set("identity", identity);
-    // Counted apart, so that a token that reads too much can still send.
-    countRequest(`${identity.id} ${access === "send" ? "events" : "other"}`);
+    countRequest(rateKey(identity, access));
     if (access !== "any") demand(identity, access);
     await next();
   };
+}
+
+/** Each event of a batch counts toward the rate limit as a request. The guard has counted one. */
+export function countEvents(identity: Identity, events: number): void {
+  if (events > 1) countRequest(rateKey(identity, "send"), events - 1);
+}
+
+/** Events are counted apart, so that a token that reads too much can still send. */
+function rateKey({ id }: Identity, access: Access): string {
+  return `${id} ${access === "send" ? "events" : "other"}`;
 }
 
 /** A browser sends the cookie for a neighbouring site's page too. hono's `csrf` would let that page's JSON through. */

@@ -10,18 +10,17 @@ export function asProblem(error: unknown): Problem {
   return new Problem("unavailable", detail, 5);
 }
 
+export function problemBody({ code, message }: Problem): ProblemBody {
+  const title = code.replaceAll("_", " ");
+  return { type: `urn:turnlog:${code}`, title, status: PROBLEM_STATUS[code], code, detail: message };
+}
+
 export function problemResponse(error: unknown): Response {
-  const { code, message, retryAfterSeconds } = asProblem(error);
-  const status = PROBLEM_STATUS[code];
-  const body: ProblemBody = {
-    type: `urn:turnlog:${code}`,
-    title: code.replaceAll("_", " "),
-    status,
-    code,
-    detail: message,
-  };
+  const problem = asProblem(error);
+  const { code, retryAfterSeconds } = problem;
+  const body = problemBody(problem);
   const headers = new Headers({ "content-type": "application/problem+json" });
   if (retryAfterSeconds !== undefined) headers.set("retry-after", String(retryAfterSeconds));
   if (code === "unauthorized") headers.set("www-authenticate", "Bearer");
-  return new Response(JSON.stringify(body), { status, headers });
+  return new Response(JSON.stringify(body), { status: body.status, headers });
 }

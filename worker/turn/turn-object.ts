@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { SECOND } from "../../schema/time.ts";
 import { turnsOf } from "../core/life/held.ts";
 import { retryChanges } from "../core/life/outbox.ts";
-import type { Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
+import type { Arrival, Effect, Input, State, TurnOutcome } from "../core/life/phases.ts";
 import { restore, step } from "../core/life/step.ts";
 import { idOfTurn, userOf } from "../core/merge/turn.ts";
 import { retentionCutoff } from "../core/retention.ts";
@@ -24,18 +24,26 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
   #serial = 0;
   readonly #callers = new Map<number, (outcome: TurnOutcome) => void>();
 
-  /** The event comes as JSON, which holds the same values after a restart as before it. */
   async receive(eventJson: string): Promise<TurnOutcome> {
-    const ticket = ++this.#serial;
-    const { promise, resolve, reject } = Promise.withResolvers<TurnOutcome>();
+    return (await this.receiveAll([eventJson]))[0] as TurnOutcome;
+  }
+
+  /** Each event comes as JSON, which holds the same values after a restart as before it. */
+  async receiveAll(eventsJson: string[]): Promise<TurnOutcome[]> {
+    const arrivals = eventsJson.map((json): Arrival => ({ ticket: ++this.#serial, event: JSON.parse(json) }));
+    const outcomes = arrivals.map(
+      ({ ticket }) => new Promise<TurnOutcome>((resolve) => this.#callers.set(ticket, resolve)),
+    );
+    const { promise: failure, reject } = Promise.withResolvers<never>();
+    // Events that come together are answered together, so one ticket stands for them all.
+    const ticket = this.#serial;
     const timer = setTimeout(() => this.#handle({ type: "timed_out", ticket }).catch(reject), STORE_WAIT_MS);
-    this.#callers.set(ticket, resolve);
-    this.#handle({ type: "event", ticket, event: JSON.parse(eventJson) }).catch(reject);
+    this.#handle({ type: "events", arrivals }).catch(reject);
     try {
-      return await promise;
+      return await Promise.race([Promise.all(outcomes), failure]);
     } finally {
       clearTimeout(timer);
-      this.#callers.delete(ticket);
+      for (const arrival of arrivals) this.#callers.delete(arrival.ticket);
     }
   }
 

@@ -50,8 +50,8 @@ async function checkIngest(config: Config, spool: Spool): Promise<Finding[]> {
   const connection = new Connection(config);
   try {
     const { name, scope, upgradeAdvice } = await checkServer(config);
-    const posting = { agent: DEFAULT_AGENT, capturedAt: Date.now(), backlog: countWaiting(spool) };
-    const verdict = await connection.post({ ...posting, bytes: Buffer.from(EMPTY_PROMPT) });
+    const posting = { agent: DEFAULT_AGENT, capturedAt: Date.now(), bytes: Buffer.from(EMPTY_PROMPT) };
+    const verdict = await connection.post(posting, countWaiting(spool));
     if (verdict.kind !== "acknowledged") return [fault(verdict.kind === "failed" ? verdict.cause : verdict.detail)];
     const findings = [ok(`${config.url} takes events with the token "${name}"`)];
     if (upgradeAdvice) findings.push(fault(upgradeAdvice));

@@ -31,6 +31,7 @@ const ACCESS = {
   "POST /auth/device/token": ANYONE,
   "GET /v1/whoami": KNOWN,
   "POST /v1/events": SENDERS,
+  "POST /v1/events/batch": SENDERS,
   "POST /v1/backfill": SENDERS,
   "GET /v1/exchanges": READERS,
   "GET /v1/exchanges/:id": READERS,

@@ -9,6 +9,7 @@ const refusal = (limit) => ({ status: 413, code: "too_large", detail: expect.str
 
 it.each([
   "POST /v1/events",
+  "POST /v1/events/batch",
   "POST /v1/backfill",
   "POST /v1/tokens",
   "PUT /v1/people/a@example.com",

@@ -95,9 +95,11 @@ class World {
   }
 
   event(index) {
-    const ticket = ++this.serial;
-    this.callers.set(ticket, EVENTS[index % EVENTS.length]);
-    this.handle({ type: "event", ticket, event: this.callers.get(ticket) });
+    // Some come in a batch.
+    const indexes = index < 7 ? [index] : [index, index + 1, index + 3];
+    const arrivals = indexes.map((one) => ({ ticket: ++this.serial, event: EVENTS[one % EVENTS.length] }));
+    for (const { ticket, event } of arrivals) this.callers.set(ticket, event);
+    this.handle({ type: "events", arrivals });
   }
 
   timeOut(index) {

@@ -50,7 +50,7 @@ export type State =
   | ({ phase: "forwarding" } & Holding);
 
 export type Input =
-  | ({ type: "event" } & Arrival)
+  | { type: "events"; arrivals: Arrival[] }
   /** An event has waited for the store as long as it may. */
   | { type: "timed_out"; ticket: number }
   | { type: "alarm" }

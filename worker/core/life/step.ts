@@ -37,8 +37,8 @@ function isCalling(state: State): state is Calling {
 export function step(state: State, input: Input, context: Context): Step {
   const unchanged = { state, effects: [] };
   switch (input.type) {
-    case "event":
-      return onEvent(state, input, context);
+    case "events":
+      return onEvents(state, input.arrivals, context);
     case "timed_out":
       return isCalling(state) && ticketsOf(state).includes(input.ticket) ? sleep(state, null, context) : unchanged;
     case "alarm":
@@ -63,16 +63,20 @@ export function step(state: State, input: Input, context: Context): Step {
   }
 }
 
-function onEvent(state: State, { ticket, event }: Arrival, context: Context): Step {
-  const arrivals = [{ ticket, event }];
+function onEvents(state: State, arrivals: Arrival[], context: Context): Step {
+  const [first] = arrivals;
+  if (!first) return { state, effects: [] };
   if (isCalling(state)) return { state: { ...state, arrivals: [...state.arrivals, ...arrivals] }, effects: [] };
   if (state.phase === "empty")
-    return open({ held: newHeld(event, context.now), disk: { kind: "blank" } }, arrivals, context);
+    return open({ held: newHeld(first.event, context.now), disk: { kind: "blank" } }, arrivals, context);
   if (state.phase !== "waiting") return open(state, arrivals, context);
   // A repeat causes no write, so only a fresh look can tell that the turn has been erased.
-  const isRepeat = !isNews(state.held.turn, mergeTurns(state.held.turn, event));
+  const isRepeat = arrivals.every(({ event }) => !isNews(state.held.turn, mergeTurns(state.held.turn, event)));
   // A stop alone causes none either, but an import may have stored the turn meanwhile.
-  const isLoneStop = event.stop !== null && !hasText(event) && state.lookup.stored === null;
+  const isLoneStop =
+    state.lookup.stored === null &&
+    arrivals.some(({ event }) => event.stop !== null) &&
+    !arrivals.some(({ event }) => hasText(event));
   return isRepeat || isLoneStop ? open(state, arrivals, context) : proceed(state, state.lookup, arrivals, context);
 }
 
@@ -88,7 +92,7 @@ function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Co
   const subjects = [
     ...new Set([...held.subjects, ...[...turnsOf(held), ...arrivals.map(({ event }) => event)].flatMap(turnSubjects)]),
   ];
-  const conversationId = twinsIn(held.turn) ?? (arrivals[0] ? twinsIn(arrivals[0].event) : null);
+  const conversationId = [held.turn, ...arrivals.map(({ event }) => event)].map(twinsIn).find(Boolean) ?? null;
   return {
     state: { phase: "opening", held, disk, call, arrivals },
     effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects, twinsIn: conversationId }],

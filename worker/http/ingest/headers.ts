@@ -33,18 +33,21 @@ export function readUser(header: string | undefined): string | null {
   }
 }
 
-/** `id=…; machine=…; version=…; backlog=N` */
-export function readSender(header: string | undefined): Pick<Sender, "id" | "machine" | "version" | "backlog"> | null {
+/** `id=…; machine=…; version=…; backlog=N`, and `; batch=N` with several events. */
+export function readSender(
+  header: string | undefined,
+): (Pick<Sender, "id" | "machine" | "version" | "backlog"> & { batch: number }) | null {
   const read = (name: string): string | null =>
     new RegExp(`(?:^|;)\\s?${name}=([^;]{1,100})`, "i").exec(header ?? "")?.[1]?.trim() || null;
   const id = header && read("id");
   if (!id) return null;
-  const backlog = read("backlog") ?? "";
+  const count = (name: string): number | null => (/^\d{1,15}$/.test(read(name) ?? "") ? Number(read(name)) : null);
   return {
     id,
     machine: readUser(read("machine") ?? undefined),
     version: read("version"),
-    backlog: /^\d{1,15}$/.test(backlog) ? Number(backlog) : null,
+    backlog: count("backlog"),
+    batch: count("batch") ?? 1,
   };
 }
 

@@ -1,5 +1,5 @@
-// What the operator learns of each request to the ingest route. Names are reported, masked and clipped; values never are.
-import type { MiddlewareHandler } from "hono";
+// What the operator learns of each event that is sent. Names are reported, masked and clipped; values never are.
+import type { Context, Next } from "hono";
 import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
 import type { Identity } from "../../../schema/api/token.ts";
 import type { Event } from "../../../schema/event.ts";
@@ -7,7 +7,6 @@ import { headCharacters } from "../../../schema/measure.ts";
 import type { Recognized } from "../../../schema/normalize.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { isOffboarded } from "../../auth/identify.ts";
-import type { Env } from "../../bindings.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { digest } from "../../core/text/digest.ts";
@@ -15,19 +14,22 @@ import { LOCKOUT_CODES } from "../../health/rejection-state.ts";
 import type { Dated } from "../../health/report-kinds.ts";
 import { reportLockout, reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
+import type { AppEnv } from "../guard.ts";
 import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
 
-/** How far a request got. Each is unset if it was refused before that. */
+/** How far an event got. Each is unset if it was refused before that. */
 export type Progress = {
-  identity?: Identity;
+  capturedAt?: number;
   recognized?: Recognized;
   event?: Event;
   details?: Details;
   acknowledgement?: Acknowledgement;
-} & Times;
+};
 
-/** Read as the request begins, so that a slow upload does not pass for a wrong clock. */
-type Times = { clock: Clock; capturedAt: number };
+/** `clock` is read as the request begins, so that a slow upload does not pass for a wrong clock. A single event has `progress`. */
+export type Observed = { clock: Clock; progress?: Progress };
+
+export type IngestContext = Context<AppEnv & { Variables: Observed }>;
 
 const NAME_CHARACTERS = 80;
 const MOST_NAMES = 40;
@@ -39,22 +41,24 @@ const EXPIRED = {
     "It was captured before the retention's limit, and is not kept. If it is recent, check the laptop's clock and upgrade its hook.",
 };
 
-export const observe: MiddlewareHandler<{ Bindings: Env; Variables: Progress }> = async (c, next) => {
-  const clock = readClock(c.req.header("turnlog-sent-at"), Date.now());
-  c.set("clock", clock);
-  c.set("capturedAt", clock(readTime(c.req.header("turnlog-captured-at"))));
+/** Reports a single event, or a request that is refused whole. A batch reports its events itself. */
+export async function observe(c: IngestContext, next: Next): Promise<void> {
+  c.set("clock", readClock(c.req.header("turnlog-sent-at"), Date.now()));
   await next();
-  const problem = c.error instanceof Problem ? c.error : undefined;
-  if (problem?.code === "not_configured") return;
-  const reports = reportsOn(c.env, { ...c.var, problem, headers: c.req.raw.headers });
-  c.executionCtx.waitUntil(Promise.all(reports));
-};
+  if (c.var.progress || c.error) reportEvent(c, c.var.progress ?? {}, c.error);
+}
 
-function* reportsOn(
-  env: Env,
-  request: Progress & { problem: Problem | undefined; headers: Headers },
-): Iterable<Promise<void>> {
-  const { identity, recognized, event, details, acknowledgement, capturedAt, problem, headers } = request;
+export function reportEvent(c: IngestContext, progress: Progress, error?: unknown): void {
+  const problem = error instanceof Problem ? error : undefined;
+  if (problem?.code !== "not_configured") c.executionCtx.waitUntil(Promise.all(reportsOn(c, progress, problem)));
+}
+
+function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | undefined): Iterable<Promise<void>> {
+  const { env } = c;
+  const { headers } = c.req.raw;
+  const identity: Identity | undefined = c.get("identity");
+  const { recognized, event, details, acknowledgement } = progress;
+  const capturedAt = progress.capturedAt ?? c.var.clock(readTime(c.req.header("turnlog-captured-at")));
   const { redactor } = configurationOf(env);
   const safe = (name: string): string =>
     headCharacters(redactor.text(headCharacters(name, 4096)).value, NAME_CHARACTERS);
@@ -80,8 +84,8 @@ function* reportsOn(
     const id = safe(sender.id);
     const proof = digest(`${id} ${authorization}`).slice(0, PROOF_CHARACTERS);
     const cause = problem && LOCKOUT_CODES.includes(problem.code) ? problem.message : null;
-    // The header leaves out the event that it comes with, which a lockout leaves on the laptop too.
-    const backlog = sender.backlog === null ? null : sender.backlog + Number(cause !== null);
+    // The header leaves out the events that it comes with, which a lockout leaves on the laptop too.
+    const backlog = sender.backlog === null ? null : sender.backlog + (cause === null ? 0 : sender.batch);
     if (identity && isTrusted) {
       const described = {
         machine: sender.machine && safe(sender.machine),

@@ -1,22 +1,19 @@
 import { createRoute, OpenAPIHono } from "@hono/zod-openapi";
 import * as z from "zod";
 import { AGENT_NAMES } from "../../../schema/agents/index.ts";
-import { type Acknowledgement, acknowledgementSchema } from "../../../schema/api/outcomes.ts";
-import { decode } from "../../../schema/decode.ts";
+import { acknowledgementSchema } from "../../../schema/api/outcomes.ts";
 import { LIMITS } from "../../../schema/limits.ts";
-import { normalize, recognize } from "../../../schema/normalize.ts";
-import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
-import { readDetails } from "../../core/details/schema.ts";
 import type { AppEnv } from "../guard.ts";
 import { json, needs, PROBLEMS } from "../route.ts";
-import { prefersMinimal, readTime, readUser } from "./headers.ts";
-import { observe, type Progress } from "./observe.ts";
-import { takeDetails, takeEvent } from "./take.ts";
+import { startHandOver } from "./hand-over.ts";
+import { prefersMinimal } from "./headers.ts";
+import { type Observed, observe } from "./observe.ts";
+import { takeRawEvent } from "./take.ts";
 
 const { middleware: guard, ...access } = needs("send", LIMITS.bodyBytes);
 const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
-export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Progress }>();
+export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Observed }>();
 
 // Only documented with these schemas: nothing optional may cost an event, so the handler reads each leniently.
 ingestRoutes.openAPIRegistry.registerPath(
@@ -58,25 +55,14 @@ ingestRoutes.openAPIRegistry.registerPath(
 );
 
 ingestRoutes.post("/v1/events", observe, guard, async (c) => {
-  const { payload, warnings } = decode(await c.req.raw.bytes());
-  const recognized = recognize(payload, { agent: c.req.query("agent"), event: c.req.query("event") });
-  c.set("recognized", recognized);
-  const envelope = {
-    at: c.var.capturedAt,
-    tokenUser: c.var.identity.user,
-    headerUser: readUser(c.req.header("turnlog-user")),
+  const event = {
+    bytes: await c.req.raw.bytes(),
+    agent: c.req.query("agent"),
+    event: c.req.query("event"),
+    capturedAt: c.req.header("turnlog-captured-at"),
   };
-  let acknowledgement: Acknowledgement;
-  if (recognized.eventName === TURN_DETAILS_EVENT) {
-    const details = readDetails(payload);
-    c.set("details", details);
-    acknowledgement = await takeDetails(c.env, details, { ...envelope, clock: c.var.clock });
-  } else {
-    const event = normalize(recognized);
-    c.set("event", event);
-    const senderTime = readTime(c.req.header("turnlog-captured-at"));
-    acknowledgement = await takeEvent(c.env, event, { ...envelope, warnings, senderTime });
-  }
-  c.set("acknowledgement", acknowledgement);
+  const progress = {};
+  c.set("progress", progress);
+  const acknowledgement = await takeRawEvent(c, event, startHandOver(c.env), progress);
   return prefersMinimal(c.req.header("prefer")) ? c.body(null, 204) : c.json(acknowledgement, 202);
 });

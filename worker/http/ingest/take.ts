@@ -1,11 +1,14 @@
 import { tableOf } from "../../../schema/agents/index.ts";
 import type { Acknowledgement } from "../../../schema/api/outcomes.ts";
+import { decode } from "../../../schema/decode.ts";
 import type { Event, NoteEvent, NoteFields, TurnEvent } from "../../../schema/event.ts";
+import { normalize, recognize } from "../../../schema/normalize.ts";
 import { Problem } from "../../../schema/problem.ts";
+import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
 import { assertNotOffboarded } from "../../auth/identify.ts";
 import type { Env } from "../../bindings.ts";
-import type { Details } from "../../core/details/schema.ts";
-import { type DetailsEnvelope, turnOfDetails } from "../../core/details/turn.ts";
+import { readDetails } from "../../core/details/schema.ts";
+import { turnOfDetails } from "../../core/details/turn.ts";
 import { type Envelope, turnOfEvent } from "../../core/merge/event-turn.ts";
 import { idOfTurn, type Turn, userOf } from "../../core/merge/turn.ts";
 import { claimOf, isSamePerson, ownNoteId } from "../../core/owners.ts";
@@ -16,23 +19,61 @@ import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
 import { askedWaitMs, STORE_WAIT_MS } from "../../turn/store-wait.ts";
+import type { HandOver } from "./hand-over.ts";
+import { readTime, readUser } from "./headers.ts";
+import type { IngestContext, Progress } from "./observe.ts";
 
 /** `senderTime` is the capture time before any correction, which is the same each time that an event is sent. */
 type EventEnvelope = Envelope & { senderTime: number | null };
 
-/** Makes an event durable, and says what became of it. */
-export async function takeEvent(env: Env, event: Event, envelope: EventEnvelope): Promise<Acknowledgement> {
+/** A hook's input, and what its sender says of it. */
+export type RawEvent = { bytes: Uint8Array } & Record<"agent" | "event" | "capturedAt", string | undefined>;
+
+/** Makes an event durable, and says what became of it. It notes in `progress` how far it got, for the reports. */
+export async function takeRawEvent(
+  c: IngestContext,
+  raw: RawEvent,
+  handOver: HandOver,
+  progress: Progress,
+): Promise<Acknowledgement> {
+  const { clock, identity } = c.var;
+  const senderTime = readTime(raw.capturedAt);
+  const sender = {
+    at: clock(senderTime),
+    tokenUser: identity.user,
+    headerUser: readUser(c.req.header("turnlog-user")),
+  };
+  progress.capturedAt = sender.at;
+  const { payload, warnings } = decode(raw.bytes);
+  progress.recognized = recognize(payload, { agent: raw.agent, event: raw.event });
+  if (progress.recognized.eventName === TURN_DETAILS_EVENT) {
+    progress.details = readDetails(payload);
+    refuseOffboarded(c.env, sender, progress.details.user_email);
+    progress.acknowledgement = await takeTurn(c.env, turnOfDetails(progress.details, { ...sender, clock }), handOver);
+  } else {
+    progress.event = normalize(progress.recognized);
+    progress.acknowledgement = await takeEvent(c.env, progress.event, { ...sender, warnings, senderTime }, handOver);
+  }
+  return progress.acknowledgement;
+}
+
+async function takeEvent(
+  env: Env,
+  event: Event,
+  envelope: EventEnvelope,
+  handOver: HandOver,
+): Promise<Acknowledgement> {
   if (event.kind === "ignored") return { outcome: "ignored", exchange_id: null, cause: event.cause };
   refuseOffboarded(env, envelope, event.userEmail);
   if (envelope.at < retentionCutoff(configurationOf(env).settings, Date.now())) {
     return { outcome: "ignored", exchange_id: null, cause: "expired" };
   }
-  return event.kind === "turn" ? takeTurnEvent(env, event, envelope) : takeNote(env, event, envelope);
-}
-
-export function takeDetails(env: Env, details: Details, envelope: DetailsEnvelope): Promise<Acknowledgement> {
-  refuseOffboarded(env, envelope, details.user_email);
-  return takeTurn(env, turnOfDetails(details, envelope));
+  if (event.kind === "note") return takeNote(env, event, envelope);
+  const acknowledgement = await takeTurn(env, turnOfEvent(event, envelope), handOver);
+  const { conversationId } = event;
+  const fields = loopNoteOf(event, envelope);
+  if (conversationId && fields) await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
+  return acknowledgement;
 }
 
 /** A personal token says whose an event is. With a shared one, either name that the event gives is enough to refuse it. */
@@ -46,14 +87,6 @@ export function refuseOffboarded(
   }
 }
 
-async function takeTurnEvent(env: Env, event: TurnEvent, envelope: EventEnvelope): Promise<Acknowledgement> {
-  const acknowledgement = await takeTurn(env, turnOfEvent(event, envelope));
-  const { conversationId } = event;
-  const fields = loopNoteOf(event, envelope);
-  if (conversationId && fields) await takeNote(env, { ...event, kind: "note", conversationId, fields }, envelope);
-  return acknowledgement;
-}
-
 /** What a stop tells of a loop, and its turn would not keep. */
 function loopNoteOf(event: TurnEvent, { senderTime, at }: EventEnvelope): NoteFields | null {
   const { agent, generationId: generation_id, stop, response } = event;
@@ -64,14 +97,14 @@ function loopNoteOf(event: TurnEvent, { senderTime, at }: EventEnvelope): NoteFi
   return mayEndLoop ? { type: "interruption", generation_id, status: stop.status } : null;
 }
 
-async function takeTurn(env: Env, raw: Turn): Promise<Acknowledgement> {
+async function takeTurn(env: Env, raw: Turn, handOver: HandOver): Promise<Acknowledgement> {
   const masked = sanitizeTurn(raw, configurationOf(env).redactor);
   const { turn, isErased } = hasIdToHide(masked)
     ? await (await openStore(env)).hideIds(masked)
     : { turn: masked, isErased: false };
   const exchange_id = idOfTurn(turn);
   if (isErased) return { outcome: "ignored", exchange_id, cause: "erased" };
-  const outcome = await callObject(async () => env.TURNS.getByName(exchange_id).receive(JSON.stringify(turn)));
+  const outcome = await handOver(turn);
   if (outcome === "foreign") throw foreignTurn();
   return outcome === "erased" || outcome === "expired"
     ? { outcome: "ignored", exchange_id, cause: outcome }
