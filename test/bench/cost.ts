@@ -1,54 +1,91 @@
+// What Cloudflare would bill for a turn, from its first event until its object has deleted its state. The turns go through
+// installed hooks and the real sender, with transcripts and a repository, so their details are sent too.
 import { setTimeout as sleep } from "node:timers/promises";
-import { turn, usage } from "../support/turn.ts";
-import { inParallel } from "./support/figures.ts";
+import { Chat, commit } from "../hook/sync/chat.ts";
+import { eventually, Laptop } from "../support/laptop.ts";
+import { usage } from "../support/turn.ts";
 import { proseWriter } from "./support/prose.ts";
 import { startMetered } from "./support/workers.ts";
 
-const TURNS = 600;
+const CONVERSATIONS = 8;
+const TURNS_EACH = 6;
 /** Past the 30 quiet seconds after which the last turn settles. */
-const SETTLING_MS = 36_000;
+const SETTLING_MS = 33_000;
+const KINDS = [
+  { name: "a Claude Code turn", agent: "claude-code", edits: 0, requests: 8, rows: 22 },
+  { name: "a Cursor turn with ten edits", agent: "cursor", edits: 10, requests: 20, rows: 30 },
+];
 
-/** What Cloudflare would bill for a turn, from its first event until its object has deleted its state. */
-async function measureTurns(name, edits) {
+const prose = proseWriter(5);
+
+/** An object loses its memory after 10 idle seconds, so it is evicted wherever a real turn pauses: while the agent works. */
+async function playTurn(server, chat, edits) {
+  const pause = async () => {
+    await eventually(() => {
+      if (chat.laptop.waiting().length > 0) throw new Error("an event still waits");
+    });
+    await server.get("/meter/evict");
+  };
+  const paths = Array.from({ length: edits }, (_, file) => `src/checkout/part-${file}.ts`);
+  const steps = [{ text: prose(30), read: "README.md" }, ...paths.map((edit) => ({ edit })), { text: prose(700) }];
+  const turn = chat.next(prose(80), { steps });
+  const told = chat.agent === "cursor" ? { model: "gpt-5.5", user_email: "dev@example.com" } : {};
+  await chat.ask(turn, told);
+  for (const path of paths) {
+    await pause();
+    const change = { old_string: prose(20), new_string: prose(30) };
+    await chat.fire("afterFileEdit", turn, { ...told, file_path: `${chat.cwd}/${path}`, edits: [change] });
+  }
+  await pause();
+  const { details } = await server.get("/meter/peek");
+  chat.record(turn);
+  await chat.stop(turn, chat.agent === "cursor" ? { ...told, ...usage(9000, 900) } : {});
+  await eventually(async () => {
+    if ((await server.get("/meter/peek")).details === details) throw new Error("no details have come");
+  });
+  await pause();
+}
+
+async function measureKind({ name, agent, edits, requests, rows }) {
   const server = await startMetered();
+  const laptop = await Laptop.installed(await server.mint("ingest", "dev@example.com"), "--agent", agent);
   try {
-    const prose = proseWriter(5);
-    await server.sendAll(turn().pair());
+    commit(laptop.workspace);
+    await playTurn(server, new Chat(laptop, agent), edits);
+    await sleep(SETTLING_MS);
     await server.get("/meter");
-    await inParallel(
-      Array.from({ length: TURNS }, (_, index) => index),
-      4,
-      (index) => {
-        const t = turn({
-          conversation_id: `00000000-0000-4000-8000-${String(Math.floor(index / 6)).padStart(12, "0")}`,
-        });
-        const edited = Array.from({ length: edits }, (_, file) =>
-          t.edit(`/home/dev/shop/src/checkout/part-${file}.ts`),
-        );
-        const counters = usage(9000, 900);
-        return server.sendAll([
-          t.prompt(prose(80)),
-          ...edited,
-          t.response(prose(700), counters),
-          t.stop("completed", counters),
-        ]);
-      },
-    );
+    for (let conversation = 0; conversation < CONVERSATIONS; conversation++) {
+      const chat = new Chat(laptop, agent);
+      for (let count = 0; count < TURNS_EACH; count++) await playTurn(server, chat, edits);
+    }
     await sleep(SETTLING_MS);
     const meter = await server.get("/meter");
-    const each = (total) => (total / TURNS).toFixed(1);
+    const turns = CONVERSATIONS * TURNS_EACH;
+    const { length } = await server.list();
+    if (length !== turns + 1) throw new Error(`${length} exchanges are stored for ${turns + 1} turns`);
+
+    const each = (count) => (count / turns).toFixed(1);
+    // The registry's work follows the clock, and not the number of turns.
+    const figure = (what, counts, most) => {
+      const parts = Object.entries(counts).filter(([part]) => !part.startsWith("Registry"));
+      const total = each(parts.reduce((sum, [, count]) => sum + count, 0));
+      console.error(`${name}, ${what}: ${parts.map(([part, count]) => `${part} ${each(count)}`).join(", ")}`);
+      return { name: `Cost, ${name}: ${what}`, value: total, target: `at most ${most}`, isMet: Number(total) <= most };
+    };
     return [
-      {
-        name: `Cost, ${name}: requests`,
-        value: `${each(meter.requests)} to the Worker, ${each(meter.objectRequests)} to objects`,
-      },
-      { name: `Cost, ${name}: rows`, value: `${each(meter.rowsWritten)} written, ${each(meter.rowsRead)} read` },
+      { name: `Cost, ${name}: Worker requests`, value: each(meter.requests) },
+      figure("object requests", meter.objectRequests, requests),
+      figure("rows written", meter.rowsWritten, rows),
+      { name: `Cost, ${name}: rows read`, value: each(meter.rowsRead) },
     ];
   } finally {
+    await laptop.remove();
     await server.stop();
   }
 }
 
 export async function measure() {
-  return [...(await measureTurns("a plain turn", 0)), ...(await measureTurns("a turn with ten edits", 10))];
+  const figures = [];
+  for (const kind of KINDS) figures.push(...(await measureKind(kind)));
+  return figures;
 }
