@@ -177,7 +177,7 @@ async function aftermath({ server, relay, laptops, script, onProgress }, erasedU
     await sleep(wait);
     await server.kill();
     const turnIds = readObjects(server.stateDir, "TurnObject").map(
-      (held) => JSON.parse(Object.values(held).join("")).turn.generation_id,
+      (held) => JSON.parse(held["held:00"]).turn.generation_id,
     );
     const noteIds = readObjects(server.stateDir, "NoteObject").map(({ note }) => note.id);
     objectsLeft = [...turnIds.filter((id) => !loneStops.has(id)), ...noteIds];

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { UNWRITTEN_PREFIX } from "../../schema/store-files.ts";
-import { DAY } from "../../schema/time.ts";
+import { DAY, HOUR } from "../../schema/time.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { digest } from "../core/text/digest.ts";
 import { ERASURES_TABLE, listErasures, readErasures, readErasuresUnder, recordErasures } from "./erasure-table.ts";
@@ -57,6 +57,8 @@ export type Placement = {
   unwritten?: number[];
   /** For a single item: whether its conversation is anything but hooks' turns in one volume. */
   mayHaveTwin: boolean;
+  /** For a single item: the starts that it may move to in its volume without the directory being told. */
+  room?: { volume: number; from: number; through: number } | undefined;
 };
 
 /** The one object that knows the volumes, where each exchange, note and conversation is, and every erasure. */
@@ -155,7 +157,8 @@ export class Directory extends DurableObject {
       );
       const unwritten = [...new Set(volumes)].filter((volume) => this.ctx.storage.kv.get(UNWRITTEN_PREFIX + volume));
       const mayHaveTwin = items.length === 1 && this.#mayHaveTwins(items[0]?.conversationId ?? null);
-      return { volumes, erasures, closedBytes, openVolume, unwritten, mayHaveTwin };
+      const room = items.length === 1 ? this.#roomOf(volumes[0] ?? 0, items[0]?.at ?? 0) : undefined;
+      return { volumes, erasures, closedBytes, openVolume, unwritten, mayHaveTwin, room };
     });
   }
 
@@ -243,12 +246,21 @@ export class Directory extends DurableObject {
     return opened;
   }
 
+  /** Within the volume's span, and no later than the day by which the item's entries expire. */
+  #roomOf(volume: number, at: number): Placement["room"] {
+    const sql = `SELECT number AS volume, first_at AS "from", min(last_at, ?) AS through FROM volumes WHERE number = ?`;
+    return this.#db.first(sql, (Math.floor(at / DAY) + 1) * DAY - 1, volume);
+  }
+
   #widenSpan(volume: number, times: number[]): void {
     if (times.length === 0) return;
+    // Each live turn is the latest so far, and would cost a row. So a span that reaches the present takes the whole hour.
+    const latest = Math.max(...times);
+    const end = Date.now() - latest < HOUR ? Math.ceil(latest / HOUR) * HOUR : latest;
     this.#db.run(
       `UPDATE volumes SET first_at = min(first_at, ?1), last_at = max(last_at, ?2)
        WHERE number = ?3 AND (first_at > ?1 OR last_at < ?2)`,
-      ...[Math.min(...times), Math.max(...times), volume],
+      ...[Math.min(...times), end, volume],
     );
   }
 }

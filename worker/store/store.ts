@@ -8,7 +8,7 @@ import type { Totals } from "../../schema/api/totals.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { reachOf } from "../core/bars.ts";
 import { type Erasures, erasedForever, noteSubjects, ownSubject } from "../core/erasures.ts";
-import type { Lookup, PutResult } from "../core/life/phases.ts";
+import type { Lookup, Placed, PutResult } from "../core/life/phases.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { withoutGuess } from "../core/merge/reading.ts";
 import type { Turn } from "../core/merge/turn.ts";
@@ -84,6 +84,11 @@ export class Store {
     return { stored: row?.turn ?? null, ...known };
   }
 
+  /** Whether the conversation is anything but hooks' turns in one volume. */
+  async mayHaveTwin(id: string, conversationId: string): Promise<boolean> {
+    return (await this.#objects.directory.find(id, [], conversationId)).mayHaveTwin;
+  }
+
   /** The turn with this id, or the one that has taken it in. It may have been renamed, and then have gone into its twin. */
   async readTurn(id: string, aliases = 2): Promise<Turn | null> {
     const { stored } = await this.lookUp(id);
@@ -98,15 +103,16 @@ export class Store {
   }
 
   /** Merges a turn from its object, and returns what the store then has of it. */
-  async putTurn(held: Turn, earlierSubjects: string[]): Promise<PutResult> {
+  async putTurn(held: Turn, earlierSubjects: string[], placed?: Placed): Promise<PutResult> {
     const write: TurnWrite = { turn: withoutGuess(held), earlierSubjects, source: "live" };
     const result = await writeLiveTurn(
       this.#writing((volume, ...rest) => volume.syncTurns(...rest)),
       write,
+      placed,
     );
     const outcome = result?.outcome;
     if (outcome === "erased" || outcome === "expired" || outcome === "foreign") return { refusal: outcome };
-    if (!result?.movedTo) return { refusal: null, stored: result?.merged ?? write.turn };
+    if (!result?.movedTo) return { refusal: null, stored: result?.merged ?? write.turn, placed: result?.placed };
     await recordAliases(this.#objects, [result.movedTo]);
     return { refusal: "duplicate" };
   }

@@ -3,6 +3,7 @@
 import { arrivalSubjects } from "../core/bars.ts";
 import type { Erasures } from "../core/erasures.ts";
 import { turnSubjects } from "../core/erasures.ts";
+import type { Placed } from "../core/life/phases.ts";
 import { idOfTurn, type Turn } from "../core/merge/turn.ts";
 import { hasIdToHide } from "../core/twins/hidden-id.ts";
 import { pairingOf, twinsIn } from "../core/twins/sketch.ts";
@@ -23,16 +24,36 @@ export type TurnWriting<Result> = Pick<Writing<TurnWrite, Result>, "put" | "cuto
 /** `movedTo` is the turn as it was written, if that was under another id. */
 export type Homed<Result> = Result & { movedTo?: Turn };
 
-/** One turn from its object. An ordinary one takes a request to the directory and one to its volume. */
+/** One turn from its object. An ordinary one takes a request to the directory and one to its volume, and then only the latter. */
 export async function writeLiveTurn<Result extends Written>(
   writing: TurnWriting<Result>,
   write: TurnWrite,
-): Promise<Homed<Result> | undefined> {
+  placed: Placed | undefined,
+): Promise<(Homed<Result> & { placed?: Placed | undefined }) | undefined> {
   // What an object of release 0.2.0 has held can still have an exposed id.
   if (hasIdToHide(write.turn)) return (await writeTurns(writing, [write]))[0];
+  if (placed && isPlacedAlike(write, placed)) {
+    // The volume has its own record of erasures for these subjects. If the row has gone, the directory is asked after all.
+    const known = { volumes: [placed.volume], erasures: {}, closedBytes: 0, openVolume: null, mayHaveTwin: false };
+    const [result] = await merge(writing, [{ ...write, needsStored: true }], known);
+    if (result && result.outcome !== "left_out") return { ...result, placed };
+  }
   const placement = await writing.objects.directory.place([placingOf(write)]);
-  const isOrdinary = !placement.mayHaveTwin || twinsIn(write.turn) === null;
-  return (await (isOrdinary ? merge(writing, [write], placement) : writeTurns(writing, [write])))[0];
+  if (placement.mayHaveTwin && twinsIn(write.turn) !== null) return (await writeTurns(writing, [write]))[0];
+  const [result] = await merge(writing, [write], placement);
+  return result && { ...result, placed: placement.room && { ...placement.room, subjects: subjectsOf(write) } };
+}
+
+/** Whether the directory would learn nothing from this write. A turn with its history's part may have a twin to look for. */
+function isPlacedAlike(write: TurnWrite, { subjects, from, through }: Placed): boolean {
+  const { turn } = write;
+  const isWithin = turn.started_at !== null && turn.started_at >= from && turn.started_at <= through;
+  const isSingle = ["none", "hooks"].includes(pairingOf(turn));
+  return isWithin && isSingle && subjectsOf(write).every((subject) => subjects.includes(subject));
+}
+
+function subjectsOf({ turn, earlierSubjects = [] }: TurnWrite): string[] {
+  return [...earlierSubjects, ...turnSubjects(turn)];
 }
 
 export async function writeTurns<Result extends Written>(
@@ -82,12 +103,13 @@ async function merge<Result extends Written>(
   return results;
 }
 
-function placingOf({ turn, earlierSubjects = [] }: TurnWrite): Placing {
+function placingOf(write: TurnWrite): Placing {
+  const { turn } = write;
   return {
     id: idOfTurn(turn),
     at: turn.started_at,
     conversationId: turn.facts.conversation_id?.value ?? null,
-    subjects: [...earlierSubjects, ...turnSubjects(turn), ...arrivalSubjects(turn)],
+    subjects: [...subjectsOf(write), ...arrivalSubjects(turn)],
     hasHistoryId: ["history", "guessed"].includes(pairingOf(turn)),
   };
 }

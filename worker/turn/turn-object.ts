@@ -13,15 +13,16 @@ import { configurationOf } from "../settings.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { keepAlarm } from "./keep-alarm.ts";
-import { loadTurn, saveTurn } from "./saved-turn.ts";
+import { SavedTurn } from "./saved-turn.ts";
 import { askedWaitMs, STORE_WAIT_MS } from "./store-wait.ts";
 
 const FOREIGN_DETAIL = "Events were taken, and dropped once the store showed the turn to be another user's.";
 
 /** Holds one turn. It decides nothing itself: it carries out the effects of `step`, and feeds their results back. */
 export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
-  #loaded: State | undefined;
+  #state: State | undefined;
   #serial = 0;
+  readonly #saved = new SavedTurn(this.ctx.storage);
   readonly #callers = new Map<number, (outcome: TurnOutcome) => void>();
 
   async receive(eventJson: string): Promise<TurnOutcome> {
@@ -47,14 +48,17 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
     }
   }
 
-  /** The turn that is held, as JSON. */
-  peek(): string | null {
-    return this.#state.phase === "empty" ? null : JSON.stringify(this.#state.held.turn);
+  /** The turn that is held, as JSON. One that is only remembered is the store's, which may have erased it since. */
+  async peek(): Promise<string | null> {
+    const state = this.#state ?? (await this.#load());
+    return state.phase === "empty" || (state.phase === "waiting" && !state.disk)
+      ? null
+      : JSON.stringify(state.held.turn);
   }
 
   /** Drops a turn whose id is being erased. With `only`, it stays unless it is that user's. */
   async forget(only?: string): Promise<void> {
-    const state = this.#state;
+    const state = this.#state ?? (await this.#load());
     const isAnothers =
       state.phase !== "empty" && turnsOf(state.held).some((turn) => userOf(turn) !== (only ?? userOf(turn)));
     if (!isAnothers) await this.#handle({ type: "erased" });
@@ -65,23 +69,28 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       try {
         await this.#handle({ type: "alarm" });
       } catch (error) {
-        this.#loaded = undefined;
+        this.#state = undefined;
         throw error;
       }
     });
   }
 
   /** Read at first use. In the constructor a spent quota would fail the alarm before it could be set again. */
-  get #state(): State {
-    this.#loaded ??= restore(loadTurn(this.ctx.storage.kv));
-    return this.#loaded;
+  async #load(): Promise<State> {
+    const saved = this.#saved.load();
+    // The platform lets nothing else in while storage is awaited.
+    const alarmAt = saved ? await this.ctx.storage.getAlarm() : null;
+    this.#state ??= restore(saved, alarmAt);
+    return this.#state;
   }
 
   /** Resolves when the requests to the store that follow from this input have ended. It waits for no delivery. */
   async #handle(input: Input): Promise<void> {
+    if (!this.#state) await this.#load();
+    const before = this.#state as State;
     const { settings } = configurationOf(this.env);
     const now = Date.now();
-    const { state, effects } = step(this.#state, input, {
+    const { state, effects } = step(before, input, {
       now,
       random: Math.random(),
       serial: ++this.#serial,
@@ -89,14 +98,14 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       cutoff: retentionCutoff(settings, now),
       targets: activeTargets(settings),
     });
-    this.#reportRetries(state);
-    this.#loaded = state;
+    this.#reportRetries(before, state);
+    this.#state = state;
     await Promise.all(effects.map((effect) => this.#run(effect)));
   }
 
-  #reportRetries(next: State): void {
-    if (this.#state.phase === "empty") return;
-    const { outbox, turn } = this.#state.held;
+  #reportRetries(before: State, next: State): void {
+    if (before.phase === "empty") return;
+    const { outbox, turn } = before.held;
     for (const change of retryChanges(outbox, next.phase === "empty" ? null : next.held.outbox)) {
       this.ctx.waitUntil(reportWaiting(this.env, idOfTurn(turn), change));
     }
@@ -107,12 +116,11 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
     const { storage } = this.ctx;
     switch (effect.type) {
       case "save":
-        return saveTurn(storage.kv, effect.held);
+        return this.#saved.save(effect.held);
       case "arm":
         return storage.setAlarm(effect.at);
       case "clear":
-        // Only `deleteAll` frees an object. It takes the alarm too.
-        return storage.deleteAll();
+        return this.#saved.clear();
       case "answer":
         return this.#callers.get(effect.ticket)?.(effect.outcome);
       case "look_up": {
@@ -123,12 +131,20 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
           lookup: await store.lookUp(id, subjects, twinsIn),
         }));
       }
+      case "check_twins": {
+        const { call, id, twinsIn } = effect;
+        return this.#askStore(call, async (store) => ({
+          type: "twins_checked",
+          call,
+          mayHaveTwin: await store.mayHaveTwin(id, twinsIn),
+        }));
+      }
       case "put": {
-        const { call, turn, subjects } = effect;
+        const { call, turn, subjects, placed } = effect;
         return this.#askStore(call, async (store) => ({
           type: "put",
           call,
-          result: await store.putTurn(turn, subjects),
+          result: await store.putTurn(turn, subjects, placed),
         }));
       }
       case "forward": {

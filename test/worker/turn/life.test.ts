@@ -135,7 +135,7 @@ describe("settling", () => {
     advance(200 * SECOND);
     await runDurableObjectAlarm(objectOf(t));
     expect(await admin.stored(t.id)).toBeUndefined();
-    expect(await runNextAlarm(objectOf(t))).toEqual(about(400 * SECOND));
+    expect(await runNextAlarm(objectOf(t))).toEqual(about(400 * SECOND, 20 * SECOND));
     expect(await admin.stored(t.id)).toMatchObject({ status: "prompt_only", files_edited: ["/a.ts"] });
   });
 

@@ -7,7 +7,7 @@ import { digestOfComplete } from "../../../worker/core/life/outbox.ts";
 import { restore, step } from "../../../worker/core/life/step.ts";
 import { turnOfEvent } from "../../../worker/core/merge/event-turn.ts";
 import { isNews, mergeTurns } from "../../../worker/core/merge/merge.ts";
-import { emptyTurn, hasText, idOfTurn } from "../../../worker/core/merge/turn.ts";
+import { emptyTurn, hasText, idOfTurn, isPaired } from "../../../worker/core/merge/turn.ts";
 import { turn } from "../../support/turn.ts";
 
 const START = Date.parse("2026-01-01");
@@ -22,12 +22,15 @@ const EVENTS = [t.prompt(), t.response(), t.response("More."), t.stop(), t.edit(
   });
   return mergeTurns(EMPTY, event);
 });
+/** Outside a conversation a turn can have no twin. */
+const LONE_EVENTS = EVENTS.map((event) => ({ ...event, facts: { ...event.facts, conversation_id: null } }));
+const WEBHOOK = { name: "webhook", takesUpdates: true };
 const mergeAll = (turns) => turns.filter(Boolean).reduce(mergeTurns, EMPTY);
 
 class World {
   now = START + 1000;
   serial = 0;
-  state = restore(undefined);
+  state = restore(undefined, null);
   /** The object's storage. */
   saved = null;
   alarm = null;
@@ -43,8 +46,8 @@ class World {
   taken = [];
   phases = new Set();
 
-  constructor(ttlMs) {
-    this.ttlMs = ttlMs;
+  constructor(ttlMs, targets, events) {
+    Object.assign(this, { ttlMs, targets, events });
   }
 
   get isErased() {
@@ -56,7 +59,7 @@ class World {
     const context = { now: this.now, random: 0.5, serial: ++this.serial, ttlMs: this.ttlMs, cutoff: 0 };
     const { state, effects } = step(this.state, input, {
       ...context,
-      targets: [{ name: "webhook", takesUpdates: true }],
+      targets: this.targets,
     });
     this.state = state;
     this.phases.add(state.phase);
@@ -64,7 +67,8 @@ class World {
       if (effect.type === "save") this.saved = JSON.stringify(effect.held);
       if (effect.type === "arm") this.alarm = { at: effect.at };
       if (effect.type === "clear") [this.saved, this.alarm] = [null, null];
-      if (effect.type === "look_up" || effect.type === "put") this.requests.push({ ...effect, alarm: cause.alarm });
+      if (["look_up", "check_twins", "put"].includes(effect.type))
+        this.requests.push({ ...effect, alarm: cause.alarm });
       if (effect.type === "answer") this.answer(effect);
       if (effect.type === "forward") {
         expect(cause.isFresh, "a delivery follows an answer of the store, given before any erasure").toBe(true);
@@ -88,6 +92,10 @@ class World {
     if (this.saved) expect(this.alarm, "what is saved has an alarm").not.toBeNull();
     const durable = mergeAll([this.row, this.saved && JSON.parse(this.saved).turn]);
     const owed = this.acknowledged;
+    const { in_store, turn: savedTurn } = JSON.parse(this.saved) ?? {};
+    if (in_store?.part === "all" && !this.isErased)
+      expect(isNews(this.row, mergeAll([this.row, savedTurn])), "a copy that claims to be stored is").toBe(false);
+    if (in_store?.part === "none") expect(isPaired(mergeAll(owed)), "no copy denies an acknowledged write").toBe(false);
     const isStopExpired = owed.every((event) => event.stop) && this.now > START + 7 * 86_400_000;
     if (isStopExpired) this.acknowledged = [];
     else if (!this.isErased)
@@ -97,7 +105,7 @@ class World {
   event(index) {
     // Some come in a batch.
     const indexes = index < 7 ? [index] : [index, index + 1, index + 3];
-    const arrivals = indexes.map((one) => ({ ticket: ++this.serial, event: EVENTS[one % EVENTS.length] }));
+    const arrivals = indexes.map((one) => ({ ticket: ++this.serial, event: this.events[one % EVENTS.length] }));
     for (const { ticket, event } of arrivals) this.callers.set(ticket, event);
     this.handle({ type: "events", arrivals });
   }
@@ -121,6 +129,7 @@ class World {
       );
       return reply({ type: "looked_up", lookup: { stored: this.row, erasures } });
     }
+    if (type === "check_twins") return reply({ type: "twins_checked", mayHaveTwin: index % 2 === 0 });
     const merged = mergeAll([this.row, request.turn]);
     if (isErased(this.erasures, [...request.subjects, ...turnSubjects(merged)], merged.started_at)) {
       this.erasures[idOfTurn(EMPTY)] = FOREVER;
@@ -128,7 +137,7 @@ class World {
     }
     expect(hasText(merged), "only a turn with text is stored").toBe(true);
     this.row = merged;
-    reply({ type: "put", result: { refusal: null, stored: merged } });
+    reply({ type: "put", result: { refusal: null, stored: merged, placed: { volume: 1 } } });
   }
 
   reply(index) {
@@ -160,7 +169,7 @@ class World {
 
   /** Requests that had left still reach the store. */
   restart() {
-    this.state = restore(this.saved ? JSON.parse(this.saved) : undefined);
+    this.state = restore(this.saved ? JSON.parse(this.saved) : undefined, this.alarm?.at ?? null);
     this.requests = this.requests.map((request) => ({ ...request, alarm: undefined, isOrphan: true }));
     [this.replies, this.deliveries] = [[], []];
     this.callers.clear();
@@ -205,22 +214,29 @@ const actions = (weights) =>
     { maxLength: 60, size: "max" },
   );
 
+const settings = fc.tuple(
+  fc.constantFrom(1000, 3_600_000),
+  fc.constantFrom([WEBHOOK], []),
+  fc.constantFrom(EVENTS, LONE_EVENTS),
+);
+
 it.each([
   ["", WEIGHTS],
   [" and erasures", { ...WEIGHTS, erase: 1 }],
 ])("keeps its rules through events, alarms, failures, restarts%s", async (_, weights) => {
   const phases = new Set();
   await fc.assert(
-    fc.property(fc.constantFrom(1000, 3_600_000), actions(weights), (ttlMs, played) => {
-      const world = new World(ttlMs);
+    fc.property(settings, actions(weights), ([ttlMs, targets, events], played) => {
+      const world = new World(ttlMs, targets, events);
       for (const [name, index] of played) world[name](index);
       world.finish();
       for (const phase of world.phases) phases.add(phase);
-      expect([world.state.phase, world.saved, world.callers.size]).toEqual(["empty", null, 0]);
+      expect([world.state.disk ?? null, world.saved, world.callers.size]).toEqual([null, null, 0]);
       if (world.isErased) expect(world.row).toBeNull();
       const owed = mergeAll(world.isErased ? [] : world.acknowledged);
       expect(world.row !== null || !hasText(owed), "acknowledged text is stored").toBe(true);
-      if (digestOfComplete(owed)) expect(world.taken, "a complete exchange is forwarded").not.toEqual([]);
+      if (digestOfComplete(owed) && targets.length > 0)
+        expect(world.taken, "a complete exchange is forwarded").not.toEqual([]);
     }),
     { seed: 11, numRuns: 1500 },
   );

@@ -8,6 +8,9 @@
 // - An event is answered only once it is durable, in the store or in the object.
 // - Whatever is saved in the object has an alarm, which will in the end delete it.
 // - The store is asked afresh before every delivery, so that nothing is forwarded after its erasure.
+//
+// Each request, save and alarm is billed. So a stored turn keeps its alarm only if that has work to do, and a saved copy says
+// what the store had of it, which spares asking again after an eviction.
 import type { Erasures } from "../erasures.ts";
 import type { Turn } from "../merge/turn.ts";
 import type { Held } from "./held.ts";
@@ -20,17 +23,27 @@ export type TurnOutcome = "pending" | "paired" | "duplicate" | "foreign" | Refus
  * What the store has of a turn, and what it has erased of the turn's subjects. `mayHaveTwin` asks for the turn to be written
  * again though it is stored, which joins it with a twin that a failure or a race has left apart.
  */
-export type Lookup = { stored: Turn | null; erasures: Erasures; mayHaveTwin?: boolean };
+export type Lookup = { stored: Turn | null; erasures: Erasures; mayHaveTwin?: boolean; placed?: Placed | undefined };
+
+/** Where the last write went. The next can go straight there if it has no other subjects, and starts within these times. */
+export type Placed = { volume: number; subjects: string[]; from: number; through: number };
 
 /** `stored` is the turn as the store now has it, which can be more than was sent. A `duplicate` has gone into its twin. */
-export type PutResult = { refusal: null; stored: Turn } | { refusal: Refusal | "duplicate" | "foreign" };
+export type PutResult =
+  { refusal: null; stored: Turn; placed?: Placed | undefined } | { refusal: Refusal | "duplicate" | "foreign" };
 
 /** `ticket` tells the object which of its callers an answer is for. */
 export type Arrival = { ticket: number; event: Turn };
 export type Answer = { ticket: number; outcome: TurnOutcome };
 
-/** What the object's own storage has: nothing, or a copy of the turn and an alarm whose time is known or not. */
-export type Disk = { kind: "blank" } | { kind: "saved" } | { kind: "armed"; alarmAt: number };
+/** How much of a saved copy the store was known to have. With `none`, the turn has never been written from this object. */
+export type InStore = { part: "all" } | { part: "none"; erasures: Erasures };
+
+/** This is stored: add to it, but never change or remove a field. */
+export type Saved = Held & { in_store?: InStore | undefined };
+
+/** What the object's own storage has: nothing, or a copy of the turn and an alarm, unless that is firing. */
+export type Disk = null | { alarmAt: number | null; inStore: InStore | undefined };
 
 export type Holding = { held: Held; disk: Disk };
 
@@ -44,7 +57,7 @@ export type State =
   | ({ phase: "opening"; call: number; arrivals: Arrival[] } & Holding)
   /** The store is being given the turn. `answers` wait for that, and new events queue. */
   | ({ phase: "storing"; call: number; arrivals: Arrival[]; answers: Answer[]; erasures: Erasures } & Holding)
-  /** The store has all that it should have by now, and the turn waits for more events until it settles. */
+  /** The store has all that it should have by now, and the turn waits for more events, if need be only in memory. */
   | ({ phase: "waiting"; lookup: Lookup } & Holding)
   /** The turn has settled, and some target has not taken it yet. */
   | ({ phase: "forwarding" } & Holding);
@@ -55,6 +68,7 @@ export type Input =
   | { type: "timed_out"; ticket: number }
   | { type: "alarm" }
   | { type: "looked_up"; call: number; lookup: Lookup }
+  | { type: "twins_checked"; call: number; mayHaveTwin: boolean }
   | { type: "put"; call: number; result: PutResult }
   | { type: "store_failed"; call: number; retryAfterMs: number | null }
   | { type: "delivered"; delivery: Pick<Delivery, "target" | "digest">; result: DeliveryResult }
@@ -63,11 +77,12 @@ export type Input =
 
 /** They are carried out in order. */
 export type Effect =
-  | { type: "save"; held: Held }
+  | { type: "save"; held: Saved }
   | { type: "arm"; at: number }
   | { type: "clear" }
   | { type: "look_up"; call: number; id: string; subjects: string[]; twinsIn: string | null }
-  | { type: "put"; call: number; turn: Turn; subjects: string[] }
+  | { type: "check_twins"; call: number; id: string; twinsIn: string }
+  | { type: "put"; call: number; turn: Turn; subjects: string[]; placed: Placed | undefined }
   | { type: "forward"; delivery: Delivery }
   | ({ type: "answer" } & Answer)
   | { type: "report_delivery"; report: DeliveryReport }

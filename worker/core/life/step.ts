@@ -1,6 +1,6 @@
 // The transitions between the phases that phases.ts describes.
 
-import { MINUTE, SECOND } from "../../../schema/time.ts";
+import { SECOND } from "../../../schema/time.ts";
 import { backoffMs } from "../backoff.ts";
 import { isErased, turnSubjects } from "../erasures.ts";
 import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
@@ -8,6 +8,7 @@ import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
 import { hasText, idOfTurn, isPaired, type Turn, userOf } from "../merge/turn.ts";
 import { twinsIn } from "../twins/sketch.ts";
 import { type Held, newHeld, settlesAt, textlessUntil, turnsOf, withEvent, withStored } from "./held.ts";
+import { keep } from "./keep.ts";
 import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
 import type {
   Answer,
@@ -18,6 +19,7 @@ import type {
   Input,
   Lookup,
   Refusal,
+  Saved,
   State,
   Step,
   TurnOutcome,
@@ -26,8 +28,13 @@ import type {
 type Calling = Extract<State, { phase: "opening" | "storing" }>;
 
 /** The state of an object that has just started, from what it had saved. */
-export function restore(held: Held | undefined): State {
-  return held ? { phase: "asleep", held, disk: { kind: "saved" } } : { phase: "empty" };
+export function restore(saved: Saved | undefined, alarmAt: number | null): State {
+  if (!saved) return { phase: "empty" };
+  const { in_store: inStore, ...held } = saved;
+  const disk = { alarmAt, inStore };
+  return inStore?.part === "none"
+    ? { phase: "waiting", held, disk, lookup: { stored: null, erasures: inStore.erasures } }
+    : { phase: "asleep", held, disk };
 }
 
 function isCalling(state: State): state is Calling {
@@ -47,11 +54,15 @@ export function step(state: State, input: Input, context: Context): Step {
       return state.phase === "opening" && state.call === input.call
         ? onLookedUp(state, input.lookup, context)
         : unchanged;
+    case "twins_checked":
+      if (state.phase !== "opening" || state.call !== input.call) return unchanged;
+      return input.mayHaveTwin || state.arrivals.length > 0 ? open(state, state.arrivals, context) : end(state);
     case "put": {
       if (state.phase !== "storing" || state.call !== input.call) return unchanged;
       if (input.result.refusal) return onRefused(state, input.result.refusal, context);
       const holding = { held: withStored(state.held, input.result.stored).held, disk: state.disk };
-      const next = proceed(holding, { stored: holding.held.turn, erasures: state.erasures }, state.arrivals, context);
+      const lookup = { stored: holding.held.turn, erasures: state.erasures, placed: input.result.placed };
+      const next = proceed(holding, lookup, state.arrivals, context);
       return { state: next.state, effects: [...state.answers.map(answer), ...next.effects] };
     }
     case "store_failed":
@@ -67,8 +78,9 @@ function onEvents(state: State, arrivals: Arrival[], context: Context): Step {
   const [first] = arrivals;
   if (!first) return { state, effects: [] };
   if (isCalling(state)) return { state: { ...state, arrivals: [...state.arrivals, ...arrivals] }, effects: [] };
-  if (state.phase === "empty")
-    return open({ held: newHeld(first.event, context.now), disk: { kind: "blank" } }, arrivals, context);
+  // Without an alarm, nothing has told a turn in memory that it has settled.
+  if (state.phase === "empty" || (!state.disk && context.now >= settlesAt(state.held, context.ttlMs)))
+    return open({ held: newHeld(first.event, context.now), disk: null }, arrivals, context);
   if (state.phase !== "waiting") return open(state, arrivals, context);
   // A repeat causes no write, so only a fresh look can tell that the turn has been erased.
   const isRepeat = arrivals.every(({ event }) => !isNews(state.held.turn, mergeTurns(state.held.turn, event)));
@@ -82,10 +94,26 @@ function onEvents(state: State, arrivals: Arrival[], context: Context): Step {
 
 function onAlarm(state: State, context: Context): Step {
   if (state.phase === "empty") return { state, effects: [{ type: "clear" }] };
-  if (!isCalling(state)) return open({ held: state.held, disk: { kind: "saved" } }, [], context);
-  // A request is under way already. The object could die during it, so it needs another alarm.
-  const at = context.now + SECOND;
-  return { state: { ...state, disk: { kind: "armed", alarmAt: at } }, effects: [{ type: "arm", at }] };
+  const { held } = state;
+  const inStore = state.disk?.inStore;
+  if (isCalling(state)) {
+    // A request is under way already. The object could die during it, so it needs another alarm.
+    const at = context.now + SECOND;
+    return { state: { ...state, disk: { alarmAt: at, inStore } }, effects: [{ type: "arm", at }] };
+  }
+  const holding = { held, disk: { alarmAt: null, inStore } };
+  const conversationId = twinsIn(held.turn);
+  if (inStore?.part !== "all" || mayForward(held, context) || conversationId === null)
+    return open(holding, [], context);
+  const call = context.serial;
+  return {
+    state: { phase: "opening", ...holding, call, arrivals: [] },
+    effects: [{ type: "check_twins", call, id: idOfTurn(held.turn), twinsIn: conversationId }],
+  };
+}
+
+function mayForward({ outbox }: Held, { targets }: Context): boolean {
+  return targets.length > 0 || nextDeliveryAt(outbox) !== null;
 }
 
 function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Context): Step {
@@ -103,7 +131,7 @@ function onLookedUp({ held, disk, arrivals }: Calling, lookup: Lookup, context: 
   const { held: opened, dropped } = withStored(held, lookup.stored);
   const effects = dropped.map(reportForeign);
   // What the first look found must outlast a restart, or the object's own write would later pass for an older one.
-  if (!held.is_opened && disk.kind !== "blank") effects.push({ type: "save", held: opened });
+  if (!held.is_opened && disk) effects.push({ type: "save", held: opened });
   const next = proceed({ held: opened, disk }, lookup, arrivals, context);
   return { state: next.state, effects: [...effects, ...next.effects] };
 }
@@ -115,7 +143,7 @@ function onRefused(state: Extract<State, { phase: "storing" }>, refusal: TurnOut
   );
   const reports = refusal === "foreign" && answers.length === 0 ? [reportForeign(state.held.turn)] : [];
   const ended = end(state);
-  const blank: Holding = { held: newHeld(state.held.turn, context.now), disk: { kind: "blank" } };
+  const blank: Holding = { held: newHeld(state.held.turn, context.now), disk: null };
   const next = state.arrivals.length > 0 ? open(blank, state.arrivals, context) : { ...ended, effects: [] };
   return { state: next.state, effects: [...ended.effects, ...answers, ...reports, ...next.effects] };
 }
@@ -127,13 +155,14 @@ function reportForeign(turn: Turn): Effect {
 /** What the store has is known. This merges the events that have come, and does what is then due. */
 function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: Context): Step {
   const { held: taken, answers } = takeEvents(before.held, arrivals, context.now);
-  const isSettled = context.now >= settlesAt(taken, context.ttlMs);
+  const due = settlesAt(taken, context.ttlMs);
+  const isSettled = context.now >= due;
   const held =
     isSettled && hasEdits(taken.turn) ? { ...taken, turn: withPlaceholder(taken.turn, taken.last_event_at) } : taken;
   const { turn, subjects } = held;
   const { disk } = before;
   const holding = { held, disk };
-  const { stored, erasures } = lookup;
+  const { stored, erasures, placed } = lookup;
   const isRefused = isErased(erasures, subjects, turn.started_at);
   if (!isRefused && (turn.started_at ?? context.now) < context.cutoff) {
     return refuse(
@@ -143,28 +172,31 @@ function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: 
     );
   }
 
+  // A stored turn's alarm forwards it, and looks for a twin that was written at the same moment, when neither saw the other.
+  const needsAlarm = mayForward(held, context) || twinsIn(turn) !== null;
   // An erased turn goes to the store too, which then refuses its id for good.
   const isDue = stored
     ? lookup.mayHaveTwin || !isSameTurn(stored, turn)
     : isPaired(turn) || (hasText(turn) && isSettled);
   if (isRefused || isDue) {
-    // It is saved first only if it needs a new alarm. Otherwise the store makes the events durable, or `sleep` does.
+    // Were the object to die during the write, its alarm would have to follow, and no copy may deny an earlier write.
+    // Otherwise it need not be saved first: the store makes the events durable, or `sleep` does.
+    const savesFirst = disk ? mayForward(held, context) || (stored && disk.inStore?.part === "none") : needsAlarm;
     const kept =
-      isRefused || isSettled ? { disk, effects: [] } : keep(holding, settlesAt(held, context.ttlMs), false, context);
+      savesFirst && !isRefused && !isSettled ? keep(holding, due, undefined, context) : { disk, effects: [] };
     const call = context.serial;
     return {
       state: { phase: "storing", held, disk: kept.disk, call, arrivals: [], answers, erasures },
-      effects: [...kept.effects, { type: "put", call, turn, subjects }],
+      effects: [...kept.effects, { type: "put", call, turn, subjects, placed }],
     };
   }
 
-  const isReplayOfSettled = stored !== null && disk.kind === "blank";
-  const next = isReplayOfSettled
-    ? end(holding)
-    : isSettled
-      ? settle(holding, lookup, context)
-      : wait(holding, lookup, context);
-  return { state: next.state, effects: [...next.effects, ...answers.map(answer)] };
+  const answered = (next: Step): Step => ({ ...next, effects: [...next.effects, ...answers.map(answer)] });
+  const isReplayOfSettled = stored !== null && !disk && !placed;
+  if (isReplayOfSettled) return answered(end(holding));
+  if (isSettled) return answered(settle(holding, lookup, context));
+  if (!stored || needsAlarm) return answered(wait(holding, lookup, context));
+  return answered({ state: { phase: "waiting", held, disk: null, lookup }, effects: end(holding).effects });
 }
 
 function takeEvents(before: Held, arrivals: Arrival[], now: number): { held: Held; answers: Answer[] } {
@@ -187,7 +219,8 @@ function wait(
   context: Context,
   until = settlesAt(holding.held, context.ttlMs),
 ): Step {
-  const { disk, effects } = keep(holding, until, lookup.stored === null, context);
+  const { stored, erasures } = lookup;
+  const { disk, effects } = keep(holding, until, stored ? { part: "all" } : { part: "none", erasures }, context);
   return { state: { phase: "waiting", held: holding.held, disk, lookup }, effects };
 }
 
@@ -239,31 +272,12 @@ function refuse(holding: Holding, tickets: number[], outcome: Refusal): Step {
 }
 
 function end({ disk }: Holding): Step {
-  return { state: { phase: "empty" }, effects: disk.kind === "blank" ? [] : [{ type: "clear" }] };
+  return { state: { phase: "empty" }, effects: disk ? [{ type: "clear" }] : [] };
 }
 
 function wakeAt(phase: "asleep" | "forwarding", held: Held, at: number): Step {
   return {
-    state: { phase, held, disk: { kind: "armed", alarmAt: at } },
-    effects: [
-      { type: "save", held },
-      { type: "arm", at },
-    ],
-  };
-}
-
-/** Sees that the alarm fires at `due` or a little later. Setting it is a billed write, so one serves a burst of events. */
-function keep(
-  { held, disk }: Holding,
-  due: number,
-  mustSave: boolean,
-  { now }: Context,
-): Pick<Holding, "disk"> & Pick<Step, "effects"> {
-  const at = Math.round(due + Math.min((due - now) / 30, MINUTE));
-  const isArmed = disk.kind === "armed" && disk.alarmAt >= due && disk.alarmAt <= at;
-  if (isArmed) return { disk, effects: mustSave ? [{ type: "save", held }] : [] };
-  return {
-    disk: { kind: "armed", alarmAt: at },
+    state: { phase, held, disk: { alarmAt: at, inStore: undefined } },
     effects: [
       { type: "save", held },
       { type: "arm", at },
