@@ -1,5 +1,6 @@
 // What Cloudflare would bill for a turn, from its first event until its object has deleted its state. The turns go through
 // installed hooks and the real sender, with transcripts and a repository, so their details are sent too.
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Chat, commit } from "../hook/sync/chat.ts";
 import { eventually, Laptop } from "../support/laptop.ts";
@@ -7,10 +8,13 @@ import { usage } from "../support/turn.ts";
 import { proseWriter } from "./support/prose.ts";
 import { startMetered } from "./support/workers.ts";
 
-const CONVERSATIONS = 8;
+/** A busy hour of one developer. */
+const CONVERSATIONS = 3;
 const TURNS_EACH = 6;
 /** Past the 30 quiet seconds after which the last turn settles. */
 const SETTLING_MS = 33_000;
+/** Tokens are fetched, and reports checked for erased users and handed over, by the clock and not for each turn. */
+const BY_THE_CLOCK = /^(Registry|Directory.readErasures|Volume.mendRows)/;
 const KINDS = [
   { name: "a Claude Code turn", agent: "claude-code", edits: 0, requests: 8, rows: 22 },
   { name: "a Cursor turn with ten edits", agent: "cursor", edits: 10, requests: 20, rows: 30 },
@@ -18,12 +22,15 @@ const KINDS = [
 
 const prose = proseWriter(5);
 
-/** An object loses its memory after 10 idle seconds, so it is evicted wherever a real turn pauses: while the agent works. */
+/** A real turn pauses while the agent works. After 10 idle seconds the sender has exited, and the object has lost its memory. */
 async function playTurn(server, chat, edits) {
   const pause = async () => {
     await eventually(() => {
       if (chat.laptop.waiting().length > 0) throw new Error("an event still waits");
     });
+    await chat.laptop.killSender();
+    // A killed process can linger unreaped, and the hook would take it for a sender.
+    rmSync(chat.laptop.files.senderPid, { force: true });
     await server.get("/meter/evict");
   };
   const paths = Array.from({ length: edits }, (_, file) => `src/checkout/part-${file}.ts`);
@@ -59,15 +66,15 @@ async function measureKind({ name, agent, edits, requests, rows }) {
       for (let count = 0; count < TURNS_EACH; count++) await playTurn(server, chat, edits);
     }
     await sleep(SETTLING_MS);
-    const meter = await server.get("/meter");
+    const meter = await server.get("/meter/count");
+    if (!meter.rowsWritten["Volume.totals"]) throw new Error("the turns were not counted in the totals");
     const turns = CONVERSATIONS * TURNS_EACH;
     const { length } = await server.list();
     if (length !== turns + 1) throw new Error(`${length} exchanges are stored for ${turns + 1} turns`);
 
     const each = (count) => (count / turns).toFixed(1);
-    // The registry's work follows the clock, and not the number of turns.
     const figure = (what, counts, most) => {
-      const parts = Object.entries(counts).filter(([part]) => !part.startsWith("Registry"));
+      const parts = Object.entries(counts).filter(([part]) => !BY_THE_CLOCK.test(part));
       const total = each(parts.reduce((sum, [, count]) => sum + count, 0));
       console.error(`${name}, ${what}: ${parts.map(([part, count]) => `${part} ${each(count)}`).join(", ")}`);
       return { name: `Cost, ${name}: ${what}`, value: total, target: `at most ${most}`, isMet: Number(total) <= most };

@@ -4,6 +4,8 @@ import { cpus } from "node:os";
 const BENCHMARKS = [
   "hook",
   "ingest",
+  "backlog",
+  "edits",
   "sizes",
   "queries",
   "answers",

@@ -7,7 +7,7 @@ import { VERSION_HEADER } from "../../schema/version.ts";
 const FAULTS = ["drop request", "drop reply", "repeat", "repeat later", "hang", "portal", "gateway error"];
 /** Batches are few, so they meet faults more often, and these too. `cut batch` is a Worker that is ended part of the way. */
 const BATCH_FAULTS = ["drop request", "drop reply", "repeat", "repeat later", "cut request", "cut batch", "cut reply"];
-const BATCH_FAULT_FACTOR = 5;
+const BATCH_FAULT_FACTOR = 3;
 const BATCH_PATH = "/v1/events/batch";
 const PASSED_HEADERS = /^(authorization|turnlog-.*)$/;
 
@@ -19,7 +19,7 @@ export class Relay {
   /** `{ payload, sentAt, answeredAt }` for each event that the server acknowledged. */
   acknowledged = [];
   #late = [];
-  #batchFaults = 0;
+  #faultsMet = { single: 0, batch: 0 };
 
   static async start(target, random) {
     const relay = Object.assign(new Relay(), { target, random });
@@ -65,10 +65,11 @@ export class Relay {
     return response.writeHead(answer.status, answer.headers).end(text);
   }
 
-  /** A batch's faults take turns, so that a short run has them all. */
+  /** Faults take turns, so that a short run has them all. */
   #pickFault(isBatch) {
     if (!this.random.chance(this.faultRate * (isBatch ? BATCH_FAULT_FACTOR : 1))) return null;
-    const fault = isBatch ? BATCH_FAULTS[this.#batchFaults++ % BATCH_FAULTS.length] : this.random.pick(FAULTS);
+    const faults = isBatch ? BATCH_FAULTS : FAULTS;
+    const fault = faults[this.#faultsMet[isBatch ? "batch" : "single"]++ % faults.length];
     const name = isBatch ? `${fault} (batch)` : fault;
     this.faults[name] = (this.faults[name] ?? 0) + 1;
     return fault;

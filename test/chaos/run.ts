@@ -109,7 +109,7 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
     return eraseUser(server, script.turns[laptops.length - 1].user);
   }
 
-  relay.faultRate = 0.04;
+  relay.faultRate = 0.08;
   const typing = Promise.all(laptops.map((laptop, index) => type(laptop, script.firings[index]))).finally(() => {
     isFiring = false;
   });

@@ -4,7 +4,7 @@ import { TURN_DETAILS_EVENT } from "../../../schema/turn-details.ts";
 import { watchSql } from "../../support/watch-objects.ts";
 
 /** Object requests are counted by class and method, and rows written by class and table. */
-const newMeter = () => ({ requests: 0, details: 0, rowsRead: 0, objectRequests: {}, rowsWritten: {} });
+const newMeter = () => ({ requests: 0, details: 0, rowsRead: 0, savedBytes: 0, objectRequests: {}, rowsWritten: {} });
 let meter = newMeter();
 /** A cursor's counts are final only once it has been read. */
 const cursors = [];
@@ -22,7 +22,7 @@ function countCalls(owner, names, count) {
     owner[name] = function (...args) {
       // A method that calls another of its object is one request.
       if (isInCall.has(this)) return original.apply(this, args);
-      count(name, this);
+      count(name, this, args);
       isInCall.add(this);
       try {
         return original.apply(this, args);
@@ -56,7 +56,10 @@ function metered(kind, inherited = []) {
         if (cursors.push([`${kind}.${table}`, cursor]) === 1) queueMicrotask(readCursors);
       });
       const write = (method, rows = 1) => add("rowsWritten", `${kind}.${method}`, rows);
-      countCalls(storage.kv, ["put", "delete"], (method) => write(method));
+      countCalls(storage.kv, ["put", "delete"], (method, _, [, value]) => {
+        write(method);
+        if (kind === "TurnObject") meter.savedBytes += value?.length ?? 0;
+      });
       countCalls(storage, ["setAlarm"], (method) => write(method));
       countCalls(storage, ["deleteAll"], (method) => write(method, [...storage.kv.list()].length));
     }
@@ -94,6 +97,8 @@ export default {
       await Promise.allSettled([...awake].map((name) => env.TURNS.getByName(name).evict()));
       awake.clear();
     }
+    // Running totals take in an hour's turns together, an hour later. Mending the rows brings that forward.
+    if (pathname === "/meter/count") await env.VOLUMES.getByName("volume-1").mendRows(-1);
     if (pathname.startsWith("/meter")) {
       const reading = Response.json(meter);
       if (pathname === "/meter") meter = newMeter();

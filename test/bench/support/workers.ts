@@ -37,6 +37,11 @@ export function megabytesOf(pid, field) {
   return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1000;
 }
 
+/** The time that a process's main thread has run. */
+export function cpuMsOf(pid) {
+  return pid ? Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6 : 0;
+}
+
 /** Linux only. Elsewhere the figures that need workerd's process are left out. */
 function childPids() {
   if (process.platform !== "linux") return [];
