@@ -8,6 +8,7 @@ const BENCHMARKS = [
   "edits",
   "sizes",
   "queries",
+  "totals",
   "answers",
   "audit",
   "store",

@@ -46,9 +46,9 @@ export async function importHistory(server, { size, people = 20, perDay = 300, w
 }
 
 /** Each server's median time for a request. They are asked in turn. */
-export async function timeRequest(servers, path) {
+export async function timeRequest(servers, path, rounds = ROUNDS) {
   const times = servers.map(() => []);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [index, server] of servers.entries()) times[index].push(await timed(() => server.get(path)));
   }
   return times.map(median);

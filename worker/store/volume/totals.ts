@@ -30,33 +30,41 @@ type Place = Record<Name, string> & { period: number };
 const END_OF_TIME = Date.UTC(2200, 0);
 /** So many days or months are taken to have exchanges, before looking for the next one that has. */
 const PERIODS_IN_A_RUN = 32;
+/** One statement reads so many. Its rows are all held at once, and there are far more of them by name. */
+const PERIODS_AT_ONCE = { alone: 400, byName: 4 };
 
 export function readTotals(db: Database, { groupings, zone, filters }: TotalsQuestion, prices: Prices): VolumeTotals {
   const names = NAMES.filter((name) => groupings.includes(name));
   const unit = (["day", "month"] as const).find((name) => groupings.includes(name));
-  const groups: Group[] = [];
   const unpricedModels = new Set<string>();
 
-  const add = (periods: Period[], charges: (Charge & Place)[]): void => {
-    for (const charge of charges) {
-      const { key = "", start = 0 } = periods[charge.period] ?? {};
-      const sums = prices.sumsOf(charge, start);
-      if (sums.unpriced > 0) unpricedModels.add(prices.nameOf(charge));
-      const keys = groupings.map((name) => (name === "day" ? key : name === "month" ? key.slice(0, 7) : charge[name]));
-      groups.push({ keys, sums });
-    }
-  };
+  const readGroups = (periods: Period[]): Group[] =>
+    [...Map.groupBy(readCharges(db, periods, names, filters), ({ model }) => model)].flatMap(([model, charges]) => {
+      const changes = changesOf(charges, prices);
+      const pieces = changes.length > 0 ? periods.flatMap((period) => cut(period, changes)) : periods;
+      // Few models ever change their price, so it is quicker to read those again than to find the models first.
+      const isCut = pieces.length > periods.length;
+      return (isCut ? readCharges(db, pieces, names, { ...filters, model }) : charges).map((charge) => {
+        const { key = "", start = 0 } = pieces[charge.period] ?? {};
+        const sums = prices.sumsOf(charge, start);
+        if (sums.unpriced > 0) unpricedModels.add(prices.nameOf(charge));
+        const keyOf = (name: Grouping): string =>
+          name === "day" ? key : name === "month" ? key.slice(0, 7) : charge[name];
+        return { keys: groupings.map(keyOf), sums };
+      });
+    });
 
-  const whole = periodOf(filters);
-  const periods = unit ? listPeriods(db, whole, unit, zone) : [whole];
-  for (const [model, charges] of Map.groupBy(readCharges(db, periods, names, filters), ({ model }) => model)) {
-    const kinds = new Map(charges.map((charge) => [charge.terms, charge]));
-    const changes = [...new Set([...kinds.values()].flatMap((kind) => prices.changesOf(kind)))].sort((a, b) => a - b);
-    const pieces = changes.length > 0 ? periods.flatMap((period) => cut(period, changes)) : periods;
-    // Few models ever change their price, so it is quicker to read those again than to find the models first.
-    add(pieces, pieces.length === periods.length ? charges : readCharges(db, pieces, names, { ...filters, model }));
-  }
-  return { groups: mergeGroups(groups), unpricedModels: [...unpricedModels] };
+  const periods = unit ? listPeriods(db, periodOf(filters), unit, zone) : [periodOf(filters)];
+  const size = names.length > 0 ? PERIODS_AT_ONCE.byName : PERIODS_AT_ONCE.alone;
+  const groups = Array.from({ length: Math.ceil(periods.length / size) }, (_, index) =>
+    mergeGroups(readGroups(periods.slice(index * size, (index + 1) * size))),
+  );
+  return { groups: groups.flat(), unpricedModels: [...unpricedModels] };
+}
+
+function changesOf(charges: Charge[], prices: Prices): number[] {
+  const kinds = new Map(charges.map((charge) => [charge.terms, charge]));
+  return [...new Set([...kinds.values()].flatMap((kind) => prices.changesOf(kind)))].sort((a, b) => a - b);
 }
 
 /** Adds up the groups that have the same keys. */
