@@ -30,6 +30,14 @@ export const LIMITS = {
   workspaceBytes: 8 * KIB,
   /** Each of a delegation's task, description, summary and list of files, and a follow-up's answer. */
   noteFieldBytes: 32 * KIB,
+  /** A turn's fingerprints with their paths, at five characters a line. */
+  fingerprintCharacters: 64 * KIB,
+  /** One question about lines: its files, the names of each, and their lines together. */
+  askedLines: { files: 100, paths: 50, lines: 20_000 },
+  /** The latest turns of a volume in which one question looks for a file's lines, and for lines from any file. */
+  lineTurns: { ofFile: 2000, ofAnyFile: 200 },
+  /** The start of each prompt that comes with the answer. */
+  linePromptCharacters: 2000,
   /** A page of any list ends early once it holds this much. */
   pageBytes: 4_000_000,
   pageItems: 200,

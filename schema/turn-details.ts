@@ -1,6 +1,7 @@
 // What a laptop learns of a turn from its transcript and from git. Live, it is an event of turnlog's own. A back-fill
 // sends a list of the same to `POST /v1/backfill`. It only fills what the hooks' events lack, and can be repeated.
 import type { AgentName } from "./agents/index.ts";
+import type { FileRuns } from "./lines/runs.ts";
 import type { TranscriptTurn } from "./transcript-turn.ts";
 
 export const TURN_DETAILS_EVENT = "turnlogTurnDetails";
@@ -23,11 +24,16 @@ export type TurnDetails = {
   transcript: TranscriptTurn | null;
   /** Of the root that was edited, or else the first. Null outside a repository. */
   checkout: Checkout | null;
+  /** Left out if it edited no file that may have any. */
+  fingerprints?: Fingerprints;
   /** In a back-fill: the turn may have run during a pause, so it only adds to an exchange that hooks made of it. */
   fills_only?: true;
   /** Why a transcript that should have had the turn did not give it. */
   problem: { cause: (typeof TRANSCRIPT_PROBLEMS)[number]; agent_version: string | null } | null;
 };
+
+/** Of the lines that the turn added. `masks` is the stamp of the operator's patterns that the laptop knew. */
+export type Fingerprints = { source: "hooks" | "transcript"; masks: string; files: FileRuns[] };
 
 /** `branch` and `head` are as of the turn's end. A back-fill does not know them, and the transcript's `branch` counts. */
 export type Checkout = {

@@ -15,6 +15,24 @@ export function normalizePath(spelled: string): string {
   return withoutTrailingSlashes(path.startsWith("\\\\") ? path.replaceAll("\\", "/") : path) || "/";
 }
 
+/** A normalized path without `.` and `..`. A relative one lies in `folder`, and stays as it is without one. */
+export function resolvePath(path: string, folder: string | undefined): string {
+  const isAbsolute = /^(\/|[A-Z]:\/)/.test(path);
+  if (!isAbsolute && folder === undefined) return path;
+  const parts: string[] = [];
+  for (const part of (isAbsolute ? path : `${folder}/${path}`).split("/")) {
+    if (part === ".." && parts.length > 1) parts.pop();
+    else if (part !== "." && part !== "..") parts.push(part);
+  }
+  return parts.join("/");
+}
+
+/** From the nearest of these folders that holds it. Null if none does. */
+export function pathFromTop(path: string, roots: readonly string[]): string | null {
+  const [root] = roots.filter((folder) => path.startsWith(`${folder}/`)).sort((a, b) => b.length - a.length);
+  return root === undefined ? null : path.slice(root.length + 1);
+}
+
 /** The last part of the first root in which a file was edited, or else of the first root. */
 export function projectOf(roots: readonly string[], edited: readonly string[] = []): string | null {
   const root = roots.find((folder) => edited.some((path) => path.startsWith(`${folder}/`))) ?? roots[0];

@@ -1,3 +1,4 @@
+import { stampOfMasks } from "../schema/lines/masks.ts";
 import { readSettings, SETTING_NAMES, type SettingName, type Settings } from "../schema/settings.ts";
 import {
   type ProviderSettings,
@@ -6,6 +7,7 @@ import {
   readRoleSettings,
 } from "../schema/sign-in-settings.ts";
 import { Prices } from "./core/costs/prices.ts";
+import { blurPattern } from "./core/redact/blur.ts";
 import { Redactor } from "./core/redact/redactor.ts";
 import { hashSecret } from "./core/text/digest.ts";
 
@@ -15,6 +17,8 @@ export type Configuration = {
   given: unknown[];
   settings: Settings;
   redactor: Redactor;
+  /** The operator's patterns as laptops are told them, and their stamp. */
+  masks: { patterns: string[]; stamp: string };
   prices: Prices;
   adminHash: string;
   /** These two throw `not_configured` only when they are called. */
@@ -29,10 +33,12 @@ export function configurationOf(env: SettingsEnv): Configuration {
   const given = SETTING_NAMES.map((name) => env[name]);
   if (latest?.given.every((value, index) => value === given[index])) return latest;
   const settings = readSettings(env);
+  const patterns = settings.TURNLOG_REDACT_PATTERNS.map(blurPattern);
   latest = {
     given,
     settings,
     redactor: new Redactor(settings),
+    masks: { patterns, stamp: stampOfMasks(patterns) },
     prices: new Prices(settings.TURNLOG_PRICES),
     adminHash: hashSecret(settings.TURNLOG_ADMIN_TOKEN),
     provider: () => readProviderSettings(settings),

@@ -59,7 +59,7 @@ export async function drain(home: Home, queue: Queue, config: Config): Promise<T
   // A short Retry-After is waited out. After a long one, the person who asks may know that the fault is fixed.
   const askedMs = readAskedWaitMs(queue.spool);
   if (askedMs > 0 && askedMs <= PATIENCE_MS) await sleep(askedMs);
-  const connection = new Connection(config);
+  const connection = new Connection(config, queue.spool);
   const progress = new Progress();
   const admitting = setInterval(() => queue.admit(), 250);
   let sent = 0;

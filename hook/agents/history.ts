@@ -1,9 +1,10 @@
 // An agent's history is what it keeps of its conversations, in files or in a database. It is divided into sources, each
 // of which is one conversation's own record or one of its subagents'. The sync sees nothing else of it.
 //
-// A history picks out prompts, messages, paths and counts, and nothing else leaves it. It reads only the agent's own
+// A history picks out prompts, messages, paths, counts and fingerprints, and nothing else leaves it. It reads only the agent's own
 // places, whatever path an event names. It is synchronous, and reports a bad source instead of throwing.
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
+import type { WrittenCode } from "./kit/written-code.ts";
 
 export type History = {
   /** Raise it when a source would now be read differently. A back-fill then reads all again, and the server prefers that. */
@@ -52,6 +53,7 @@ export type HistoryTurn = Omit<TranscriptTurn, "reader_version"> & {
   folders: string[];
   /** For a turn that can be copied under another id: digests that a copy shares with it. */
   contentKeys: string[];
+  written: WrittenCode;
 };
 
 export type Reading = {

@@ -63,7 +63,7 @@ async function takeLock(home: Home, config: Config, spool: Spool): Promise<Lock 
 
 async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Lock): Promise<void> {
   const queue = new Queue(home, spool, config.exclude);
-  const connection = new Connection(config);
+  const connection = new Connection(config, spool);
   const schedule = new Schedule(performance.now() + readAskedWaitMs(spool));
   const shouldStop = (): boolean => !lock.isOwned || Lock.isHeld(home.commandLock) || !fs.existsSync(spool.queue);
   let hasUntried = true;

@@ -1,5 +1,8 @@
 import type { Identity } from "../../schema/api/token.ts";
+import { MASKS_HEADER, stampOfMasks } from "../../schema/lines/masks.ts";
 import { VERSION } from "../../schema/version.ts";
+import type { Spool } from "../spool/layout.ts";
+import { readMasks, saveMasks } from "../spool/masks.ts";
 import type { Config } from "../system/config.ts";
 import { errorCode, errorMessage } from "../system/disk/files.ts";
 import { type Answer, jsonOf } from "../system/http/answer.ts";
@@ -25,10 +28,14 @@ export type ServerCheck = Identity & { upgradeAdvice: string | null };
 export class Connection {
   readonly batchLimit = new BatchLimit();
   readonly #destination: Destination;
+  readonly #spool: Spool | undefined;
   #client: HttpClient | undefined;
+  #masksStamp: string | undefined;
 
-  constructor(destination: Destination) {
+  /** Given a spool, it keeps that spool's masks as the server has them. */
+  constructor(destination: Destination, spool?: Spool) {
     this.#destination = destination;
+    this.#spool = spool;
   }
 
   /** `backlog` counts the events that wait besides those in the request. */
@@ -63,6 +70,14 @@ export class Connection {
     this.#client?.close();
   }
 
+  async #updateMasks(stamp: string): Promise<void> {
+    if (!this.#spool || stamp === this.#masksStamp) return;
+    this.#masksStamp = stamp;
+    if (stamp === stampOfMasks(readMasks(this.#spool))) return;
+    const identity = await this.identify();
+    if (!("kind" in identity)) saveMasks(this.#spool, identity.masks);
+  }
+
   async #call(path: string, headers: Record<string, string>, body?: Uint8Array): Promise<Answer | Failure> {
     const { url, token, network } = this.#destination;
     try {
@@ -70,7 +85,9 @@ export class Connection {
       this.#client ??= new HttpClient(parseServerUrl(url), token, network);
       const timeoutMs = Math.round(TIMEOUT_MS + (body?.length ?? 0) / BYTES_PER_MS);
       const limits = { timeoutMs, maxAnswerCharacters: LONGEST_ANSWER_CHARACTERS };
-      return await this.#client.request({ method: body ? "POST" : "GET", path, headers, body, ...limits });
+      const answer = await this.#client.request({ method: body ? "POST" : "GET", path, headers, body, ...limits });
+      if (body && answer.status < 300) await this.#updateMasks(String(answer.headers[MASKS_HEADER] ?? ""));
+      return answer;
     } catch (error) {
       return unreachable(url, this.#client?.route ?? "", error);
     }

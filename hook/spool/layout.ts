@@ -35,6 +35,8 @@ export type Spool = {
   pending: string;
   /** The log of each conversation: ids, times and digests of its latest turns. The newest 2,000 stay for 30 days. */
   conversations: string;
+  /** The server's redaction patterns, blurred. */
+  masks: string;
   /** What a back-fill need not read again. */
   backfilled: string;
   /** For each agent, which source has the original of each turn, as digests. */
@@ -62,6 +64,7 @@ export function spoolFor(home: Home, url: string): Spool {
     held: join(root, "held"),
     parked: join(root, "parked"),
     conversations: join(root, "conversations"),
+    masks: join(root, "masks.json"),
     backfilled: join(root, "backfilled.json"),
     originals: join(root, "originals"),
     transcriptProblems: join(root, "transcript-problems.json"),

@@ -7,11 +7,13 @@ import type { Agent } from "../agents/agent.ts";
 import type { History, LeftOut, Source } from "../agents/history.ts";
 import { placesOf } from "../agents/places.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
+import { readMasks } from "../spool/masks.ts";
 import type { Config } from "../system/config.ts";
 import { readIfPossible, replaceFile } from "../system/disk/files.ts";
 import type { Home } from "../system/home.ts";
 import { Checkouts } from "./checkouts.ts";
 import { buildDetails, rootsOfTurn } from "./details.ts";
+import { fingerprintsOf, writtenBy } from "./fingerprints.ts";
 import { type Conversation, type Log, readLog } from "./log.ts";
 import { Originals } from "./originals.ts";
 import type { Verdict } from "./privacy.ts";
@@ -63,6 +65,7 @@ export class Backfill {
   readonly #spool: Spool;
   readonly #originals: Originals;
   readonly #checkouts: Checkouts;
+  readonly #masks: string[];
   /** By conversation: the stamp with which it was sent whole. */
   readonly #sent: Record<string, string>;
 
@@ -73,6 +76,7 @@ export class Backfill {
     this.#spool = spoolFor(home, config.url);
     this.#originals = new Originals(this.#spool);
     this.#checkouts = new Checkouts(home.user);
+    this.#masks = readMasks(this.#spool);
     this.#sent = readStamps(this.#spool);
   }
 
@@ -80,7 +84,9 @@ export class Backfill {
   async *details(conversations: readonly FoundConversation[]): AsyncGenerator<TurnDetails> {
     const privacy = privacyOf(this.#home, this.#spool, this.#config.exclude);
     const { token, user, exclude, tools } = this.#config;
-    const settings = shortDigest(JSON.stringify([token, user, exclude, tools, this.#options.fillsOnlyUntil > 0]));
+    const settings = shortDigest(
+      JSON.stringify([token, user, exclude, tools, this.#masks, this.#options.fillsOnlyUntil > 0]),
+    );
     const copies: { conversation: FoundConversation; log: Log; turn: SyncedTurn }[] = [];
     for (const conversation of conversations) {
       const { agent, id, history, sources } = conversation;
@@ -143,7 +149,8 @@ export class Backfill {
     else if (verdict !== "allowed") this.tally[verdict]++;
     else {
       const checkout = await this.#checkouts.of(rootsOfTurn(turn, log), read.turn.files_edited, Infinity);
-      const details = buildDetails(turn, checkout, { conversation, log, tools: this.#config.tools });
+      const fingerprints = await fingerprintsOf(writtenBy(turn), checkout, this.#checkouts, this.#masks);
+      const details = buildDetails(turn, checkout, { conversation, log, tools: this.#config.tools, fingerprints });
       return [logged.from < this.#options.fillsOnlyUntil ? { ...details, fills_only: true } : details];
     }
     return [];

@@ -3,7 +3,7 @@ import type { AgentName } from "../../schema/agents/index.ts";
 import { headItems, jsonBytes } from "../../schema/measure.ts";
 import { isoTime } from "../../schema/time.ts";
 import type { TranscriptMessage, TranscriptTurn } from "../../schema/transcript-turn.ts";
-import { type Checkout, TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
+import { type Checkout, type Fingerprints, TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import type { HistoryTurn } from "../agents/history.ts";
 import type { Turn } from "./link.ts";
 import type { Conversation, Log } from "./log.ts";
@@ -13,6 +13,7 @@ export type DetailsContext = {
   log: Log;
   /** The config's `tools`. */
   tools: boolean;
+  fingerprints?: Fingerprints | null;
 };
 
 // Sizes as JSON. Three kinds of text and four lists come to 7 MiB, which leaves room in a body of 8 MiB. Each is more
@@ -38,6 +39,7 @@ export function buildDetails(turn: KnownTurn, checkout: Checkout | null, context
     workspace_roots: leading(rootsOfTurn(turn, context.log), LIST_BYTES / 2),
     transcript,
     checkout,
+    ...(context.fingerprints && { fingerprints: context.fingerprints }),
     problem: null,
   };
 }
@@ -50,7 +52,7 @@ export function rootsOfTurn({ logged, read }: KnownTurn, log: Log): string[] {
 
 /** Leaves out what only the laptop needs, and cuts the rest to fit in a request. */
 export function transcriptOf(turn: HistoryTurn, readerVersion: number): TranscriptTurn {
-  const { cursor, folders, contentKeys, endsInMessage, ...told } = turn;
+  const { cursor, folders, contentKeys, endsInMessage, written, ...told } = turn;
   return fitTurn({ ...told, reader_version: readerVersion });
 }
 

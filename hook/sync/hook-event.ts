@@ -15,8 +15,9 @@ import {
 } from "../../schema/normalize.ts";
 import type { Origin } from "../../schema/transcript-turn.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
-import { normalizePath } from "../../schema/workspace.ts";
-import { asObject, asText } from "../agents/kit/values.ts";
+import { normalizePath, resolvePath } from "../../schema/workspace.ts";
+import type { TextEdit } from "../agents/kit/edits.ts";
+import { asList, asObject, asText } from "../agents/kit/values.ts";
 import type { Entry } from "../spool/entry.ts";
 
 export type HookEvent = {
@@ -38,6 +39,8 @@ export type HookEvent = {
   roots: string[];
   /** The files that it edited or attached. */
   files: string[];
+  /** What it wrote, if it tells of an edit, and the id under which the server keeps that. */
+  edit?: TextEdit & { generationId: string | null };
   userEmail: string | null;
   agentVersion: string | null;
   transcriptPaths: string[];
@@ -99,9 +102,20 @@ function ofPayload(recognized: Recognized): Partial<HookEvent> {
     files: [...fields.texts(["file_path", "modified_files"]), ...attached.map(asText).filter(Boolean)].map(
       normalizePath,
     ),
+    ...(roles.includes("edit") && { edit: editOf(recognized) }),
     userEmail: fields.text(agent.aliases.user ?? [])?.slice(0, 1024) ?? null,
     agentVersion: fields.label(agent.aliases.version ?? [])?.slice(0, 256) ?? null,
     transcriptPaths: ["transcript_path", "agent_transcript_path"].flatMap((name) => fields.text([name]) ?? []),
+  };
+}
+
+function editOf(recognized: Recognized): NonNullable<HookEvent["edit"]> {
+  const { fields, agent } = recognized;
+  const changes = fields.all(["edits"]).flatMap(asList).map(asObject);
+  return {
+    generationId: orNull(() => readGenerationId(fields, agent)),
+    path: resolvePath(normalizePath(fields.text(["file_path"]) ?? ""), readWorkspaceRoots(recognized)[0]),
+    changes: changes.map(({ old_string, new_string }) => ({ before: asText(old_string), after: asText(new_string) })),
   };
 }
 

@@ -17,9 +17,11 @@ import type { Config } from "../system/config.ts";
 import type { Home } from "../system/home.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { buildDetails, rootsOfTurn } from "./details.ts";
+import { fingerprintsOf, noteWritten, writtenBy } from "./fingerprints.ts";
 import type { HookEvent } from "./hook-event.ts";
 import { LAST_TRY_MS, SETTLED_MS } from "./link.ts";
 import { type Conversation, type Log, noteEvent, readLog, writeLog } from "./log.ts";
+import { noteLooseEdit, queueLooseEdits } from "./loose-edits.ts";
 import type { Originals } from "./originals.ts";
 import type { Verdict } from "./privacy.ts";
 import { recordProblem } from "./problems.ts";
@@ -34,6 +36,7 @@ export type Pass = {
   privacy: ReturnType<typeof privacyOf>;
   checkouts: Checkouts;
   originals: Originals;
+  masks: readonly string[];
   queue(details: TurnDetails, capturedAt: number): void;
 };
 
@@ -82,6 +85,7 @@ export class LiveConversation {
         await this.#queueDetails(turn, turn === lastTyped || turn === live.at(-1), log, readings, pass);
       }
       if (history && onlyMarks(conversation.agent)) this.#reportUnread(events, log, readings, pass);
+      await queueLooseEdits(log, synced.verdicts, pass);
       saveCursors(log, readings, synced.turns);
       log.costAt = Math.max(log.costAt ?? 0, latestCostAt(readings));
       originals.save();
@@ -92,9 +96,11 @@ export class LiveConversation {
   }
 
   /** Git is read as a turn ends, since the next may move the head. */
-  async #note(event: HookEvent, log: Log, { checkouts, now }: Pass): Promise<void> {
+  async #note(event: HookEvent, log: Log, { checkouts, masks, now }: Pass): Promise<void> {
     this.#noted.add(event);
     const hooks = noteEvent(log, event)?.hooks;
+    if (hooks) noteWritten(hooks, event, masks);
+    if (!hooks?.prompt) noteLooseEdit(log, event, masks);
     if (!hooks || event.kind !== "turn_end" || (hooks.git && hooks.git.at >= event.at)) return;
     hooks.git = { at: event.at, checkout: await checkouts.of(hooks.roots, hooks.editedFiles, now - event.at) };
   }
@@ -119,7 +125,8 @@ export class LiveConversation {
     const endedAgoMs = turn.isOver && (isLatest || logged.origin === "subagent") ? pass.now - logged.to : Infinity;
     const files = read?.turn.files_edited ?? [];
     const checkout = git ? git.checkout : await pass.checkouts.of(rootsOfTurn(turn, log), files, endedAgoMs);
-    const context = { conversation: this.#conversation, log, tools: pass.config.tools };
+    const fingerprints = isAllowed ? await fingerprintsOf(writtenBy(turn), checkout, pass.checkouts, pass.masks) : null;
+    const context = { conversation: this.#conversation, log, fingerprints, tools: pass.config.tools };
     pass.queue({ ...buildDetails(turn, isAllowed ? checkout : null, context), problem }, git?.at ?? pass.now);
     logged.sent = sent;
     if (problem) recordProblem(pass.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
@@ -225,6 +232,7 @@ function problemOf({ logged }: SyncedTurn, readings: Readings, log: Log, quietMs
 function digestOf({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
   const { prompts, messages, usage_by_model, files_edited, stop_status } = read?.turn ?? {};
   const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);
-  const told = [prompts?.length, sizes, usage_by_model, files_edited?.length, stop_status];
+  const written = [read?.turn.written.characters, logged.hooks?.written];
+  const told = [prompts?.length, sizes, usage_by_model, files_edited?.length, written, stop_status];
   return shortDigest(JSON.stringify([logged.id, told, logged.hooks?.git?.checkout, problem]));
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Entry, entriesIn, moveEntry, nameOf } from "../spool/entry.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
+import { readMasks } from "../spool/masks.ts";
 import { handOn, queueDetails, staysOnLaptop } from "../spool/pending.ts";
 import { recordDrop } from "../spool/record.ts";
 import type { Config } from "../system/config.ts";
@@ -47,6 +48,7 @@ export class LiveSync {
       ...{ home, config, spool, now, originals: this.#originals },
       privacy: privacyOf(home, spool, config.exclude),
       checkouts: new Checkouts(home.user),
+      masks: readMasks(spool),
       queue: (details, capturedAt) => round.queuedBytes.push(queueDetails(spool, details, capturedAt)),
     };
     for (const [key, job] of this.#jobs) {

@@ -1,6 +1,7 @@
 // A conversation's log is what the laptop remembers of it between syncs: a small file of ids, times, paths and digests.
 import fs from "node:fs";
 import { join } from "node:path";
+import type { FileRuns } from "../../schema/lines/runs.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import { DAY, HOUR } from "../../schema/time.ts";
 import type { Origin } from "../../schema/transcript-turn.ts";
@@ -15,6 +16,9 @@ export type Conversation = { agent: string; id: string };
 /** A turn began between `from` and `startedBy`, which are equal where its start is known, and went on until `to`. */
 export type Span = { from: number; startedBy: number; to: number };
 
+/** The fingerprints of edits, by their whole paths, and the stamp of the masks with which they were made. */
+export type HookedEdits = { masks: string; files: FileRuns[] };
+
 /** What a turn's hooks have told. `prompt` and `answer` are as in schema/match.ts. */
 export type HookFacts = {
   prompt: string | null;
@@ -25,6 +29,7 @@ export type HookFacts = {
   roots: string[];
   /** Noted only where there are several roots to choose from. */
   editedFiles: string[];
+  written?: HookedEdits;
   /** What git said at the stop of this time. */
   git: { at: number; checkout: Checkout | null } | null;
 };
@@ -49,6 +54,8 @@ export type Log = {
   sources: Record<string, { version: number; stamp: string; cursor: Cursor | null }>;
   /** The time of the agent's latest figure for the conversation's cost that its turns were sent with. */
   costAt?: number;
+  /** See loose-edits.ts. `sent` is a digest of what was last queued. */
+  looseEdits?: { id: string; written?: HookedEdits; sent: string | null }[];
   /** As the latest events named them. */
   transcriptPaths: string[];
   roots: string[];
@@ -83,7 +90,7 @@ export function readLog(spool: Spool, conversation: Conversation): Log {
 /** `open` are the turns that a later sync needs, however many there are after an outage of the sender. */
 export function writeLog(spool: Spool, conversation: Conversation, log: Log, open: ReadonlySet<LoggedTurn>): void {
   const turns = log.turns.filter((turn, index) => index >= log.turns.length - KEPT_TURNS || open.has(turn));
-  if (turns.length + log.transcriptPaths.length === 0) return;
+  if (turns.length + log.transcriptPaths.length === 0 && !log.looseEdits) return;
   try {
     replaceFile(pathOf(spool, conversation), JSON.stringify({ ...log, turns }), { isDurable: false });
   } catch {

@@ -79,6 +79,9 @@ export const exchangeSchema = z
     conversation_id: z.string().nullable().describe("The response's, else the prompt's"),
     model: z.string().nullable().describe("The response's, else the prompt's, else the transcript's"),
     workspace_roots: z.array(z.string()).describe("`/c:/a/b` and `c:\\a\\b\\` both become `C:/a/b`"),
+    checkout_roots: z
+      .array(z.string())
+      .describe("The top of the repository's checkout, and of any other worktree in which the turn edited"),
     project: z
       .string()
       .nullable()
@@ -126,7 +129,7 @@ export type Exchange = z.infer<typeof exchangeSchema>;
 
 const snippet = z.string().optional().describe("With `q`: the text around the first match, each match between ⟦ and ⟧");
 
-const exchangeSummarySchema = exchangeSchema
+export const exchangeSummarySchema = exchangeSchema
   .omit({
     prompt: true,
     commentary: true,
@@ -141,6 +144,10 @@ const exchangeSummarySchema = exchangeSchema
     prompt_preview: z.string().nullable().describe("The first 200 characters"),
     response_preview: z.string().nullable(),
     files_edited_count: count,
+    paths: z
+      .array(z.string())
+      .optional()
+      .describe("With `file` or `path`: the first few that match, from the checkout's top"),
     snippet,
   })
   .meta({ id: "ExchangeSummary" });

@@ -65,6 +65,10 @@ export const identitySchema = tokenSchema
     via: z.enum(["token", "session"]),
     role: z.enum(ROLES).nullable().describe("Of a session, and of the reading token of `turnlog login`"),
     can: z.array(z.enum(PERMISSIONS)).describe("All that the scope or the role allows"),
+    masks: z
+      .array(z.string())
+      .optional()
+      .describe("For a token that may send: `TURNLOG_REDACT_PATTERNS`, blurred. Lines that match get no fingerprint"),
   })
   .meta({ id: "Identity" });
 export type Identity = z.infer<typeof identitySchema>;

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { commit, git } from "../hook/sync/chat.ts";
+import { CLI } from "../support/server.ts";
 
 const CONTENT = "quokka";
+const lineOf = (file) => `The ${CONTENT} of ${file} is long enough to tell who wrote it.`;
 const [BEFORE, AFTER] = ["before", "after"].map((name) => ({
   prompt: `Write the ${name} file`,
   commentary: `The cause is in ${name}.txt.`,
@@ -12,7 +14,7 @@ const [BEFORE, AFTER] = ["before", "after"].map((name) => ({
 
 /** Two turns, each of which explains, writes a file and says only "Done.". `write` gives the agent's tool call. */
 export function editingScript(write) {
-  const replies = ({ commentary, file }) => [{ text: commentary, ...write(file, CONTENT) }, { text: "Done." }];
+  const replies = ({ commentary, file }) => [{ text: commentary, ...write(file, lineOf(file)) }, { text: "Done." }];
   return Object.fromEntries([BEFORE, AFTER].map((turn) => [turn.prompt, replies(turn)]));
 }
 
@@ -42,4 +44,10 @@ export async function expectWholeTurns(desk, ask, install, { respondsWithAll = f
   const exchanges = await desk.exchanges();
   expect(exchanges).toMatchObject([whole(BEFORE), live]);
   expect(JSON.stringify(exchanges)).not.toMatch(new RegExp(`${CONTENT}|hunter2`));
+
+  const reading = [`TURNLOG_URL=${desk.server.url}`, `TURNLOG_TOKEN=${desk.server.token}`];
+  for (const { file, prompt } of [BEFORE, AFTER]) {
+    const answer = await desk.run("env", ...reading, process.execPath, CLI, "why", `${file}:1`, "--json");
+    expect(JSON.parse(answer)).toMatchObject({ evidence: "line", exchanges: [{ prompt }] });
+  }
 }

@@ -16,6 +16,7 @@ const BENCHMARKS = [
   "cost",
   "redaction",
   "backfill",
+  "lines",
 ];
 const ON_REQUEST = ["million"];
 

@@ -53,6 +53,7 @@ describe.each([
       ["get_exchange", true],
       ["get_conversation", true],
       ["why_file", true],
+      ["why_lines", true],
       ["list_conversations", true],
       ["get_totals", true],
     ]);

@@ -111,3 +111,10 @@ it.skipIf(process.platform === "win32")(
     expect(await readRepository(at("configured"), 200)).toBeNull();
   },
 );
+
+it("takes git's settings from the environment, as CI gives them", async () => {
+  git("", "init", "-b", "main", "in-ci");
+  const settings = { COUNT: "1", KEY_0: "remote.origin.url", VALUE_0: `https://${REPO}.git` };
+  for (const [name, value] of Object.entries(settings)) vi.stubEnv(`GIT_CONFIG_${name}`, value);
+  expect(await readRepository(at("in-ci"))).toMatchObject({ repo: REPO, branch: "main" });
+});

@@ -1,5 +1,6 @@
 // Writes turns as each agent records them. A turn is
-// `{ id, at, prompt, steps: [{ text, read, edit, fails, output, sentBack }], end }`, with one model call for each step.
+// `{ id, at, prompt, steps: [{ text, read, edit, writes, fails, output, sentBack }], end }`, with one model call for each step.
+// For Claude Code a turn can have a `branch`, and an edit the `hunks` of its diff.
 // `end` is "completed" unless it says "aborted" or "error". `isOld` chooses the agent's earlier format.
 
 /** Planted wherever a transcript holds what must never leave it. */
@@ -20,6 +21,7 @@ export function clockFrom(at) {
 }
 
 export const outputOf = (step) => step.output ?? PRIVATE;
+const writtenBy = (step) => step.writes ?? PRIVATE;
 const endsTurn = (turn, step) => step === turn.steps.at(-1) && !turn.end;
 
 export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false, isSidechain = false }) {
@@ -38,7 +40,7 @@ export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false
       cwd,
       sessionId: conversation,
       version: isOld ? "2.1.20" : "2.1.358",
-      gitBranch: "main",
+      gitBranch: turn.branch ?? "main",
     });
   const user = (content, after = {}) =>
     add({ ...(!isOld && { promptId: turn.id }), type: "user", message: { role: "user", content } }, after);
@@ -48,7 +50,7 @@ export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false
   user(`<system-reminder>${PRIVATE}</system-reminder>`, { isMeta: true });
   for (const [index, step] of turn.steps.entries()) {
     const [id, file_path] = [`toolu_${turn.id}_${index}`, `${cwd}/${step.read ?? step.edit}`];
-    const input = step.edit ? { file_path, content: PRIVATE } : { file_path, note: PRIVATE };
+    const input = step.edit ? { file_path, content: writtenBy(step) } : { file_path, note: PRIVATE };
     const hasTool = Boolean(step.read ?? step.edit);
     const blocks = [
       { type: "thinking", thinking: PRIVATE, signature: "c2ln".repeat(100) },
@@ -80,7 +82,7 @@ export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false
         content: outputOf(step),
         ...(step.fails && { is_error: true }),
       };
-      user([result], { toolUseResult: { filePath: file_path, content: outputOf(step) } });
+      user([result], { toolUseResult: { filePath: file_path, content: outputOf(step), structuredPatch: step.hunks } });
     }
     if (step.sentBack) user(`Stop hook feedback:\n${PRIVATE}`, { isMeta: true });
     if (!isOld && (step.sentBack || endsTurn(turn, step))) add({ type: "system", subtype: "stop_hook_summary" });
@@ -137,7 +139,7 @@ export function codexRecords(turn, session) {
     if (step.text && isOld) event("agent_message", { message: step.text });
     else if (step.text) item("AgentMessage", { content: [{ type: "Text", text: step.text }] });
     if (step.text) message("assistant", step.text);
-    const patch = `*** Begin Patch\n*** Add File: ${step.edit}\n+${PRIVATE}\n*** End Patch`;
+    const patch = `*** Begin Patch\n*** Add File: ${step.edit}\n+${writtenBy(step).replaceAll("\n", "\n+")}\n*** End Patch`;
     if (step.edit) add("response_item", { type: "custom_tool_call", call_id, name: "apply_patch", input: patch });
     if (step.read)
       add("response_item", { type: "function_call", call_id, name: "exec_command", arguments: `{"cmd":"${PRIVATE}"}` });
@@ -148,7 +150,7 @@ export function codexRecords(turn, session) {
         model: "gpt-5.5",
         usage: usage(1),
       });
-    const changes = { [`${cwd}/${step.edit}`]: { type: "add", content: PRIVATE } };
+    const changes = { [`${cwd}/${step.edit}`]: { type: "add", content: writtenBy(step) } };
     const status = step.fails ? "failed" : "completed";
     if (step.edit && isOld) event("patch_apply_end", { call_id, success: !step.fails, changes });
     else if (step.edit) item("FileChange", { id: call_id, changes, status });
@@ -193,7 +195,7 @@ export function geminiRecords(turn, { isOld = false }) {
     const call = {
       id,
       name: step.edit ? "write_file" : "read_file",
-      args: { file_path: step.edit ?? step.read, content: PRIVATE },
+      args: { file_path: step.edit ?? step.read, content: writtenBy(step) },
     };
     const result = [{ functionResponse: { id, response: { output: outputOf(step) } } }];
     if (!isOld) records.push({ ...reply, toolCalls: [{ ...call, status: "scheduled" }] });
@@ -217,7 +219,7 @@ export function cursorRecords(turn, { cwd = CWD, isOld = false }) {
     : `<timestamp>${format({ weekday: "long" })}, ${format({ dateStyle: "medium" })}, ${format({ timeStyle: "short" })} (UTC)</timestamp>\n`;
   const attached = `<attached_files>\n<code_selection path="${cwd}/notes.txt">\n${PRIVATE}\n</code_selection>\n</attached_files>\n`;
   const says = (role, ...content) => ({ role, message: { content: content.filter(Boolean) } });
-  const replies = turn.steps.map(({ text, read, edit }) =>
+  const replies = turn.steps.map(({ text, read, edit, writes = PRIVATE }) =>
     says(
       "assistant",
       { type: "thinking", thinking: PRIVATE },
@@ -225,7 +227,7 @@ export function cursorRecords(turn, { cwd = CWD, isOld = false }) {
       (read ?? edit) && {
         type: "tool_use",
         name: edit ? "Write" : "Read",
-        input: { path: `${cwd}/${read ?? edit}`, contents: PRIVATE },
+        input: { path: `${cwd}/${read ?? edit}`, contents: writes },
       },
     ),
   );

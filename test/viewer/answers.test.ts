@@ -41,6 +41,8 @@ function suite(rig) {
     await page.locator(".row").click();
     await page.getByRole("link", { name: "src/cart.ts" }).click();
     await textsOf(page, ".row-title").toEqual(["Late", "Early"]);
+    expect(page.url()).toContain("path=src%2Fcart.ts");
+    await textsOf(page, ".row-facts").toEqual(Array(2).fill(expect.stringContaining("src/cart.ts · ")));
     await page.getByLabel("Repository").selectOption("");
     await textsOf(page, ".row-title").toEqual(["Late", "Early", "Elsewhere"]);
   });

@@ -6,6 +6,7 @@ import { headBytes, headCharacters, headItems, jsonBytes, utf8Bytes } from "../.
 import { type ModelUsage, sumUsage } from "../../schema/model-usage.ts";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { isoTime } from "../../schema/time.ts";
+import { sanitizeFingerprints } from "./lines/fingerprints.ts";
 import { withOwnDigest } from "./merge/masked-digests.ts";
 import { mergeTurns } from "./merge/merge.ts";
 import {
@@ -62,6 +63,7 @@ export function sanitizeTurn(raw: Turn, redactor: Redactor): Turn {
     checkout: raw.checkout && sanitizeCheckout(raw.checkout, redactor),
     reading: raw.reading && sanitizeReading(raw.reading, answers, redactor),
     imported_usage: raw.imported_usage && sanitizeParts(raw.imported_usage, redactor),
+    fingerprints: sanitizeFingerprints(raw.fingerprints, redactor),
   });
 }
 
@@ -111,7 +113,9 @@ function sanitizeText(text: Text, redactor: Redactor): Text {
 
 /** `answers` has the digest that each response has after masking. */
 function sanitizeReading(reading: Reading, answers: Map<string, string | null>, redactor: Redactor): Reading {
-  const { id, iterations, planned_in, guess, usage_by_model } = reading;
+  const { fingerprints: given, ...rest } = reading;
+  const { id, iterations, planned_in, guess, usage_by_model } = rest;
+  const fingerprints = sanitizeFingerprints(given, redactor);
   const masked = iterations?.map((one) => ({
     ...one,
     ...(one.usage_by_model && { usage_by_model: sanitizeParts(one.usage_by_model, redactor) }),
@@ -123,12 +127,13 @@ function sanitizeReading(reading: Reading, answers: Map<string, string | null>, 
     texts.map((text) => sanitizeText(text, redactor)),
   ]);
   return {
-    ...reading,
+    ...rest,
     id: redactor.identifier(id),
     ...(usage_by_model && { usage_by_model: sanitizeParts(usage_by_model, redactor) }),
     ...(masked && { iterations: headItems(masked, ITERATIONS_BYTES, jsonBytes) }),
     ...(planned_in && { planned_in: redactor.identifier(planned_in) }),
     ...(guess && { guess: Object.fromEntries(halves) }),
+    ...(fingerprints && { fingerprints }),
   };
 }
 

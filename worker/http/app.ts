@@ -1,6 +1,8 @@
 import { escapePlusInAddresses } from "../../schema/address.ts";
+import { MASKS_HEADER } from "../../schema/lines/masks.ts";
 import { Problem } from "../../schema/problem.ts";
 import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
+import { configurationOf } from "../settings.ts";
 import { discardBody } from "./body.ts";
 import { SESSION_COOKIE } from "./cookies.ts";
 import { backfillRoutes } from "./ingest/backfill.ts";
@@ -16,6 +18,7 @@ import { exchangeRoutes } from "./routes/exchanges.ts";
 import { exportRoutes } from "./routes/export.ts";
 import { importRoutes } from "./routes/import.ts";
 import { laptopRoutes } from "./routes/laptops.ts";
+import { lineRoutes } from "./routes/lines.ts";
 import { mcpRoutes } from "./routes/mcp.ts";
 import { peopleRoutes } from "./routes/people.ts";
 import { publicRoutes } from "./routes/public.ts";
@@ -42,10 +45,17 @@ for (const path of ["/v1/*", "/auth/*"]) {
   });
 }
 
+app.use("/v1/events/*", async (c, next) => {
+  await next();
+  const stamp = c.res.ok && configurationOf(c.env).masks.stamp;
+  if (stamp) c.res.headers.set(MASKS_HEADER, stamp);
+});
+
 app.route("/", ingestRoutes);
 app.route("/", batchRoutes);
 app.route("/", backfillRoutes);
 app.route("/", exchangeRoutes);
+app.route("/", lineRoutes);
 app.route("/", conversationRoutes);
 app.route("/", statsRoutes);
 app.route("/", exportRoutes);

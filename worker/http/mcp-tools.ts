@@ -7,6 +7,7 @@ import { addSums } from "../../schema/sums.ts";
 import { VERSION } from "../../schema/version.ts";
 import { logFailure } from "../log.ts";
 import { encodeCursor } from "./cursor.ts";
+import { whyLines, whyLinesInput } from "./mcp-lines.ts";
 import {
   conversationFilters,
   cursorParameter,
@@ -120,6 +121,16 @@ function addTextTools(server: McpServer, reader: Reader): void {
       annotations,
     },
     ({ path, ...rest }) => answer(search(reader, { ...rest, edited: [path] })),
+  );
+  server.registerTool(
+    "why_lines",
+    {
+      description:
+        "Find the turns that wrote some lines of a file, with what was asked. Use it before changing code whose purpose is unclear",
+      inputSchema: whyLinesInput,
+      annotations,
+    },
+    (input) => answer(whyLines(reader, input)),
   );
   server.registerTool(
     "list_conversations",

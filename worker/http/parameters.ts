@@ -95,6 +95,7 @@ export const turnFilters = {
   file: nameParameter
     .optional()
     .describe("The turn edited or attached a path that ends so: `retry.ts`, `src/retry.ts`"),
+  path: nameParameter.optional().describe("The same for one exact path from the repository's top. Give `repo` with it"),
 };
 
 export const exchangeFilters = z.strictObject({

@@ -1,7 +1,10 @@
 import type { Conversation, ConversationPage } from "../../schema/api/conversation.ts";
 import { type Exchange, exchangeId } from "../../schema/api/exchange.ts";
+import type { Author, LinesAnswer, LinesQuestion } from "../../schema/api/lines.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import type { Totals } from "../../schema/api/totals.ts";
+import { LIMITS } from "../../schema/limits.ts";
+import { headCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import { isoTime } from "../../schema/time.ts";
 import { recordAccess } from "../auth/audit.ts";
@@ -10,6 +13,7 @@ import { demand, limitedTo } from "../auth/permissions.ts";
 import type { Env } from "../bindings.ts";
 import { userOf } from "../core/merge/turn.ts";
 import { sanitizeRepo, sanitizeUser } from "../core/sanitize.ts";
+import { tidyPath } from "../core/search/paths.ts";
 import { parseQuery } from "../core/search/query.ts";
 import { UTC } from "../core/text/zone.ts";
 import { type Configuration, configurationOf } from "../settings.ts";
@@ -18,6 +22,7 @@ import { type Found, type NotesPage, type NotesRequest, type Position, timeOf } 
 import { readConversation, type Window } from "./conversation-window.ts";
 import { encodeCursor } from "./cursor.ts";
 import type { ConversationParameters, ExchangeParameters, SearchPosition, TotalsParameters } from "./parameters.ts";
+import { summarize } from "./summary.ts";
 
 type Named = Pick<ExchangeParameters, "user" | "repo" | "conversation_id" | "generation_id" | "since" | "until" | "tz">;
 type Resolved<Filters> = Omit<Filters, "since" | "until" | "tz"> & {
@@ -59,6 +64,10 @@ export class Reader {
 
   get mayReadText(): boolean {
     return this.#identity.can.includes("read");
+  }
+
+  get readsAll(): boolean {
+    return this.#identity.can.includes("read_all");
   }
 
   async exchanges(search: Search): Promise<SearchPage> {
@@ -109,6 +118,35 @@ export class Reader {
     const exchange = this.#configuration.prices.exchangeOf(stored);
     await this.#record("exchange", [exchange]);
     return exchange;
+  }
+
+  /** With neither a remote nor a project, every repository counts. */
+  async lines({ repos, project, files }: LinesQuestion): Promise<LinesAnswer> {
+    const places = [
+      ...repos.map((repo) => ({ repo })),
+      ...(project || repos.length === 0 ? [{ project, repo: undefined }] : []),
+    ];
+    const scopes = places.flatMap((place) => this.#resolve(place, this.#user) ?? []);
+    const { matches, pages, compared, isPartial } = await (await openStore(this.#env)).findLines({
+      scopes,
+      repos: repos.length > 0 ? scopes.flatMap(({ repo }) => repo ?? []) : null,
+      files: files.map((file) => ({ ...file, paths: file.paths.map(tidyPath) })),
+    });
+    const exchanges: Author[] = [];
+    for await (const page of pages) {
+      for (const exchange of page.map(({ turn }) => this.#configuration.prices.exchangeOf(turn))) {
+        const prompt = exchange.prompt && headCharacters(exchange.prompt, LIMITS.linePromptCharacters);
+        exchanges.push({ ...summarize(exchange), prompt });
+      }
+    }
+    await this.#record("lines", exchanges);
+    const ids = new Set(exchanges.map(({ id }) => id));
+    return {
+      matches: matches.filter(({ exchange_id }) => ids.has(exchange_id)),
+      exchanges,
+      compared,
+      is_partial: isPartial,
+    };
   }
 
   async notes(filters: Named & Pick<ExchangeParameters, "agent">, page: NotesRequest): Promise<NotesPage> {

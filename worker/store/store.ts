@@ -41,10 +41,12 @@ import {
   type NotesRequest,
   type PageRequest,
 } from "./read-exchanges.ts";
+import { type FoundLines, findLines } from "./read-lines.ts";
 import { listRelevant, type RelevantPage } from "./read-relevant.ts";
 import { measureStore, readTotals, type StoreSize } from "./read-totals.ts";
 import { recordAliases } from "./twins.ts";
 import type { ExchangeFilters } from "./volume/find.ts";
+import type { LinesSearch } from "./volume/lines.ts";
 import type { NoteFilters } from "./volume/notes.ts";
 import type { Outcome, TurnWrite } from "./volume/put.ts";
 import type { TotalsQuestion } from "./volume/totals.ts";
@@ -138,6 +140,10 @@ export class Store {
   /** One page. It may be short, or empty, while `next` is not null. */
   listExchanges(filters: ExchangeFilters, page: PageRequest): Promise<ExchangesPage> {
     return this.#withoutExposedIds(listExchanges(this.#objects, filters, page));
+  }
+
+  findLines(search: LinesSearch): Promise<FoundLines> {
+    return findLines(this.#objects, search);
   }
 
   /** The best matches for the words of `filters.clauses`, of which any one is enough. */

@@ -9,6 +9,7 @@ export const FILTER_NAMES = [
   "repo",
   "branch",
   "file",
+  "path",
   "model",
   "agent",
   "origin",

@@ -2,7 +2,9 @@ import { type Command, Option } from "commander";
 import type { Grouping } from "../../../schema/api/totals.ts";
 import { localZone } from "../../../schema/time.ts";
 import { addHomeCommand, enterHome, type HomeOption, notAFlag } from "../home-command.ts";
+import { type BlameOptions, blame } from "./blame.ts";
 import { addFilters, parseLimit, parseZone, SEARCH_FILTERS, TOTALS_FILTERS } from "./filters.ts";
+import { type PrOptions, pr } from "./pr.ts";
 import { Reader } from "./reader.ts";
 import { type SearchOptions, search } from "./search.ts";
 import { type ShowOptions, show } from "./show.ts";
@@ -21,11 +23,22 @@ export function addReadingCommands(program: Command): void {
       .option("--tz <zone>", "the IANA zone of dates and times (default: this laptop's)", parseZone);
   const limit = new Option("--limit <count>", "how many to show").argParser(parseLimit).default(DEFAULT_LIMIT);
 
-  add("why", "Show the turns behind a file, a line or a commit, the newest first")
+  add("why", "Show the turns behind a file, a line or a commit")
     .argument("[path]", "a file, or FILE:LINE")
     .option("--commit <rev>", "a commit, such as HEAD or a hash", notAFlag)
     .addOption(limit)
     .action((path: string | undefined, options: Typed<WhyOptions>) => why(readerFor(options), path, zoned(options)));
+
+  add("blame", "Show each line of a file beside the turn that wrote it")
+    .argument("<path>", "a file")
+    .action((path: string, options: Typed<BlameOptions>) => blame(readerFor(options), path, zoned(options)));
+
+  add("pr", "Write Markdown for a pull request: what was asked of agents for its lines")
+    .argument("[range]", "such as main..topic (default: this branch against the remote's default branch)")
+    .option("--quote-all", "also quote other people's prompts, which are otherwise only linked")
+    .action((range: string | undefined, options: Typed<PrOptions>) =>
+      pr(readerFor(options), enterHome(options.home), range, zoned(options)),
+    );
 
   addFilters(add("search", "Search prompts, responses and paths, the newest first"), SEARCH_FILTERS)
     .argument("[words...]", "words, '\"a phrase\"' or 'prefix*'; without any, the latest turns")

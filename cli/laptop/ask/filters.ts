@@ -17,6 +17,7 @@ const FLAGS = {
   repo: ["--repo <remote>", "only this repository's, however its remote is spelled"],
   branch: ["--branch <name>", "only turns that ended on this branch"],
   file: ["--file <path>", "only turns that edited or attached a path that ends so"],
+  path: ["--path <path>", "the same for one exact path from the repository's top"],
   origin: ["--origin <origin>", "only prompts from the user, to a subagent, or from the system"],
   status: ["--status <status>", "only complete, prompt_only or response_only"],
   conversation_id: ["--conversation-id <id>", "only this conversation"],

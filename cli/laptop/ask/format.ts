@@ -1,13 +1,14 @@
 // Times, money and turns as the reading commands show them.
 
 import { oneLine } from "../../../hook/system/wording.ts";
-import type { Exchange } from "../../../schema/api/exchange.ts";
+import type { Exchange, ExchangeSummary } from "../../../schema/api/exchange.ts";
 import type { Reader } from "./reader.ts";
 import { bold } from "./terminal.ts";
 
 const PREVIEW_CHARACTERS = 240;
 
-export type Found = Exchange & { snippet?: string };
+/** `asked_before` is what led to a prompt that says little by itself. */
+export type Found = Exchange & { snippet?: string; asked_before?: Exchange[] };
 
 /** "2026-05-02 13:00", which is how Swedish writes it. */
 export function moment(time: string | number, timeZone: string): string {
@@ -25,7 +26,7 @@ export function dollars(cost: number | null): string {
 }
 
 /** When, who, of which agent, and where. */
-export function heading(exchange: Exchange, zone: string): string {
+export function heading(exchange: Exchange | ExchangeSummary, zone: string): string {
   const { started_at, user, agent, model, project, branch, origin } = exchange;
   const asker = user ?? "unknown user";
   const parts = [
@@ -36,14 +37,23 @@ export function heading(exchange: Exchange, zone: string): string {
   return [bold(moment(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
 }
 
+/** An answer ends with its question, or with its choices. */
+function endOfAnswer({ response }: Exchange): string[] {
+  const line = oneLine(response ?? "", Infinity);
+  const end = line.length > 2 * PREVIEW_CHARACTERS ? `…${line.slice(-2 * PREVIEW_CHARACTERS)}` : line;
+  return line === "" ? [] : [`The agent then: ${end}`];
+}
+
 /** Each turn in a few lines, from the start of its prompt and its answer, or from where the search matched. */
 export function printTurns(reader: Reader, exchanges: readonly Found[], zone: string): void {
   for (const exchange of exchanges) {
-    const { id, prompt, response, snippet } = exchange;
+    const { id, prompt, response, snippet, asked_before = [] } = exchange;
     const match = snippet && oneLine(snippet, 2 * PREVIEW_CHARACTERS).replace(/⟦.*?⟧/g, bold);
     const isInPrompt =
       snippet && oneLine(prompt ?? "", Infinity).includes(oneLine(snippet.replace(/[⟦⟧…]/g, ""), Infinity));
     const lines = [
+      ...asked_before.map((earlier) => `Asked before: ${oneLine(earlier.prompt ?? "", PREVIEW_CHARACTERS)}`),
+      ...(exchange.origin === "user" ? asked_before.slice(-1).flatMap(endOfAnswer) : []),
       `> ${isInPrompt ? match : oneLine(prompt ?? "(no prompt was captured)", PREVIEW_CHARACTERS)}`,
       (!isInPrompt && match) || oneLine(response ?? "(no response was captured)", PREVIEW_CHARACTERS),
       reader.link("exchanges", id),

@@ -19,7 +19,23 @@ export type FormerName = { path: string; renamedIn: Commit | null };
 
 /** With `-z`, the fields of a commit and the names of its files all end in NUL. "/" marks a commit, as no path can. */
 const LOG = ["log", "-z", "--no-show-signature", "--format=/%x00%H%x00%P%x00%an%x00%s%x00%at%x00%ct"];
-const C_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+/** A path is never a pattern, and the user's settings for `git log` change nothing. */
+const SETTINGS = [
+  "log.follow=false",
+  "log.showRoot=true",
+  "core.quotePath=true",
+  "i18n.logOutputEncoding=UTF-8",
+  "diff.orderFile=/dev/null",
+];
+
+export function askPlainly(root: string, args: readonly string[]): Promise<string> {
+  return askGit(root, ["--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args]);
+}
+
+/** Git's times are whole seconds. */
+export function endOfSecond(time: number): number {
+  return time + 999;
+}
 
 export class History {
   readonly #root: string;
@@ -75,23 +91,32 @@ export class History {
     };
   }
 
-  /** The commit that wrote a line of the working file, and the file's name then. Null if it is not committed. */
-  async blame(path: string, line: number): Promise<{ commit: Commit; path: string } | null> {
-    if ((await this.#git("ls-files", "--", path)) === "") return null;
-    const text = await this.#git(
-      "blame",
-      "--porcelain",
-      "--no-textconv",
-      "-w",
+  /** Where two commits parted. Null if they share no history, as in a shallow clone. */
+  async mergeBase(one: string, other: string): Promise<Commit | null> {
+    const id = await runGit(this.#root, ["merge-base", one, other]);
+    return id === null ? null : this.commit(id);
+  }
+
+  /** By a file's name, those from which it was renamed on the way from `base` to `tip`. */
+  async renamesBetween(base: Commit | null, tip: Commit): Promise<Map<string, string[]>> {
+    const log = await this.#log(
       "-M",
-      "-C",
-      `-L${line},${line}`,
+      "--name-status",
+      "--diff-filter=R",
+      base ? `${base.id}..${tip.id}` : tip.id,
       "--",
-      path,
     );
-    const [id = ""] = text.split(" ", 1);
-    const commit = /^0+$/.test(id) ? null : await this.commit(id);
-    return commit && { commit, path: unquote(/\nfilename ([^\n]*)/.exec(text)?.[1] ?? path) };
+    const renames = new Map<string, string[]>();
+    for (const { path, from = path } of log.flatMap(({ changes }) => changes)) {
+      renames.set(path, [...(renames.get(path) ?? []), from]);
+    }
+    return renames;
+  }
+
+  /** The names of branches, here and on remotes, that a filter of `git for-each-ref` picks. */
+  async branches(filter: string): Promise<Set<string>> {
+    const refs = await this.#git("for-each-ref", "--format=%(refname)", filter, "refs/heads", "refs/remotes");
+    return new Set(refs.split("\n").flatMap((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") || []));
   }
 
   /**
@@ -102,7 +127,7 @@ export class History {
     const times = new Map<string, number>();
     const [first, second] = commit.parents;
     if (!first) return times;
-    const base = (second && (await runGit(this.#root, ["merge-base", first, second]))) || first;
+    const base = (second && (await this.mergeBase(first, second))?.id) || first;
     for (const { commit: earlier, changes } of await this.#log("--name-status", "--no-renames", base, "--", ...paths)) {
       if (earlier.authoredAt > commit.authoredAt) continue;
       for (const { path } of changes) if (!times.has(path)) times.set(path, earlier.authoredAt);
@@ -133,10 +158,8 @@ export class History {
     return entries;
   }
 
-  /** A path is never a pattern, and the user's settings for `git log` change nothing. */
   #git(...args: string[]): Promise<string> {
-    const settings = ["log.follow=false", "log.showRoot=true", "core.quotePath=true", "i18n.logOutputEncoding=UTF-8"];
-    return askGit(this.#root, ["--literal-pathspecs", ...settings.flatMap((setting) => ["-c", setting]), ...args]);
+    return askPlainly(this.#root, args);
   }
 }
 
@@ -154,13 +177,4 @@ function takeChanges(fields: string[]): Change[] {
     changes.push(hasTwoPaths ? { from: first, path: fields.pop() ?? "" } : { path: first });
   }
   return changes;
-}
-
-/** `git blame` has no `-z`. It writes an odd name in quotes, with C's escapes for its bytes. */
-function unquote(name: string): string {
-  if (!name.startsWith('"')) return name;
-  const bytes = name.slice(1, -1).replace(/\\(\d{3}|.)/g, (_, code: string) => {
-    return code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (C_ESCAPES[code] ?? code);
-  });
-  return Buffer.from(bytes, "latin1").toString();
 }

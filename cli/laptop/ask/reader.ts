@@ -2,7 +2,10 @@ import { readConfigIfSound } from "../../../hook/system/config.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import type { Answer } from "../../../hook/system/http/answer.ts";
 import { parseServerUrl } from "../../../hook/system/http/server-url.ts";
-import { ApiFailure, type Connection, ServerApi } from "../../common/server-api.ts";
+import { encodeQuery } from "../../../schema/address.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import type { Identity } from "../../../schema/api/token.ts";
+import { ApiFailure, type ApiRequest, type Connection, ServerApi } from "../../common/server-api.ts";
 import { type Login, readLogin } from "../login/saved.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -14,6 +17,7 @@ export class Reader {
   readonly api: ServerApi;
   readonly connection: Connection;
   readonly #login: Login | null;
+  #identity: Promise<Identity> | undefined;
 
   constructor(home: Home) {
     const saved = readLogin(home);
@@ -32,12 +36,32 @@ export class Reader {
     const pairs = Object.entries(query).flatMap(([name, value]) =>
       [value ?? []].flat().map((one): [string, string] => [name, String(one)]),
     );
+    return this.#send({ method: "GET", path: `${path}?${encodeQuery(new URLSearchParams(pairs))}` });
+  }
+
+  /** For a question that is too long for a URL. */
+  async post<Value>(path: string, question: object, member: keyof Value & string): Promise<Value> {
+    const answer = await this.#send({
+      method: "POST",
+      path,
+      body: JSON.stringify(question),
+      contentType: "application/json",
+    });
+    return this.api.readWith<Value>(answer, member);
+  }
+
+  exchange(id: string): Promise<Exchange> {
+    return this.get<Exchange>(`/v1/exchanges/${encodeURIComponent(id)}`, {}, "id");
+  }
+
+  identity(): Promise<Identity> {
+    this.#identity ??= this.get<Identity>("/v1/whoami", {}, "can");
+    return this.#identity;
+  }
+
+  async #send(request: ApiRequest): Promise<Answer> {
     try {
-      return await this.api.send({
-        method: "GET",
-        path: `${path}?${new URLSearchParams(pairs)}`,
-        timeoutMs: TIMEOUT_MS,
-      });
+      return await this.api.send({ ...request, timeoutMs: TIMEOUT_MS });
     } catch (error) {
       throw error instanceof ApiFailure ? this.#explain(error) : error;
     }

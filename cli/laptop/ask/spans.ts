@@ -5,19 +5,18 @@
 
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import { moment } from "./format.ts";
-import type { Commit, History } from "./git-history.ts";
+import { type Commit, endOfSecond, type History } from "./git-history.ts";
+import type { Blamed } from "./git-lines.ts";
 
 /** Keeps a request's URL and git's command line short. */
 const PATHS_AT_ONCE = 50;
 const MOST_FILES = 1000;
-/** Git's times are whole seconds. */
-const REST_OF_SECOND_MS = 999;
 const DEEPEN = '"git fetch --unshallow" gets the rest';
 
 export type Span = { paths: string[]; since?: number | undefined; until?: number | undefined };
 
-/** `title` says what was looked for. `otherwise` is tried when the spans hold no turn. */
-export type Question = { title: string; spans: Span[]; commit?: Commit; otherwise?: Question };
+/** `subject` is what git says, and `title` adds what was looked for. `otherwise` is tried when the spans hold no turn. */
+export type Question = { subject: string; title: string; spans: Span[]; commit?: Commit; otherwise?: Question };
 
 export class Questions {
   readonly #history: History;
@@ -38,25 +37,34 @@ export class Questions {
       spans.push({ paths: [name], until: renamedIn ? await this.#endOf(renamedIn) : undefined });
     }
     const formerly = formerNames.length > 0 ? `, formerly ${formerNames.map(({ path }) => path).join(", ")}` : "";
-    return { title: `Turns that edited ${path}${formerly}`, spans, lastCommit };
+    return { subject: path, title: `Turns that edited ${path}${formerly}`, spans, lastCommit };
   }
 
-  async aboutLine(path: string, line: number): Promise<Question> {
-    const origin = this.#hasCommits ? await this.#history.blame(path, line) : null;
-    if (!origin) return this.#aboutUncommitted(path, line);
-    const { commit } = origin;
+  /** `origin` is what `git blame` says of the line, and `movedFrom` what it says when it looks through moves. */
+  async aboutLine(path: string, line: number, origin?: Blamed, movedFrom?: Blamed): Promise<Question> {
+    const commit = origin?.commit ? await this.#history.commit(origin.commit) : null;
+    if (!origin || !commit) return this.#aboutUncommitted(path, line);
     const place = `Line ${line} of ${path}`;
     if (await this.#history.lacksParents(commit)) {
-      const title = `${place} is older than this shallow clone's history (${DEEPEN}). Any of these turns may have written it`;
-      return { title, spans: [{ paths: [origin.path], until: await this.#endOf(commit) }] };
+      const subject = `${place} is older than this shallow clone's history (${DEEPEN})`;
+      const spans = [{ paths: [origin.path], until: await this.#endOf(commit) }];
+      return { subject, title: `${subject}. Any of these turns may have written it`, spans };
     }
-    const change = (await this.#history.changesIn(commit)).find(({ path }) => path === origin.path);
-    const spans = await this.#spansOf(commit, change?.from ? [origin.path, change.from] : [origin.path]);
-    const title = `${place} comes from ${this.#describe(commit)}. Turns that edited ${origin.path} ${this.#during(spans)}`;
-    return { title, spans, commit };
+    const subject = `${place} comes from ${this.#describe(commit)}`;
+    const question = await this.#aboutChange(subject, commit, origin.path);
+    const first = movedFrom?.commit ? await this.#history.commit(movedFrom.commit) : null;
+    if (!movedFrom || !first) return question;
+    const moved = `${subject}, which moved or copied it from ${this.#describe(first)}`;
+    return { ...question, otherwise: await this.#aboutChange(moved, first, movedFrom.path) };
   }
 
-  async aboutCommit(revision: string): Promise<Question> {
+  async #aboutChange(subject: string, commit: Commit, path: string): Promise<Question> {
+    const change = (await this.#history.changesIn(commit)).find((one) => one.path === path);
+    const spans = await this.#spansOf(commit, change?.from ? [path, change.from] : [path]);
+    return { subject, title: `${subject}. Turns that edited ${path} ${this.#during(spans)}`, spans, commit };
+  }
+
+  async aboutCommit(revision: string): Promise<Question & { commit: Commit }> {
     const commit = await this.#history.commit(revision);
     if (!commit) throw new Error(`Git knows no single commit as "${oneLine(revision)}" here.`);
     if (await this.#history.lacksParents(commit)) {
@@ -70,19 +78,24 @@ export class Questions {
     const spans = await this.#spansOf(commit, paths);
     const changed = `${this.#describe(commit)} changed ${counted(changes.length, "file")}`;
     const turns = `Turns that edited ${changes.length === 1 ? "it" : "them"} ${this.#during(spans)}`;
-    return { title: changes.length > 0 ? `${changed}. ${turns}` : changed, spans, commit };
+    return { subject: changed, title: changes.length > 0 ? `${changed}. ${turns}` : changed, spans, commit };
   }
 
   async #aboutUncommitted(path: string, line: number): Promise<Question> {
     const { spans, lastCommit } = await this.aboutFile(path);
     const place = `Line ${line} of ${path} is not committed`;
-    if (!lastCommit) return { title: `${place}. The latest turns that edited the file`, spans };
+    if (!lastCommit) return { subject: place, title: `${place}. The latest turns that edited the file`, spans };
     const since = lastCommit.authoredAt;
     const when = `since its last commit (${moment(since, this.#zone)})`;
     return {
+      subject: place,
       title: `${place}. Turns that edited the file ${when}`,
       spans: spans.filter(({ until }) => until === undefined).map((span) => ({ ...span, since })),
-      otherwise: { title: `${place}, and no turn has edited the file ${when}. The latest before that`, spans },
+      otherwise: {
+        subject: place,
+        title: `${place}, and no turn has edited the file ${when}. The latest before that`,
+        spans,
+      },
     };
   }
 
@@ -101,7 +114,7 @@ export class Questions {
   }
 
   async #endOf(commit: Commit): Promise<number> {
-    return (await this.#history.finishedAt(commit)) + REST_OF_SECOND_MS;
+    return endOfSecond(await this.#history.finishedAt(commit));
   }
 
   #describe({ id, subject, author }: Commit): string {

@@ -1,69 +1,78 @@
-// Git says which files changed and when (spans.ts), and the server which turns edited those files then.
-
+// There are two kinds of evidence. By line, a turn's fingerprints match (line-authors.ts). By time, it edited the file
+// shortly before the commit (turn-finder.ts), which is the second answer, for short runs and for edits without fingerprints.
 import fs from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { followLinks } from "../../../hook/system/disk/files.ts";
-import { type Repository, readRepository } from "../../../hook/system/git/repository.ts";
-import { askGit } from "../../../hook/system/git/run-git.ts";
+import { dirname, resolve } from "node:path";
+import { realPath } from "../../../hook/system/disk/files.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
-import type { Exchange, ExchangePage } from "../../../schema/api/exchange.ts";
-import { LIMITS } from "../../../schema/limits.ts";
-import { normalizeRepo } from "../../../schema/repo.ts";
-import { HOUR } from "../../../schema/time.ts";
-import { normalizePath } from "../../../schema/workspace.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import type { Author } from "../../../schema/api/lines.ts";
+import { SHORTEST_MOVED_CHARACTERS } from "../../../schema/lines/fingerprint.ts";
+import { type Checkout, checkoutAt, pathIn, readCode } from "./checkout.ts";
+import { askEach, limitsOf, withContext } from "./context.ts";
 import { printTurns } from "./format.ts";
-import { History } from "./git-history.ts";
-import type { Query, Reader } from "./reader.ts";
-import { type Question, Questions, type Span } from "./spans.ts";
+import type { Commit } from "./git-history.ts";
+import { authorsOf, byLine, LineAuthors } from "./line-authors.ts";
+import type { Reader } from "./reader.ts";
+import { type Question, Questions } from "./spans.ts";
 import { printJson, remark } from "./terminal.ts";
+import { TurnFinder } from "./turn-finder.ts";
 
-const GIT_TIMEOUT_MS = 60_000;
-/** An agent may commit several times in one turn, so a turn that began this long before a commit may still have made it. */
-const LONGEST_TURN_MS = 12 * HOUR;
-const CAVEAT =
-  "This is evidence, not proof. An edit by hand, or by a command such as sed, is in no turn. " +
-  "After a rebase or a squash, a commit's times can miss its turns or take in others.";
+const BY_LINE =
+  "This is strong evidence: the turn's edit added the same text, white space aside, before it was committed.";
+const BY_TIME =
+  "Where only the file and the time agree, that is evidence, not proof. An edit by hand, or by a command such as sed, " +
+  "is in no turn. After a rebase or a squash, a commit's times can miss its turns or take in others.";
 
 export type WhyOptions = { commit?: string; limit: number; tz: string; json?: boolean };
 
 type Place = { file: string; line: number | null };
-type Checkout = Repository & { root: string };
+type Asking = { reader: Reader; checkout: Checkout; questions: Questions; finder: TurnFinder; authors: LineAuthors };
+
+/** Turns under one heading. */
+type Section = { title: string } & ({ evidence: "line"; turns: Author[] } | { evidence: "time"; turns: Exchange[] });
+type Answer = { sections: Section[]; commit?: Commit | undefined; hint?: string | undefined };
 
 export async function why(reader: Reader, typed: string | undefined, options: WhyOptions): Promise<void> {
   const { commit: revision = "", limit, tz } = options;
   if (Boolean(typed) === Boolean(revision)) throw new Error("Give either PATH, PATH:LINE or --commit REV.");
   const place = typed ? parsePlace(typed) : null;
   const checkout = await checkoutAt(place ? dirname(place.file) : process.cwd());
-  const history = new History(checkout.root);
-  const questions = new Questions(history, checkout.head !== null, tz);
-  let question = await (place ? askAbout(questions, checkout, place) : questions.aboutCommit(revision));
+  const asking: Asking = {
+    ...{ reader, checkout, authors: new LineAuthors(reader, checkout) },
+    questions: new Questions(checkout.history, checkout.hasCommits, tz),
+    // One more than is shown tells whether there are more.
+    finder: new TurnFinder(reader, checkout, limit + 1),
+  };
+  const { sections, commit, hint } = await (place === null
+    ? aboutCommit(asking, revision)
+    : place.line === null
+      ? aboutFile(asking, place.file)
+      : aboutLine(asking, place.file, place.line));
 
-  const upstream = normalizeRepo((await history.upstreamUrl()) ?? "");
-  const repos = [...new Set([checkout.repo, upstream])].filter((repo) => repo !== null);
-  // One more than is shown tells whether there are more.
-  const finder = new TurnFinder(reader, repos, checkout.project, limit + 1);
-  let found = await finder.find(question);
-  if (found.length === 0 && question.otherwise) {
-    question = question.otherwise;
-    found = await finder.find(question);
-  }
-
-  const exchanges = found.slice(0, limit);
-  const byName = exchanges.filter(({ repo }) => repo === null).length;
-  const project = `the project's name, ${oneLine(checkout.project)}`;
+  const found = sections.flatMap((section) => section.turns.map((turn) => ({ turn, section })));
+  const shown = found.slice(0, limit);
+  const whole = await askEach(shown, async ({ turn, section }) => ({
+    ...("response" in turn ? turn : await reader.exchange(turn.id)),
+    evidence: section.evidence,
+  }));
+  const exchanges = await withContext(reader, whole);
+  const evidence = exchanges[0]?.evidence ?? null;
+  const extent = { turns: exchanges, lacksSome: evidence !== "line", isPartial: asking.authors.isPartial };
   const notes = [
     found.length > limit && `These are the latest ${limit}. --limit shows more.`,
-    found.length === 0 && question.commit && place && "Without a line, it shows every turn that edited the file.",
-    repos.length === 0
-      ? `This repository has no remote, so turns were matched by ${project}.`
-      : byName > 0 && `Matched by ${project}, for lack of a remote in the record: ${counted(byName, "turn")}.`,
-    (await history.isShallow()) && "This clone is shallow, so older renames and changes are not known.",
-    CAVEAT,
+    hint,
+    ...(await limitsOf(reader, checkout, extent)),
+    evidence === "line" && BY_LINE,
+    exchanges.at(-1)?.evidence !== "line" && BY_TIME,
   ].filter((note) => typeof note === "string");
-  if (options.json) return printJson({ exchanges, commit: question.commit?.id ?? null, notes });
-  console.log(`${oneLine(question.title, 2000)}:\n`);
-  if (exchanges.length === 0) console.log("None was found.\n");
-  printTurns(reader, exchanges, tz);
+  if (options.json) return printJson({ exchanges, evidence, commit: commit?.id ?? null, notes });
+  for (const section of sections) {
+    const own = exchanges.filter((_, index) => shown[index]?.section === section);
+    if (own.length === 0 && exchanges.length > 0) continue;
+    console.log(`${oneLine(section.title, 2000)}:\n`);
+    if (own.length === 0) console.log("None was found.\n");
+    printTurns(reader, own, tz);
+  }
   remark(notes.join("\n"));
 }
 
@@ -77,84 +86,106 @@ function parsePlace(typed: string): Place {
   return { file, line: line ? Number(line) : null };
 }
 
-/** Follows links as far as the path exists, since a file that was deleted has a history too. */
-function realPath(path: string): string {
-  return fs.existsSync(path) || dirname(path) === path
-    ? followLinks(path)
-    : join(realPath(dirname(path)), basename(path));
+async function aboutFile({ checkout, questions, finder }: Asking, file: string): Promise<Answer> {
+  const path = pathIn(checkout, file);
+  const question = await questions.aboutFile(path);
+  const isKnown = fs.existsSync(file) || question.lastCommit;
+  const title = isKnown ? question.title : `${path} is neither here nor in this branch's history. Turns that edited it`;
+  return { sections: [{ title, evidence: "time", turns: await finder.find(question) }] };
 }
 
-async function checkoutAt(folder: string): Promise<Checkout> {
-  if (!fs.existsSync(folder) && dirname(folder) !== folder) return checkoutAt(dirname(folder));
-  const repository = await readRepository(folder, GIT_TIMEOUT_MS);
-  if (repository?.root) return { ...repository, root: repository.root };
-  const reason = await askGit(folder, ["rev-parse", "--show-toplevel"]).catch((error: Error) => error.message);
-  throw new Error(
-    `${oneLine(folder)} is in no checkout that git can read (${oneLine(reason)}). "turnlog search --file NAME" needs none.`,
-  );
-}
-
-async function askAbout(questions: Questions, { root }: Checkout, { file, line }: Place): Promise<Question> {
-  const path = normalizePath(file).slice(root.length).replace(/^\//, "");
-  const exists = fs.existsSync(file);
-  if (line === null) {
-    const question = await questions.aboutFile(path);
-    if (exists || question.lastCommit) return question;
-    return { ...question, title: `${path} is neither here nor in this branch's history. Turns that edited it` };
+async function aboutLine(
+  { checkout, questions, finder, authors }: Asking,
+  file: string,
+  line: number,
+): Promise<Answer> {
+  if (!fs.existsSync(file)) {
+    throw new Error(`${oneLine(file)} does not exist. Without a line, it shows a deleted file's turns too.`);
   }
-  if (!exists) throw new Error(`${oneLine(file)} does not exist. Without a line, it shows a deleted file's turns too.`);
-  const lines = fs.readFileSync(file, "latin1").replace(/\n$/, "").split("\n").length;
-  if (line < 1 || line > lines) throw new Error(`${oneLine(path)} has ${counted(lines, "line")}, and no line ${line}.`);
-  return questions.aboutLine(path, line);
-}
+  const [path, text] = [pathIn(checkout, file), readCode(file)];
+  const count = text.split("\n").length;
+  if (line < 1 || line > count) throw new Error(`${oneLine(path)} has ${counted(count, "line")}, and no line ${line}.`);
+  const { lines, blamed, claims, isIgnored } = await authors.ofFile(path, text, line);
+  const origin = byLine(blamed)[line - 1];
+  const earlier = await authors.beforeMoves(path, lines, origin ? [origin] : []);
+  // Git also takes a common line for a copy of any other like it.
+  const move = earlier.moves.find(({ from, to }) => {
+    const characters = lines.slice(from - 1, to).reduce((sum, one) => sum + one.characters, 0);
+    return from <= line && line <= to && characters >= SHORTEST_MOVED_CHARACTERS;
+  });
+  const question = await questions.aboutLine(path, line, origin, move);
+  const { subject, commit } = question;
 
-/** Finds the turns of one repository. One that recorded no remote, as the first release's did, goes by its project's name. */
-class TurnFinder {
-  readonly #reader: Reader;
-  readonly #repos: readonly string[];
-  readonly #scopes: Query[];
-  readonly #limit: number;
-
-  constructor(reader: Reader, repos: readonly string[], project: string, limit: number) {
-    this.#reader = reader;
-    this.#repos = repos;
-    this.#scopes = [...repos.map((repo) => ({ repo })), { project }];
-    this.#limit = limit;
-  }
-
-  /** The newest first. */
-  async find({ spans, commit }: Question): Promise<Exchange[]> {
-    const found = new Map<string, Exchange>();
-    for (const span of spans) {
-      const lists = await Promise.all(this.#scopes.map((scope) => this.#findIn(scope, span, commit?.authoredAt)));
-      for (const exchange of lists.flat()) found.set(exchange.id, exchange);
+  const [claim, first] = [claims[line - 1], move && earlier.claims[line - 1]];
+  if (claim) {
+    const where = claim.path === path ? "" : `, in ${claim.path}`;
+    const sections: Section[] = [
+      { title: `${subject}. This turn wrote it${where}`, evidence: "line", turns: [claim.author] },
+    ];
+    if (first && first.author.id !== claim.author.id) {
+      const title = `It was moved or copied from ${first.path}, where this turn wrote it`;
+      sections.push({ title, evidence: "line", turns: [first.author] });
     }
-    return [...found.values()].sort((a, b) => b.started_at.localeCompare(a.started_at)).slice(0, this.#limit);
+    return { sections, commit };
   }
+  const section = await byTime(finder, question);
+  const hint = isIgnored
+    ? "Git ignores this file, so no fingerprints of it are kept."
+    : `No fingerprint matches the line.${section.turns.length === 0 && commit ? " Without a line, it shows every turn that edited the file." : ""}`;
+  return { sections: [section], commit, hint };
+}
 
-  /** The turns that began in the span, or that were still running at `madeAt`. */
-  async #findIn(scope: Query, { paths, since = 0, until }: Span, madeAt = Infinity): Promise<Exchange[]> {
-    const belongs = ({ repo, started_at, responded_at }: Exchange): boolean =>
-      (repo === null || this.#repos.includes(repo)) &&
-      (Date.parse(started_at) >= since || Date.parse(responded_at ?? started_at) >= madeAt);
-    const query = {
-      ...scope,
-      edited: paths,
-      status: "all",
-      since: since ? new Date(Math.min(since, madeAt - LONGEST_TURN_MS)).toISOString() : undefined,
-      until: until && new Date(until).toISOString(),
-      limit: Math.min(this.#limit, LIMITS.pageItems),
-    };
-    const exchanges: Exchange[] = [];
-    for (let cursor: string | null | undefined; cursor !== null && exchanges.length < this.#limit; ) {
-      const page: ExchangePage = await this.#reader.get<ExchangePage>(
-        "/v1/exchanges",
-        { ...query, cursor },
-        "exchanges",
-      );
-      exchanges.push(...page.exchanges.filter(belongs));
-      cursor = page.next_cursor;
-    }
-    return exchanges;
-  }
+async function byTime(finder: TurnFinder, question: Question): Promise<Section> {
+  const turns = await finder.find(question);
+  const other = turns.length === 0 && question.otherwise ? await byTime(finder, question.otherwise) : null;
+  return other?.turns.length ? other : { title: question.title, evidence: "time", turns };
+}
+
+async function aboutCommit({ checkout, questions, finder, authors }: Asking, revision: string): Promise<Answer> {
+  const question = await questions.aboutCommit(revision);
+  const { commit, subject, title } = question;
+  const parent = commit.parents[0] ? await checkout.history.commit(commit.parents[0]) : null;
+  const writers = authorsOf((await authors.ofChanges(parent, commit)).flatMap(({ claims }) => claims)).reverse();
+  const isOnBranch = await branchTest(checkout, commit, writers);
+  // A turn whose lines are all missing served something else, unless its own conversation went on to replace them.
+  const others = await finder.find(question, (turn) => {
+    if (writers.some(({ id }) => id === turn.id)) return false;
+    const isAlongside = writers.some(
+      (one) =>
+        one.conversation_id !== null && one.conversation_id === turn.conversation_id && one.branch === turn.branch,
+    );
+    return isAlongside || (!authors.compared.has(turn.id) && isOnBranch(turn.branch));
+  });
+  if (writers.length === 0) return { sections: [{ title, evidence: "time", turns: others }], commit };
+  const sections: Section[] = [
+    { title: `${subject}. Turns that wrote its lines`, evidence: "line", turns: writers },
+    { title: "Turns that edited the same files at that time", evidence: "time", turns: others },
+  ];
+  return { sections, commit };
+}
+
+/**
+ * Whether a turn that ended on a branch can have served a commit. Work often begins before its branch is made, so only for
+ * a merge is a branch ruled out: one that is still not merged, or one that is gone and is not what the merge's subject names.
+ */
+async function branchTest(
+  { history }: Checkout,
+  commit: Commit,
+  writers: Author[],
+): Promise<(branch: string | null) => boolean> {
+  const merged = commit.parents[1];
+  if (!merged) return () => true;
+  const [within, beyond, after] = await Promise.all([
+    history.branches(`--merged=${commit.id}`),
+    history.branches(`--no-merged=${commit.id}`),
+    history.branches(`--contains=${merged}`),
+  ]);
+  const named = /^Merge (?:pull request #\d+ from [^/\s]+\/(\S+)|branch '([^']+)')/
+    .exec(commit.subject)
+    ?.slice(1)
+    .join("");
+  return (branch) => {
+    if (branch === null || branch === named || writers.some((one) => one.branch === branch)) return true;
+    return within.has(branch) || after.has(branch) || (!beyond.has(branch) && named === undefined);
+  };
 }

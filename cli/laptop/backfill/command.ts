@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Agent } from "../../../hook/agents/agent.ts";
 import { AGENTS, agentNamed } from "../../../hook/agents/index.ts";
+import { spoolFor } from "../../../hook/spool/layout.ts";
+import { saveMasks } from "../../../hook/spool/masks.ts";
 import { Backfill, type Found, findHistory } from "../../../hook/sync/backfill.ts";
 import { type Config, requireConfig } from "../../../hook/system/config.ts";
 import { errorMessage } from "../../../hook/system/disk/files.ts";
@@ -52,8 +54,9 @@ async function runBackfill(home: Home, options: Options): Promise<void> {
 /** What hooks captured goes first, so that each turn is sent under their id, and so that it is forwarded. */
 async function prepare(home: Home, config: Config): Promise<void> {
   try {
-    const { upgradeAdvice } = await checkServer(config);
+    const { upgradeAdvice, masks } = await checkServer(config);
     if (upgradeAdvice) throw new Error(upgradeAdvice);
+    saveMasks(spoolFor(home, config.url), masks);
     await flush(home, { isQuiet: true });
   } catch (error) {
     throw new Error(`The back-fill did not start. ${errorMessage(error)}`);

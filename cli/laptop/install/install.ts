@@ -6,6 +6,7 @@ import { countWaiting, describeOtherSpools } from "../../../hook/spool/backlog.t
 import { writeGlobs } from "../../../hook/spool/globs.ts";
 import { accountUntil, readAccountedUntil } from "../../../hook/spool/last-call.ts";
 import { createSpool, spoolFor } from "../../../hook/spool/layout.ts";
+import { saveMasks } from "../../../hook/spool/masks.ts";
 import { Queue } from "../../../hook/spool/queue.ts";
 import { recordFailure } from "../../../hook/spool/record.ts";
 import { findHistory } from "../../../hook/sync/backfill.ts";
@@ -38,8 +39,11 @@ type Target = { agent: Agent; path: string };
 
 const READS_TRANSCRIPTS =
   "When a turn ends, its transcript is read for what the agent said, its tokens and the paths that it edited, and git " +
-  "for the repository, branch and commit. File contents, tool input and output, and thoughts are never taken from a " +
+  "for the repository, branch and commit. File contents, tool input and output, and thoughts are never sent from a " +
   'transcript. "turnlog install --no-transcripts" stops the reading of transcripts.';
+const KEEPS_FINGERPRINTS =
+  'No code is stored. For "turnlog why", each line that an agent adds to a repository is kept as a short hash, ' +
+  "unless it holds a secret or git ignores its file.";
 const READS_ONLY_GIT = "Transcripts are not read. When a turn ends, git is read for the repository, branch and commit.";
 
 export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
@@ -71,6 +75,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
     await handOverSpool(home, config, previous, identity);
     writeOwnFiles(home, config, bundle);
     if (identity) recordFailure(spoolFor(home, config.url), null);
+    if (identity) saveMasks(spoolFor(home, config.url), identity.masks);
     for (const target of targets) attempt(target, registerAt);
   });
   report(home, config, identity);
@@ -185,6 +190,7 @@ function report(home: Home, config: Config, identity: ServerCheck | null): void 
   const user = identity?.user ?? config.user;
   console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
   console.log(config.transcripts ? READS_TRANSCRIPTS : READS_ONLY_GIT);
+  console.log(KEEPS_FINGERPRINTS);
   if (config.exclude.length > 0) {
     console.log(
       `Never sent: turns that touch ${config.exclude.join(", ")}, or name no workspace. So each turn is held until it ends.`,

@@ -31,6 +31,7 @@ export function skimClaudeCode(line: Buffer): JsonObject | null | undefined {
   if (!timestamp || result.includes('_use_id":"')) return undefined;
   // A refusal, or the result of a question, can hold what the person typed.
   if (result.includes('_error":true') || line.includes('"answers":{', end)) return undefined;
+  if (line.includes('"structuredPatch":[{', end)) return undefined;
   const content = [{ type: "tool_result", tool_use_id: id }];
   return { type: "user", isSidechain: false, timestamp, message: { content } };
 }

@@ -8,12 +8,12 @@ import type { Scan } from "../kit/file-history.ts";
 import { TurnBuilder, type TurnFacts } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asObject, asParts, asText, asTime } from "../kit/values.ts";
 import type { CostsSoFar } from "./costs.ts";
+import { editsOfCall, editsOfResult } from "./edits.ts";
 import { DESKTOP_SESSIONS } from "./files.ts";
 import { PromptQueue } from "./prompt-queue.ts";
 import { classifyUserRecord, isMedia, typedAtTool } from "./typed.ts";
 import { spend } from "./usage.ts";
 
-const EDIT_TOOLS = new Set(["Edit", "MultiEdit", "Write", "NotebookEdit"]);
 const FILE_ATTACHMENTS = new Set(["file", "already_read_file", "pdf_reference", "selected_lines_in_ide", "directory"]);
 const FIRST_VERSION_WITH_HOOK_IDS = "2.1.196";
 
@@ -78,9 +78,10 @@ export class Thread {
     const parts = asParts(asObject(record.message).content);
     const turn = this.#turn;
     const time = asTime(record.timestamp);
-    for (const result of parts.filter(({ type }) => type === "tool_result")) {
+    const results = parts.filter(({ type }) => type === "tool_result");
+    for (const result of results) {
       const id = asLabel(result.tool_use_id);
-      turn?.at(time).endTool(id, result.is_error === true);
+      turn?.at(time).endTool(id, result.is_error === true, results.length === 1 ? editsOfResult(record) : undefined);
       for (const text of typedAtTool(turn?.toolName(id) ?? null, result, record)) turn?.ask(text);
     }
     const user = classifyUserRecord(record, parts);
@@ -173,7 +174,7 @@ export class Thread {
     turn.facts.branch = branchOf(record) ?? turn.facts.branch;
     if (message.usage) spend(turn, asLabel(message.id) ?? asLabel(record.requestId), asObject(message.usage));
     for (const part of asParts(message.content)) {
-      if (part.type === "tool_use") turn.startTool(asLabel(part.id), asLabel(part.name), editedBy(part));
+      if (part.type === "tool_use") turn.startTool(asLabel(part.id), asLabel(part.name), editsOfCall(part));
       if (part.type !== "text") continue;
       turn.say(asText(part.text).trim());
       if (message.stop_reason === "end_turn") turn.stop("completed");
@@ -230,9 +231,4 @@ export class Thread {
 
 function branchOf(record: JsonObject): string | null {
   return record.gitBranch === "HEAD" ? null : asLabel(record.gitBranch);
-}
-
-function editedBy(toolUse: JsonObject): string[] {
-  const input = asObject(toolUse.input);
-  return EDIT_TOOLS.has(asText(toolUse.name)) ? [asText(input.file_path ?? input.notebook_path)] : [];
 }

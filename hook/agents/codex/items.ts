@@ -2,8 +2,9 @@
 import { typedCodexPrompt } from "../../../schema/agents/codex.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
+import { diffed, type Edit, patched, written } from "../kit/edits.ts";
 import type { TurnBuilder } from "../kit/turn-builder.ts";
-import { asCount, asLabel, asList, asObject, asParts, asText, parseJson, patchedPaths } from "../kit/values.ts";
+import { asCount, asLabel, asList, asObject, asParts, asText, parseJson } from "../kit/values.ts";
 
 const INJECTED =
   /^\s*(<(environment_context|user_instructions|user_shell_command|user_action|turn_aborted)>|# AGENTS\.md instructions)/;
@@ -59,12 +60,12 @@ export function endTool(turn: TurnBuilder, result: JsonObject): void {
 /** Takes a `FileChange` item or a `patch_apply_end` event. */
 export function takeFileChange(turn: TurnBuilder, change: JsonObject): void {
   const failed = change.success === false || (change.status ?? "completed") !== "completed";
-  const paths = Object.entries(asObject(change.changes)).flatMap(([path, how]) => [
-    path,
-    asText(asObject(how).move_path),
-  ]);
+  const edits = Object.entries(asObject(change.changes)).flatMap(([path, how]): Edit[] => {
+    const { type, content, unified_diff, move_path } = asObject(how);
+    return [path, type === "add" ? written(path, content) : diffed(asText(move_path) || path, unified_diff)];
+  });
   turn.endTool(asLabel(change.call_id ?? change.id), failed, []);
-  if (!failed) turn.edit(paths);
+  if (!failed) turn.edit(edits);
 }
 
 export function usageOf(usage: JsonObject): TranscriptUsage {
@@ -78,10 +79,9 @@ export function usageOf(usage: JsonObject): TranscriptUsage {
 }
 
 /** A patch is a tool's whole input, or part of a shell command. */
-function patchedBy(call: JsonObject): string[] {
-  if (typeof call.input === "string") return patchedPaths(call.input);
+function patchedBy(call: JsonObject): Edit[] {
+  if (typeof call.input === "string") return patched(call.input);
   if (!call.action && !asText(call.arguments).includes("*** Begin Patch")) return [];
   const { cmd, command, input, workdir } = asObject(call.action ?? parseJson(asText(call.arguments)));
-  const paths = patchedPaths([cmd, command, input].flat().map(asText).join("\n"));
-  return paths.map((path) => (asText(workdir) && !/^(\/|[a-z]:)/i.test(path) ? `${workdir}/${path}` : path));
+  return patched([cmd, command, input].flat().map(asText).join("\n"), asText(workdir));
 }

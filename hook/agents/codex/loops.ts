@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../schema/decode.ts";
+import { patched } from "../kit/edits.ts";
 import { blockStop, readStopHook } from "../kit/stop-hooks.ts";
-import { asLabel, asObject, patchedPaths } from "../kit/values.ts";
+import { asLabel, asObject } from "../kit/values.ts";
 import { type LoopAdapter, type RecordMeaning, tokensIn } from "../loop-adapter.ts";
 import { files } from "./files.ts";
 import { usageOf } from "./items.ts";
@@ -12,7 +13,7 @@ export const loops: LoopAdapter = {
     const { fields } = recognized;
     return readStopHook(recognized, place, () =>
       fields.text(["tool_name"]) === "apply_patch" && !FAILED_PATCH.test(fields.text(["tool_response"]) ?? "")
-        ? patchedPaths(fields.text(["tool_input.command", "tool_input"]) ?? "")
+        ? patched(fields.text(["tool_input.command", "tool_input"])).map(({ path }) => path)
         : null,
     );
   },

@@ -12,6 +12,7 @@ import type { TurnBuilder } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asList, asObject, asText, asTime, parseJson } from "../kit/values.ts";
 import { applicationData } from "../places.ts";
 import { Chat, NO_MEMORY } from "./chat.ts";
+import { editsOf } from "./edits.ts";
 
 const CHAT_KEY = "composerData:";
 const [USER, ASSISTANT] = [1, 2];
@@ -104,5 +105,6 @@ function takeReply(turn: TurnBuilder, bubble: JsonObject): void {
   if (!tool.name) return;
   turn.startTool(null, asLabel(tool.name));
   const path = asText(asObject(parseJson(asText(tool.params))).relativeWorkspacePath);
-  if (tool.status === "completed" && EDIT_TOOL.test(asText(tool.name))) turn.edit([path]);
+  if (tool.status === "completed" && EDIT_TOOL.test(asText(tool.name)))
+    turn.edit(editsOf(path, parseJson(asText(tool.rawArgs))));
 }

@@ -1,10 +1,12 @@
 // A transcript of Cursor has prompts, messages and tool calls, but no ids, tokens, model or tool results.
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { StopStatus } from "../../../schema/event.ts";
+import { patched } from "../kit/edits.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
 import type { TurnBuilder } from "../kit/turn-builder.ts";
-import { asLabel, asObject, asParts, asText, asTime, patchedPaths } from "../kit/values.ts";
+import { asLabel, asObject, asParts, asText, asTime } from "../kit/values.ts";
 import { Chat, type Memory } from "./chat.ts";
+import { editsOf } from "./edits.ts";
 import { workspacesOf } from "./workspace.ts";
 
 const EDIT_TOOLS = new Set(["Write", "StrReplace", "Edit", "MultiEdit", "Delete", "EditNotebook"]);
@@ -56,8 +58,9 @@ function takeReply(turn: TurnBuilder, part: JsonObject): void {
   if (part.type !== "tool_use") return;
   const input = asObject(part.input);
   turn.startTool(null, asLabel(part.name));
-  if (part.name === "ApplyPatch") turn.edit(patchedPaths(asText(input.patch ?? input.input ?? part.input)));
-  if (EDIT_TOOLS.has(asText(part.name))) turn.edit([asText(input.path ?? input.file_path ?? input.target_notebook)]);
+  if (part.name === "ApplyPatch") turn.edit(patched(input.patch ?? input.input ?? part.input));
+  if (EDIT_TOOLS.has(asText(part.name)))
+    turn.edit(editsOf(asText(input.path ?? input.file_path ?? input.target_notebook), input));
 }
 
 /** An attached file may quote the tag, and comes first, so the last opening tag counts. Old versions have none. */

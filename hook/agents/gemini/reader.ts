@@ -3,6 +3,7 @@
 import { typedGeminiPrompt } from "../../../schema/agents/gemini.ts";
 import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
+import { diffed, type Edit, replaced } from "../kit/edits.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
 import { TurnBuilder } from "../kit/turn-builder.ts";
 import { asLabel, asList, asObject, asParts, asText, asTime, insideTag, parseJson, SeenIds } from "../kit/values.ts";
@@ -132,8 +133,9 @@ export class ChatReader implements Reader {
     if (status !== "success" && status !== "error" && status !== "cancelled") return;
     if (turn.isToolRunning(id)) for (const text of typedAtTool(call)) turn.ask(text);
     const args = asObject(call.args);
-    const path = asText(asObject(call.resultDisplay).filePath ?? args.file_path);
-    turn.at(asTime(call.timestamp)).endTool(id, status !== "success", EDIT_TOOLS.has(asText(name)) ? [path] : []);
+    turn
+      .at(asTime(call.timestamp))
+      .endTool(id, status !== "success", EDIT_TOOLS.has(asText(name)) ? [editOf(call)] : []);
     // A subagent gives its answer by calling this tool.
     if (this.#scan.source.isSubagent && name === "complete_task" && status === "success" && turn.status === null) {
       turn.say(asText(asObject(args.result).response ?? args.result));
@@ -164,4 +166,12 @@ function typedPart(parts: JsonObject[]): TypedPrompt {
   const texts = parts.map(({ text }) => asText(text));
   const start = texts.findIndex((text) => !INJECTED.test(text));
   return typedGeminiPrompt(start < 0 ? "" : texts.slice(start).join(""));
+}
+
+function editOf({ args, resultDisplay }: JsonObject): Edit {
+  const { file_path, old_string, new_string, content } = asObject(args);
+  const { filePath = file_path, fileDiff } = asObject(resultDisplay);
+  return /^@@ /m.test(asText(fileDiff))
+    ? diffed(filePath, fileDiff)
+    : replaced(filePath, old_string, new_string ?? content);
 }

@@ -9,7 +9,8 @@ import { asText } from "./values.ts";
 export type Change = { before: string; after: string };
 
 /** A path alone is an edit whose text is unknown, or that added none, such as a deletion. */
-export type Edit = string | { path: string; changes: Change[] };
+export type Edit = string | TextEdit;
+export type TextEdit = { path: string; changes: Change[] };
 
 const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
@@ -34,7 +35,7 @@ export function diffed(path: unknown, diff: unknown): Edit {
 }
 
 /** A patch in OpenAI's `apply_patch` format, which can stand within a shell command. Relative paths lie in `folder`. */
-export function patched(patch: unknown, folder = ""): Edit[] {
+export function patched(patch: unknown, folder = ""): TextEdit[] {
   const text = asText(patch);
   const headers = [...text.matchAll(PATCH_HEADER)];
   return headers.map((header, index) => {

@@ -13,6 +13,7 @@ import { normalizePath } from "../../../schema/workspace.ts";
 import type { HistoryTurn } from "../history.ts";
 import type { Edit } from "./edits.ts";
 import { asDollars } from "./values.ts";
+import { WrittenCode } from "./written-code.ts";
 
 type Identity = "agent" | "generation_id" | "conversation_id" | "origin";
 type Provenance = "agent_version" | "hooks_know_id" | "copied" | "planned_in" | "cursor" | "contentKeys";
@@ -67,6 +68,7 @@ export class TurnBuilder {
   readonly #attachments = new Map<unknown, Attachment>();
   readonly #tools = new Map<unknown, Tool>();
   readonly #folders = new Set<string>();
+  readonly #written = new WrittenCode();
   #promptCharacters = 0;
   #messageCharacters = 0;
   #hasDroppedMessages = false;
@@ -176,13 +178,16 @@ export class TurnBuilder {
     tool.call.failed = failed;
     if (this.#now !== null && tool.startedAt !== null) tool.call.duration_ms = this.#now - tool.startedAt;
     if (!failed) this.edit(edits ?? tool.edits);
+    tool.edits = [];
   }
 
   /** Edits that are known to have been made. */
   edit(edits: readonly Edit[]): void {
     for (const edit of edits) {
       const absolute = this.#absolute(typeof edit === "string" ? edit : edit.path);
-      if (absolute) this.#current.files.add(absolute);
+      if (!absolute) continue;
+      this.#current.files.add(absolute);
+      this.#written.add(absolute, typeof edit === "string" ? [] : edit.changes);
     }
   }
 
@@ -252,6 +257,7 @@ export class TurnBuilder {
       endsInMessage: answer !== null,
       folders: [...new Set([facts.cwd || [], [...this.#folders]].flat().map(normalizePath))],
       contentKeys: facts.contentKeys ?? [],
+      written: this.#written,
     };
   }
 

@@ -56,13 +56,6 @@ export function insideTag(text: string, tag: string): string | null {
   return start >= 0 && end > start ? text.slice(start + tag.length + 2, end) : null;
 }
 
-/** The files that a patch in OpenAI's `apply_patch` format touches. */
-export function patchedPaths(patch: string): string[] {
-  return [...patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)].map(([, path = ""]) =>
-    path.trim(),
-  );
-}
-
 /** Tells a record that an agent wrote again from a new one, by the end of its id. */
 export class SeenIds {
   readonly #all: Set<string>;

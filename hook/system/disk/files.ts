@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { basename, dirname, join } from "node:path";
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
@@ -81,4 +82,10 @@ export function followLinks(path: string): string {
   } catch {
     return path;
   }
+}
+
+/** Follows links as far as the path exists, for a file that may have been deleted. */
+export function realPath(path: string): string {
+  if (fs.existsSync(path) || dirname(path) === path) return followLinks(path);
+  return join(realPath(dirname(path)), basename(path));
 }

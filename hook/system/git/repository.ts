@@ -27,7 +27,7 @@ export async function readRepository(folder: string, timeoutMs: number = TIMEOUT
   const real = followLinks(folder);
   if (!isAbsolute(folder) || !existsSync(real) || !mayBeInRepository(real)) return null;
   const signal = AbortSignal.timeout(timeoutMs);
-  const git: Git = (...args) => runGit(real, args, signal);
+  const git: Git = (...args) => runGit(real, args, { signal });
   const [common, own, root, ref, head, remotes] = await Promise.all([
     git("rev-parse", "--git-common-dir"),
     git("rev-parse", "--git-dir"),

@@ -1,8 +1,10 @@
 // Every kind of caller, on every route and MCP tool.
 import { expect, it } from "vitest";
 import { ROLES } from "../../../schema/api/token.ts";
+import { fingerprintLines } from "../../../schema/lines/fingerprint.ts";
 import { app } from "../../../worker/http/app.ts";
 import { turn } from "../../support/turn.ts";
+import { told } from "../details/support.ts";
 import { admin, idOf } from "../harness.ts";
 import { enrol, signIn, someone } from "../people/sessions.ts";
 
@@ -35,6 +37,7 @@ const ACCESS = {
   "POST /v1/backfill": SENDERS,
   "GET /v1/exchanges": READERS,
   "GET /v1/exchanges/:id": READERS,
+  "POST /v1/lines": READERS,
   "GET /v1/conversations": READERS,
   "GET /v1/conversations/:id": READERS,
   "GET /v1/export": READERS,
@@ -116,6 +119,20 @@ it("shows another's text and totals to those that may see them, and everyone the
   const user = "secretive@example.com";
   const t = turn({ user_email: user, model: "secretive", workspace_roots: ["/secretive"] });
   await admin.sendAll([t.edit("/secretive/a.ts"), ...t.pair("secretive"), t.delegation({ task: "secretive" })]);
+  const code = "const answer = computeTheAnswerOfThisVeryTurn(question);";
+  const [{ fingerprint }] = fingerprintLines(code, []);
+  const fingerprints = { source: "hooks", masks: "", files: [["a.ts", fingerprint]] };
+  await admin.sendAll([
+    {
+      ...told("cursor", t.id),
+      conversation_id: t.conversation,
+      transcript: null,
+      user_email: user,
+      fingerprints,
+    },
+  ]);
+  const question = { files: [{ paths: ["a.ts"], lines: [[fingerprint, code.length, null]] }] };
+  const lines = ["lines", (client) => client.call("POST", "/v1/lines", question)];
   const get = (path) => [path, (client) => client.call("GET", `/v1/${path}`)];
   const tools = (inputs) =>
     Object.entries(inputs).map(([name, input]) => [
@@ -127,6 +144,7 @@ it("shows another's text and totals to those that may see them, and everyone the
     get_exchange: { id: idOf(t) },
     get_conversation: { id: t.conversation },
     why_file: { path: "a.ts" },
+    why_lines: { path: "a.ts", text: code },
     list_conversations: {},
   });
   const totalsTools = tools({ get_totals: { group_by: "user" } });
@@ -147,7 +165,7 @@ it("shows another's text and totals to those that may see them, and everyone the
     token: await admin.mint("read", "Secretive@Example.com"),
   };
   for (const [questions, allowed] of [
-    [[...text, ...textTools], SEES_ALL_TEXT],
+    [[...text, lines, ...textTools], SEES_ALL_TEXT],
     [[...totals, ...totalsTools], SEES_ALL_TOTALS],
   ]) {
     for (const [question, ask] of questions) {

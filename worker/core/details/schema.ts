@@ -6,6 +6,7 @@ import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { parseIsoTime } from "../../../schema/time.ts";
 import { TRANSCRIPT_PROBLEMS } from "../../../schema/turn-details.ts";
+import { fileRunsSchema } from "../lines/fingerprints.ts";
 import { problemOf } from "../problems.ts";
 
 const orNull = <Value>(schema: z.ZodType<Value>) => schema.nullable().catch(null);
@@ -88,6 +89,9 @@ const detailsSchema = z.object({
   workspace_roots: listOf(text),
   transcript: orNull(transcriptSchema),
   checkout: orNull(checkoutSchema),
+  fingerprints: orNull(
+    z.object({ source: z.enum(["hooks", "transcript"]), masks: z.string(), files: listOf(fileRunsSchema) }),
+  ),
   fills_only: z.boolean().catch(false),
   problem: orNull(z.object({ cause: z.enum(TRANSCRIPT_PROBLEMS), agent_version: orNull(text) })),
 });
@@ -95,9 +99,9 @@ const detailsSchema = z.object({
 export type Details = z.infer<typeof detailsSchema>;
 export type Transcript = z.infer<typeof transcriptSchema>;
 
-/** Throws a `Problem`. */
-export function readDetails(payload: unknown): Details {
+/** Throws a `Problem`. Fingerprints are left out unless they were made with the operator's patterns, whose stamp is `masks`. */
+export function readDetails(payload: unknown, masks = ""): Details {
   const { data, error } = detailsSchema.safeParse(payload);
   if (error) throw problemOf("invalid_field", error);
-  return data;
+  return masks === "" || data.fingerprints?.masks === masks ? data : { ...data, fingerprints: null };
 }

@@ -25,7 +25,8 @@ export type DetailsEnvelope = Omit<Envelope, "warnings"> & { clock: (time: numbe
 
 /** What a laptop's details say of their turn, before redaction and the limits. */
 export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clock }: DetailsEnvelope): Turn {
-  const { agent, generation_id, conversation_id, user_email, workspace_roots, transcript, checkout } = details;
+  const { agent, generation_id, conversation_id, user_email, workspace_roots, transcript, checkout, fingerprints } =
+    details;
   const timeOf = (time: number | null | undefined): number | null => (time == null ? null : clock(time));
   const startedAt = timeOf(transcript?.started_at ?? transcript?.ended_at) ?? at;
   const fact = <Value>(value: Value | null | undefined, rank: number = RANKS.details): Fact<Value> | null =>
@@ -39,7 +40,7 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
   };
   // What git said as the turn ended counts above what was recorded or is found later.
   const checkoutFact = place.head ? { rank: 0, at } : { rank: 1, at: 0 };
-  const turn = {
+  const turn: Turn = {
     ...emptyTurn(agent, generation_id),
     ...senderOf({ tokenUser, headerUser }),
     facts: {
@@ -52,6 +53,8 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
     ...(transcript && partsOf(transcript, { startedAt, seenAt: at }, timeOf)),
     ...(Object.values(place).some(Boolean) && { checkout: { ...checkoutFact, value: place, redactions: 0 } }),
   };
+  const holder = fingerprints?.source === "hooks" ? turn : turn.reading;
+  if (fingerprints && holder) holder.fingerprints = fingerprints.files;
   return turn.reading?.usage || turn.commentary || hasEdits(turn) ? withPlaceholder(turn, startedAt) : turn;
 }
 

@@ -11,6 +11,7 @@ import {
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { checkoutSchema, modelUsageSchema, readingUsageSchema } from "../details/schema.ts";
+import { fileRunsSchema } from "../lines/fingerprints.ts";
 import type { Ledger } from "../merge/ledger.ts";
 import { arrayOf } from "./array-of.ts";
 
@@ -103,6 +104,8 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
       is_undated: z.literal(true).optional(),
       seen_at: pastTime.optional(),
       guess: z.object({ prompts: wholeTexts, responses: wholeTexts, commentary: wholeTexts }).optional(),
+      fingerprints: arrayOf(fileRunsSchema).optional(),
     })
     .optional(),
+  fingerprints: arrayOf(fileRunsSchema).optional(),
 });

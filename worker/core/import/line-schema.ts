@@ -47,6 +47,7 @@ export const exchangeLineSchema = z
     user: text,
     model: text,
     workspace_roots: listOf(z.string()),
+    checkout_roots: listOf(z.string()),
     project: text,
     repo: text,
     branch: text,

@@ -17,7 +17,7 @@ export function plainTurn(line: ExchangeLine): Turn {
   const roots = line.workspace_roots.length === 0 && line.project ? [line.project] : line.workspace_roots;
   const isOwnProject = line.project !== projectOf(roots.map(normalizePath), line.files_edited.map(normalizePath));
   const checkout = {
-    root: null,
+    root: line.checkout_roots.map(normalizePath)[0] ?? null,
     project: isOwnProject && line.workspace_roots.length > 0 ? line.project : null,
     repo: line.repo,
     branch: line.branch,

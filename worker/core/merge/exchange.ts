@@ -3,6 +3,7 @@ import type { Exchange, Warning } from "../../../schema/api/exchange.ts";
 import { UNKNOWN_COST } from "../../../schema/cost.ts";
 import { isoTime } from "../../../schema/time.ts";
 import { projectOf } from "../../../schema/workspace.ts";
+import { checkoutRootsOf } from "../lines/fingerprints.ts";
 import { isTruncated, joinTexts } from "./half.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { hasOwnPromptTime } from "./reading.ts";
@@ -31,6 +32,7 @@ export function toExchange(turn: Turn): Exchange {
     conversation_id: facts.conversation_id?.value ?? null,
     model: facts.model?.value ?? null,
     workspace_roots: roots,
+    checkout_roots: checkoutRootsOf(turn, files_edited),
     project: checkout?.project ?? projectOf(roots, files_edited),
     repo: checkout?.repo ?? null,
     branch: checkout?.branch ?? null,

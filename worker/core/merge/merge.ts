@@ -2,6 +2,7 @@ import type { Note } from "../../../schema/api/conversation.ts";
 import type { Warning } from "../../../schema/api/exchange.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { compareText } from "../../../schema/measure.ts";
+import { fingerprintsOf, mergeFingerprints } from "../lines/fingerprints.ts";
 import { mergeDetails } from "./details.ts";
 import { fit, largerUsage, mergeHalf } from "./half.ts";
 import { toLedger } from "./ledger.ts";
@@ -64,6 +65,7 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
     ...(checkout && { checkout }),
     ...(reading && { reading }),
     ...(imported_usage && { imported_usage }),
+    ...mergeFingerprints(one, other),
   };
   const hadText = hasText(one) || hasText(other);
   return hadText ? withPlaceholder(merged, earliest([one.started_at, other.started_at]) ?? 0) : merged;
@@ -94,6 +96,7 @@ function substance(turn: Turn): string {
     [turn.commentary?.[0]?.digest, turn.origin, turn.checkout?.value, turn.reading?.usage, turn.reading?.stop_status],
     [turn.reading?.iterations?.length, turn.reading?.id, turn.reading?.steps, turn.planned_in],
     [turn.reading?.usage_by_model, turn.imported_usage],
+    fingerprintsOf(turn),
   ]);
 }
 

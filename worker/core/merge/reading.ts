@@ -4,6 +4,7 @@ import { tableOf } from "../../../schema/agents/index.ts";
 import { USAGE_COUNTERS } from "../../../schema/event.ts";
 import { compareText } from "../../../schema/measure.ts";
 import { DAY } from "../../../schema/time.ts";
+import { mergeFingerprints } from "../lines/fingerprints.ts";
 import { hasEdits, isPlaceholder, withPlaceholder } from "./placeholder.ts";
 import {
   type Detail,
@@ -46,7 +47,7 @@ export function compareReadings(a: Reading, b: Reading): number {
 /** The reading that counts, with what the other adds to it: an earlier sight of the same turn. */
 export function mergeReadings(a: Reading, b: Reading): Reading {
   const order = compareReadings(a, b);
-  const [{ guess, ...best }, other] = order >= 0 ? [a, b] : [b, a];
+  const [{ guess, fingerprints: _, ...best }, other] = order >= 0 ? [a, b] : [b, a];
   if (best.id !== other.id) return order >= 0 ? a : b;
   const isSameStart = order === 0 || best.is_undated;
   const isSameSight = order === 0 || (other.is_finished !== false && other.steps === best.steps);
@@ -55,6 +56,7 @@ export function mergeReadings(a: Reading, b: Reading): Reading {
     started_at: isSameStart ? earliest([best.started_at, other.started_at]) : best.started_at,
     ...(isSameSight && other.seen_at !== undefined && { seen_at: Math.min(best.seen_at ?? Infinity, other.seen_at) }),
     ...(guess && other.guess && { guess }),
+    ...mergeFingerprints(a, b),
   };
 }
 
@@ -126,6 +128,7 @@ export function historyPartOf(turn: Turn): Turn {
     responses: textsOf("responses"),
     commentary: guess?.commentary ?? turn.commentary,
     stop: null,
+    fingerprints: undefined,
     details: turn.details.filter(isRead),
     reading: { ...reading, hooks_started_at: null },
   };

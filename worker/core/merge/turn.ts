@@ -2,6 +2,7 @@
 // These shapes are stored in objects, rows and exports: add to them, but never change or remove a field.
 import type { Warning } from "../../../schema/api/exchange.ts";
 import type { Attachment, StopStatus, ToolCall, Usage } from "../../../schema/event.ts";
+import type { FileRuns } from "../../../schema/lines/runs.ts";
 import type { ModelUsage } from "../../../schema/model-usage.ts";
 import type { Origin, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import { exchangeIdOf } from "../text/digest.ts";
@@ -88,6 +89,8 @@ export type Reading = {
   is_undated?: true;
   /** The turn was in the transcript by this time. */
   seen_at?: number;
+  /** Of the lines that its edits added. */
+  fingerprints?: FileRuns[];
   /** Set if the server paired it with the hooks' turn. It holds the transcript's own texts, so that this can be undone. */
   guess?: Partial<Record<Half | "commentary", Text[]>>;
 };
@@ -130,6 +133,8 @@ export type Turn = {
   reading?: Reading;
   /** From a line without merging data, where no response can hold its tokens as they were given. */
   imported_usage?: ModelUsage[];
+  /** Of the lines that its edits added, as hooks told of them. They count above the reading's. */
+  fingerprints?: FileRuns[];
 };
 
 export function emptyTurn(agent: string, generation_id: string): Turn {

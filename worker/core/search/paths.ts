@@ -1,14 +1,17 @@
-// The paths that a turn edited or attached: how they are indexed, and how the filters `file` and `edited` match them.
+// The paths that a turn edited or attached: how they are indexed, and how the filters `file`, `path` and `edited` match them.
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { BREAK, fold } from "../../../schema/search/fold.ts";
-import { normalizePath } from "../../../schema/workspace.ts";
+import { normalizePath, pathFromTop, resolvePath } from "../../../schema/workspace.ts";
 import { subjectOf } from "../erasures.ts";
 import { facetTermOf } from "./facets.ts";
 
-type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_roots">;
+type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_roots" | "checkout_roots">;
 
-/** `file` is the end of any edited or attached path. `edited` are paths from the repository's root, of which one must match. */
-export type PathFilters = { file?: string | undefined; edited?: string[] | undefined };
+/**
+ * `file` is the end of any edited or attached path, and `path` all of one from the repository's top. `edited` are paths from
+ * the top too, of which the turn must have edited one.
+ */
+export type PathFilters = { file?: string | undefined; path?: string | undefined; edited?: string[] | undefined };
 
 /** How many of a path's ends have a term of their own. A filter that is longer still is checked on each candidate. */
 const INDEXED_PARTS = 8;
@@ -38,37 +41,60 @@ export function wholePathTerm(path: string): string {
 }
 
 /** FTS5 expressions that every match of these filters meets. */
-export function pathExpressions({ file, edited }: PathFilters): string[] {
-  return [file === undefined ? [] : [file], edited ?? []]
-    .filter(({ length }) => length > 0)
-    .map((paths) => `(${paths.map((path) => lastPartsTerm(tidyPath(path), INDEXED_PARTS)).join(" OR ")})`);
+export function pathExpressions({ file, path, edited }: PathFilters): string[] {
+  return [file, path, edited].flatMap((paths) => endsExpression([paths ?? []].flat()));
+}
+
+/** That a path ends as one of these. With none, there is no expression. */
+export function endsExpression(ends: readonly string[]): string[] {
+  return ends.length === 0 ? [] : [`(${ends.map((end) => lastPartsTerm(tidyPath(end), INDEXED_PARTS)).join(" OR ")})`];
+}
+
+export function meetsPathFilters(exchange: WithPaths, filters: PathFilters): boolean {
+  const { file, path, edited } = filters;
+  return (
+    (file === undefined && path === undefined ? true : matchingPaths(exchange, { file, path }).length > 0) &&
+    (edited === undefined || exchange.files_edited.some((one) => edited.some((wanted) => isAt(exchange, one, wanted))))
+  );
+}
+
+/** The edited or attached paths that `file` and `path` pick out. With both, each must pick one. */
+export function matchingPaths(exchange: WithPaths, { file, path }: PathFilters): string[] {
+  const paths = pathsOf(exchange);
+  const lists = [
+    ...(file === undefined ? [] : [paths.filter((one) => endsSo(one, tidyPath(file)))]),
+    ...(path === undefined ? [] : [paths.filter((one) => isAt(exchange, one, path))]),
+  ];
+  return lists.some(({ length }) => length === 0) ? [] : [...new Set(lists.flat())];
 }
 
 /**
- * `root` is the top of the turn's checkout, where that is known. Otherwise the top is the path's workspace or a folder
- * above it, so "docs/README.md" in a workspace is never the repository's "README.md".
+ * Where the top of the turn's checkout is not known, it is the path's workspace or a folder above it. So "docs/README.md"
+ * in a workspace is never the repository's "README.md".
  */
-export function meetsPathFilters(exchange: WithPaths, root: string | null, { file, edited }: PathFilters): boolean {
-  const endsSo = (path: string, end: string): boolean =>
-    path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
-  const isBelowTop = (path: string, wanted: string): boolean => {
-    const holders = exchange.workspace_roots.filter((folder) => path.startsWith(`${folder}/`));
-    return holders.length > 0 && holders.every((folder) => path.length - wanted.length > folder.length + 1);
-  };
-  const isEdited = (wanted: string): boolean =>
-    exchange.files_edited.some((path) =>
-      root && path.startsWith(`${root}/`)
-        ? path === `${root}/${wanted}`
-        : endsSo(path, wanted) && !isBelowTop(path, wanted),
+function isAt(exchange: WithPaths, spelled: string, typed: string): boolean {
+  const [path, wanted] = [resolvePath(spelled, exchange.workspace_roots[0]), tidyPath(typed)];
+  const fromTop = pathFromTop(path, exchange.checkout_roots);
+  if (fromTop !== null) return fromTop === wanted;
+  const holders = exchange.workspace_roots.filter((folder) => path.startsWith(`${folder}/`));
+  const isBelowTop = holders.length > 0 && holders.every((folder) => path.length - wanted.length > folder.length + 1);
+  // A path beside a known checkout is no file of that repository.
+  const isOutside =
+    holders.length === 0 &&
+    exchange.checkout_roots.some((root) =>
+      exchange.workspace_roots.some((folder) => `${folder}/`.startsWith(`${root}/`)),
     );
-  const hasFile = file === undefined || pathsOf(exchange).some((path) => endsSo(path, tidyPath(file)));
-  return hasFile && (edited?.map(tidyPath).some(isEdited) ?? true);
+  return endsSo(path, wanted) && !isBelowTop && !isOutside;
+}
+
+function endsSo(path: string, end: string): boolean {
+  return path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
 }
 
 function lastPartsTerm(path: string, count: number): string {
   return facetTermOf(subjectOf("file", path.split("/").filter(Boolean).slice(-count).join("/")));
 }
 
-function tidyPath(path: string): string {
+export function tidyPath(path: string): string {
   return normalizePath(path.startsWith("/") ? path : path.replaceAll("\\", "/")).replace(/^(?:\.\/)+/, "");
 }

@@ -61,7 +61,7 @@ export const backfillRoutes = routes().openapi(backfill, async (c) => {
   };
   const writes = given.flatMap((payload): TurnWrite[] => {
     try {
-      const details = readDetails(payload);
+      const details = readDetails(payload, configurationOf(c.env).masks.stamp);
       refuseOffboarded(c.env, sender, details.user_email);
       // How wrong the laptop's clock is now says nothing of when the turn ran, unless that would be in the future.
       const isAhead = Math.max(details.transcript?.started_at ?? 0, details.transcript?.ended_at ?? 0) > now;

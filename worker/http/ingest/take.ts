@@ -47,7 +47,7 @@ export async function takeRawEvent(
   const { payload, warnings } = decode(raw.bytes);
   progress.recognized = recognize(payload, { agent: raw.agent, event: raw.event });
   if (progress.recognized.eventName === TURN_DETAILS_EVENT) {
-    progress.details = readDetails(payload);
+    progress.details = readDetails(payload, configurationOf(c.env).masks.stamp);
     refuseOffboarded(c.env, sender, progress.details.user_email);
     progress.acknowledgement = await takeTurn(c.env, turnOfDetails(progress.details, { ...sender, clock }), handOver);
   } else {

@@ -37,7 +37,7 @@ export const exchangeRoutes = routes()
     const { view, ...parameters } = c.req.valid("query");
     const { found, next, searchedBackTo } = await new Reader(c.env, c.var.identity).exchanges(parameters);
     const exchanges = found.map(({ exchange, snippet }) => ({
-      ...(view === "summary" ? summarize(exchange) : exchange),
+      ...(view === "summary" ? summarize(exchange, parameters) : exchange),
       snippet,
     }));
     return c.json({ exchanges, next_cursor: encodeCursor(next), searched_back_to: searchedBackTo }, 200);

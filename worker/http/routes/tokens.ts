@@ -17,6 +17,7 @@ import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
 import { newToken } from "../../auth/tokens.ts";
 import { hashSecret } from "../../core/text/digest.ts";
+import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
 import { dimensionFilters, intendedUser, storedUser } from "../parameters.ts";
@@ -82,7 +83,14 @@ export const tokenRoutes = routes()
     await refreshTokens(c.env);
     return c.body(null, 204);
   })
-  .openapi(whoami, (c) => c.json(c.var.identity, 200));
+  .openapi(whoami, (c) => {
+    const { identity } = c.var;
+    const { patterns } = configurationOf(c.env).masks;
+    return c.json(
+      { ...identity, ...(patterns.length > 0 && identity.can.includes("send") && { masks: patterns }) },
+      200,
+    );
+  });
 
 function readExpiry(given: string | null | undefined): string | null {
   if (given == null) return null;

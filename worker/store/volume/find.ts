@@ -8,7 +8,7 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { headItemsOrOne } from "../../../schema/measure.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
 import { type Facets, facetTerms } from "../../core/search/facets.ts";
-import { meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
+import { endsExpression, meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
 import type { Order, SeqRange, TimeRange } from "../position.ts";
@@ -24,8 +24,10 @@ const CHECKED_EXCHANGES = 400;
 /** A prefix that takes less than this share of its budget goes straight to the index. */
 const RARE_SHARE = 0.01;
 
-/** `clauses` are those of a search. */
-export type ExchangeFilters = Facets & PathFilters & TimeRange & { clauses?: Clause[] | undefined };
+/** `clauses` are those of a search. `pathEnds` is as `edited`, but by the index alone, which finds some turns too many. */
+export type ExchangeFilters = Facets &
+  PathFilters &
+  TimeRange & { clauses?: Clause[] | undefined; pathEnds?: string[] };
 export type Walk = { range: SeqRange; order: Order; limit: number };
 export type Key = Pick<Row, "seq" | "id" | "bytes">;
 
@@ -47,7 +49,7 @@ export function findKeys(db: Database, filters: ExchangeFilters, walk: Walk): Ma
 
 /** What the index is asked for these filters. */
 export function filterTerms(filters: ExchangeFilters): string[] {
-  return [...facetTerms(filters), ...pathExpressions(filters)];
+  return [...facetTerms(filters), ...pathExpressions(filters), ...endsExpression(filters.pathEnds ?? [])];
 }
 
 function estimateOccurrences(db: Database, prefixes: Clause[]): number {
@@ -68,9 +70,7 @@ function runPlan(db: Database, filters: ExchangeFilters, plan: SearchPlan, walk:
   for (const key of checked) {
     const turn = readTurn(db, key.id)?.turn;
     const exchange = turn && toExchange(turn);
-    const root = turn?.checkout?.value.root ?? null;
-    if (exchange && meetsPathFilters(exchange, root, filters) && meetsClauses(exchange, plan.unindexed))
-      items.push(key);
+    if (exchange && meetsPathFilters(exchange, filters) && meetsClauses(exchange, plan.unindexed)) items.push(key);
     if (items.length === walk.limit) return { items, stoppedAt: null };
   }
   return {

@@ -65,7 +65,7 @@ export function scoreExchanges(
   return ids.map((id) => {
     const turn = readTurn(db, id)?.turn;
     const exchange = turn && toExchange(turn);
-    const isMatch = exchange && meetsPathFilters(exchange, turn.checkout?.value.root ?? null, filters);
+    const isMatch = exchange && meetsPathFilters(exchange, filters);
     return [id, isMatch ? scoreOf(exchange, words, weights) : 0];
   });
 }

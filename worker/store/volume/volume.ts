@@ -26,6 +26,7 @@ import {
   type Wanted,
 } from "./conversations.ts";
 import { type ExchangeFilters, findKeys, type Key, type Matches, type Walk } from "./find.ts";
+import { findSharedLines, type LinesSearch, type SharedLines } from "./lines.ts";
 import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
@@ -117,6 +118,10 @@ export class Volume extends DurableObject<SettingsEnv> {
 
   findKeys(filters: ExchangeFilters, walk: Walk): Matches<Key> {
     return findKeys(this.#db, filters, walk);
+  }
+
+  findSharedLines(search: LinesSearch): SharedLines {
+    return findSharedLines(this.#db, (filters, walk) => this.findKeys(filters, walk), search);
   }
 
   /** Those that are still there, each with its snippet if there are clauses. */

@@ -21,7 +21,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
   const sort = q && params.sort === "relevance" ? params.sort : undefined;
   const { since, until } = rangeOf(params);
   // An interrupted turn edits files too, and what an agent asks itself often has only one half.
-  const status = params.status ?? (params.file || params.origin ? "all" : undefined);
+  const status = params.status ?? (params.file || params.path || params.origin ? "all" : undefined);
   const query = pickParams({ ...params, q, sort, since, until, status }, ["q", "sort", ...FILTER_NAMES]);
   const path = withQuery("/v1/exchanges?view=summary", { ...query, tz: localZone() });
   const paged = usePages<ExchangePage<ExchangeSummary>>(
@@ -38,7 +38,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
       <FilterBar
         route={route}
         filters={["user", "project", "model", "agent"]}
-        more={["file", "repo", "branch", "origin", "status"]}
+        more={["file", "path", "repo", "branch", "origin", "status"]}
       >
         {q && (
           <Pill
@@ -56,7 +56,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
         noun="exchange"
         empty={<NoMatch route={route} noun="exchange" />}
         isByTime={!sort && !paged.isFallback}
-        note={noteOf(paged.isFallback, params.file)}
+        note={noteOf(paged.isFallback, params.path ?? params.file)}
       />
     </>
   );
@@ -82,7 +82,7 @@ function rowOf(exchange: ExchangeSummary, route: CurrentRoute): Row {
     isOpen: id === route.id,
     at: exchange.started_at,
     ...linesOf(exchange),
-    facts: [exchange.user, exchange.project, exchange.agent, exchange.branch],
+    facts: [...(exchange.paths ?? []), exchange.user, exchange.project, exchange.agent, exchange.branch],
     badge: (
       <>
         <OriginBadge origin={exchange.origin} />

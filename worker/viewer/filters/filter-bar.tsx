@@ -100,6 +100,8 @@ function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
   switch (name) {
     case "file":
       return <TextPill label="File" hint="name or path" {...choosing} />;
+    case "path":
+      return <TextPill label="Path" hint="from the top" {...choosing} />;
     case "branch":
       return <TextPill label="Branch" hint="any" {...choosing} />;
     case "origin":

@@ -33,6 +33,7 @@ const OBJECTS = new Map([
   ["search", "search results"],
   ["exchange", "an exchange"],
   ["conversation", "a conversation"],
+  ["lines", "the turns behind some lines"],
   ["conversations", "a list of conversations"],
   ["exchanges", "exchanges"],
   ["full", "everything"],

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import type { Finder } from "../../../schema/search/matches.ts";
+import { pathFromTop, resolvePath } from "../../../schema/workspace.ts";
 import { hrefOf } from "../route.ts";
 import { Icon } from "../ui/icon.tsx";
 import { useFirstRows } from "../ui/use-first-rows.tsx";
@@ -12,12 +13,13 @@ type Props = { label: string; paths: string[]; exchange: Exchange; finders?: Fin
 
 /** Edited or attached files. Each leads to its history: the turns on that path, from any checkout of the repository. */
 export function Files({ label, paths, exchange, finders = [] }: Props): VNode | null {
-  const { workspace_roots, repo, project } = exchange;
+  const { workspace_roots, checkout_roots, repo, project } = exchange;
   const files = [...new Set(paths)].map((path) => {
-    const root = workspace_roots.find((folder) => path.startsWith(`${folder}/`));
-    const file = root === undefined ? path : path.slice(root.length + 1);
+    const whole = resolvePath(path, workspace_roots[0]);
+    const fromTop = pathFromTop(whole, checkout_roots) ?? pathFromTop(whole, workspace_roots);
+    const file = fromTop ?? path;
     const matching = [file, path].find((spelling) => hasMatch(spelling, finders));
-    return { path, file, matching };
+    return { path, file, matching, filter: fromTop === null ? { file } : { path: fromTop } };
   });
   const [shown, toggle] = useFirstRows(
     files.toSorted((a, b) => Number(!a.matching) - Number(!b.matching)),
@@ -28,10 +30,10 @@ export function Files({ label, paths, exchange, finders = [] }: Props): VNode | 
   return (
     <div class="files">
       <span>{label}</span>
-      {shown.map(({ path, file, matching }) => (
+      {shown.map(({ path, file, matching, filter }) => (
         <a
           key={path}
-          href={hrefOf({ page: "exchanges", params: { file, ...within } })}
+          href={hrefOf({ page: "exchanges", params: { ...filter, ...within } })}
           title={`Show the history of ${path}`}
         >
           <Icon name="file" />
