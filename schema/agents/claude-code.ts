@@ -16,6 +16,16 @@ export const claudeCode: AgentTable<"claude-code"> = {
     model: ["model"],
     workspace: ["cwd"],
   },
+  knownExtras: [
+    "permission_mode",
+    "stop_hook_active",
+    "effort",
+    "context_window",
+    "background_tasks",
+    "session_crons",
+    "agent_id",
+    "agent_type",
+  ],
   // SubagentStop has the same fields as Stop and its parent's prompt_id, so it must never count as a response.
   // StopFailure's last_assistant_message is the API's error, and no response either.
   events: { UserPromptSubmit: ["prompt"], Stop: ["response", "stop"], StopFailure: ["stop"] },

@@ -16,6 +16,7 @@ export const codex: AgentTable<"codex"> = {
     model: ["model"],
     workspace: ["cwd"],
   },
+  knownExtras: ["permission_mode", "stop_hook_active", "agent_id", "agent_type"],
   // A subagent's task arrives as a prompt, with a turn id of its own that only SubagentStop answers.
   events: {
     UserPromptSubmit: ["prompt"],

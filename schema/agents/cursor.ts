@@ -20,6 +20,7 @@ export const cursor: AgentTable<"cursor"> = {
     version: ["cursor_version"],
     user: ["user_email"],
   },
+  knownExtras: ["composer_mode", "model_id", "model_params"],
   events: {
     beforeSubmitPrompt: ["prompt"],
     "before-prompt": ["prompt"],

@@ -14,6 +14,7 @@ export const gemini: AgentTable<"gemini"> = {
     response: ["prompt_response"],
     workspace: ["cwd"],
   },
+  knownExtras: ["stop_hook_active"],
   events: { AfterAgent: ["prompt", "response", "stop"] },
   followUps: "repeated_prompt",
   transcriptMatch: "time",

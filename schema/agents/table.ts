@@ -23,6 +23,8 @@ export type AgentTable<Name extends string = string> = {
     Partial<Record<"model" | "version" | "user", readonly string[]>>;
   /** Fields that only the laptop has a use for. They are not kept in `extra`. */
   laptopFields?: readonly string[];
+  /** Fields that it is known to send, and that belong in `extra`. The status page reports only others. */
+  knownExtras?: readonly string[];
   /** With none, the agent's hooks only mark, and all that the server learns is from its history. */
   events: Record<string, readonly Role[]>;
   /** One that is not also in `events` never leaves the laptop. */

@@ -82,7 +82,7 @@ inBrowser("hostile text", (rig) => {
   test("every other field is text too, on every page, and none widens a phone's screen", async () => {
     const evil = `<img src=x onerror=alert(1)>${"w".repeat(150)}`;
     const t = turn({ conversation_id: evil, model: evil, user_email: evil, workspace_roots: [`/${evil}`] });
-    const next = turn({ conversation_id: evil });
+    const next = turn({ conversation_id: evil, user_email: evil });
     const notes = {
       subagent_type: evil,
       status: evil,

@@ -138,7 +138,7 @@ function suite(rig) {
   test("a path opens at its match, and the next match may lie in a part that is not loaded", async () => {
     const page = await rig.open(`${await linkTo(260)}?q=cart/total.ts`);
     await atMatch(page).toBe("Question 260.");
-    await textsOf(page, ".match-count").toEqual(["Match 1 of 1+"]);
+    await textsOf(page, ".match-count").toEqual(["Match 2 of 2"]);
     await page.keyboard.press("M");
     await atMatch(page).toBe("Question 120.");
     await marked(page).toEqual(["cart/total.ts"]);

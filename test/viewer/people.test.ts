@@ -56,6 +56,7 @@ function suite(rig) {
     await textsOf(ann, ".user-code, .enrol bdi, .enrol strong").toEqual([code, MACHINE, "ann@example.com"]);
     await looksRight(ann);
     expect((await server.get("/v1/tokens?user=ann@example.com")).tokens).toEqual([]);
+    expect(await ann.locator(".enrol").textContent()).not.toContain("Austin");
     await button(ann, "Approve").click();
     expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("as ann@example.com") });
 
@@ -153,6 +154,14 @@ function suite(rig) {
     await left().toEqual([]);
     await textsOf(page, ".row-title").not.toContain("First");
     expect(page.url()).toBe(`${server.url}/#/conversations`);
+  });
+
+  test("a changed role reaches an open tab at its next page", async () => {
+    const page = await openAs("eve@example.com");
+    await pages(page).toBe("Exchanges Conversations Usage Me");
+    await rig.server.must("PUT", "/v1/people/eve@example.com", { role: "admin" });
+    await page.keyboard.press("2");
+    await pages(page).toContain("Status");
   });
 
   test("an admin sets roles and makes tokens, and each gets the pages that fit", async () => {

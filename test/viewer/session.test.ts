@@ -23,7 +23,7 @@ inBrowser("getting in", (rig) => {
 
     await page.getByRole("button", { name: "Make the token" }).click();
     await page.getByText("It is shown this once").waitFor();
-    const made = (await page.locator(".command code").textContent()).split(" ").at(-1);
+    const made = (await page.locator(".command code").first().textContent()).split(" ").at(-1);
     expect((await server.as(made).call("GET", "/v1/exchanges")).status).toBe(403);
     await server.as(made).sendAll(turn().pair("The very first"));
     await page.getByRole("button", { name: "Check again" }).click();

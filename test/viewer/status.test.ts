@@ -55,6 +55,43 @@ function suite(rig) {
     await textsOf(page, "#laptops tbody tr").toEqual([]);
   });
 
+  test.for(["let in again", "retired"])("a locked-out laptop that is %s leaves no warning", async (fate) => {
+    const { server } = rig;
+    const [id, user] = [fate.replaceAll(" ", "-"), "back@example.com"];
+    const from = { headers: { "turnlog-sender": `id=${id}; machine=${id}` } };
+    const laptop = await server.mint("ingest", user);
+    await laptop.sendAll([turn().stop()], from);
+    await server.must("DELETE", `/v1/tokens/${laptop.tokenId}`);
+    await laptop.send(turn().stop(), from);
+    const refusal = () =>
+      eventually(async () => (await server.get("/v1/rejections")).rejections.find((one) => one.sender_id === id));
+    await refusal().toMatchObject({ user, state: "open" });
+    if (fate === "retired") {
+      await server.must("DELETE", `/v1/laptops/${id}`);
+      await laptop.send(turn().stop(), from);
+    } else await (await server.mint("ingest", user)).sendAll([turn().stop()], from);
+    await refusal().toMatchObject({ state: "cleared", count: fate === "retired" ? 2 : 1 });
+    await findings(await rig.open("#/status")).toEqual(ALL_WELL);
+  });
+
+  test("a healthy Claude Code leaves the page clean, and its laptop is listed again after it was retired", async () => {
+    const laptop = await rig.server.mint("ingest", "healthy@example.com");
+    const from = { query: "?agent=claude-code", headers: { "turnlog-sender": "id=healthy; machine=healthy" } };
+    const common = { session_id: "chat", prompt_id: "one", cwd: "/shop", permission_mode: "default" };
+    const state = { stop_hook_active: false, effort: {}, context_window: {}, background_tasks: [], session_crons: [] };
+    await laptop.sendAll([{ ...common, ...state, hook_event_name: "Stop", last_assistant_message: "Done." }], from);
+    const listed = () => eventually(async () => (await rig.server.get("/v1/status")).senders.map(({ id }) => id));
+    await listed().toContain("healthy");
+    await rig.server.must("DELETE", "/v1/laptops/healthy");
+    await listed().not.toContain("healthy");
+    await laptop.sendAll([{ ...common, hook_event_name: "UserPromptSubmit", prompt: "Go on" }], from);
+    await listed().toContain("healthy");
+    const page = await rig.open("#/status");
+    await textsOf(page, "#laptops tbody tr").toContainEqual(expect.stringMatching(/^healthy@example.com.*Active/));
+    await findings(page).toEqual(ALL_WELL);
+    await textsOf(page, "#store .figures div").toContain("Limit reached inOver 10 years");
+  });
+
   test("a webhook that was stopped is resumed, and shows one exchange waiting and one given up", async () => {
     const { server } = rig;
     await server.must("POST", "/v1/status/acknowledge");

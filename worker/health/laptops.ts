@@ -6,13 +6,16 @@ export type LaptopRecord = Omit<Sender, "machine" | "locked_out"> &
   Partial<Pick<Sender, "machine" | "locked_out">> & {
     first_event_at?: string;
     token_id?: string;
-    /** A short digest of the token that it last got in with. */
+    /** Short digests of the token that it last got in with, and of the one before. */
     proof?: string;
+    earlier_proof?: string | undefined;
     retired_at?: string;
   };
 
-/** A request whose token the server does not know. It is believed only if `proof` is that of the laptop's record. */
-export type Lockout = Required<Pick<LaptopRecord, "id" | "proof" | "backlog">> & NonNullable<Sender["locked_out"]>;
+/** Which laptop a request with an unknown token says it is from. It is believed only if `proof` is in that laptop's record. */
+export type Claim = Required<Pick<LaptopRecord, "id" | "proof">>;
+
+export type Lockout = Claim & Pick<LaptopRecord, "backlog"> & NonNullable<Sender["locked_out"]>;
 
 export function lastHeardAt({ locked_out, last_event_at }: LaptopRecord): string {
   return locked_out?.at ?? last_event_at;
@@ -21,7 +24,11 @@ export function lastHeardAt({ locked_out, last_event_at }: LaptopRecord): string
 /** The later report wins. A refused request is no event, so it neither moves `last_event_at` nor ends a retirement. */
 export function combineLaptops(kept: LaptopRecord, added: LaptopRecord): LaptopRecord {
   if (lastHeardAt(added) < lastHeardAt(kept)) return kept;
-  const lasting = { user: added.user ?? kept.user, first_event_at: kept.first_event_at ?? kept.last_event_at };
+  const lasting = {
+    user: added.user ?? kept.user,
+    first_event_at: kept.first_event_at ?? kept.last_event_at,
+    earlier_proof: added.proof === kept.proof ? kept.earlier_proof : kept.proof,
+  };
   return added.locked_out
     ? { ...kept, ...added, ...lasting, last_event_at: kept.last_event_at }
     : { ...added, ...lasting };

@@ -30,6 +30,10 @@ export class RecentRecords<Item> {
   }
 
   /** Changes the item under a key, if there is one. */
+  get(key: string): Item | undefined {
+    return this.#kv.get<Item>(this.#prefix + key);
+  }
+
   update(key: string, change: (kept: Item) => Item): void {
     const kept = this.#kv.get<Item>(this.#prefix + key);
     if (!kept) return;

@@ -25,9 +25,11 @@ const NAMING_KINDS = ["sender", "rejection"] as const;
 /** The part of the registry object that keeps reports of trouble. They are not in the store, since they may be about it. */
 export class ReportKeeper extends DurableObject {
   report(report: Report): void {
-    const keep = <Kind extends ListedKind>(kind: Kind): void =>
-      this.#records(kind).merge(report[kind] ?? {}, LISTED_KINDS[kind].combine);
-    for (const kind of KINDS) keep(kind);
+    const keep = <Kind extends ListedKind>(kind: Kind, items: Report[Kind]): void =>
+      this.#records(kind).merge(items ?? {}, LISTED_KINDS[kind].combine);
+    for (const kind of KINDS) if (kind !== "rejection") keep(kind, report[kind]);
+    const rejections = Object.entries(report.rejection ?? {}).map(([key, one]) => [key, this.#withLaptop(one)]);
+    keep("rejection", Object.fromEntries(rejections));
     for (const lockout of Object.values(report.lockout ?? {})) this.#lockOut(lockout);
     keepWaiting(this.ctx.storage.kv, report.waiting_forward ?? {});
   }
@@ -81,6 +83,13 @@ export class ReportKeeper extends DurableObject {
     this.#records("sender").update(id, (laptop) =>
       laptop.proof === proof ? combineLaptops(laptop, { ...laptop, backlog, locked_out }) : laptop,
     );
+  }
+
+  /** A refused token names nobody. The laptop that once got in with it does, and tells when the refusal is cleared. */
+  #withLaptop({ claim, ...rejection }: ReportItem<"rejection">): ReportItem<"rejection"> {
+    const laptop = claim && this.#records("sender").get(claim.id);
+    if (!laptop || ![laptop.proof, laptop.earlier_proof].includes(claim.proof)) return rejection;
+    return { ...rejection, sender_id: laptop.id, user: laptop.user, token_name: laptop.token_name };
   }
 
   #records<Kind extends ListedKind>(name: Kind): RecentRecords<ReportItem<Kind>> {

@@ -1,6 +1,6 @@
 // What Workers tell the registry, and how two reports of the same thing combine.
 import type { Forwarding, Rejection, Tally, UnreadableTranscript } from "../../schema/api/status.ts";
-import { combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./laptops.ts";
+import { type Claim, combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./laptops.ts";
 
 /**
  * When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. Any
@@ -9,7 +9,7 @@ import { combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./
 export type Dated = { captured_at?: number | "after_leaving" };
 
 type Items = {
-  rejection: Omit<Rejection, "state"> & { is_stray?: true } & Dated;
+  rejection: Omit<Rejection, "state"> & { is_stray?: true; claim?: Claim } & Dated;
   sender: LaptopRecord & Dated;
   ignored_event: Tally;
   extra_field: Tally;

@@ -26,10 +26,10 @@ export function reportRejection(
 ): Promise<void> {
   const unknown = { agent: null, event: null, fields: [], token_name: null, user: null, sender_id: null };
   const rejection = { ...unknown, ...given, at: isoTime(Date.now()), count: 1 };
-  const { code, agent, event, fields, token_name, user, sender_id } = rejection;
+  const { code, agent, event, fields, token_name, user, sender_id, claim } = rejection;
   const key = rejection.is_stray
     ? "stray"
-    : digest(JSON.stringify([code, agent, event, fields, token_name, user, sender_id]));
+    : digest(JSON.stringify([code, agent, event, fields, token_name, user, claim?.id ?? sender_id]));
   return add(env, "rejection", key, rejection);
 }
 
@@ -45,8 +45,13 @@ export async function reportSender(
   await add(env, "sender", sender.id, { ...sender, first_event_at: at, last_event_at: at, locked_out });
 }
 
+/** A laptop is reported once a minute. After this, its next event is reported at once. */
+export function expectNewsOf(laptopId: string): void {
+  lastReported.delete(`sender ${laptopId}`);
+}
+
 export function reportLockout(env: HealthEnv, lockout: Omit<Lockout, "at">): Promise<void> {
-  lastReported.delete(`sender ${lockout.id}`);
+  expectNewsOf(lockout.id);
   return add(env, "lockout", `${lockout.id} ${lockout.proof}`, { ...lockout, at: isoTime(Date.now()) });
 }
 

@@ -1,6 +1,7 @@
 import type { Conversation, Decision, Delegation, Loop } from "../../schema/api/conversation.ts";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { describeSource } from "../../schema/cost.ts";
+import { answersWithin } from "../../schema/loop-answers.ts";
 import { compareText } from "../../schema/measure.ts";
 import { isoTime } from "../../schema/time.ts";
 import { type Position, timeOf } from "../store/store.ts";
@@ -45,16 +46,23 @@ function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation)
   const loop = loops.find(({ exchange_ids }) => exchange_ids.includes(id));
   const turn = loop?.exchange_ids.length === 1 ? "" : `turn ${(loop?.exchange_ids.indexOf(id) ?? 0) + 1} `;
   const place = loop ? [`loop ${turn}of ${loop.iterations}`] : [];
+  const answers = answersWithin(exchange, loop);
+  const attached = exchange.attachments.map(({ file_path, type }) => code(file_path ?? type ?? "file"));
   const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
   return [
     `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...(origin === "user" ? [] : [origin]), ...place, ...interruption].join(" · ")}`,
     ...(planned_in === null ? [] : [`Planned in [${code(planned_in)}](${conversationLink(planned_in)})`]),
     ...(prompt === null ? [] : [`**${origin === "plan" ? "Approved plan" : "Prompt"}**\n\n${quote(prompt)}`]),
+    ...(attached.length === 0 ? [] : [`Attached: ${attached.join(", ")}`]),
     ...(commentary === null ? [] : [`**Commentary**\n\n${quote(commentary)}`]),
-    ...(response === null ? [] : [`**Response**\n\n${quote(response)}`]),
+    ...answers.flatMap(({ number, text, decisions }) => [
+      `**Response ${number} of ${loop?.iterations}**\n\n${text === null ? "None." : quote(text)}`,
+      ...decisions.map(decisionLine),
+    ]),
+    ...(response === null || answers.length > 0 ? [] : [`**Response**\n\n${quote(response)}`]),
     ...(files_edited.length === 0 ? [] : [`Edited: ${files_edited.map(code).join(", ")}`]),
     ...(checkout.length === 0 ? [] : [`In: ${checkout.join(" · ")}`]),
-    ...decisions.filter(({ exchange_id }) => exchange_id === id).map(decisionLine),
+    ...decisions.filter(({ exchange_id }) => exchange_id === id && answers.length === 0).map(decisionLine),
     ...(loop?.exchange_ids.at(-1) === id ? [loopLine(loop)] : []),
   ].join("\n\n");
 }

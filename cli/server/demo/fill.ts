@@ -1,4 +1,5 @@
 import type { ExchangePage } from "../../../schema/api/exchange.ts";
+import { MINUTE } from "../../../schema/time.ts";
 import { VERSION } from "../../../schema/version.ts";
 import { ApiFailure, ServerApi } from "../../common/server-api.ts";
 import { type DemoEvent, eventsOf, userName } from "./events.ts";
@@ -56,10 +57,18 @@ export async function fillDemo(url: string, token: string): Promise<void> {
     await api.send({ method: "POST", path: `/v1/events?agent=${agent}`, headers, body: JSON.stringify(payload) });
   }
 
-  const found = await api.send({ method: "GET", path: `/v1/exchanges?conversation_id=demo-${LAST.name}` });
-  if ((JSON.parse(found.text) as ExchangePage).exchanges.length > 0) return;
+  async function storedStartOf({ name }: Story): Promise<string | undefined> {
+    const found = await api.send({
+      method: "GET",
+      path: `/v1/exchanges?conversation_id=demo-${name}&order=asc&limit=1`,
+    });
+    return (JSON.parse(found.text) as ExchangePage).exchanges[0]?.started_at;
+  }
 
-  const now = Date.now();
+  if (await storedStartOf(LAST)) return;
+  // After a start that was cut short, every turn is sent with the times that it had then.
+  const begun = await storedStartOf(LONG);
+  const now = begun ? Date.parse(begun) + LONG.minutesAgo * MINUTE : Date.now();
   // The lanes draw from one iterator, so each story is sent once.
   const stories = [LONG, ...FEATURED, ...LOOPS, ...routineStories()].values();
   async function lane(): Promise<void> {

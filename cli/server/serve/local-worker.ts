@@ -39,7 +39,8 @@ export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ u
   const dataDir = join(stateDir, "data");
   const files = new ObjectFiles(dataDir, config.name ?? "");
   await files.prepareForStart();
-  const shared = { host: LOOPBACK, port, cf: false, resourcePersistencePath: dataDir };
+  // Without `cf`, miniflare would fetch where the caller is, or make up a place.
+  const shared = { host: LOOPBACK, port, cf: {}, resourcePersistencePath: dataDir };
   const runtimeOptions = convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions);
   const runtime = withTempDir(join(stateDir, "runtime-tmp"), () => new Miniflare(runtimeOptions));
   const stopper = new AbortController();

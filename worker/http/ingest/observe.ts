@@ -10,6 +10,7 @@ import { isOffboarded } from "../../auth/identify.ts";
 import type { Details } from "../../core/details/schema.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
 import { digest } from "../../core/text/digest.ts";
+import type { Claim } from "../../health/laptops.ts";
 import { LOCKOUT_CODES } from "../../health/rejection-state.ts";
 import type { Dated } from "../../health/report-kinds.ts";
 import { reportLockout, reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
@@ -80,9 +81,9 @@ function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | und
       : { user: names[0] ?? null, captured_at: capturedAt };
   };
 
-  if (sender && authorization) {
-    const id = safe(sender.id);
-    const proof = digest(`${id} ${authorization}`).slice(0, PROOF_CHARACTERS);
+  const claim = sender && authorization ? claimOf(safe(sender.id), authorization) : null;
+  if (sender && claim) {
+    const { id, proof } = claim;
     const cause = problem && LOCKOUT_CODES.includes(problem.code) ? problem.message : null;
     // The header leaves out the events that it comes with, which a lockout leaves on the laptop too.
     const backlog = sender.backlog === null ? null : sender.backlog + (cause === null ? 0 : sender.batch);
@@ -108,6 +109,7 @@ function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | und
       token_name: identity?.name ?? null,
       ...whose(),
       sender_id: isTrusted && sender ? safe(sender.id) : null,
+      ...(claim && !isTrusted && { claim }),
       ...(refusal.code === "unauthorized" && authorization === null && { is_stray: true }),
     });
   } else if (details?.problem) {
@@ -116,7 +118,11 @@ function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | und
   } else if (agent && event?.kind === "ignored" && event.cause === "unhandled_event") {
     yield reportName(env, "ignored_event", agent, safe(recognized?.eventName ?? ""));
   } else if (agent && event?.kind === "turn") {
-    for (const name of Object.keys(event.extra).slice(0, MOST_NAMES))
-      yield reportName(env, "extra_field", agent, safe(name));
+    const unknown = Object.keys(event.extra).filter((name) => !recognized?.agent.knownExtras?.includes(name));
+    for (const name of unknown.slice(0, MOST_NAMES)) yield reportName(env, "extra_field", agent, safe(name));
   }
+}
+
+function claimOf(id: string, authorization: string): Claim {
+  return { id, proof: digest(`${id} ${authorization}`).slice(0, PROOF_CHARACTERS) };
 }

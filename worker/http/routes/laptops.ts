@@ -10,6 +10,7 @@ import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry } from "../../auth/token-cache.ts";
 import type { Env } from "../../bindings.ts";
 import { currentLaptops, type LaptopRecord } from "../../health/laptops.ts";
+import { expectNewsOf } from "../../health/reports.ts";
 import { callObject } from "../../timing.ts";
 import { dimensionFilters, storedUser } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
@@ -39,7 +40,7 @@ export const laptopRoutes = routes()
   .openapi(list, async (c) => {
     const names = [limitedTo(c.var.identity, "admin"), storedUser(c.env, c.req.valid("query").user)];
     const { tokens, senders } = await readLaptops(c.env);
-    const laptops = laptopsOf(tokens, currentLaptops(senders))
+    const laptops = laptopsOf(tokens, senders)
       .filter(({ user }) => names.every((name) => (name ?? user) === user))
       .sort((a, b) => compareText(a.user, b.user));
     return c.json({ laptops }, 200);
@@ -54,6 +55,7 @@ export const laptopRoutes = routes()
     } else if (senders.some((sender) => sender.id === id && mayRetire(sender))) {
       await callObject(() => registryOf(c.env).retireLaptop(id));
     } else throw new Problem("not_found", "No laptop has this id.");
+    expectNewsOf(id);
     return c.body(null, 204);
   });
 
@@ -75,9 +77,10 @@ function laptopsOf(tokens: Token[], senders: LaptopRecord[]): Laptop[] {
     const { user, name, created_at } = first;
     return { id, user, machine: name, token_name: name, enrolled_at: created_at, last_event_at, version, backlog };
   });
-  const others = (reports.get(null) ?? []).flatMap(
-    ({ id, user, machine = null, token_name, last_event_at, version, backlog }) =>
+  const others = currentLaptops(senders)
+    .filter(({ token_id = "" }) => !laptopOfToken.get(token_id))
+    .flatMap(({ id, user, machine = null, token_name, last_event_at, version, backlog }) =>
       user === null ? [] : { id, user, machine, token_name, enrolled_at: null, last_event_at, version, backlog },
-  );
+    );
   return [...enrolled, ...others];
 }

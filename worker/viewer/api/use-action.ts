@@ -13,7 +13,8 @@ export function useAction(): Action {
     setState({ isBusy: true, problem: null });
     const problem = await change().then(
       () => null,
-      (error: Error) => error.message,
+      // The server names a field as "name: must not be empty."
+      (error: Error) => error.message.replace(/^(\w+): (?=must )/, "The $1 "),
     );
     isRunning.current = false;
     setState({ isBusy: false, problem });

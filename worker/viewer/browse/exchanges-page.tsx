@@ -20,8 +20,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
   const q = asYouType(params.q ?? "");
   const sort = q && params.sort === "relevance" ? params.sort : undefined;
   const { since, until } = rangeOf(params);
-  // An interrupted turn edits files too, and what an agent asks itself often has only one half.
-  const status = params.status ?? (params.file || params.path || params.origin ? "all" : undefined);
+  const status = params.status ?? "all";
   const query = pickParams({ ...params, q, sort, since, until, status }, ["q", "sort", ...FILTER_NAMES]);
   const path = withQuery("/v1/exchanges?view=summary", { ...query, tz: localZone() });
   const paged = usePages<ExchangePage<ExchangeSummary>>(
@@ -46,7 +45,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
             unset={[paged.isFallback ? "Best match first" : "Newest first", "Newest first, with all of the words"]}
             value={sort}
             choices={[["relevance", "Best match first"]]}
-            onChange={(order) => changeParams(route, { sort: order })}
+            onChange={(order) => changeParams({ sort: order })}
           />
         )}
       </FilterBar>

@@ -34,7 +34,7 @@ export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }):
 
 export function NothingYet(): VNode {
   const { identity, hasProvider, refresh } = useSession();
-  // Lone halves are not listed unless asked for, nor are exchanges without a conversation among the conversations.
+  // An exchange without a conversation is not among the conversations.
   const unlisted = useRequest<ExchangePage<ExchangeSummary>>("/v1/exchanges?view=summary&status=all&limit=1");
   return (
     <Page>
@@ -46,8 +46,7 @@ export function NothingYet(): VNode {
         </p>
         {Boolean(unlisted.data?.exchanges.length) && (
           <p class="callout">
-            Some turns have arrived, but without their other half or a conversation.{" "}
-            <a href={hrefOf({ page: "exchanges", params: { status: "all" } })}>Show them</a>
+            Some turns have arrived, but without a conversation. <a href={hrefOf({ page: "exchanges" })}>Show them</a>
           </p>
         )}
         <ol>
@@ -58,6 +57,10 @@ export function NothingYet(): VNode {
           <li>
             <h3>Give your agent a prompt</h3>
             <p class="muted">Any agent that the installer names, such as Cursor, Claude Code, Codex or Copilot CLI.</p>
+          </li>
+          <li>
+            <h3>Send your past, if you like</h3>
+            <Command text="~/.turnlog/bin/turnlog backfill" label="Copy the back-fill command" />
           </li>
           <li>
             <h3>Read it here</h3>

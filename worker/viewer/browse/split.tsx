@@ -68,7 +68,7 @@ export function Split({ route, list, reader }: Props): VNode {
       <section ref={readerPane} class="reader-pane" aria-label="Reader" tabIndex={0}>
         {isOpen && (
           <a class="back" href={listHref}>
-            <Icon name="back" /> Back to the list
+            <Icon name="back" /> Back<span class="visually-hidden"> to the list</span>
           </a>
         )}
         {isOpen ? reader : <Tips />}

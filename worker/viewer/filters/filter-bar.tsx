@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type CurrentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
+import { type CurrentRoute, currentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
 import { CALENDAR_PERIODS, Period, type Periods } from "./period.tsx";
 import { type Choice, Pill, TextPill } from "./pill.tsx";
 import { useChoices } from "./use-choices.ts";
@@ -24,7 +24,6 @@ const LIST_PERIODS: Periods = {
 };
 
 const STATUSES: Choice[] = [
-  ["all", "Any status"],
   ["complete", "Complete"],
   ["prompt_only", "Prompt only"],
   ["response_only", "Response only"],
@@ -44,7 +43,9 @@ export function withoutFilters({ page, params }: CurrentRoute): string {
   return hrefOf({ page, params: { ...params, ...Object.fromEntries(FILTER_NAMES.map((name) => [name, undefined])) } });
 }
 
-export function changeParams({ page, params }: CurrentRoute, changes: Params): void {
+/** It reads the URL, since a quick second change can come before the page has followed the first. */
+export function changeParams(changes: Params): void {
+  const { page, params } = currentRoute();
   navigate(hrefOf({ page, params: { ...params, ...changes } }));
 }
 
@@ -61,17 +62,12 @@ export function FilterBar({ route, filters, more = [], periods = LIST_PERIODS, c
   const { params } = route;
   const [isUnfolded, setUnfolded] = useState(false);
   const pill = (name: Filter): VNode => (
-    <FilterPill
-      key={name}
-      name={name}
-      value={params[name]}
-      onChange={(value) => changeParams(route, { [name]: value })}
-    />
+    <FilterPill key={name} name={name} value={params[name]} onChange={(value) => changeParams({ [name]: value })} />
   );
   return (
     <fieldset class="filters" aria-label="Filters">
       {filters.map(pill)}
-      <Period params={params} periods={periods} onChange={(changes) => changeParams(route, changes)} />
+      <Period params={params} periods={periods} onChange={(changes) => changeParams(changes)} />
       {more.length > 0 && (
         <button
           type="button"
@@ -108,7 +104,13 @@ function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
       return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={ORIGINS} {...choosing} />;
     case "status":
       return (
-        <Pill label="Status" unset={["Status", "Complete, or any in a search"]} choices={STATUSES} {...choosing} />
+        <Pill
+          label="Status"
+          unset={["Status", "Any status"]}
+          choices={STATUSES}
+          {...choosing}
+          value={choosing.value?.replace(/^all$/, "")}
+        />
       );
     default:
       return <FacetPill facet={name} {...choosing} />;

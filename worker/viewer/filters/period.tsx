@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { addDays } from "../../../schema/time.ts";
 import { type CurrentRoute, hrefOf, type Params } from "../route.ts";
 import { dateRange } from "../ui/format.ts";
@@ -31,20 +32,6 @@ export function Period({ params, periods, onChange }: Props): VNode {
     else onChange(range.until ? range : { since: addDays(today, -6), until: today });
   }
 
-  function dayField(name: "since" | "until", label: string): VNode {
-    // A year passes through 0002, 0020 and 0202 as it is typed.
-    const change = (day: string): unknown => day.startsWith("0") || onChange({ [name]: day });
-    return (
-      <input
-        type="date"
-        aria-label={label}
-        max="9999-12-31"
-        value={range[name]?.slice(0, 10) ?? ""}
-        onChange={(event) => change(event.currentTarget.value)}
-      />
-    );
-  }
-
   return (
     <>
       <Pill
@@ -56,12 +43,34 @@ export function Period({ params, periods, onChange }: Props): VNode {
       />
       {isCustom ? (
         <span class="dates">
-          {dayField("since", "First day")} to {dayField("until", "Last day")}
+          <DayField label="First day" day={range.since} onChange={(day) => onChange({ since: day })} /> to{" "}
+          <DayField label="Last day" day={range.until} onChange={(day) => onChange({ until: day })} />
         </span>
       ) : (
         range.since && range.until && <span>{dateRange(range.since, range.until)}</span>
       )}
     </>
+  );
+}
+
+type DayProps = { label: string; day: string | undefined; onChange: (day: string) => void };
+
+/** The page is drawn again as results come, so nothing is written into the field while it has the focus. */
+function DayField({ label, day = "", onChange }: DayProps): VNode {
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (field.current && field.current !== document.activeElement) field.current.value = day.slice(0, 10);
+  }, [day]);
+  return (
+    <input
+      ref={field}
+      type="date"
+      aria-label={label}
+      max="9999-12-31"
+      // On the way to a day, the field is empty at times, and its year passes through 0002, 0020 and 0202.
+      onChange={({ currentTarget: { value } }) => /^[1-9]/.test(value) && onChange(value)}
+      onBlur={({ currentTarget: { value } }) => value === "" && day !== "" && onChange("")}
+    />
   );
 }
 

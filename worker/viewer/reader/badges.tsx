@@ -6,13 +6,15 @@ import { STALL_TURNS } from "../../../schema/stall.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { GoToContext } from "./go-to.ts";
-import { timelineId } from "./thread.ts";
+import { isWithinExchange, timelineId } from "./thread.ts";
 
-type Props = { exchange: Pick<Exchange, "status" | "stop_status" | "loop_count" | "origin">; hasLoopBadge?: boolean };
+type Outcome = Pick<Exchange, "status" | "stop_status" | "loop_count" | "origin"> &
+  Partial<Pick<Exchange, "attachments">>;
+type Props = { exchange: Outcome; hasLoopBadge?: boolean };
 
 /** What is unusual about a turn, if anything. */
 export function OutcomeBadge({
-  exchange: { status, stop_status, loop_count, origin },
+  exchange: { status, stop_status, loop_count, origin, attachments = [] },
   hasLoopBadge,
 }: Props): VNode | null {
   if (stop_status === "error") return <Badge tone="danger">Failed</Badge>;
@@ -20,6 +22,7 @@ export function OutcomeBadge({
   if (loop_count) return hasLoopBadge ? null : <Badge>Follow-up {loop_count}</Badge>;
   // What an agent does by itself, such as a compaction, often has only one half.
   if (status === "complete" || origin === "system") return null;
+  if (status === "response_only" && attachments.length > 0) return null;
   return <Badge>{status === "prompt_only" ? "Prompt only" : "Response only"}</Badge>;
 }
 
@@ -46,7 +49,9 @@ export function LoopBadge({ loop, isStalled, children }: LoopBadgeProps): VNode 
   );
 }
 
-export function TurnBadge({ loop, exchangeId }: { loop: Loop; exchangeId: string }): VNode {
+/** An exchange that holds a whole loop numbers its answers instead. */
+export function TurnBadge({ loop, exchangeId }: { loop: Loop; exchangeId: string }): VNode | null {
+  if (isWithinExchange(loop)) return null;
   const number = loop.exchange_ids.indexOf(exchangeId) + 1;
   const isStalled = loop.stalled && number > loop.iterations - STALL_TURNS;
   return (

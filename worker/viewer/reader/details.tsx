@@ -16,11 +16,11 @@ const WARNINGS: Record<Warning, string> = {
   response_truncated: "Response cut short",
 };
 
-/** The line under an exchange, which opens to all else that is known of it. */
-export function Details({ exchange }: { exchange: Exchange }): VNode {
+/** The line under an exchange, which opens to all else that is known of it. A loop within it is timed by its timeline. */
+export function Details({ exchange, hasOwnDuration }: { exchange: Exchange; hasOwnDuration: boolean }): VNode {
   const { duration_ms, usage, cost_usd, branch, tools, redactions, warnings } = exchange;
   const facts = [
-    duration_ms !== null && duration(duration_ms),
+    hasOwnDuration && duration_ms !== null && duration(duration_ms),
     usage && tokens(usage.input_tokens, usage.output_tokens),
     usage && (cost_usd === null ? "cost unknown" : dollars(cost_usd) + costMark(exchange)),
     tools.length > 0 && counted(tools.length, "tool call"),
@@ -38,7 +38,7 @@ export function Details({ exchange }: { exchange: Exchange }): VNode {
     </>
   );
   return (
-    <Disclosure class="details" summary={summary}>
+    <Disclosure class="details" name={`${exchange.id} details`} summary={summary}>
       <Fields fields={fieldsOf(exchange)} />
     </Disclosure>
   );

@@ -1,17 +1,16 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { answersWithin } from "../../../schema/loop-answers.ts";
 import type { Finder } from "../../../schema/search/matches.ts";
-import { EraseExchange } from "../people/erase.tsx";
-import { hrefOf } from "../route.ts";
-import { CapturedText } from "../text/captured-text.tsx";
-import { excerptOf } from "../text/excerpt.tsx";
+import { CapturedText, type TextForm } from "../text/captured-text.tsx";
+import { excerptOf, gistOfNotice } from "../text/excerpt.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { IconButton } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
-import { OriginBadge, OutcomeBadge, TurnBadge } from "./badges.tsx";
+import { LoopAnswers } from "./answers.tsx";
+import { Byline } from "./byline.tsx";
 import { Details } from "./details.tsx";
-import { Files } from "./files.tsx";
+import { Files, PastedMedia } from "./files.tsx";
 import { hasMatch } from "./matches.ts";
 import { DecisionView, DelegationView } from "./notes.tsx";
 import { elementIdOf } from "./place.ts";
@@ -22,16 +21,75 @@ type Props = Entry & { isTarget: boolean; finders: Finder[] | undefined; isDista
 
 export function ExchangeView(props: Props): VNode {
   const { exchange, loop, delegations, decisions, isTarget, finders, isDistant, isOnly } = props;
-  const { id, prompt, commentary, response, origin, loop_count } = exchange;
+  const { id, prompt, commentary, response, origin, loop_count, attachments } = exchange;
   const [isSource, setSource] = useState(false);
-  const href = hrefOf({ page: "exchanges", id });
+  const answers = useMemo(() => answersWithin(exchange, loop), [exchange, loop]);
   // A match may lie in the part that would be folded away.
-  const [inPrompt, inCommentary, inResponse] = useMemo(
-    () => [prompt, commentary, response].map((text) => hasMatch(text ?? "", finders ?? [])),
-    [exchange, finders],
+  const found = useMemo(
+    () =>
+      [prompt, commentary, response, ...answers.map(({ text }) => text)].filter((text) =>
+        hasMatch(text ?? "", finders ?? []),
+      ),
+    [exchange, answers, finders],
   );
-  const showing = (isFound = false): object => ({ startsUnfolded: isFound, isDistant });
-  const attached = exchange.attachments.flatMap(({ file_path }) => file_path ?? []);
+  const show = (text: string, name: string, form: TextForm = "markdown"): VNode => (
+    <CapturedText
+      text={text}
+      name={`${id} ${name}`}
+      form={isSource ? "source" : form}
+      startsUnfolded={found.includes(text)}
+      isDistant={isDistant}
+    />
+  );
+  // What an agent tells itself, such as a task's notification or a compaction, is folded into one line.
+  const isNotice = origin === "system" && !loop_count && prompt !== null;
+  const isAnswered = !isNotice || response !== null || commentary !== null || exchange.files_edited.length > 0;
+  const details = <Details exchange={exchange} hasOwnDuration={answers.length === 0} />;
+
+  const asking = (
+    <>
+      <Byline {...{ exchange, loop, isOnly, isSource }} onSource={() => setSource(!isSource)} />
+      {prompt !== null && <div class="prompt">{show(prompt, "prompt", origin === "plan" ? "markdown" : "typed")}</div>}
+      {prompt === null && !loop_count && origin !== "system" && attachments.length === 0 && (
+        <p class="absent">No prompt was captured for this turn.</p>
+      )}
+      <PastedMedia attachments={attachments} />
+      <Files
+        label="Attached"
+        paths={attachments.flatMap(({ file_path }) => file_path ?? [])}
+        exchange={exchange}
+        finders={finders}
+      />
+    </>
+  );
+  const answering = (
+    <>
+      <div class="byline">
+        <span class="who agent">{origin === "subagent" ? "Subagent" : exchange.agent}</span>
+        {exchange.model && <bdi>{exchange.model}</bdi>}
+        <span class="actions">{response !== null && <CopyButton text={response} label="Copy the response" />}</span>
+      </div>
+      {commentary !== null && (
+        <Disclosure
+          class="commentary"
+          name={`${id} commentary`}
+          summary={commentarySummary(commentary)}
+          startsOpen={found.includes(commentary)}
+        >
+          {show(commentary, "all commentary")}
+        </Disclosure>
+      )}
+      {answers.length > 0 ? (
+        <LoopAnswers exchangeId={id} answers={answers} total={loop?.iterations ?? 0} show={show} />
+      ) : response !== null ? (
+        <div class="response">{show(response, "response")}</div>
+      ) : (
+        origin !== "system" && <p class="absent">No response was captured for this turn.</p>
+      )}
+      <Files label="Edited" paths={exchange.files_edited} exchange={exchange} finders={finders} />
+      {details}
+    </>
+  );
   return (
     <article
       id={elementIdOf(id)}
@@ -39,67 +97,24 @@ export function ExchangeView(props: Props): VNode {
       data-origin={origin}
       tabIndex={-1}
     >
-      <div class="byline">
-        <bdi class="who">
-          {loop_count
-            ? "Stop hook"
-            : origin === "user" || origin === "plan"
-              ? (exchange.user ?? "User")
-              : exchange.agent}
-        </bdi>
-        <a href={href}>
-          <Time at={exchange.started_at} as="clock" />
-        </a>
-        <OriginBadge origin={origin} />
-        {exchange.planned_in && (
-          <a href={hrefOf({ page: "conversations", id: exchange.planned_in })}>Where it was planned</a>
-        )}
-        {loop && <TurnBadge loop={loop} exchangeId={id} />}
-        <OutcomeBadge exchange={exchange} hasLoopBadge={loop !== undefined} />
-        <span class="actions">
-          {prompt !== null && <CopyButton text={prompt} label="Copy the prompt" />}
-          <IconButton icon="source" label="Show the source" isPressed={isSource} onClick={() => setSource(!isSource)} />
-          <CopyButton text={`${location.origin}/${href}`} label="Copy a link to this exchange" icon="link" />
-          <EraseExchange exchange={exchange} isOnly={isOnly} />
-        </span>
-      </div>
-      {prompt === null ? (
-        !loop_count && origin !== "system" && <p class="absent">No prompt was captured for this turn.</p>
+      {isNotice ? (
+        <Disclosure
+          class="notice"
+          name={`${id} notice`}
+          summary={noticeSummary(prompt, exchange.started_at)}
+          startsOpen={found.includes(prompt)}
+        >
+          {asking}
+          {!isAnswered && details}
+        </Disclosure>
       ) : (
-        <div class="prompt">
-          <CapturedText
-            text={prompt}
-            form={isSource ? "source" : origin === "plan" ? "markdown" : "typed"}
-            {...showing(inPrompt)}
-          />
-        </div>
+        asking
       )}
-      <Files label="Attached" paths={attached} exchange={exchange} finders={finders} />
       {delegations.map((delegation) => (
         <DelegationView key={delegation.id} delegation={delegation} />
       ))}
-      <div class="byline">
-        <span class="who agent">{origin === "subagent" ? "Subagent" : exchange.agent}</span>
-        {exchange.model && <bdi>{exchange.model}</bdi>}
-        <span class="actions">{response !== null && <CopyButton text={response} label="Copy the response" />}</span>
-      </div>
-      {commentary !== null && (
-        <Disclosure class="commentary" summary={commentarySummary(commentary)} startsOpen={inCommentary ?? false}>
-          <CapturedText text={commentary} form={isSource ? "source" : "markdown"} {...showing(inCommentary)} />
-        </Disclosure>
-      )}
-      {response === null ? (
-        origin !== "system" && <p class="absent">No response was captured for this turn.</p>
-      ) : (
-        <div class="response">
-          <CapturedText text={response} form={isSource ? "source" : "markdown"} {...showing(inResponse)} />
-        </div>
-      )}
-      <Files label="Edited" paths={exchange.files_edited} exchange={exchange} finders={finders} />
-      <Details exchange={exchange} />
-      {decisions.map((decision) => (
-        <DecisionView key={decision.id} decision={decision} />
-      ))}
+      {isAnswered && answering}
+      {answers.length === 0 && decisions.map((decision) => <DecisionView key={decision.id} decision={decision} />)}
     </article>
   );
 }
@@ -109,6 +124,15 @@ function commentarySummary(commentary: string): VNode {
     <>
       <strong>Commentary</strong>
       <bdi class="gist">{excerptOf(commentary.slice(0, 200))}</bdi>
+    </>
+  );
+}
+
+function noticeSummary(prompt: string, at: string): VNode {
+  return (
+    <>
+      <Time at={at} as="clock" />
+      <bdi class="gist">{gistOfNotice(prompt)}</bdi>
     </>
   );
 }

@@ -44,3 +44,19 @@ export function Files({ label, paths, exchange, finders = [] }: Props): VNode | 
     </div>
   );
 }
+
+/** Attachments that have no path, such as a pasted image. Their content is never captured. */
+export function PastedMedia({ attachments }: Pick<Exchange, "attachments">): VNode | null {
+  const types = attachments.filter(({ file_path }) => file_path === null).map(({ type }) => type ?? "file");
+  if (types.length === 0) return null;
+  return (
+    <div class="files">
+      <span>Attached</span>
+      {types.map((type, index) => (
+        <span key={index} class="badge" title="Its content is not kept">
+          <Icon name={type === "image" ? "image" : "file"} /> {type}
+        </span>
+      ))}
+    </div>
+  );
+}

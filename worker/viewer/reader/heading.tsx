@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { ConversationSummary } from "../../../schema/api/conversation.ts";
 import { hrefOf } from "../route.ts";
-import { excerptOf } from "../text/excerpt.tsx";
+import { excerptOf, gistOfNotice } from "../text/excerpt.tsx";
 import { costMark, costTitle, counted, dollars, tokens, whole } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
@@ -17,14 +17,18 @@ export function Heading({ thread, children }: { thread: Thread; children?: Compo
   const [first] = exchanges;
   const { started_at, project, repo } = summary ?? first ?? {};
   const branch = cursors.later ? null : exchanges.findLast((exchange) => exchange.branch)?.branch;
-  const opening = summary?.title || first?.prompt || first?.response || "Conversation";
-  const title = opening.trimStart().slice(0, TITLE_CHARACTERS);
+  const asked = first?.origin === "system" ? gistOfNotice(first.prompt ?? "") : first?.prompt;
+  const opening = (summary?.title || asked || first?.response || "Conversation").trimStart().slice(0, TITLE_CHARACTERS);
+  const title = excerptOf(opening.split("\n")[0] ?? "") || excerptOf(opening);
   const stalled = loops.find((loop) => loop.stalled);
   const resumable = exchanges.find(({ origin }) => origin === "user") ?? first;
   return (
     <>
+      <p class="bar-title" dir="auto" aria-hidden="true">
+        {title}
+      </p>
       <header class="reader-heading">
-        <h2 dir="auto">{excerptOf(title.split("\n")[0] ?? "") || excerptOf(title)}</h2>
+        <h2 dir="auto">{title}</h2>
         {children}
         <p class="facts">
           {stalled && (

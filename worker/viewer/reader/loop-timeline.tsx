@@ -8,7 +8,8 @@ import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { GoToContext } from "./go-to.ts";
 import { DecisionView } from "./notes.tsx";
-import { timelineId } from "./thread.ts";
+import { answerIdOf } from "./place.ts";
+import { isWithinExchange, timelineId } from "./thread.ts";
 
 /** A long loop shows how it began and how it ended, until the reader asks for the middle. */
 const FIRST_TURNS = 3;
@@ -28,7 +29,9 @@ export function LoopTimeline({ loop }: { loop: Loop }): VNode {
   const hidden = turns.length - FIRST_TURNS - LAST_TURNS;
   const isFolded = hidden > 1 && !isUnfolded;
   const most = Math.max(...turns.map((turn) => turn.input_tokens + turn.output_tokens));
-  const steps = turns.map((turn, index) => <Step key={turn.exchange_id} turn={turn} number={index + 1} most={most} />);
+  const steps = turns.map((turn, index) => (
+    <Step key={index} turn={turn} number={index + 1} most={most} isAnswer={isWithinExchange(loop)} />
+  ));
   const fold = (
     <li key="fold" class="step-fold">
       <button type="button" class="button" onClick={() => setUnfolded(true)}>
@@ -71,7 +74,10 @@ function Ending({ loop: { ending, ending_reason, stalled } }: { loop: Loop }): V
   return <Badge tone={reasonTone}>Ended: {words(ending_reason)}</Badge>;
 }
 
-function Step({ turn, number, most }: { turn: Loop["turns"][number]; number: number; most: number }): VNode {
+/** `isAnswer` says that the turn is one of an exchange's answers, which stand just below with their decisions. */
+type StepProps = { turn: Loop["turns"][number]; number: number; most: number; isAnswer: boolean };
+
+function Step({ turn, number, most, isAnswer }: StepProps): VNode {
   const { exchange_id, files_edited, delegations, repeats_previous } = turn;
   const used = turn.input_tokens + turn.output_tokens;
   const names = files_edited.slice(0, NAMED_FILES).map((path) => path.split("/").at(-1));
@@ -83,7 +89,7 @@ function Step({ turn, number, most }: { turn: Loop["turns"][number]; number: num
   function onClick(event: MouseEvent): void {
     if (event.metaKey || event.ctrlKey) return;
     event.preventDefault();
-    goTo({ at: "exchange", exchangeId: exchange_id });
+    goTo({ at: "exchange", exchangeId: exchange_id, ...(isAnswer && { elementId: answerIdOf(exchange_id, number) }) });
   }
 
   return (
@@ -101,9 +107,7 @@ function Step({ turn, number, most }: { turn: Loop["turns"][number]; number: num
         )}
         <Time at={turn.started_at} as="clock" />
       </a>
-      {turn.decisions.map((decision) => (
-        <DecisionView key={decision.id} decision={decision} />
-      ))}
+      {!isAnswer && turn.decisions.map((decision) => <DecisionView key={decision.id} decision={decision} />)}
     </li>
   );
 }

@@ -1,4 +1,5 @@
 // Finds a search in the drawn exchanges, by the rules that the server's snippets follow.
+import type { Exchange } from "../../../schema/api/exchange.ts";
 import { type Finder, findAll } from "../../../schema/search/matches.ts";
 
 const MOST_IN_A_TEXT = 200;
@@ -8,14 +9,23 @@ export function hasMatch(text: string, finders: readonly Finder[]): boolean {
   return finders.length > 0 && findAll(text, finders, 1).length > 0;
 }
 
+/** For an exchange that is not drawn. */
+export function countMatches(
+  { prompt, commentary, response, files_edited }: Exchange,
+  finders: readonly Finder[],
+): number {
+  return [prompt, commentary, response, ...files_edited].flatMap((text) => findApart(text ?? "", finders)).length;
+}
+
+function findApart(text: string, finders: readonly Finder[]): { start: number; end: number }[] {
+  return findAll(text, finders, MOST_IN_A_TEXT).filter(({ start }, index, all) => start >= (all[index - 1]?.end ?? 0));
+}
+
 /** In the order of the page. */
 export function findMatches(exchange: Element, finders: readonly Finder[]): Range[] {
   return [...exchange.querySelectorAll(".captured, .path")].flatMap((root) => {
     const { text, nodes } = textOf(root);
-    const apart = findAll(text, finders, MOST_IN_A_TEXT).filter(
-      ({ start }, index, all) => start >= (all[index - 1]?.end ?? 0),
-    );
-    return apart.flatMap(({ start, end }) => {
+    return findApart(text, finders).flatMap(({ start, end }) => {
       const [first, last] = [nodes.findLast(({ at }) => at <= start), nodes.findLast(({ at }) => at < end)];
       if (!first || !last) return [];
       const range = new Range();

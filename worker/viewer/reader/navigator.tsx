@@ -4,7 +4,15 @@ import { whole } from "../ui/format.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { reveal } from "../ui/reveal.ts";
 import { useKeys } from "../ui/use-keys.ts";
-import { currentExchange, elementIdOf, exchangeIdOf, keepPlace, readerPane, scrollToPlace } from "./place.ts";
+import {
+  currentExchange,
+  elementIdOf,
+  exchangeIdOf,
+  keepPlace,
+  readerPane,
+  scrollToPlace,
+  tabFromPlace,
+} from "./place.ts";
 import { type Matches, useMatches } from "./use-matches.ts";
 import type { Search } from "./use-search.ts";
 import type { ReaderWindow } from "./use-window.ts";
@@ -38,7 +46,8 @@ export function Navigator({ window, search }: { window: ReaderWindow; search: Se
       clearTimeout(timer);
       timer = setTimeout(() => keepPlace(view), KEEP_AFTER_MS);
     }
-    for (const event of ["scroll", "focusin"]) readerPane().addEventListener(event, follow, listening);
+    for (const event of ["scroll", "focusin", "click"]) readerPane().addEventListener(event, follow, listening);
+    readerPane().addEventListener("keydown", tabFromPlace, listening);
     addEventListener("hashchange", () => clearTimeout(timer), listening);
     return () => {
       listening.abort();
@@ -64,8 +73,8 @@ export function Navigator({ window, search }: { window: ReaderWindow; search: Se
     M: () => matches.step(-1),
   });
 
-  const hasMatches = matches.count > 0 || matches.hasMore;
-  if (total < 2 && !hasMatches) return null;
+  const hasMatches = !matches.failure && matches.count > 0;
+  if (total < 2 && !hasMatches && !matches.failure) return null;
   return (
     <nav class="navigator" aria-label="In this conversation">
       {total > 1 && (
@@ -75,6 +84,12 @@ export function Navigator({ window, search }: { window: ReaderWindow; search: Se
             {whole(offset + Math.max(indexOf(currentId), 0) + 1)} of {whole(total)}
           </span>
           <IconButton icon="bottom" label="Go to the end" onClick={toEnd} />
+        </div>
+      )}
+      {matches.failure && (
+        <div role="alert" title={matches.failure.error.message}>
+          <span class="match-count">The search failed</span>
+          <IconButton icon="refresh" label="Search again" onClick={matches.failure.retry} />
         </div>
       )}
       {hasMatches && (
@@ -91,7 +106,6 @@ export function Navigator({ window, search }: { window: ReaderWindow; search: Se
 }
 
 function matchLabel({ count, position, hasMore }: Matches): string {
-  if (count === 0) return "Matches";
   const all = `${whole(count)}${hasMore ? "+" : ""}`;
   return position > 0 ? `Match ${whole(position)} of ${all}` : `${all} ${all === "1" ? "match" : "matches"}`;
 }

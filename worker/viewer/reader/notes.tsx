@@ -26,14 +26,18 @@ export function DelegationView({ delegation }: { delegation: Delegation }): VNod
     </>
   );
   return (
-    <Disclosure class="delegation" summary={line}>
+    <Disclosure class="delegation" name={delegation.id} summary={line}>
       <Fields
         fields={[
           ["Task", [task ?? description]],
           ["Files edited", modified_files],
         ]}
       />
-      {summary ? <CapturedText text={summary} form="markdown" /> : <p class="absent">It gave no summary.</p>}
+      {summary ? (
+        <CapturedText name={`${delegation.id} summary`} text={summary} form="markdown" />
+      ) : (
+        <p class="absent">It gave no summary.</p>
+      )}
     </Disclosure>
   );
 }

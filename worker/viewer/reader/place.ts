@@ -1,10 +1,16 @@
 // Where the reader is in a conversation. It is kept in the history entry, so a reload and Back return to it.
+import { unfoldedNames } from "../ui/unfolded.ts";
 
 /** An exchange, and how far its top lies below the pane's. */
 export type Place = { exchangeId: string; offset: number };
 
 export function elementIdOf(exchangeId: string): string {
   return `exchange-${exchangeId}`;
+}
+
+/** Of a turn of a loop that ran within one exchange. */
+export function answerIdOf(exchangeId: string, number: number): string {
+  return `answer-${exchangeId}-${number}`;
 }
 
 export function exchangeIdOf(element: Element): string {
@@ -44,6 +50,14 @@ export function currentExchange(): Element | undefined {
   );
 }
 
+/** Tab goes on from the exchange that is being read. From the pane itself it would jump to the top. */
+export function tabFromPlace({ key, shiftKey, target }: KeyboardEvent): void {
+  const pane = readerPane();
+  const exchange = key === "Tab" && !shiftKey && target === pane ? currentExchange() : undefined;
+  const isAtTop = pane.scrollTop === 0 && exchange === pane.querySelector(".exchange");
+  if (exchange instanceof HTMLElement && !isAtTop) exchange.focus({ preventScroll: true });
+}
+
 export function currentPlace(): Place | null {
   const exchange = currentExchange();
   if (!exchange) return null;
@@ -54,7 +68,7 @@ export function currentPlace(): Place | null {
 export function scrollToPlace({ exchangeId, offset }: Place): void {
   const box = document.getElementById(elementIdOf(exchangeId))?.getBoundingClientRect();
   if (!box) return;
-  // After a reload a long text is folded again, and the offset could lie beyond it.
+  // The exchange can have become shorter, as in a wider window.
   const wanted = offset < -box.height ? readerPane().clientHeight / 2 - box.height : offset;
   readerPane().scrollBy(0, box.top - readerPane().getBoundingClientRect().top - wanted);
 }
@@ -72,7 +86,7 @@ export function scrollToRange(range: Range): void {
 
 /** `view` names what was opened, since the last conversation stays on the screen until the next has come. */
 export function keepPlace(view: string): void {
-  history.replaceState({ view, place: currentPlace() }, "");
+  history.replaceState({ view, place: currentPlace(), unfolded: unfoldedNames() }, "");
 }
 
 export function keptPlace(view: string): Place | null {

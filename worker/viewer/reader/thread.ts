@@ -20,6 +20,10 @@ export function timelineId(loop: Loop): string {
   return `loop-${loop.exchange_ids[0]}`;
 }
 
+export function isWithinExchange({ exchange_ids, turns }: Loop): boolean {
+  return exchange_ids.length === 1 && turns.length > 1;
+}
+
 export function threadOf(pages: Conversation[]): Thread {
   const [first, last] = [pages[0], pages.at(-1)];
   // Each page tells of the loops that touch it, so one loop can come with several.

@@ -1,29 +1,40 @@
 // Marks a search's matches with CSS highlights, which change no node, and steps through them.
-import { useLayoutEffect, useState } from "preact/hooks";
-import { bestMatch, findMatches } from "./matches.ts";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Exchange, ExchangePage } from "../../../schema/api/exchange.ts";
+import { usePages } from "../api/use-pages.ts";
+import { bestMatch, countMatches, findMatches } from "./matches.ts";
 import { elementIdOf, exchangeIdOf, readerPane, scrollToRange } from "./place.ts";
-import type { Search } from "./use-search.ts";
+import type { Search, SearchFailure } from "./use-search.ts";
 import type { ReaderWindow } from "./use-window.ts";
 
 /** A match is known by its number in its exchange, since its range does not outlive a redraw. */
 type Match = { exchangeId: string; number: number; range: Range };
 
 export type Matches = {
+  /** In the whole conversation, loaded or not. */
   count: number;
   /** From 1, or 0 before one has been shown. */
   position: number;
-  /** Exchanges that are not loaded match too. */
+  /** Not all have been counted yet. */
   hasMore: boolean;
+  failure: SearchFailure | null;
   step: (by: 1 | -1) => void;
   land: (exchangeId: string, which: "best" | "first" | "last") => void;
 };
 
-export function useMatches({ finders, hits }: Search, { thread, goTo }: ReaderWindow): Matches {
+export function useMatches(search: Search, { thread, goTo }: ReaderWindow): Matches {
+  const { finders, hits } = search;
   const [matches, setMatches] = useState<Match[]>([]);
   const [current, setCurrent] = useState<Omit<Match, "range"> | null>(null);
   const index = matches.findIndex((each) => each.exchangeId === current?.exchangeId && each.number === current.number);
   const loaded = new Set(thread.exchanges.map(({ id }) => id));
   const elsewhere = hits.filter(({ id }) => !loaded.has(id));
+  const whole = usePages<ExchangePage<Exchange>>(elsewhere.length > 0 ? search.wholePath : null, () => false);
+  const counts = useMemo(
+    () => new Map(whole.pages.flatMap((page) => page.exchanges).map((hit) => [hit.id, countMatches(hit, finders)])),
+    [whole.pages, finders],
+  );
+  const countIn = (some: Search["hits"]): number => some.reduce((sum, { id }) => sum + (counts.get(id) || 1), 0);
 
   useLayoutEffect(() => {
     if (finders.length === 0) return setMatches([]);
@@ -81,7 +92,15 @@ export function useMatches({ finders, hits }: Search, { thread, goTo }: ReaderWi
     else if (exchangeId) goTo({ at: "match", exchangeId, which: by === 1 ? "first" : "last" });
   }
 
-  return { count: matches.length, position: index + 1, hasMore: elsewhere.length > 0, step, land };
+  const earlier = elsewhere.filter(({ started_at }) => started_at < (thread.exchanges[0]?.started_at ?? ""));
+  return {
+    count: matches.length + countIn(elsewhere),
+    position: index === -1 ? 0 : countIn(earlier) + index + 1,
+    hasMore: elsewhere.length > 0 && !whole.isWhole,
+    failure: search.failure ?? (whole.error && { error: whole.error, retry: whole.loadMore }),
+    step,
+    land,
+  };
 }
 
 function useHighlight(name: string, matches: Match[]): void {

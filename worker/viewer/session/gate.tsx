@@ -5,6 +5,7 @@ import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { BrowserSession } from "../../../schema/api/people.ts";
 import type { Identity } from "../../../schema/api/token.ts";
 import { Api, type ApiError } from "../api/client.ts";
+import { useRoute } from "../route.ts";
 import { Failure, Loading } from "../ui/states.tsx";
 import { identify } from "./identify.ts";
 import { type Session, SessionContext } from "./session.ts";
@@ -111,14 +112,21 @@ export function Gate({ children }: { children: ComponentChildren }): VNode {
 
   const api = useMemo(() => state.step === "in" && new Api(state.token, onRefused), [state]);
 
-  // A role can change while its owner is signed in. If this request fails, so does the page's own, which says why.
-  useEffect(() => {
-    if (!api || state.step !== "in" || state.identity.role === null) return;
+  // A role can change while its owner is signed in, so it is asked for at each refresh, new page and return to the tab.
+  // If this request fails, so does the page's own, which says why.
+  const { page } = useRoute();
+  function checkRole(): void {
+    if (!api || state.step !== "in" || state.identity.role === null || document.hidden) return;
     api.json<Identity>("/v1/whoami").then(
       ({ id, role }) => (id !== state.identity.id || role !== state.identity.role) && advance(start),
       () => {},
     );
-  }, [revision]);
+  }
+  useEffect(checkRole, [revision, page]);
+  useEffect(() => {
+    addEventListener("visibilitychange", checkRole);
+    return () => removeEventListener("visibilitychange", checkRole);
+  }, [state]);
 
   if (api && state.step === "in") {
     const refresh = (): void => setRevision((before) => before + 1);

@@ -49,5 +49,6 @@ function fullIn({ days_until_full: days, size_bytes, limit_bytes }: Facts): stri
   if (size_bytes >= limit_bytes) return "Passed";
   if (days === null) return "Not filling up";
   if (days < 1) return "Under a day";
+  if (days > 3650) return "Over 10 years";
   return days > 730 ? `${whole(days / 365)} years` : counted(Math.floor(days), "day");
 }

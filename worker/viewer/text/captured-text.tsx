@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { counted } from "../ui/format.ts";
+import { useUnfolded } from "../ui/unfolded.ts";
 import { useOnScreen } from "../ui/use-on-screen.ts";
 import { AsTyped, Markdown } from "./markdown.tsx";
 import { PIECE_CHARACTERS, pieceEnd, Verbatim } from "./verbatim.tsx";
@@ -12,17 +13,21 @@ const CHEAP_CHARACTERS = 300;
 
 const FORMS = { markdown: Markdown, typed: AsTyped, source: Verbatim };
 
+export type TextForm = keyof typeof FORMS;
+
 type Props = {
   text: string;
-  form: keyof typeof FORMS;
+  /** By which it stays unfolded after a reload. */
+  name: string;
+  form: TextForm;
   startsUnfolded?: boolean;
   /** It starts far from the view, so it stays plain until the reader comes near. */
   isDistant?: boolean;
 };
 
 /** A half can be 768 KiB, and a conversation has many. Each shows its first piece until the reader asks for the rest. */
-export function CapturedText({ text, form, startsUnfolded = false, isDistant = false }: Props): VNode {
-  const [choice, setChoice] = useState<boolean | null>(null);
+export function CapturedText({ text, name, form, startsUnfolded = false, isDistant = false }: Props): VNode {
+  const [choice, setChoice] = useUnfolded(name);
   const [isNear, setNear] = useState(false);
   const box = useRef<HTMLDivElement>(null);
   useOnScreen(box, () => setNear(true));
@@ -42,7 +47,11 @@ export function CapturedText({ text, form, startsUnfolded = false, isDistant = f
 
   return (
     <>
-      <div ref={box} class={isFolded ? "captured is-folded" : "captured"}>
+      <div
+        ref={box}
+        class={isFolded ? "captured is-folded" : "captured"}
+        data-unfolded={isLong && !isFolded ? name : undefined}
+      >
         {content}
       </div>
       {isLong && (

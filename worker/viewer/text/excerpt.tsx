@@ -17,6 +17,14 @@ export function excerptOf(markdown: string): string {
     .trim();
 }
 
+/** What an agent told itself, in a line: the summary among its tags, or else the first tag's name. */
+export function gistOfNotice(prompt: string): string {
+  const [, tag] = /^\s*<([a-z][\w-]*)[\s>]/i.exec(prompt) ?? [];
+  const [, summary] = /<summary>([^<]{1,200})/.exec(prompt) ?? [];
+  const name = tag?.replace(/[-_]/g, " ").replace(/^./, (initial) => initial.toUpperCase());
+  return excerptOf(name ? [name, summary ?? []].flat().join(": ") : prompt.slice(0, 200));
+}
+
 export function markedIn(snippet: string): string[] {
   return snippet.split(MATCH).filter((_, index) => index % 2 === 1);
 }
@@ -25,7 +33,8 @@ export function markedIn(snippet: string): string[] {
 export function linesOf(exchange: ExchangeSummary): { title: ComponentChildren; excerpt: ComponentChildren } {
   const response = excerptOf(exchange.response_preview ?? "");
   // All follow-ups of a loop have the same prompt. What tells them apart is the response.
-  const prompt = exchange.loop_count && response ? "" : excerptOf(exchange.prompt_preview ?? "");
+  const asked = (exchange.origin === "system" ? gistOfNotice : excerptOf)(exchange.prompt_preview ?? "");
+  const prompt = exchange.loop_count && response ? "" : asked;
   const [title, excerpt] = prompt ? [prompt, response] : [response, ""];
   const parts = excerptOf(exchange.snippet ?? "").split(MATCH);
   const [lead = "", ...rest] = parts;

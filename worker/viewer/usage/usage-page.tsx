@@ -8,6 +8,7 @@ import { CALENDAR_PERIODS, type Periods, ReversedDates } from "../filters/period
 import { type Choice, Pill } from "../filters/pill.tsx";
 import { isReversed, localToday, rangeOf } from "../filters/range.ts";
 import { type CurrentRoute, hrefOf, pickParams } from "../route.ts";
+import { useSession } from "../session/session.ts";
 import { DownloadButton } from "../ui/download-button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
@@ -34,6 +35,7 @@ type Shared = { measure: Measure; query: Record<string, string>; route: CurrentR
 
 export function UsagePage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
+  const { identity } = useSession();
   const range = rangeOf(params.since || params.until ? params : { since: "30d" });
   const query: Shared["query"] = {
     ...pickParams(params, [...FACET_NAMES, "branch"]),
@@ -77,6 +79,7 @@ export function UsagePage({ route }: { route: CurrentRoute }): VNode {
     <Page>
       <div class="sheet usage">
         <FilterBar route={route} filters={[...FACET_NAMES, "branch"]} periods={PERIODS} />
+        {!identity.can.includes("totals_all") && <p class="callout">Only your own exchanges are counted here.</p>}
         {content()}
       </div>
     </Page>
@@ -117,14 +120,14 @@ function ChosenBreakdown({ measure, query, route }: Shared): VNode {
           unset={["By day", "By day"]}
           value={first === "day" ? "" : first}
           choices={choices(GROUPING_NAMES.slice(1), "By")}
-          onChange={(group_by) => changeParams(route, { group_by })}
+          onChange={(group_by) => changeParams({ group_by })}
         />
         <Pill
           label="Then by"
           unset={["Then by", "No second grouping"]}
           value={by[1]}
           choices={choices(others, "Then by")}
-          onChange={(then_by) => changeParams(route, { then_by })}
+          onChange={(then_by) => changeParams({ then_by })}
         />
         <DownloadButton
           label="Download CSV"
