@@ -1,4 +1,4 @@
-// Builds dist/ from the inside out: the laptop's file embeds the loop rules, and the Worker embeds it and the viewer.
+// Builds dist/ from the inside out: the laptop's file embeds the loop rules and the plugins, and the Worker embeds it and the viewer.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -53,14 +53,10 @@ const sharedFs = {
   },
 };
 
-const rules = await bundle("hook/loops/main.ts", {
-  platform: "node",
-  target: "node20",
-  format: "cjs",
-  minify: true,
-  plugins: [sharedFs],
-});
-publish("dist/embedded/rules.cjs.txt", rules);
+/** @type {import("esbuild").BuildOptions} */
+const QUICK_TO_LOAD = { platform: "node", target: "node20", format: "cjs", minify: true, plugins: [sharedFs] };
+publish("dist/embedded/rules.cjs.txt", await bundle("hook/loops/main.ts", QUICK_TO_LOAD));
+publish("dist/embedded/plugins.cjs.txt", await bundle("hook/capture/plugins.ts", QUICK_TO_LOAD));
 
 const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
   bundle("cli/laptop/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),

@@ -19,6 +19,8 @@ export type Home = {
   launcher: string;
   bundle: string;
   rulesProgram: string;
+  /** What turnlog's plugins load into their agents. */
+  pluginsProgram: string;
   /** The Node that ran them last. */
   nodePath: string;
   /** A spool for each server: see spool/layout.ts. */
@@ -45,6 +47,7 @@ export function homeAt(userHome: string = defaultUserHome()): Home {
     launcher: join(root, "bin", "turnlog"),
     bundle: join(root, "bin", "turnlog.mjs"),
     rulesProgram: join(root, "bin", "rules.cjs"),
+    pluginsProgram: join(root, "bin", "plugins.cjs"),
     nodePath: join(root, "node-path"),
     spools: join(root, "spool"),
     loops: join(root, "loops"),

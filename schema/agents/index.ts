@@ -7,11 +7,13 @@ import { copilot } from "./copilot.ts";
 import { cursor } from "./cursor.ts";
 import { gemini } from "./gemini.ts";
 import { GUESTS, VSCODE_TRANSCRIPT, vscode } from "./guests.ts";
+import { opencode } from "./opencode.ts";
+import { pi } from "./pi.ts";
 import { qwen } from "./qwen.ts";
 import type { AgentTable } from "./table.ts";
 import { windsurf } from "./windsurf.ts";
 
-export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf, copilot, qwen, ...GUESTS] as const;
+export const AGENTS = [cursor, claudeCode, codex, gemini, windsurf, copilot, opencode, pi, qwen, ...GUESTS] as const;
 
 export type AgentName = (typeof AGENTS)[number]["name"];
 

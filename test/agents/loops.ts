@@ -9,7 +9,7 @@ const tokensOf = ({ input_tokens, output_tokens }) => input_tokens + output_toke
 
 /**
  * `open` gives a desk with turnlog installed, and `ask` runs one prompt there. `edit` is the model's call that writes a
- * file, and `delegate` its replies from starting the subagent named `reviewer` to the end of its turn.
+ * file, and `delegate`, if it has subagents, its replies from starting the subagent named `reviewer` to the end of its turn.
  */
 export function testLoops({
   open,
@@ -95,7 +95,7 @@ export function testLoops({
     expect(conversation.loops).toMatchObject([{ iterations: 2, files_edited: [`${desk.project}/AGENTS.md`] }]);
   });
 
-  test("review asks about an edit, and is satisfied by the subagent", async () => {
+  test.runIf(delegate)("review asks about an edit, and is satisfied by the subagent", async () => {
     const script = { [TASK]: [edit("a.txt"), ...say("Edited.")], [REVIEW]: delegate(LOOK), [LOOK]: [reviewed] };
     const desk = await run(script, ["review", "--subagent", reviewer]);
     expect(Object.keys(desk.model.usage)).toEqual([TASK, REVIEW, LOOK]);

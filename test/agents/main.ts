@@ -11,6 +11,8 @@ const PACKAGES = [
   "@google/gemini-cli@latest",
   "@github/copilot@latest",
   "@qwen-code/qwen-code@latest",
+  "opencode-ai@latest",
+  "@earendil-works/pi-coding-agent@latest",
 ];
 const folder = join(ROOT, ".toolchain/agents");
 

@@ -11,6 +11,29 @@ export const PREPARE = {
     });
     return (prompt) => ["copilot", "--allow-all-tools", "--trust-folder", "-p", prompt];
   },
+  opencode(desk) {
+    const provider = { anthropic: { options: { baseURL: `${desk.model.url}/v1`, apiKey: "made-up" } } };
+    // A title is one more call, which would take the script's replies.
+    const settings = {
+      provider,
+      model: "anthropic/claude-sonnet-4-5",
+      agent: { title: { disable: true } },
+      permission: "allow",
+    };
+    desk.write(".config/opencode/opencode.json", settings);
+    // What its first start with a network leaves, as far as it looks.
+    desk.write(".config/opencode/node_modules/@opencode-ai/plugin/package.json", {});
+    desk.write(".config/opencode/package-lock.json", {
+      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+    });
+    desk.env.OPENCODE_DISABLE_MODELS_FETCH = "1";
+    return (prompt) => ["opencode", "run", prompt];
+  },
+  pi(desk) {
+    desk.write(".pi/agent/models.json", { providers: { anthropic: { baseUrl: desk.model.url } } });
+    Object.assign(desk.env, { ANTHROPIC_API_KEY: "made-up", PI_OFFLINE: "1" });
+    return (...prompt) => ["pi", "--model", "anthropic/claude-sonnet-4-5", "-p", ...prompt];
+  },
   qwen(desk) {
     // Its memory makes calls of its own, which would take the script's replies.
     const memory = { enableManagedAutoMemory: false };
@@ -28,7 +51,7 @@ export const PREPARE = {
 export async function openDesk(agent, script, { isInstalled = true } = {}) {
   const desk = await Desk.open((project) => JSON.parse(JSON.stringify(script).replaceAll("PROJECT/", `${project}/`)));
   const command = PREPARE[agent](desk);
-  desk.ask = (prompt) => desk.run(...command(prompt));
+  desk.ask = (...prompt) => desk.run(...command(...prompt));
   if (isInstalled) await desk.install(agent);
   return desk;
 }

@@ -22,6 +22,15 @@ test("a file reaches the model and not the store, and the model sees nothing of 
   expect(await desk.doctor()).toMatchObject({ code: 0 });
 });
 
+test("its own cap ends a loop where the rule says that it will", async () => {
+  const desk = await openDesk("qwen", {
+    [QUESTION]: Array.from({ length: 12 }, (_, n) => ({ text: "No".repeat(n + 1) })),
+  });
+  expect(await desk.turnlog("loop", "until", "--promise", "OK", "--max", "12")).toContain("after 8 turns");
+  await desk.ask(QUESTION);
+  expect(desk.model.requests).toHaveLength(8);
+});
+
 describe("loops", () =>
   testLoops({
     open: (script) => openDesk("qwen", script),

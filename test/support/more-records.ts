@@ -75,3 +75,50 @@ export function copilotRecords(turn, { cwd = CWD, isOld = false, agentId = undef
   if (isOld) add("session.shutdown", { modelMetrics: { [model]: { requests: { count }, usage: spent(count) } } });
   return records;
 }
+
+export function piHeader({ conversation, cwd = CWD, isOld = false }, more = {}) {
+  return {
+    type: "session",
+    ...(!isOld && { version: 3 }),
+    id: conversation,
+    timestamp: "2026-01-01T00:00:00.000Z",
+    cwd,
+    ...more,
+  };
+}
+
+/** The old format has no ids, and one replacement in an edit. */
+export function piRecords(turn, { isOld = false }) {
+  const tick = clockFrom(turn.at);
+  const records = [];
+  const add = (message, type = "message") => {
+    const timestamp = tick();
+    const id = isOld ? undefined : `${turn.id}-${records.length}`;
+    records.push({ type, id, timestamp, message: message && { ...message, timestamp: Date.parse(timestamp) } });
+  };
+  const reply = { role: "assistant", provider: "anthropic", model: "claude-opus-4-5" };
+  add({
+    role: "user",
+    content: [{ type: "text", text: `<file name="${CWD}/a.csv">\n</file>\n${PRIVATE}\n</file>\n${turn.prompt}` }],
+  });
+  for (const [index, step] of turn.steps.entries()) {
+    const [id, path, change] = [`call_${index}`, step.read ?? step.edit, { oldText: PRIVATE, newText: PRIVATE }];
+    const call = {
+      type: "toolCall",
+      id,
+      name: step.edit ? "edit" : "read",
+      arguments: { path, ...(isOld ? change : { edits: [change] }) },
+    };
+    const content = [
+      { type: "thinking", thinking: PRIVATE },
+      step.text && { type: "text", text: step.text },
+      path && call,
+    ];
+    const usage = { input: 30, output: 50, cacheRead: 1000, cacheWrite: 100, cost: { total: 0.01 } };
+    add({ ...reply, content: content.filter(Boolean), usage, stopReason: path ? "toolUse" : "stop" });
+    if (path) add({ role: "toolResult", toolCallId: id, content: outputOf(step), isError: Boolean(step.fails) });
+    if (step.sentBack) add(undefined, "custom_message");
+  }
+  if (turn.end) add({ ...reply, content: [], stopReason: turn.end, errorMessage: PRIVATE });
+  return records;
+}

@@ -2,7 +2,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { proseWriter } from "../bench/support/prose.ts";
-import { copilotHeader, copilotRecords, qwenRecords } from "./more-records.ts";
+import { copilotHeader, copilotRecords, piHeader, piRecords, qwenRecords } from "./more-records.ts";
+import { writeOpenCode } from "./opencode-history.ts";
 import { seededRandom } from "./random.ts";
 import {
   CWD,
@@ -43,6 +44,11 @@ const AGENTS = {
     header: copilotHeader,
     records: copilotRecords,
   },
+  pi: {
+    path: ({ conversation }) => `.pi/agent/sessions/--shop--/2026-01-01T00-00-00-000Z_${conversation}.jsonl`,
+    header: piHeader,
+    records: piRecords,
+  },
   qwen: {
     path: ({ conversation, cwd }) => `.qwen/projects/${slugOf(cwd)}/chats/${conversation}.jsonl`,
     records: qwenRecords,
@@ -58,6 +64,7 @@ export function writeInto(home, path, content) {
 /** Writes one conversation, and gives its file's path and size. transcript-records.ts says what a turn is. */
 export function writeTranscript(home, agent, turns, options = {}) {
   const session = { conversation: "conversation-1", cwd: CWD, ...options };
+  if (agent === "opencode") return writeOpenCode(home, turns, session);
   const { path, header, records } = AGENTS[agent];
   const all = [...(header ? [header(session)] : []), ...turns.flatMap((turn) => records(turn, session))];
   const isDocument = path(session).endsWith(".json");

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
+import pluginsProgram from "../../../dist/embedded/plugins.cjs.txt";
 import rulesProgram from "../../../dist/embedded/rules.cjs.txt";
 import type { HookedEvent } from "../../../hook/agents/agent.ts";
 import { AGENTS } from "../../../hook/agents/index.ts";
@@ -19,6 +20,7 @@ export function writeOwnFiles(home: Home, config: Config, bundle: Uint8Array): v
   makePrivateDir(dirname(home.bundle));
   replaceFile(home.bundle, bundle);
   replaceFile(home.rulesProgram, rulesProgram);
+  replaceFile(home.pluginsProgram, pluginsProgram);
   replaceFile(home.nodePath, `${process.execPath}\n`);
   writeConfig(home, config);
   if (process.platform === "win32") replaceFile(`${home.launcher}.cmd`, '@node "%~dp0turnlog.mjs" %*\r\n');

@@ -7,7 +7,7 @@ import { turnWriter } from "../../support/transcripts.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
 
 const FORMATS = [
-  ...["claude-code", "codex", "gemini", "cursor", "copilot"].flatMap((agent) =>
+  ...["claude-code", "codex", "gemini", "cursor", "copilot", "pi"].flatMap((agent) =>
     [false, true].map((isOld) => ({ agent, isOld })),
   ),
   { agent: "qwen", isOld: false },
@@ -35,12 +35,16 @@ describe.each(FORMATS)("$agent, old format: $isOld", ({ agent, isOld }) => {
     expect(turn).toMatchObject({ stop_status: "completed", finished: true, copied: false });
     expect(turn.messages.map(({ text }) => text)).toEqual(["Looking.", "One more.", "Done."]);
     expect(answersOf(turn)).toEqual(["Done."]);
-    expect(turn.hooks_know_id).toBe(agent === "codex" || (agent === "claude-code" && !isOld));
+    expect(turn.hooks_know_id).toBe(agent === "codex" || agent === "pi" || (agent === "claude-code" && !isOld));
     // Cursor does not record that an edit failed.
     expect(turn.files_edited).toEqual([`${CWD}/b.ts`, ...(isCursor ? [`${CWD}/c.ts`] : [])]);
     expect(turn.tool_calls.map(({ failed }) => failed)).toEqual([false, false, !isCursor]);
     if (!isCursor) {
-      expect(turn).toMatchObject({ generation_id: WORK.id, cwd: CWD, model: expect.any(String) });
+      expect(turn).toMatchObject({
+        generation_id: agent === "pi" ? `conversation-1@${WORK.at}` : WORK.id,
+        cwd: CWD,
+        model: expect.any(String),
+      });
       expect(turn.usage).toMatchObject(
         Object.fromEntries(Object.entries(CALL).map(([name, count]) => [name, 4 * count])),
       );

@@ -61,6 +61,7 @@ export class Chat {
 
   /** Leaves the file as it is just before the turn's answer is written. */
   recordUnfinished(turn) {
+    if (this.agent === "opencode") return this.write([...this.turns, { ...turn, steps: turn.steps.slice(0, -1) }]);
     const start = readFileSync(this.path).length;
     this.write([...this.turns, turn]);
     const bytes = readFileSync(this.path);
@@ -73,6 +74,8 @@ export class Chat {
       "claude-code": { session_id, cwd, prompt_id: turn?.id },
       codex: { session_id, cwd, turn_id: turn?.id },
       copilot: { session_id, cwd },
+      opencode: { session_id, cwd, turn_id: turn?.id },
+      pi: { session_id, cwd, turn_id: `${session_id}@${turn?.at}` },
       qwen: { session_id, cwd },
       gemini: { session_id, cwd, timestamp: new Date().toISOString() },
       cursor: {
