@@ -14,6 +14,7 @@ import { logout } from "./login/logout.ts";
 import { addLoopCommands } from "./loop/commands.ts";
 import { addMcpCommands } from "./mcp/commands.ts";
 import { pause, resume } from "./pause.ts";
+import { addRunCommand } from "./run/command.ts";
 
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
@@ -63,4 +64,5 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
   addMcpCommands(program);
   addBackfillCommand(program);
   addLoopCommands(program);
+  addRunCommand(program, bundlePath);
 }

@@ -10,6 +10,10 @@ import type { Spool } from "./layout.ts";
 
 const DRAFT = "draft";
 
+/** Has a conversation synced although no hook told of it. `isOver` says that its agent has exited. */
+export type OwnMark = { agent: string; conversationId: string; transcriptPaths: string[]; isOver: boolean };
+export const OWN_MARK_EVENT = "turnlogMark";
+
 /** Whether the event bears on some turn's details. */
 export function bearsOnDetails(source: HookSource): boolean {
   const roles = tableOf(hostOf(source.agent))?.events[source.event] ?? [];
@@ -50,13 +54,20 @@ export function handOn(spool: Spool, entry: Entry, own: Entry): boolean {
 
 /** Puts details into the queue, whole or not at all. Returns their size. */
 export function queueDetails(spool: Spool, details: TurnDetails, capturedAt: number): number {
-  const bytes = Buffer.from(JSON.stringify(details));
+  return put(spool, spool.queue, { agent: details.agent, event: TURN_DETAILS_EVENT, capturedAt }, details);
+}
+
+export function addMark(spool: Spool, mark: OwnMark): void {
+  put(spool, spool.pending, { agent: mark.agent, event: OWN_MARK_EVENT, capturedAt: Date.now() }, mark);
+}
+
+function put(spool: Spool, folder: string, source: HookSource & { capturedAt: number }, payload: object): number {
+  const bytes = Buffer.from(JSON.stringify(payload));
   const id = `${process.pid}-${Math.floor(Math.random() * 1e12)}`;
   const draft = join(spool.pending, DRAFT);
   try {
     fs.writeFileSync(draft, bytes, { mode: 0o600 });
-    const name = nameOf({ capturedAt, id, agent: details.agent, event: TURN_DETAILS_EVENT, failures: 0 });
-    fs.renameSync(draft, join(spool.queue, name));
+    fs.renameSync(draft, join(folder, nameOf({ ...source, id, failures: 0 })));
   } finally {
     removeFile(draft);
   }

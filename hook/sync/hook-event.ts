@@ -19,14 +19,15 @@ import { normalizePath, resolvePath } from "../../schema/workspace.ts";
 import type { TextEdit } from "../agents/kit/edits.ts";
 import { asList, asObject, asText } from "../agents/kit/values.ts";
 import type { Entry } from "../spool/entry.ts";
+import { OWN_MARK_EVENT, type OwnMark } from "../spool/pending.ts";
 
 export type HookEvent = {
   agent: string;
   /** When the hook ran, and the time that the payload names or else the same. */
   at: number;
   namedAt: number;
-  /** `details` are turnlog's own, which wait in the spool like any event. */
-  kind: Mark | "prompt" | "details";
+  /** `details` are turnlog's own, which wait in the spool like any event. A `look` tells nothing, and only has the history read. */
+  kind: Mark | "prompt" | "details" | "look";
   conversationId: string | null;
   /** Null for an event that does not name its turn. */
   turnId: string | null;
@@ -57,6 +58,10 @@ export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
   };
   try {
     const { payload, warnings } = decode(bytes);
+    if (entry.event === OWN_MARK_EVENT) {
+      const { isOver, ...named } = payload as OwnMark;
+      return { ...blank, ...named, kind: isOver ? "session_end" : "look" };
+    }
     if (payload.hook_event_name === TURN_DETAILS_EVENT) return { ...blank, ...ofDetails(payload) };
     const event = { ...blank, ...ofPayload(recognize(payload, entry)) };
     // A path that lost characters on the way could be any path.

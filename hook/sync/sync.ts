@@ -118,7 +118,7 @@ function namedFolders(events: readonly HookEvent[]): (string | null)[] {
 function groupByTurn(events: readonly HookEvent[], turns: readonly Turn[]): Map<Turn | undefined, HookEvent[]> {
   const byId = new Map(turns.map((turn) => [turn.logged.id, turn]));
   const groups = new Map<Turn | undefined, HookEvent[]>();
-  for (const event of events.filter(({ kind }) => kind !== "session_end")) {
+  for (const event of events.filter(({ kind }) => kind !== "session_end" && kind !== "look")) {
     const isRunning = ({ logged }: Turn): boolean => logged.origin !== "subagent" && logged.from <= event.at;
     const turn = event.turnId === null ? turns.findLast(isRunning) : byId.get(event.turnId);
     if (!groups.get(turn)?.push(event)) groups.set(turn, [event]);

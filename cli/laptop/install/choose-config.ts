@@ -16,6 +16,8 @@ export type InstallOptions = {
   tools?: boolean;
   transcripts?: boolean;
   exclude?: string[] | false;
+  /** Nobody is there to try again, so a server that is down does not stop it. It prints only warnings, on stderr. */
+  isUnattended?: boolean;
 };
 
 /** What is not given stays as it was, so that an upgrade never lifts an exclusion by accident. */

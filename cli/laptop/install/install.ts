@@ -55,7 +55,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
   const faults: string[] = [];
   const attempt = (target: Target, step: typeof registerAt | typeof plan): boolean => {
     try {
-      step(home, target, config);
+      step(home, target, config, options);
       return true;
     } catch (error) {
       faults.push(leftAlone(target.path, error));
@@ -66,7 +66,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
     .flatMap((agent) => settingsPaths(home, agent, config).map((path) => ({ agent, path })))
     .filter((target) => attempt(target, plan));
   if (targets.length === 0) throw new Error(faults.join("\n"));
-  const identity = await identify(config, previous);
+  const identity = await (options.isUnattended ? identifyIfChanged : identify)(config, previous);
 
   makePrivateDir(home.root);
   await withSpoolHeld(home, async () => {
@@ -78,7 +78,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
     if (identity) saveMasks(spoolFor(home, config.url), identity.masks);
     for (const target of targets) attempt(target, registerAt);
   });
-  report(home, config, identity);
+  if (!options.isUnattended) report(home, config, identity);
   if (faults.length > 0) throw new Error(faults.join("\n"));
 }
 
@@ -122,6 +122,11 @@ async function identify(config: Config, previous: Config | null): Promise<Server
   }
 }
 
+/** Only a change of token needs to know whose the new one is. */
+async function identifyIfChanged(config: Config, previous: Config | null): Promise<ServerCheck | null> {
+  return previous && previous.token !== config.token ? checkServer(config).catch(() => null) : null;
+}
+
 /** Events stay their author's. What waits from another is sent with their token while it works, and else is parked. */
 async function handOverSpool(
   home: Home,
@@ -161,7 +166,7 @@ function plan(
 }
 
 /** It plans afresh, since the agent may have written its settings while the server was being checked. */
-function registerAt(home: Home, { agent, path }: Target, config: Config): void {
+function registerAt(home: Home, { agent, path }: Target, config: Config, { isUnattended }: InstallOptions): void {
   const { file, text, created } = plan(home, { agent, path }, config);
   const earlier = registrationAt(config, agent, path);
   const created_paths = [...new Set([...missingPaths(path), ...(earlier?.created_paths ?? [])])];
@@ -173,7 +178,7 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
   ];
   config.reading_since = { [agent.name]: new Date().toISOString(), ...config.reading_since };
   writeConfig(home, config);
-  console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
+  if (!isUnattended) console.log(`Set up ${agent.title} (${agent.name}) in ${file.path}`);
   const spool = spoolFor(home, config.url);
   if (readAccountedUntil(spool, agent.name) === null) accountUntil(spool, agent.name, Date.now());
   const { obstacle, missingTrust, risks } = checkCapture(home, agent, config, { ...file, text });
@@ -183,7 +188,8 @@ function registerAt(home: Home, { agent, path }: Target, config: Config): void {
     missingTrust,
     ...risks,
   ];
-  for (const note of notes) if (note) console.log(`  ${note}`);
+  if (!isUnattended) for (const note of notes.filter(Boolean)) console.log(`  ${note}`);
+  else if (obstacle) console.error(`turnlog: ${file.path} takes no effect. ${obstacle}`);
 }
 
 function report(home: Home, config: Config, identity: ServerCheck | null): void {
