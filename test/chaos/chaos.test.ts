@@ -2,18 +2,20 @@ import { expect, it } from "vitest";
 import { compare } from "./compare.ts";
 import { runChaos } from "./run.ts";
 
-it("loses, doubles, mispairs and brings back nothing in a small run", { timeout: 400_000 }, async () => {
+it("loses, doubles, mispairs, moves and brings back nothing in a small run", { timeout: 400_000 }, async () => {
   const { faults, stored, volumes, mishaps } = await runChaos({ seed: 1, turnCount: 150, laptopCount: 2 });
   expect(faults).toEqual({
     lost: [],
     doubled: [],
     mispaired: [],
+    moved: [],
     "brought back": [],
     "details never sent": [],
     wrong: [],
     "spool files left": [],
     "objects left": [],
   });
+  expect(Math.min(mishaps["copied transcript"], mishaps["member's erasure"])).toBeGreaterThan(2);
   expect(volumes).toBeGreaterThan(3);
   expect([stored > 80, mishaps["kill server"] > 0, mishaps["drop reply"] > 0]).toEqual([true, true, true]);
   const batchFaults = ["drop request", "drop reply", "repeat", "cut request", "cut batch", "cut reply"];
@@ -30,6 +32,7 @@ it.each([
     ["doubled", "wrong"],
   ],
   ["another turn's response", (line) => [{ ...line, response: "Answer turn-2" }], ["mispaired", "wrong"]],
+  ["another's name", (line) => [{ ...line, user: "copier" }], ["moved"]],
   ["a missing edit", (line) => [{ ...line, files_edited: [] }], ["wrong"]],
   ["the time of delivery", (line) => [{ ...line, prompted_at: new Date(9000).toISOString() }], ["wrong"]],
   ["an erased exchange", (line) => [line], ["brought back"], { erasedBy: "id" }],

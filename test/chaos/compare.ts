@@ -11,7 +11,7 @@ const occurrences = (text, part) => (text ?? "").split(part).length - 1;
  * `erasedUser` is `{ user, from, to }`: whose turns were erased, at some moment between those times.
  */
 export function compare(turns, lines, mayLackEdit, erasedUser = null) {
-  const faults = { lost: [], doubled: [], mispaired: [], "brought back": [], wrong: [] };
+  const faults = { lost: [], doubled: [], mispaired: [], moved: [], "brought back": [], wrong: [] };
   const exchanges = Map.groupBy(
     lines.filter(({ type }) => !type),
     ({ generation_id }) => generation_id,
@@ -62,6 +62,8 @@ function compareTurn(stored, events, expected, { faults, mayLackEdit }) {
   }
   const named = `${stored.prompt} ${stored.commentary} ${stored.response}`.match(/turn-\d+/g) ?? [];
   if (named.some((other) => other !== /turn-\d+/.exec(id)[0])) faults.mispaired.push(`${id} holds text of ${named}`);
+
+  if (stored.user !== expected.user) faults.moved.push(`${id} has gone to ${stored.user}`);
 
   const fields = {
     ...expected,

@@ -1,23 +1,46 @@
 // Erasures that race with events, details and back-fills. Each is asked for again until the failing server has done it.
+import assert from "node:assert";
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/laptop.ts";
 
-/** Erases each of these turns soon after it has begun, as its `erasedBy` says. */
-export async function eraseTurns(server, turns, isFiring) {
+/** Erases each of these turns soon after it has begun, as its `erasedBy` says. `browserOf` signs a member in. */
+export async function eraseTurns(server, turns, { isFiring, browserOf, isCaptured }) {
   const waiting = new Set(turns);
+  const erasing = [];
   while (waiting.size > 0) {
     const begun = [...waiting].filter(({ events }) => events.some(({ fired }) => fired));
     if (begun.length === 0 && !isFiring()) throw new Error("a turn that was to be erased was never fired");
-    await Promise.all(
-      begun.map((turn) => {
-        const { agent, generation_id, conversation_id } = turn.expected;
-        const id = hash("sha256", `${agent}\n${generation_id}`).slice(0, 32);
-        waiting.delete(turn);
-        return erase(server, turn.erasedBy === "id" ? `/${id}` : `?conversation_id=${conversation_id}`);
-      }),
-    );
+    for (const turn of begun) {
+      waiting.delete(turn);
+      erasing.push(eraseTurn(turn));
+      erasing.at(-1).catch(() => {});
+    }
     await sleep(200);
+  }
+  await Promise.all(erasing);
+
+  async function eraseTurn(turn) {
+    const { agent, generation_id, conversation_id } = turn.expected;
+    const id = hash("sha256", `${agent}\n${generation_id}`).slice(0, 32);
+    const client = turn.erasedBy.startsWith("own") ? await browserOf(turn.user) : server;
+    if (turn.erasedBy === "own id") await eventually(() => assert(isCaptured(turn)), 600);
+    await erase(client, turn.erasedBy.endsWith("id") ? `/${id}` : `?conversation_id=${conversation_id}`);
+  }
+}
+
+/** A teammate back-fills the transcripts that were copied to their laptop, and erases some of them, until the last is there. */
+export async function backfillCopies(laptop, browser, turns, isFiring) {
+  const waiting = new Set(turns.filter(({ copy }) => copy === "erased"));
+  for (let isLast = false; !isLast; await sleep(2000)) {
+    isLast = !isFiring();
+    const begun = [...waiting].filter(({ begunAt }) => begunAt);
+    // It fails when the server does, and when the authors were first.
+    await laptop.turnlog("backfill", "--since", "2m");
+    for (const turn of begun) {
+      waiting.delete(turn);
+      await erase(browser, `?conversation_id=${turn.expected.conversation_id}`);
+    }
   }
 }
 

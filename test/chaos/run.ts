@@ -2,12 +2,14 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TURN_DETAILS_EVENT } from "../../schema/turn-details.ts";
-import { Laptop } from "../support/laptop.ts";
+import { Client } from "../support/client.ts";
+import { eventually, Laptop } from "../support/laptop.ts";
 import { readObjects } from "../support/object-files.ts";
+import { startProvider } from "../support/provider.ts";
 import { seededRandom } from "../support/random.ts";
 import { ROOT, Server } from "../support/server.ts";
 import { compare } from "./compare.ts";
-import { eraseTurns, eraseUser } from "./erase.ts";
+import { backfillCopies, eraseTurns, eraseUser } from "./erase.ts";
 import { Relay } from "./relay.ts";
 import { writeScript } from "./script.ts";
 
@@ -28,6 +30,7 @@ const MISHAPS = [
 const PARTS = ["all", "directory", "volumes"];
 /** A volume is 160 KB while empty, so one holds from a dozen turns in a small run to 200 in a run of 20,000. */
 const volumeMegabytes = (turnCount) => String(0.18 + turnCount / 100_000);
+const COPIER = "copier@example.com";
 const TODAY = [process.execPath, join(ROOT, "test/chaos/serve.ts")];
 
 /**
@@ -39,15 +42,17 @@ export async function runChaos({ seed, turnCount, laptopCount, firstRelease = nu
   const script = writeScript(seededRandom(seed), turnCount, users);
   const command = firstRelease ? [process.execPath, join(firstRelease, "test/chaos/serve.ts")] : TODAY;
   const settings = { TURNLOG_TTL_SECONDS: String(TTL_MS / 1000), TURNLOG_VOLUME_MB: volumeMegabytes(turnCount) };
-  const server = await Server.start(settings, { command });
+  const provider = await startProvider();
+  const server = await Server.start({ ...provider.settings, ...settings }, { command });
   const relay = await Relay.start(server.url, seededRandom(seed + 1));
   const laptops = users.map(() => new Laptop());
+  const copier = new Laptop();
   try {
-    for (const [index, laptop] of laptops.entries()) {
-      const { token } = await server.mint("ingest", users[index]);
+    for (const [index, laptop] of [...laptops, copier].entries()) {
+      const { token } = await server.mint("ingest", users[index] ?? COPIER);
       await laptop.install({ url: relay.url, token }, "--agent", "cursor,claude-code,gemini");
     }
-    const world = { server, relay, laptops, script, random: seededRandom(seed + 2), onProgress };
+    const world = { server, relay, provider, laptops, copier, script, random: seededRandom(seed + 2), onProgress };
     const { mishaps, erasedUser } = await storm(world);
     return {
       mishaps: { ...mishaps, ...relay.faults },
@@ -56,11 +61,11 @@ export async function runChaos({ seed, turnCount, laptopCount, firstRelease = nu
     };
   } finally {
     relay.close();
-    await Promise.all([server.stop(), ...laptops.map((laptop) => laptop.remove())]);
+    await Promise.all([server.stop(), provider.stop(), ...[...laptops, copier].map((laptop) => laptop.remove())]);
   }
 }
 
-async function storm({ server, relay, laptops, script, random, onProgress }) {
+async function storm({ server, relay, provider, laptops, copier, script, random, onProgress }) {
   const total = script.firings.flat().length;
   const mishaps = {};
   let fired = 0;
@@ -72,7 +77,7 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
     for (const event of events) {
       // Bounded, since only a new event wakes a laptop whose sender was killed.
       for (let waits = 0; waits < 20 && laptop.waiting().length > MOST_WAITING; waits++) await sleep(50);
-      await fire(laptop, event);
+      await fire(laptop, event, copier);
       if (++fired % 500 === 0) onProgress(`${fired} of ${total} events fired`);
     }
   }
@@ -109,13 +114,21 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
     return eraseUser(server, script.turns[laptops.length - 1].user);
   }
 
+  const browsers = new Map();
+  const browserOf = (user) => browsers.get(user) ?? browsers.set(user, signIn(server, provider, user)).get(user);
+  const isCaptured = ({ events }) =>
+    relay.acknowledged.some(({ payload }) => payload.session_id === events[0].payload.session_id);
+
   relay.faultRate = 0.08;
   const typing = Promise.all(laptops.map((laptop, index) => type(laptop, script.firings[index]))).finally(() => {
     isFiring = false;
   });
+  const erasing = eraseTurns(server, doomed, { isFiring: () => isFiring, browserOf, isCaptured });
+  // It is awaited last, since it may need an event that a laptop sends only when it is next woken.
+  erasing.catch(() => {});
   const [erasedUser] = await Promise.all([
     eraseLastUser(),
-    eraseTurns(server, doomed, () => isFiring),
+    browserOf(COPIER).then((browser) => backfillCopies(copier, browser, script.turns, () => isFiring)),
     typing,
     meddle(),
   ]);
@@ -130,7 +143,30 @@ async function storm({ server, relay, laptops, script, random, onProgress }) {
       ),
     ),
   );
-  return { mishaps: { ...mishaps, erasure: doomed.length + 1 }, erasedUser };
+  await erasing;
+  const copies = script.turns.filter(({ copy }) => copy);
+  const byMembers = [
+    ...doomed.filter(({ erasedBy }) => erasedBy.startsWith("own")),
+    ...copies.filter(({ copy }) => copy === "erased"),
+  ];
+  const byAdmin = doomed.filter(({ erasedBy }) => !erasedBy.startsWith("own"));
+  const counts = {
+    "copied transcript": copies.length,
+    "member's erasure": byMembers.length,
+    "admin's erasure": byAdmin.length + 1,
+  };
+  return { mishaps: { ...mishaps, ...counts }, erasedUser };
+}
+
+/** A member's browser. The first release has no sign-in, so this waits for the upgrade. */
+async function signIn(server, provider, user) {
+  while (server.command !== TODAY) await sleep(200);
+  return eventually(async () => {
+    const { headers } = await provider.signIn(server.url, user);
+    const browser = new Client(server.url, null, (request) => fetch(request, { headers }));
+    await browser.get("/v1/laptops");
+    return browser;
+  }, 600);
 }
 
 /** Starts today's server on the first release's files, and kills it while it moves them. Returns how often. */
@@ -145,9 +181,9 @@ async function upgrade(server, random) {
   }
 }
 
-async function fire(laptop, event) {
+async function fire(laptop, event, copier = null) {
   const { turn } = event;
-  turn.begunAt ??= turn.begin?.(laptop.home);
+  turn.begunAt ??= turn.begin?.(laptop.home, ...(turn.copy ? [copier.home] : []));
   const from = Date.now();
   const {
     code = 0,
@@ -161,7 +197,7 @@ async function fire(laptop, event) {
   }
 }
 
-async function aftermath({ server, relay, laptops, script, onProgress }, erasedUser) {
+async function aftermath({ server, relay, laptops, copier, script, onProgress }, erasedUser) {
   onProgress("Waiting for the spools and the objects to empty");
   const spooled = () =>
     laptops.flatMap((laptop) => [...laptop.waiting(), ...laptop.refused(), ...readdirSync(laptop.spool.pending)]);
@@ -169,6 +205,7 @@ async function aftermath({ server, relay, laptops, script, onProgress }, erasedU
   const spoolFilesLeft = spooled();
   await relay.quiet();
   for (const laptop of laptops) await laptop.must("backfill");
+  await copier.turnlog("backfill", "--again");
 
   // A lone stop is kept for seven days. Any other object is done after the TTL, or a retry that was still backing off.
   const loneStops = new Set(script.turns.filter(({ expected }) => !expected).map(({ id }) => id));

@@ -23,7 +23,7 @@ const CWD = "/srv/shop";
 /** How far an event may stray from its place, counted in events. */
 const SHUFFLE_REACH = 25;
 
-function scriptTurn(random, { index, laptop, user }) {
+function scriptTurn(random, { index, laptop, user, isLeaver }) {
   const kind = random.pick(KINDS);
   const [id, conversation] = [`turn-${index}`, `laptop-${laptop}-chat-${Math.floor(index / 40)}`];
   const hasSecret = random.chance(0.1);
@@ -48,7 +48,13 @@ function scriptTurn(random, { index, laptop, user }) {
   if (agent) {
     const texts = { prompt: prompt.trim(), response: answer(1).trim() };
     const scripted = transcribedTurn(agent, texts, { ...expected, ...shown, prompt: shown.prompt.trim() });
-    return { ...scripted, erasedBy: random.chance(0.15) ? random.pick(["id", "conversation"]) : null };
+    // A member erases by id only what is there. Erasing a user, or what was only back-filled, leaves others their copies.
+    const ways = ["id", "conversation", "own conversation", ...(isLeaver || agent === "codex" ? [] : ["own id"])];
+    const erasedBy = random.chance(0.25) ? random.pick(ways) : null;
+    const isCopied = !isLeaver && [null, "conversation", "own id"].includes(erasedBy) && random.chance(0.6);
+    // Between two back-fills nothing tells the author, so such a copy has to be erased.
+    const copy = isCopied ? (agent === "codex" || random.chance(0.5) ? "erased" : "kept") : null;
+    return { ...scripted, erasedBy, copy };
   }
 
   if (kind === "claude-code") {
@@ -99,8 +105,8 @@ function scriptTurn(random, { index, laptop, user }) {
 }
 
 /**
- * A turn that is also in a transcript, as a conversation of its own. `begin` writes that file before the first event is
- * fired. Codex's events have no payload, so only a back-fill can bring those turns.
+ * A turn that is also in a transcript, as a conversation of its own. `begin` writes that file, and any copy, before the first
+ * event is fired. Codex's events have no payload, so only a back-fill can bring those turns.
  */
 function transcribedTurn(agent, { prompt, response }, shared) {
   const id = shared.generation_id;
@@ -120,9 +126,11 @@ function transcribedTurn(agent, { prompt, response }, shared) {
       cache_write_tokens: agent === "claude-code" ? 200 : 0,
     },
   };
-  function begin(home) {
+  function begin(...homes) {
     const at = Date.now() - 1000;
-    const { path } = writeTranscript(home, agent, [{ id, at, prompt, steps }], { conversation, cwd: CWD });
+    const [{ path }] = homes.map((home) =>
+      writeTranscript(home, agent, [{ id, at, prompt, steps }], { conversation, cwd: CWD }),
+    );
     const fields = { session_id: conversation, cwd: CWD, transcript_path: path };
     if (agent === "claude-code") {
       events[0].payload = { ...fields, prompt_id: id, hook_event_name: "UserPromptSubmit", prompt };
@@ -144,7 +152,7 @@ export function writeScript(random, turnCount, users) {
   const placed = users.map(() => []);
   for (let index = 0; index < turnCount; index++) {
     const laptop = index % users.length;
-    const scripted = scriptTurn(random, { index, laptop, user: users[laptop] });
+    const scripted = scriptTurn(random, { index, laptop, user: users[laptop], isLeaver: laptop === users.length - 1 });
     turns.push(Object.assign(scripted, { user: users[laptop] }));
     for (const event of scripted.events) {
       event.turn = scripted;
