@@ -24,6 +24,9 @@ export const LIMITS = {
   metadataBytes: 256 * KIB,
   /** A model, user, version or tool name. These are indexed and grouped by. */
   nameCharacters: 256,
+  /** The people that one share names, and the shares that one person has made. */
+  sharePeople: 200,
+  sharesEach: 1000,
   /** Parts of a turn's `usage_by_model`. */
   usageParts: 100,
   /** A turn's workspace roots together. */

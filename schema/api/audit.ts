@@ -16,6 +16,8 @@ export const AUDIT_ACTIONS = [
   "offboard",
   "release",
   "remove",
+  "share",
+  "unshare",
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
@@ -28,7 +30,7 @@ export const auditEntrySchema = z
     detail: z
       .string()
       .nullable()
-      .describe("The kind of read or erasure, a role, or a token's name. Never captured text"),
+      .describe("The kind of read or erasure, a role, a token's name, or what was shared. Never captured text"),
     token: z.object({ id: z.string(), name: z.string() }).nullable().describe("The token that the actor used"),
   })
   .meta({ id: "AuditEntry" });

@@ -11,6 +11,7 @@ const BENCHMARKS = [
   "totals",
   "answers",
   "audit",
+  "shares",
   "store",
   "restart",
   "cost",

@@ -9,6 +9,7 @@ import { configurationOf } from "../settings.ts";
 import { isOffboardedIn, type Session } from "./people.ts";
 import { permissionsOfSession, permissionsOfToken } from "./permissions.ts";
 import type { AuthEnv } from "./registry.ts";
+import type { Recipient } from "./shares.ts";
 import { currentTable, findInTable, noteUse } from "./token-cache.ts";
 
 const ADMIN = { id: "admin", name: "TURNLOG_ADMIN_TOKEN", scope: "admin", user: null, expires_at: null } as const;
@@ -59,6 +60,10 @@ export function roleOf(env: AuthEnv, user: string): Pick<Person, "role" | "role_
 
 export function hasAllowedDomain(env: AuthEnv, address: string): boolean {
   return isAllowedDomain(env, /^[^\s@]+@([^\s@]+)$/.exec(address)?.[1] ?? "");
+}
+
+export function recipientOf(env: AuthEnv, user: string): Recipient {
+  return { user, maySignIn: hasAllowedDomain(env, user) };
 }
 
 export function isAllowedDomain(env: AuthEnv, domain: string): boolean {

@@ -6,6 +6,7 @@ import type { Keyed, PersonLine } from "../core/import/line-schema.ts";
 import { isAnotherAccount } from "./account.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
 import { Records } from "./records.ts";
+import type { Shares } from "./shares.ts";
 import { newId, type Tokens } from "./tokens.ts";
 
 export const SESSION_MS = 12 * HOUR;
@@ -45,12 +46,14 @@ export class People {
   readonly #people: Records<PersonRecord>;
   readonly #sessions: Records<Session>;
   readonly #tokens: Tokens;
+  readonly #shares: Shares;
   readonly #audit: AuditLog;
 
-  constructor(kv: SyncKvStorage, tokens: Tokens, audit: AuditLog) {
+  constructor(kv: SyncKvStorage, tokens: Tokens, shares: Shares, audit: AuditLog) {
     this.#people = new Records(kv, "person", (person) => ({ ...newPerson(person.user), ...person }));
     this.#sessions = new Records(kv, "session");
     this.#tokens = tokens;
+    this.#shares = shares;
     this.#audit = audit;
   }
 
@@ -68,6 +71,11 @@ export class People {
 
   isOffboarded(user: string | null): boolean {
     return user !== null && isOffboardedIn(this.byName, user);
+  }
+
+  /** Whether they are offboarded, or their address has gone to someone else after this time. */
+  hasLeft(user: string, since: string): boolean {
+    return this.isOffboarded(user) || (this.byName.get(user)?.released_at ?? "") >= since;
   }
 
   /** False for someone who is offboarded, and for another account than the one that has the address. */
@@ -155,6 +163,7 @@ export class People {
 
   #endAccess(by: Actor, user: string): Token[] {
     this.#sessions.deleteWhere((session) => session.user === user);
+    this.#shares.endAllOf(by, user);
     return this.#tokens.revoke(by, (token) => isNameOf(token.user, user));
   }
 

@@ -1,9 +1,11 @@
 import { isNameOf } from "../../schema/address.ts";
+import type { Share } from "../../schema/api/share.ts";
 import type { Role, Token } from "../../schema/api/token.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { compareText } from "../../schema/measure.ts";
 import { DAY, SECOND } from "../../schema/time.ts";
 import type { Keyed, RegistryLine } from "../core/import/line-schema.ts";
+import { type View, viewOf } from "../core/view.ts";
 import { ReportKeeper, registryIn } from "../health/report-keeper.ts";
 import type { Report } from "../health/report-kinds.ts";
 import { logFailure } from "../log.ts";
@@ -12,6 +14,7 @@ import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed }
 import { type Asker, type Collected, Enrolments, type Hashes, type Waiting } from "./enrolments.ts";
 import { People, type PersonRecord, type Session } from "./people.ts";
 import { RateCounter } from "./rate-counter.ts";
+import { isSharedWith, type Recipient, Shares } from "./shares.ts";
 import { Tokens, withoutName } from "./tokens.ts";
 
 export type AuthEnv = SettingsEnv & { REGISTRY: DurableObjectNamespace<Registry> };
@@ -28,7 +31,7 @@ export type TokenTable = {
 /** The table without the parts that are unchanged. */
 export type TableNews = Partial<TokenTable> & Pick<TokenTable, "limitedUntil">;
 
-export const BACKUP_PARTS = ["tokens", "people", "audit"] as const;
+export const BACKUP_PARTS = ["tokens", "people", "shares", "audit"] as const;
 export type BackupPart = (typeof BACKUP_PARTS)[number];
 
 export function registryOf(env: AuthEnv): DurableObjectStub<Registry> {
@@ -36,7 +39,7 @@ export function registryOf(env: AuthEnv): DurableObjectStub<Registry> {
 }
 
 /**
- * The one object that keeps tokens, people and the audit. They are not in the store, so that events are taken while it
+ * The one object that keeps tokens, people, shares and the audit. They are not in the store, so that events are taken while it
  * is down or full. No method waits between two writes, so a change and its entry in the audit are stored together.
  */
 export class Registry extends ReportKeeper {
@@ -44,7 +47,8 @@ export class Registry extends ReportKeeper {
   readonly #limitedUntil: Record<string, number> = {};
   readonly #audit = new AuditLog(this.ctx.storage.kv, () => this.ctx.waitUntil(this.#planSweep()));
   readonly #tokens = new Tokens(this.ctx.storage.kv, this.#audit);
-  readonly #people = new People(this.ctx.storage.kv, this.#tokens, this.#audit);
+  readonly #shares = new Shares(this.ctx.storage.kv, this.#audit);
+  readonly #people = new People(this.ctx.storage.kv, this.#tokens, this.#shares, this.#audit);
   readonly #enrolments = new Enrolments(this.ctx.storage.kv, this.#tokens, this.#people, this.#audit);
 
   /**
@@ -76,6 +80,7 @@ export class Registry extends ReportKeeper {
   forgetUser(by: Actor, user: string): void {
     this.forgetReportsOf(user);
     this.#tokens.forgetMachinesOf(user);
+    this.#shares.end(by, (share) => share.user === user);
     if (!this.#people.isOffboarded(user)) return;
     // An offboarding by release 0.2.0 missed the tokens of `Bob <bob@example.com>`.
     this.#tokens.revoke(by, (token) => isNameOf(token.user, user));
@@ -133,6 +138,39 @@ export class Registry extends ReportKeeper {
     this.#people.remove(by, user);
   }
 
+  /** Workers keep no copy of shares, so one works and stops at once. */
+  readView(recipient: Recipient): View {
+    return viewOf(
+      recipient.user,
+      this.#shares.list((share) => isSharedWith(share, recipient)),
+    );
+  }
+
+  /** With a person, those that they made, that cover their turns, or that they may read by. */
+  listShares(person?: Recipient): Share[] {
+    return this.#shares.list(
+      (share) =>
+        !person || [share.user ?? person.user, share.created_by].includes(person.user) || isSharedWith(share, person),
+    );
+  }
+
+  /** Returns why it was refused, if it was. */
+  addShare(by: Actor, share: Share): { offboarded: string } | "too_many" | null {
+    const names = [share.user ?? [], share.with === "everyone" ? [] : share.with].flat();
+    const offboarded = names.find((user) => this.#people.isOffboarded(user));
+    if (offboarded !== undefined) return { offboarded };
+    return this.#shares.add(by, share) ? null : "too_many";
+  }
+
+  /** Ends the shares that have all of these values, and says whether there were any. */
+  endShares(
+    by: Actor,
+    wanted: ({ id: string } | { conversation_id: string }) & { user?: string | undefined },
+  ): boolean {
+    const values = Object.entries(wanted).filter(([, value]) => value !== undefined);
+    return this.#shares.end(by, (share) => values.every(([name, value]) => share[name as keyof Share] === value)) > 0;
+  }
+
   /** Call this before a code is looked up for a person. Returns how many seconds they must wait first. */
   tryEnrolmentCode(code: string, user: string): number {
     return this.#enrolments.tryCode(code, user);
@@ -166,7 +204,9 @@ export class Registry extends ReportKeeper {
   /** One page of a backup. Sessions and codes are brief, and are left out. */
   exportLines(part: BackupPart, after: string, limit: number): Keyed<RegistryLine>[] {
     if (part === "audit") return this.#audit.lines(after, limit);
-    const lines: Keyed<RegistryLine>[] = part === "tokens" ? this.#tokens.lines() : this.#people.lines();
+    const lines: Keyed<RegistryLine>[] = { tokens: this.#tokens, people: this.#people, shares: this.#shares }[
+      part
+    ].lines();
     return lines
       .filter(({ key }) => key > after)
       .sort((a, b) => compareText(a.key, b.key))
@@ -178,6 +218,8 @@ export class Registry extends ReportKeeper {
     return lines.map((line) => {
       if (line.type === "audit") return this.#audit.restore(line, this.#auditCutoff());
       if (line.type === "person") return this.#people.restore(by, line);
+      if (line.type === "share" || line.type === "ended_share")
+        return this.#shares.restore(by, line, (user, since) => this.#people.hasLeft(user, since));
       if (line.type === "token" && this.#people.isOffboarded(line.user)) return "erased";
       return this.#tokens.restore(by, line);
     });
@@ -189,6 +231,7 @@ export class Registry extends ReportKeeper {
     try {
       this.#people.removeExpiredSessions();
       this.#enrolments.removeExpired();
+      this.#shares.removeExpired();
       if (!this.#audit.removeExpired(this.#auditCutoff())) wait = SECOND;
     } catch (error) {
       logFailure("removing old entries of the audit", error);

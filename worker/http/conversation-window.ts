@@ -4,8 +4,9 @@ import { compareText } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import type { Prices } from "../core/costs/prices.ts";
 import { describeLoops } from "../core/loops/describe.ts";
-import { findCandidates } from "../core/loops/find.ts";
+import { findCandidates, type TurnOutline } from "../core/loops/find.ts";
 import type { LoopNote } from "../core/loops/parts.ts";
+import { isInView, type View } from "../core/view.ts";
 import { type Found, type Position, positionAt, type Store } from "../store/store.ts";
 import { encodeCursor } from "./cursor.ts";
 
@@ -17,8 +18,8 @@ export type Window = {
   around?: string | undefined;
 };
 
-/** With a user, the conversation is that user's part of it. */
-type Scope = { conversation_id: string; user: string | undefined };
+/** With a view, the conversation is what that shows of it. */
+type Scope = { conversation_id: string; view: View | undefined };
 
 export async function readConversation(
   store: Store,
@@ -26,23 +27,20 @@ export async function readConversation(
   scope: Scope,
   window: Window,
 ): Promise<Conversation> {
-  const { conversation_id: id, user } = scope;
-  const [found, { notes: allNotes }, allLoopNotes, summary] = await Promise.all([
-    readWindow(store, scope, window),
-    store.listNotes(
-      { ...scope, except: "iteration" },
-      { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 },
-    ),
-    store.readLoopNotes(id, user),
-    store.readSummary(id, user),
-  ]);
-  if (!summary && allNotes.length === 0) throw new Problem("not_found", "No conversation has this id.");
+  const { conversation_id: id, view } = scope;
+  const [found, summary] = await Promise.all([readWindow(store, scope, window), store.readSummary(id, view)]);
   const [first, last] = [found[0]?.position, found.at(-1)?.position];
-  const [allOutlines, offset] = await Promise.all([
-    store.readOutlines(id, first ?? window.cursor ?? positionAt(0), LIMITS.loopWindowTurns),
-    first ? store.countBefore(id, user, first) : 0,
+  const [outlines, offset] = await Promise.all([
+    store.readOutlines(id, first ?? window.cursor ?? positionAt(0), LIMITS.loopWindowTurns, view),
+    first ? store.countBefore(id, view, first) : 0,
   ]);
-  const outlines = allOutlines.filter((turn) => user === undefined || turn.user === user);
+  const { allNotes, allLoopNotes } = await readNotes(store, scope, outlines);
+  if (!summary && allNotes.length === 0) {
+    const detail = view
+      ? "No conversation that you may read has this id. It may not have been shared with you."
+      : "No conversation has this id.";
+    throw new Problem("not_found", detail);
+  }
   // Nothing checks a note's user against its turn's owner as it arrives, so one about another's turn is left out here.
   const users = new Map(outlines.map((turn) => [turn.id, turn.user]));
   const isOwners = (note: Note | LoopNote): boolean =>
@@ -74,6 +72,40 @@ export async function readConversation(
   };
 }
 
+/** A note names no repository. So where only a repository is shared, a note is shown with a turn that is. */
+async function readNotes(
+  store: Store,
+  { conversation_id, view }: Scope,
+  outlines: readonly TurnOutline[],
+): Promise<{ allNotes: Note[]; allLoopNotes: LoopNote[] }> {
+  const turnsOf = Map.groupBy(outlines, ({ user }) => user);
+  const users = view && !turnsOf.has(null) ? new Set([view.reader, ...turnsOf.keys()]) : [undefined];
+  const page = { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 };
+  const parts = await Promise.all(
+    [...users]
+      .filter((user) => user !== null)
+      .map((user) =>
+        Promise.all([
+          store.listNotes({ conversation_id, user, except: "iteration" }, page),
+          store.readLoopNotes(conversation_id, user),
+        ]),
+      ),
+  );
+  const isShown = (note: Note | LoopNote): boolean => {
+    if (isInView(view, { user: note.user, conversation_id, repo: null })) return true;
+    const at = Date.parse(note.at);
+    return (turnsOf.get(note.user) ?? []).some((turn) =>
+      note.type === "delegation" ? turn.started_at <= at && at <= turn.ended_at : turn.id === note.exchange_id,
+    );
+  };
+  const shown = <One extends Note | LoopNote>(notes: One[]): One[] =>
+    notes.filter(isShown).sort((a, b) => compareText(a.at, b.at));
+  return {
+    allNotes: shown(parts.flatMap(([{ notes }]) => notes)),
+    allLoopNotes: shown(parts.flatMap(([, notes]) => notes)),
+  };
+}
+
 /** The oldest first. */
 async function readWindow(store: Store, scope: Scope, { limit, cursor, before, around }: Window): Promise<Found[]> {
   if ([cursor, before, around].filter((given) => given !== undefined).length > 1) {
@@ -89,7 +121,8 @@ async function readWindow(store: Store, scope: Scope, { limit, cursor, before, a
   const stored = await store.readTurn(around);
   const ids = stored && { agent: stored.agent, generation_id: stored.generation_id };
   const [middle] = ids ? (await store.listExchanges({ ...scope, ...ids }, { order: "asc", limit: 1 })).found : [];
-  if (!middle) throw new Problem("not_found", "This conversation has no exchange with the id in around.");
+  if (!middle)
+    throw new Problem("not_found", "This conversation has no exchange that you may read with the id in around.");
   const earlier = await list("desc", Math.floor(limit / 2), middle.position);
   return [...earlier, middle, ...(await list("asc", limit - earlier.length - 1, middle.position))];
 }

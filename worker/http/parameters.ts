@@ -5,13 +5,15 @@ import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { Problem } from "../../schema/problem.ts";
-import { DAY, parseDuration, parseIsoTime } from "../../schema/time.ts";
+import { DAY, isoTime, parseDuration, parseIsoTime } from "../../schema/time.ts";
 import { sanitizeUser } from "../core/sanitize.ts";
 import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { decodeCursor } from "./cursor.ts";
 
 const MOST_PATHS = 100;
+/** Times are compared as text, which needs a year of four digits. */
+const LATEST_EXPIRY = Date.UTC(9999, 11, 31);
 const ONCE = "must be given once";
 
 export const nameParameter = z.string(ONCE).trim().min(1, "must not be empty");
@@ -21,12 +23,19 @@ export function storedUser(env: SettingsEnv, given: string | undefined): string 
   return given && sanitizeUser(given, configurationOf(env).redactor);
 }
 
-/** The user that an admin means by what they typed or pasted, for whom access is given or ended. */
-export function intendedUser(env: SettingsEnv, given: string): string {
+/** The user that someone means by what they typed or pasted, for whom access is given or ended. */
+export function intendedUser(env: SettingsEnv, given: string, field = "user"): string {
   const user = addressIn(given) ?? (/[@<>]/.test(given) ? null : given);
   if (user === null)
-    throw new Problem("invalid_parameter", "user: must be one address, such as dev@example.com, or a plain name.");
+    throw new Problem("invalid_parameter", `${field}: must be one address, such as dev@example.com, or a plain name.`);
   return sanitizeUser(user, configurationOf(env).redactor);
+}
+
+export function readExpiry(given: string | null | undefined): string | null {
+  if (given == null) return null;
+  const time = parseIsoTime(given) ?? 0;
+  if (time > Date.now()) return isoTime(Math.min(time, LATEST_EXPIRY));
+  throw new Problem("invalid_parameter", "expires_at: must be an ISO date or time in the future.");
 }
 
 /** A time that is known once the zone is. */
@@ -98,6 +107,11 @@ export const turnFilters = {
   path: nameParameter.optional().describe("The same for one exact path from the repository's top. Give `repo` with it"),
 };
 
+export const sharedParameter = z
+  .stringbool("must be true or false")
+  .optional()
+  .describe("Only what others have shared with the caller");
+
 export const exchangeFilters = z.strictObject({
   q: z.string(ONCE).optional().describe('Words, "phrases" and prefixes* that must all be in its texts or its paths'),
   status: z
@@ -125,6 +139,7 @@ export const conversationFilters = z.strictObject({
   agent: dimensionFilters.agent,
   project: dimensionFilters.project,
   repo: dimensionFilters.repo,
+  shared: sharedParameter,
   ...timeRange,
   active_since: timeParameter("start")
     .optional()

@@ -1,6 +1,7 @@
 import type { Conversation, ConversationPage } from "../../schema/api/conversation.ts";
 import { type Exchange, exchangeId } from "../../schema/api/exchange.ts";
 import type { Author, LinesAnswer, LinesQuestion } from "../../schema/api/lines.ts";
+import type { ShareChoices } from "../../schema/api/share.ts";
 import type { Identity } from "../../schema/api/token.ts";
 import type { Totals } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
@@ -9,16 +10,20 @@ import { Problem } from "../../schema/problem.ts";
 import { isoTime } from "../../schema/time.ts";
 import { recordAccess } from "../auth/audit.ts";
 import type { Deed } from "../auth/audit-log.ts";
+import { recipientOf } from "../auth/identify.ts";
 import { demand, limitedTo } from "../auth/permissions.ts";
+import { registryOf } from "../auth/registry.ts";
 import type { Env } from "../bindings.ts";
-import { userOf } from "../core/merge/turn.ts";
+import { viewedOf } from "../core/merge/turn.ts";
 import { sanitizeRepo, sanitizeUser } from "../core/sanitize.ts";
 import { tidyPath } from "../core/search/paths.ts";
 import { parseQuery } from "../core/search/query.ts";
 import { UTC } from "../core/text/zone.ts";
+import { isInView, type View, viewOf } from "../core/view.ts";
 import { type Configuration, configurationOf } from "../settings.ts";
 import { openStore } from "../store/open.ts";
 import { type Found, type NotesPage, type NotesRequest, type Position, timeOf } from "../store/store.ts";
+import { callObject } from "../timing.ts";
 import { readConversation, type Window } from "./conversation-window.ts";
 import { encodeCursor } from "./cursor.ts";
 import type { ConversationParameters, ExchangeParameters, SearchPosition, TotalsParameters } from "./parameters.ts";
@@ -35,6 +40,7 @@ export type Search = ExchangeParameters & {
   limit: number;
   cursor?: SearchPosition | undefined;
   sort?: "time" | "relevance" | undefined;
+  shared?: boolean | undefined;
 };
 
 /** `searchedBackTo` is set on a page that ended early for its budget of work. */
@@ -53,6 +59,7 @@ export class Reader {
   readonly #configuration: Configuration;
   readonly #identity: Identity;
   readonly #recordedAs: Omit<Deed, "users"> | undefined;
+  #wholeView: Promise<View> | undefined;
 
   /** `recordedAs` replaces the audit's `read`, and covers the caller's own text too. */
   constructor(env: Env, identity: Identity, recordedAs?: Omit<Deed, "users">) {
@@ -87,8 +94,7 @@ export class Reader {
     if (cursor !== undefined && isByRelevance !== (skip !== undefined)) {
       throw new Problem("invalid_parameter", "cursor: must be the next_cursor of an earlier page with the same sort.");
     }
-    const visible = this.#resolve(rest, this.#user);
-    if (!visible) return { found: [], next: null };
+    const visible = await this.#resolve(rest);
     const filters = {
       ...visible,
       status: status === "all" ? undefined : status,
@@ -112,8 +118,12 @@ export class Reader {
   async exchange(id: string): Promise<Exchange> {
     const store = await openStore(this.#env);
     const stored = exchangeId.safeParse(id).success ? await store.readTurn(id) : null;
-    if (!stored || (this.#user !== undefined && userOf(stored) !== this.#user)) {
-      throw new Problem("not_found", "No exchange has this id. A turn with one half is stored only once it settles.");
+    const view = await this.#view();
+    if (!stored || !isInView(view, viewedOf(stored))) {
+      const cause = view
+        ? "It may not have been shared with you."
+        : "A turn with one half is stored only once it settles.";
+      throw new Problem("not_found", `No exchange ${view ? "that you may read " : ""}has this id. ${cause}`);
     }
     const exchange = this.#configuration.prices.exchangeOf(stored);
     await this.#record("exchange", [exchange]);
@@ -126,7 +136,8 @@ export class Reader {
       ...repos.map((repo) => ({ repo })),
       ...(project || repos.length === 0 ? [{ project, repo: undefined }] : []),
     ];
-    const scopes = places.flatMap((place) => this.#resolve(place, this.#user) ?? []);
+    const view = await this.#view();
+    const scopes = places.map((place) => ({ ...this.#asStored(place), view }));
     const { matches, pages, compared, isPartial } = await (await openStore(this.#env)).findLines({
       scopes,
       repos: repos.length > 0 ? scopes.flatMap(({ repo }) => repo ?? []) : null,
@@ -149,8 +160,9 @@ export class Reader {
     };
   }
 
+  /** For an export, which no share reaches. */
   async notes(filters: Named & Pick<ExchangeParameters, "agent">, page: NotesRequest): Promise<NotesPage> {
-    const visible = this.#resolve(filters, this.#user);
+    const visible = this.#heldTo(filters, this.#user);
     if (!visible) return { notes: [], next: null };
     const found = await (await openStore(this.#env)).listNotes(visible, page);
     await this.#record("list", found.notes);
@@ -161,8 +173,7 @@ export class Reader {
     parameters: ConversationParameters & { limit: number; cursor?: Position | undefined },
   ): Promise<ConversationPage> {
     const { limit, cursor: after, active_since, active_until, ...filters } = parameters;
-    const visible = this.#resolve(filters, this.#user);
-    if (!visible) return { conversations: [], next_cursor: null };
+    const visible = await this.#resolve(filters);
     const zone = filters.tz ?? UTC;
     const active = (active_since ?? active_until) && { since: active_since?.(zone), until: active_until?.(zone) };
     const store = await openStore(this.#env);
@@ -176,7 +187,7 @@ export class Reader {
     const conversation = await readConversation(
       await openStore(this.#env),
       prices,
-      { conversation_id: redactor.identifier(givenId), user: this.#user },
+      { conversation_id: redactor.identifier(givenId), view: await this.#view() },
       window,
     );
     const { exchanges, delegations, decisions, summary } = conversation;
@@ -185,13 +196,28 @@ export class Reader {
   }
 
   async totals({ group_by, then_by, ...given }: TotalsParameters): Promise<Totals> {
-    const filters = this.#resolve(given, limitedTo(this.#identity, "totals_all"));
+    const filters = this.#heldTo(given, limitedTo(this.#identity, "totals_all"));
     if (!filters) return { groups: [], unpriced_models: [] };
     const groupings = then_by ? [group_by, then_by] : [group_by];
     return (await openStore(this.#env)).readTotals({ groupings, zone: given.tz ?? UTC, filters });
   }
 
-  /** The one user whose text the caller may have, if it is so limited. */
+  async sharedChoices(): Promise<ShareChoices> {
+    const view = await this.#view(true);
+    return (await openStore(this.#env)).readChoices(view ?? viewOf(null));
+  }
+
+  /** `isShared` asks for what others have shared with the caller alone, whatever their role. */
+  async #view(isShared = false): Promise<View | undefined> {
+    const only = this.#user;
+    if (only === undefined && !isShared) return undefined;
+    const { user } = this.#identity;
+    if (user === null || this.#recordedAs?.action === "export") return viewOf(user);
+    this.#wholeView ??= callObject<View>(() => registryOf(this.#env).readView(recipientOf(this.#env, user)));
+    return { ...(await this.#wholeView), hasOwn: !isShared };
+  }
+
+  /** The caller, unless they read everyone's text. */
   get #user(): string | undefined {
     demand(this.#identity, "read");
     return limitedTo(this.#identity, "read_all");
@@ -204,20 +230,29 @@ export class Reader {
     return recordAccess(this.#env, this.#identity, { action: "read", detail, ...this.#recordedAs, users });
   }
 
-  /** The filters with times read in their zone, names spelled as stored, and held to the user `only`. Null if they ask for another. */
-  #resolve<Filters extends Named>(
-    { since, until, tz = UTC, ...filters }: Filters,
-    only: string | undefined,
-  ): Resolved<Filters> | null {
+  /** The filters as the store takes them, with the caller's view. */
+  async #resolve<Filters extends Named & { shared?: boolean | undefined }>(
+    filters: Filters,
+  ): Promise<Resolved<Filters> & { view: View | undefined }> {
+    return { ...this.#asStored(filters), view: await this.#view(filters.shared) };
+  }
+
+  /** For what is not shared: the filters held to the user `only`. Null if they ask for another. */
+  #heldTo<Filters extends Named>(filters: Filters, only: string | undefined): Resolved<Filters> | null {
+    const resolved = this.#asStored(filters);
+    const user = resolved.user ?? only;
+    return (only ?? user) === user ? { ...resolved, user } : null;
+  }
+
+  /** With times read in their zone, and names spelled as stored. */
+  #asStored<Filters extends Named>({ since, until, tz = UTC, ...filters }: Filters): Resolved<Filters> {
     const { redactor } = this.#configuration;
-    const asked = filters.user && sanitizeUser(filters.user, redactor);
-    if (asked && only && asked !== only) return null;
     const stored = (id: string | undefined): string | undefined => id && redactor.identifier(id);
     return {
       ...filters,
       ...{ conversation_id: stored(filters.conversation_id), generation_id: stored(filters.generation_id) },
       repo: filters.repo && (sanitizeRepo(filters.repo) ?? filters.repo),
-      ...{ user: only ?? asked, since: since?.(tz), until: until?.(tz) },
+      ...{ user: filters.user && sanitizeUser(filters.user, redactor), since: since?.(tz), until: until?.(tz) },
     };
   }
 }

@@ -5,6 +5,7 @@ import { addSums } from "../../schema/sums.ts";
 import { isoTime } from "../../schema/time.ts";
 import type { TurnOutline } from "../core/loops/find.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
+import type { View } from "../core/view.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { comparePositions, type Position, rangeAfter, seqIn, seqRange, type TimeRange, timeOf } from "./position.ts";
 import type { ConversationPart, Wanted } from "./volume/conversations.ts";
@@ -111,12 +112,12 @@ function joinParts(parts: (ConversationPart & { volume: number })[]): Whole[] {
 export async function countBefore(
   objects: Objects,
   conversationId: string,
-  user: string | undefined,
+  view: View | undefined,
   position: Position,
 ): Promise<number> {
   const volumes = await objects.directory.volumes(conversationId);
   const counts = await Promise.all(
-    volumes.map(({ number }) => objects.volume(number).countBefore(conversationId, user, seqIn(number, position))),
+    volumes.map(({ number }) => objects.volume(number).countBefore(conversationId, view, seqIn(number, position))),
   );
   return counts.reduce((sum, count) => sum + count, 0);
 }
@@ -127,12 +128,13 @@ export async function readOutlines(
   conversationId: string,
   around: Position,
   limit: number,
+  view?: View,
 ): Promise<Outline[]> {
   const volumes = await objects.directory.volumes(conversationId);
   const parts = await Promise.all(
     volumes.map(async ({ number }) => ({
       number,
-      ...(await objects.volume(number).readOutlines(conversationId, seqIn(number, around), limit)),
+      ...(await objects.volume(number).readOutlines(conversationId, seqIn(number, around), limit, view)),
     })),
   );
   const side = (name: "before" | "after"): Outline[] =>

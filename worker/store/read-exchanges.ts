@@ -1,9 +1,11 @@
 // Lists are read in two steps, the keys from every volume that matters and then the page's own rows, so that a request
 // never holds more than one page of text.
 import type { Note } from "../../schema/api/conversation.ts";
+import type { ShareChoices } from "../../schema/api/share.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { compareText, headItems, headItemsOrOne } from "../../schema/measure.ts";
-import { type Turn, userOf } from "../core/merge/turn.ts";
+import { type Turn, viewedOf } from "../core/merge/turn.ts";
+import { isInView, type View } from "../core/view.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
 import type { ExchangeFilters, Key } from "./volume/find.ts";
@@ -42,7 +44,7 @@ export async function listExchanges(
 export async function readFound(
   objects: Objects,
   keys: Placed<Key>[],
-  { clauses, user }: ExchangeFilters,
+  { clauses, view }: ExchangeFilters,
 ): Promise<Found[]> {
   const rows = await askEach(
     keys,
@@ -52,10 +54,8 @@ export async function readFound(
   const rowsById = new Map(rows.map((row) => [row.id, row]));
   return keys.flatMap(({ id, position, bytes }) => {
     const row = rowsById.get(id);
-    // The user is checked again because access rests on it, and a row may have changed since its key was read.
-    return row && (user == null || userOf(row.turn) === user)
-      ? { position, bytes, turn: row.turn, snippet: row.snippet }
-      : [];
+    // The view is checked again because access rests on it, and a row may have changed since its key was read.
+    return row && isInView(view, viewedOf(row.turn)) ? { position, bytes, turn: row.turn, snippet: row.snippet } : [];
   });
 }
 
@@ -82,6 +82,14 @@ export async function listNotes(objects: Objects, filters: NoteFilters, page: No
     notes: keys.flatMap((key) => notesById.get(key.id) ?? []),
     next: keys.length < found.length ? { at, id } : null,
   };
+}
+
+export async function readChoices(objects: Objects, view: View): Promise<ShareChoices> {
+  const isEmpty = !view.hasOwn && view.conversations.size + view.repos.size === 0;
+  const volumes = isEmpty ? [] : await objects.directory.volumes();
+  const rows = (await Promise.all(volumes.map(({ number }) => objects.volume(number).readChoices(view)))).flat();
+  const of = (name: keyof ShareChoices): string[] => [...new Set(rows.flatMap((row) => row[name] ?? []))].sort();
+  return { user: of("user"), project: of("project"), repo: of("repo"), model: of("model"), agent: of("agent") };
 }
 
 function idsOf(keys: readonly { id: string }[]): string[] {

@@ -1,4 +1,4 @@
-// A search by relevance has three steps. The volumes count each word's matches, which gives the words their weights. They
+// A search by relevance has three steps. The volumes count each word's matches in the view, which gives the words their weights. They
 // then offer the exchanges whose words weigh most, from the index alone. The best of all those are scored on their texts.
 import { LIMITS } from "../../schema/limits.ts";
 import { headItemsOrOne } from "../../schema/measure.ts";
@@ -24,7 +24,7 @@ export async function listRelevant(
   const words = wordsOf(filters.clauses ?? []);
   if (words.length === 0) return { found: [], next: null };
   const all = await objects.directory.volumes();
-  const counts = await Promise.all(all.map(({ number }) => objects.volume(number).countMatches(words)));
+  const counts = await Promise.all(all.map(({ number }) => objects.volume(number).countMatches(words, filters.view)));
   const total = counts.reduce((sum, { exchanges }) => sum + exchanges, 0);
   const weights = words.map((_, index) =>
     weightOf(

@@ -4,6 +4,7 @@
 
 import type { ConversationSummary, Note } from "../../schema/api/conversation.ts";
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
+import type { ShareChoices } from "../../schema/api/share.ts";
 import type { Totals } from "../../schema/api/totals.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { reachOf } from "../core/bars.ts";
@@ -15,6 +16,7 @@ import type { Turn } from "../core/merge/turn.ts";
 import { ownNoteId } from "../core/owners.ts";
 import { retentionCutoff } from "../core/retention.ts";
 import { withHiddenIds } from "../core/twins/hidden-id.ts";
+import type { View } from "../core/view.ts";
 import type { Placing } from "./directory.ts";
 import { eraseAll, eraseStep } from "./erase.ts";
 import { erasePart, eraseTurn } from "./erase-turns.ts";
@@ -40,6 +42,7 @@ import {
   type NotesPage,
   type NotesRequest,
   type PageRequest,
+  readChoices,
 } from "./read-exchanges.ts";
 import { type FoundLines, findLines } from "./read-lines.ts";
 import { listRelevant, type RelevantPage } from "./read-relevant.ts";
@@ -164,18 +167,18 @@ export class Store {
     return listConversations(this.#objects, filters, page);
   }
 
-  async readSummary(conversationId: string, user: string | undefined): Promise<ConversationSummary | null> {
-    return (await readWholes(this.#objects, [conversationId], { user }))[0]?.summary ?? null;
+  async readSummary(conversationId: string, view: View | undefined): Promise<ConversationSummary | null> {
+    return (await readWholes(this.#objects, [conversationId], { view }))[0]?.summary ?? null;
   }
 
   /** How many of a conversation's exchanges come before a position. */
-  countBefore(conversationId: string, user: string | undefined, position: Position): Promise<number> {
-    return countBefore(this.#objects, conversationId, user, position);
+  countBefore(conversationId: string, view: View | undefined, position: Position): Promise<number> {
+    return countBefore(this.#objects, conversationId, view, position);
   }
 
   /** Up to `limit` of a conversation's turns on each side of a cursor, without their texts. */
-  readOutlines(conversationId: string, around: Position, limit: number): Promise<Outline[]> {
-    return readOutlines(this.#objects, conversationId, around, limit);
+  readOutlines(conversationId: string, around: Position, limit: number, view?: View): Promise<Outline[]> {
+    return readOutlines(this.#objects, conversationId, around, limit, view);
   }
 
   /** The answers and edits of turns that may be part of a loop, within one page's size. */
@@ -186,6 +189,11 @@ export class Store {
   /** What a conversation's notes tell of its loops. */
   readLoopNotes(conversationId: string, user: string | undefined): Promise<LoopNote[]> {
     return readLoopNotes(this.#objects, conversationId, user);
+  }
+
+  /** The values to filter by in the latest turns of a view. */
+  readChoices(view: View): Promise<ShareChoices> {
+    return readChoices(this.#objects, view);
   }
 
   readTotals(question: TotalsQuestion): Promise<Totals> {

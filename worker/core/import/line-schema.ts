@@ -3,6 +3,7 @@ import * as z from "zod";
 import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
 import { auditEntrySchema } from "../../../schema/api/audit.ts";
 import { count, ORIGINS, WARNINGS } from "../../../schema/api/exchange.ts";
+import { shareSchema } from "../../../schema/api/share.ts";
 import { ROLES, tokenSchema } from "../../../schema/api/token.ts";
 import { STOP_STATUSES } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
@@ -122,7 +123,7 @@ export const noteLineSchema = z.discriminatedUnion(
     z.object({ type: z.literal("interruption"), ...note, generation_id: id, status: z.enum(["aborted", "error"]) }),
     z.object({ type: z.literal("iteration"), ...note, generation_id: id, captured_at: count, response: text }),
   ],
-  "must be delegation, decision, interruption, iteration, erasure, token, revoked_token, person or audit, or be left out on an exchange",
+  "must be delegation, decision, interruption, iteration, erasure, token, revoked_token, person, share, ended_share or audit, or be left out on an exchange",
 );
 
 export const erasureLineSchema = z.object({
@@ -157,6 +158,23 @@ export const registryLineSchema = z.discriminatedUnion("type", [
     account: text,
     released_at: orNull(pastTime),
   }),
+  shareSchema
+    .extend({
+      type: z.literal("share"),
+      id,
+      user: user.nullable(),
+      conversation_id: orNull(id),
+      repo: orNull(id),
+      with: z.union([z.literal("everyone"), arrayOf(user)]),
+      created_at: pastTime,
+      expires_at: orNull(z.iso.datetime().transform((value) => isoTime(Date.parse(value)))),
+    })
+    .refine(
+      (share) =>
+        share.repo === null ? share.conversation_id !== null && share.user !== null : share.conversation_id === null,
+      "A share has either a repo, or a conversation_id and a user",
+    ),
+  z.object({ type: z.literal("ended_share"), id }),
   auditEntrySchema.extend({ type: z.literal("audit"), at: pastTime, serial: count.lt(1e12) }),
 ]);
 export type RegistryLine = z.infer<typeof registryLineSchema>;
@@ -164,6 +182,7 @@ export type RegistryLine = z.infer<typeof registryLineSchema>;
 export type Keyed<Line> = { key: string; line: Line };
 export type TokenLine = Extract<RegistryLine, { type: "token" | "revoked_token" }>;
 export type PersonLine = Extract<RegistryLine, { type: "person" }>;
+export type ShareLine = Extract<RegistryLine, { type: "share" | "ended_share" }>;
 export type AuditLine = Extract<RegistryLine, { type: "audit" }>;
 
 export const REGISTRY_LINE_TYPES: unknown[] = registryLineSchema.options.map(({ shape }) => shape.type.value);

@@ -92,6 +92,17 @@ async function eraseUser(env: Env, identity: Identity, user: string): Promise<Er
 
 async function eraseConversation(env: Env, identity: Identity, id: string): Promise<ErasureResult> {
   const only = limitedTo(identity, "admin");
+  const result = await eraseConversationText(env, identity, id, only);
+  await callObject(() => registryOf(env).endShares(actorOf(identity), { conversation_id: id, user: only }));
+  return result;
+}
+
+async function eraseConversationText(
+  env: Env,
+  identity: Identity,
+  id: string,
+  only: string | undefined,
+): Promise<ErasureResult> {
   if (only) {
     const store = await openStore(env);
     return recorded(env, identity, { detail: "conversation", users: [only] }, () => store.erasePart(only, id));

@@ -2,7 +2,14 @@ import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
 import { exchangePageSchema, exchangeSchema } from "../../../schema/api/exchange.ts";
 import { encodeCursor } from "../cursor.ts";
-import { cursorParameter, exchangeFilters, limitParameter, searchPosition, sortParameter } from "../parameters.ts";
+import {
+  cursorParameter,
+  exchangeFilters,
+  limitParameter,
+  searchPosition,
+  sharedParameter,
+  sortParameter,
+} from "../parameters.ts";
 import { Reader } from "../reader.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
 import { summarize } from "../summary.ts";
@@ -17,6 +24,7 @@ const list = createRoute({
       limit: limitParameter.default(50),
       cursor: cursorParameter(searchPosition),
       sort: sortParameter,
+      shared: sharedParameter,
       view: z.enum(["full", "summary"]).default("full").describe("`summary` has previews in place of the texts"),
     }),
   },

@@ -40,7 +40,9 @@ const query = exchangeFilters.extend({
   full: z
     .stringbool("must be true or false")
     .optional()
-    .describe("For `admin`: also the record of erasures, the tokens' hashes, roles, offboardings and the audit"),
+    .describe(
+      "For `admin`: also the record of erasures, the tokens' hashes, roles, offboardings, shares and the audit",
+    ),
 });
 
 const exportRoute = createRoute({

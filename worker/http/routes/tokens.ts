@@ -11,7 +11,6 @@ import {
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
-import { isoTime, parseIsoTime } from "../../../schema/time.ts";
 import { actorOf } from "../../auth/audit.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
@@ -20,11 +19,8 @@ import { hashSecret } from "../../core/text/digest.ts";
 import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
-import { dimensionFilters, intendedUser, storedUser } from "../parameters.ts";
+import { dimensionFilters, intendedUser, readExpiry, storedUser } from "../parameters.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
-
-/** Times are compared as text, which needs a year of four digits. */
-const LATEST_EXPIRY = Date.UTC(9999, 11, 31);
 
 const create = createRoute({
   ...needs("admin", LIMITS.bodyBytes),
@@ -91,10 +87,3 @@ export const tokenRoutes = routes()
       200,
     );
   });
-
-function readExpiry(given: string | null | undefined): string | null {
-  if (given == null) return null;
-  const time = parseIsoTime(given) ?? 0;
-  if (time > Date.now()) return isoTime(Math.min(time, LATEST_EXPIRY));
-  throw new Problem("invalid_parameter", "expires_at: must be an ISO date or time in the future.");
-}

@@ -1,4 +1,4 @@
-// A volume's part of each conversation. With a user, that is only this user's turns.
+// A volume's part of each conversation. With a user or a view, that is only the turns which those allow.
 import type { Sums } from "../../../schema/api/totals.ts";
 import type { Cost } from "../../../schema/cost.ts";
 import { headCharacters } from "../../../schema/measure.ts";
@@ -8,19 +8,25 @@ import { TOKENS } from "../../core/costs/charges.ts";
 import type { Prices } from "../../core/costs/prices.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
 import { facetTerms } from "../../core/search/facets.ts";
+import { soleUserOf, type View } from "../../core/view.ts";
 import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { inflate } from "./compression.ts";
 import { ALIKE, type Alike, chargesIn, SUM_OF_ALIKE } from "./counting.ts";
 import type { Row } from "./tables.ts";
+import { rowsInView, viewTerms } from "./view.ts";
 
 const TITLE_CHARACTERS = 120;
 /** Enough of a deflated text to hold a title. */
 const TITLE_BYTES = 2048;
+/** How many rows are read at first for each conversation that is wanted, and at most at a time. */
+const ROWS_A_CONVERSATION = 10;
+const MOST_ROWS = 20_000;
 
 /** Which exchanges make a conversation wanted. The latest of those gives it its place in a list. */
 export type Wanted = Partial<Record<"user" | "project" | "agent" | "repo", string | undefined>> & {
   active?: TimeRange | undefined;
+  view?: View | undefined;
 };
 
 export type ConversationPart = Pick<Row, "user" | "agent" | "project" | "started_at"> & {
@@ -64,7 +70,9 @@ export function listLatest(
   range: SeqRange,
   limit: number,
 ): { id: string; seq: number }[] {
-  const { active, user, ...names } = wanted;
+  const { active, view, user = view && soleUserOf(view), ...names } = wanted;
+  if (view && (user === undefined || user !== soleUserOf(view)))
+    return listInView(db, [...viewTerms(view), ...facetTerms({ user, ...names })].join(" AND "), range, limit);
   if (!active && facetTerms(names).length === 0) {
     const isLatestUser =
       "NOT EXISTS (SELECT 1 FROM conversations WHERE id = latest.id AND +last_seq > latest.last_seq)";
@@ -82,7 +90,7 @@ export function listLatest(
     [`${seq} >= CAST(? AS INTEGER)`]: range.from,
     [`${seq} <= CAST(? AS INTEGER)`]: range.to,
   });
-  const later = whereWanted(wanted);
+  const later = whereWanted({ ...wanted, user });
   return db.all(
     `SELECT latest.conversation_id AS id, latest.seq
      FROM ${match ? "search CROSS JOIN exchanges AS latest ON latest.seq = search.rowid" : "exchanges AS latest"}
@@ -93,18 +101,36 @@ export function listLatest(
   );
 }
 
+/** It also offers conversations that go on beyond the range, which its caller passes over. */
+function listInView(db: Database, match: string, range: SeqRange, limit: number): { id: string; seq: number }[] {
+  const latest = new Map<string, number>();
+  for (let [to, size] = [range.to, ROWS_A_CONVERSATION * limit]; latest.size < limit; size *= 2) {
+    const rows = db.all<{ id: string | null; seq: number }>(
+      `SELECT conversation_id AS id, seq FROM search CROSS JOIN exchanges ON seq = search.rowid
+       WHERE search MATCH ? AND search.rowid >= CAST(? AS INTEGER) AND search.rowid <= CAST(? AS INTEGER)
+       ORDER BY search.rowid DESC LIMIT ?`,
+      ...[match, range.from, to, Math.min(size, MOST_ROWS)],
+    );
+    for (const { id, seq } of rows) if (id !== null && !latest.has(id)) latest.set(id, seq);
+    if (rows.length < Math.min(size, MOST_ROWS)) break;
+    to = (rows.at(-1)?.seq ?? 0) - 1;
+  }
+  return [...latest].slice(0, limit).map(([id, seq]) => ({ id, seq }));
+}
+
 export function readPart(db: Database, id: string, wanted: Wanted, prices: Prices): ConversationPart | undefined {
-  const own = whereAll({ "conversation_id = ?": id, "user = ?": wanted.user });
+  const own = whereAll({ ...rowsInView(db, id, wanted.view), "user = ?": wanted.user });
   const one = <Found>(columns: string, condition = "1", order = "ASC", values: unknown[] = []): Found | undefined =>
     db.first(
       `SELECT ${columns} FROM exchanges WHERE ${own.sql} AND ${condition} ORDER BY seq ${order} LIMIT 1`,
       ...own.values,
       ...values,
     );
-  const people = whereAll({ "id = ?": id, "user = ?": wanted.user });
   const [first, ...later] = db.all<{ user: string; joined_at: number }>(
-    `SELECT user, joined_at FROM conversations WHERE ${people.sql} ORDER BY joined_at`,
-    ...people.values,
+    `SELECT user, joined_at FROM conversations
+     WHERE id = ? AND EXISTS (SELECT 1 FROM exchanges WHERE ${own.sql} AND coalesce(user, '') = conversations.user)
+     ORDER BY joined_at`,
+    ...[id, ...own.values],
   );
   const earliest = one<Pick<Row, "seq" | "started_at">>("seq, started_at");
   if (!first || !earliest) return undefined;
@@ -143,8 +169,8 @@ export function readPart(db: Database, id: string, wanted: Wanted, prices: Price
   };
 }
 
-export function countBefore(db: Database, id: string, user: string | undefined, seq: number): number {
-  const where = whereAll({ "conversation_id = ?": id, "user = ?": user, "seq < ?": Math.ceil(seq) });
+export function countBefore(db: Database, id: string, view: View | undefined, seq: number): number {
+  const where = whereAll({ ...rowsInView(db, id, view), "seq < ?": Math.ceil(seq) });
   return db.column<number>(`SELECT count(*) FROM exchanges WHERE ${where.sql}`, ...where.values)[0] ?? 0;
 }
 
@@ -157,14 +183,16 @@ export function readOutlines(
   around: number,
   limit: number,
   prices: Prices,
+  view: View | undefined,
 ): Record<"before" | "after", OutlineRow[]> {
+  const where = whereAll(rowsInView(db, id, view));
   const side = (comparison: string, order: string): OutlineRow[] =>
     db
       .all<Omit<OutlineRow, keyof Cost> & Alike>(
         `SELECT seq, id, conversation_id, user, started_at, ended_at, status, origin, stop_status, loop_count,
            files_edited, response_shape, prompt_digest, iterations, agent, ${ALIKE}, ${TOKENS}
-         FROM exchanges WHERE conversation_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
-        ...[id, Math.floor(around), limit],
+         FROM exchanges WHERE ${where.sql} AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ?`,
+        ...[...where.values, Math.floor(around), limit],
       )
       .map((row) => ({ ...row, ...prices.costOf(chargesIn(row), row.started_at) }));
   return { before: side("<=", "DESC"), after: side(">", "ASC") };

@@ -11,11 +11,13 @@ import { type Facets, facetTerms } from "../../core/search/facets.ts";
 import { endsExpression, meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
+import type { View } from "../../core/view.ts";
 import type { Order, SeqRange, TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { readLedger, readTurn } from "./rows.ts";
 import type { Row } from "./tables.ts";
 import { countExchanges } from "./totals.ts";
+import { viewTerms } from "./view.ts";
 
 const SAMPLE_EXCHANGES = 16;
 const SAMPLE_BYTES = 200_000;
@@ -27,7 +29,7 @@ const RARE_SHARE = 0.01;
 /** `clauses` are those of a search. `pathEnds` is as `edited`, but by the index alone, which finds some turns too many. */
 export type ExchangeFilters = Facets &
   PathFilters &
-  TimeRange & { clauses?: Clause[] | undefined; pathEnds?: string[] };
+  TimeRange & { view?: View | undefined; clauses?: Clause[] | undefined; pathEnds?: string[] };
 export type Walk = { range: SeqRange; order: Order; limit: number };
 export type Key = Pick<Row, "seq" | "id" | "bytes">;
 
@@ -49,7 +51,7 @@ export function findKeys(db: Database, filters: ExchangeFilters, walk: Walk): Ma
 
 /** What the index is asked for these filters. */
 export function filterTerms(filters: ExchangeFilters): string[] {
-  return [...facetTerms(filters), ...pathExpressions(filters), ...endsExpression(filters.pathEnds ?? [])];
+  return [...viewTerms(filters.view), ...facetTerms(filters), ...pathExpressions(filters), ...endsExpression(filters.pathEnds ?? [])];
 }
 
 function estimateOccurrences(db: Database, prefixes: Clause[]): number {

@@ -2,10 +2,12 @@
 import { toExchange } from "../../core/merge/exchange.ts";
 import { meetsPathFilters } from "../../core/search/paths.ts";
 import { expressionOf, scoreOf, type Word } from "../../core/search/relevance.ts";
+import type { View } from "../../core/view.ts";
 import { seqRange } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { type ExchangeFilters, filterTerms, type Key } from "./find.ts";
 import { readTurn } from "./rows.ts";
+import { viewTerms } from "./view.ts";
 
 /** Of a word that more exchanges have, only the newest make candidates. It still counts in every candidate's score. */
 const MOST_MATCHES = 20_000;
@@ -27,6 +29,18 @@ export function countMatches(db: Database, words: Word[], total: number): number
     );
     return Math.round((total * count) / (among?.count ?? count));
   });
+}
+
+/** The same among the newest turns of a view, so that no other turn's words bear on the order of its results. */
+export function countMatchesInView(db: Database, words: Word[], view: View): { matches: number[]; exchanges: number } {
+  const count = (terms: string[], from: number): { count: number; oldest: number | null } =>
+    db.first(
+      `SELECT count(*) AS count, min(rowid) AS oldest FROM
+       (SELECT rowid FROM search WHERE search MATCH ? AND rowid >= CAST(? AS INTEGER) ORDER BY rowid DESC LIMIT ?)`,
+      ...[[...viewTerms(view), ...terms].join(" AND "), from, MOST_MATCHES],
+    ) ?? { count: 0, oldest: null };
+  const all = count([], 0);
+  return { matches: words.map((word) => count([expressionOf(word)], all.oldest ?? 0).count), exchanges: all.count };
 }
 
 /** The exchanges whose words weigh most together, and among equals the newest. */

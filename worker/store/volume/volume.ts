@@ -12,6 +12,7 @@ import type { Clause } from "../../core/search/query.ts";
 import type { Word } from "../../core/search/relevance.ts";
 import { snippetMaker } from "../../core/search/snippet.ts";
 import type { Twin } from "../../core/twins/sketch.ts";
+import type { View } from "../../core/view.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";
@@ -30,7 +31,7 @@ import { findSharedLines, type LinesSearch, type SharedLines } from "./lines.ts"
 import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
-import { type Candidate, countMatches, findCandidates, scoreExchanges } from "./relevance.ts";
+import { type Candidate, countMatches, countMatchesInView, findCandidates, scoreExchanges } from "./relevance.ts";
 import {
   type Erased,
   type ErasedUsersPart,
@@ -45,6 +46,7 @@ import { readRow, readTurn } from "./rows.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
 import { findTwins, type Probe, releaseReading } from "./twins.ts";
+import { readChoices } from "./view.ts";
 
 /** Merging rewrites the whole index, so a larger volume gathers erasures for longer: a day at 8 GB. */
 const MERGE_DELAY_MS_PER_BYTE = 0.01;
@@ -149,7 +151,8 @@ export class Volume extends DurableObject<SettingsEnv> {
     return ids.flatMap((id) => readNote(this.#db, id) ?? []);
   }
 
-  countMatches(words: Word[]): { matches: number[]; exchanges: number } {
+  countMatches(words: Word[], view?: View): { matches: number[]; exchanges: number } {
+    if (view) return countMatchesInView(this.#db, words, view);
     const exchanges = countExchanges(this.#db);
     return { matches: countMatches(this.#db, words, exchanges), exchanges };
   }
@@ -170,12 +173,16 @@ export class Volume extends DurableObject<SettingsEnv> {
     return ids.flatMap((id) => readPart(this.#db, id, wanted, this.#prices) ?? []);
   }
 
-  countBefore(conversationId: string, user: string | undefined, seq: number): number {
-    return countBefore(this.#db, conversationId, user, seq);
+  countBefore(conversationId: string, view: View | undefined, seq: number): number {
+    return countBefore(this.#db, conversationId, view, seq);
   }
 
-  readOutlines(conversationId: string, around: number, limit: number): ReturnType<typeof readOutlines> {
-    return readOutlines(this.#db, conversationId, around, limit, this.#prices);
+  readOutlines(conversationId: string, around: number, limit: number, view?: View): ReturnType<typeof readOutlines> {
+    return readOutlines(this.#db, conversationId, around, limit, this.#prices, view);
+  }
+
+  readChoices(view: View): ReturnType<typeof readChoices> {
+    return readChoices(this.#db, view);
   }
 
   readTotals(question: TotalsQuestion): VolumeTotals {

@@ -25,6 +25,8 @@ export const ACTION_NAMES: Record<AuditAction, string> = {
   offboard: "Offboarded",
   release: "Released an address",
   remove: "Removed an entry",
+  share: "Shared",
+  unshare: "Ended a share",
 };
 
 /** What was read, exported or erased. Any other action's detail is a name, and is shown as it is. */
