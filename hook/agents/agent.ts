@@ -14,6 +14,8 @@ export type Agent = {
   history?: History;
   /** It must be the export `loops` of the folder's `loops.ts`, which a hook loads without the rest. */
   loops?: LoopAdapter;
+  /** The command that opens a session in the terminal, if its first prompt is added as the last argument. */
+  start?: readonly [program: string, ...flags: string[]];
 };
 
 /** The agent's own folder. Its presence shows that the agent is used. */

@@ -1,6 +1,7 @@
 // Signing in through a real provider, and the pages for people.
 import { hostname } from "node:os";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { Checkout, deskFor, may } from "../hook/ask/desk.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startProvider } from "../support/provider.ts";
 import { turn } from "../support/turn.ts";
@@ -43,6 +44,57 @@ async function secondTab(page, hash) {
 function suite(rig) {
   const openAs = async (user, hash = "", options = {}) =>
     signInAs(await rig.open(hash, { token: null, ...options }), user);
+
+  test("from sharing a conversation to a teammate's link, why and continue, and back", async () => {
+    const [author, mate] = ["author@example.com", "mate@example.com"];
+    const laptop = deskFor(await rig.server.mint("read", mate), { onTestFinished });
+    const checkout = new Checkout(rig.server, laptop);
+    checkout.write("vat.ts", "round(total)").commit(may(3));
+    const of = (conversation_id) => ({ user: author, conversation_id });
+    await checkout.turns(
+      ["Round the total", may(2), "vat.ts", of("vat")],
+      ["My private doubt", may(1), "vat.ts", of("doubt")],
+    );
+    const [{ id }] = await rig.server.list({ conversation_id: "vat" });
+    const reader = await openAs(mate, `#/exchanges/${id}`);
+    await reader.getByText("It may not have been shared with you").waitFor();
+    expect([await reader.locator("body").textContent(), await checkout.why("vat.ts")]).toEqual([
+      expect.not.stringMatching(/Round|author/),
+      [],
+    ]);
+
+    const page = await openAs(author, "#/conversations/vat");
+    await page.getByRole("link", { name: "Share", exact: true }).click();
+    await textsOf(page, "#covered td a").toEqual(["Round the total"]);
+    await textsOf(page, "#readers td:first-child").toEqual([BOSS, "Whoever holds a token for everyone's exchanges"]);
+    await page.getByLabel("People").fill(`"Mate, M." <${mate}>; typo@exmaple.com`);
+    await button(page, "Share").click();
+    await page.getByText("typo@exmaple.com cannot sign in").waitFor();
+    await page.getByLabel("People").fill(`"Mate, M." <${mate}>;`);
+    await page.getByLabel("A week").check();
+    await button(page, "Share").click();
+    await textsOf(page, "#readers tr:first-child td:first-child").toEqual([mate]);
+    await looksRight(page);
+    await page.screenshot({ path: "/tmp/store-share.png", fullPage: true });
+
+    const linked = await openAs(mate, `#/exchanges/${id}`, PHONE);
+    await textsOf(linked, ".is-target .who:not(.agent)").toEqual([author]);
+    await textsOf(linked, ".resume code").toEqual([`turnlog continue ${id}`]);
+    expect(await linked.getByRole("link", { name: "Share", exact: true }).count()).toBe(0);
+    await looksRight(linked);
+    await reader.goto(`${rig.server.url}/#/conversations`);
+    await reader.getByLabel("Shared", { exact: true }).selectOption("Shared with me");
+    await textsOf(reader, ".row-title").toEqual(["Round the total"]);
+    await textsOf(reader, 'select[aria-label="User"] option').toEqual(["Any user", author]);
+    expect(await checkout.why("vat.ts")).toEqual(["Round the total"]);
+    expect((await laptop.must("continue", id, "--print")).stdout).toContain("> Round the total");
+
+    await page.getByRole("link", { name: "Me", exact: true }).click();
+    await looksRight(page);
+    await page.screenshot({ path: "/tmp/store-me.png", fullPage: true });
+    await button(page, `End the share with ${mate}`).click();
+    await eventually(() => checkout.why("vat.ts")).toEqual([]);
+  });
 
   test("from a first sign-in to an enrolled laptop, a found exchange and an offboarding", async () => {
     const { server } = rig;

@@ -14,6 +14,7 @@ export const FILTER_NAMES = [
   "agent",
   "origin",
   "status",
+  "shared",
   "since",
   "until",
 ] as const;

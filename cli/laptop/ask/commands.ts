@@ -3,10 +3,12 @@ import type { Grouping } from "../../../schema/api/totals.ts";
 import { localZone } from "../../../schema/time.ts";
 import { addHomeCommand, enterHome, type HomeOption, notAFlag } from "../home-command.ts";
 import { type BlameOptions, blame } from "./blame.ts";
+import { type ContinueOptions, continueConversation, parseAgent, STARTABLE } from "./continue.ts";
 import { addFilters, parseLimit, parseZone, SEARCH_FILTERS, TOTALS_FILTERS } from "./filters.ts";
 import { type PrOptions, pr } from "./pr.ts";
 import { Reader } from "./reader.ts";
 import { type SearchOptions, search } from "./search.ts";
+import { share } from "./share.ts";
 import { type ShowOptions, show } from "./show.ts";
 import { type UsageOptions, usage } from "./usage.ts";
 import { type WhyOptions, why } from "./why.ts";
@@ -53,6 +55,22 @@ export function addReadingCommands(program: Command): void {
   add("show", "Print a whole exchange or conversation")
     .argument("<id>", "its id, or its link")
     .action((id: string, options: Typed<ShowOptions>) => show(readerFor(options), id, zoned(options)));
+
+  addHomeCommand(
+    program,
+    "continue",
+    "Start an agent here on a brief of a conversation, from any agent, laptop or teammate",
+  )
+    .argument("<id>", "its id or its link, or those of one of its exchanges")
+    .option("--in <agent>", `one of ${STARTABLE} (default: the conversation's own)`, parseAgent)
+    .option("--print", "print the brief, and start nothing")
+    .action((id: string, options: ContinueOptions & HomeOption) =>
+      continueConversation(readerFor(options), id, options),
+    );
+
+  addHomeCommand(program, "share", "Open the viewer's form for sharing a conversation, or else this repository")
+    .argument("[id]", "the conversation's id or link")
+    .action((id: string | undefined, options: HomeOption) => share(readerFor(options), id));
 
   addFilters(add("usage", "Count exchanges and tokens, with an estimate of their cost"), TOTALS_FILTERS)
     .addOption(new Option("--group-by <grouping>", "a row for each").choices(GROUPINGS).default("day"))

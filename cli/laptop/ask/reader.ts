@@ -68,7 +68,7 @@ export class Reader {
   }
 
   /** Where the viewer shows it. */
-  link(page: "exchanges" | "conversations", id: string): string {
+  link(page: "exchanges" | "conversations" | "share", id: string): string {
     return `${this.api.url}/#/${page}/${encodeURIComponent(id)}`;
   }
 

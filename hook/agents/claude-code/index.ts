@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const claudeCode: Agent = {
   name: "claude-code",
   title: "Claude Code",
+  start: ["claude"],
   folder,
   capture,
   history,

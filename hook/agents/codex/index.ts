@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const codex: Agent = {
   name: "codex",
   title: "Codex",
+  start: ["codex"],
   folder,
   capture,
   history,

@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const copilot: Agent = {
   name: "copilot",
   title: "Copilot CLI",
+  start: ["copilot", "--interactive"],
   folder,
   capture,
   history,

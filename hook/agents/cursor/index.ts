@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const cursor: Agent = {
   name: "cursor",
   title: "Cursor",
+  start: ["cursor-agent"],
   folder,
   capture,
   history,

@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const gemini: Agent = {
   name: "gemini",
   title: "Gemini CLI",
+  start: ["gemini", "--prompt-interactive"],
   folder,
   capture,
   history,

@@ -6,6 +6,7 @@ import { loops } from "./loops.ts";
 export const opencode: Agent = {
   name: "opencode",
   title: "OpenCode",
+  start: ["opencode", "--prompt"],
   folder: { path: ".config/opencode", parentVariable: "XDG_CONFIG_HOME", hasHooksInSubfolder: true },
   capture,
   history,

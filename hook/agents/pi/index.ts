@@ -6,6 +6,7 @@ import { loops } from "./loops.ts";
 export const pi: Agent = {
   name: "pi",
   title: "Pi",
+  start: ["pi"],
   folder,
   capture,
   history,

@@ -7,6 +7,7 @@ import { loops } from "./loops.ts";
 export const qwen: Agent = {
   name: "qwen",
   title: "Qwen Code",
+  start: ["qwen", "--prompt-interactive"],
   folder,
   capture,
   history,

@@ -13,7 +13,7 @@ import { NoMatch, NothingYet } from "./nothing.tsx";
 import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
 import { Split } from "./split.tsx";
 
-const FILTERS = ["user", "project", "repo", "agent"] as const;
+const FILTERS = ["user", "project", "repo", "agent", "shared"] as const;
 
 export function ConversationsPage({ route }: { route: CurrentRoute }): VNode {
   // A conversation belongs to a period if any of its exchanges does, even one that was resumed later.

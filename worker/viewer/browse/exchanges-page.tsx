@@ -36,7 +36,7 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
     <>
       <FilterBar
         route={route}
-        filters={["user", "project", "model", "agent"]}
+        filters={["user", "project", "model", "agent", "shared"]}
         more={["file", "path", "repo", "branch", "origin", "status"]}
       >
         {q && (

@@ -22,7 +22,7 @@ export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }):
   return (
     <Empty icon="search" title={`No ${noun} matches`}>
       {route.params.q && <p>None of these words was found{hasFilters(route.params) && " with these filters"}.</p>}
-      {!can.includes("read_all") && <p>You see only your own exchanges.</p>}
+      {!can.includes("read_all") && <p>You see only your own exchanges, and those that are shared with you.</p>}
       {hasFilters(route.params) && (
         <a class="button" href={withoutFilters(route)}>
           Clear the filters
@@ -41,7 +41,8 @@ export function NothingYet(): VNode {
       <div class="welcome">
         <h2>Nothing here yet</h2>
         <p class="muted">
-          {!identity.can.includes("read_all") && `You see the exchanges of ${identity.user} alone. `}
+          {!identity.can.includes("read_all") &&
+            `You see only the exchanges of ${identity.user}, and those that are shared with you. `}
           Prompts and responses appear once a laptop has the hook.
         </p>
         {Boolean(unlisted.data?.exchanges.length) && (

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type CurrentRoute, currentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
+import { useSession } from "../session/session.ts";
 import { CALENDAR_PERIODS, Period, type Periods } from "./period.tsx";
 import { type Choice, Pill, TextPill } from "./pill.tsx";
 import { useChoices } from "./use-choices.ts";
@@ -60,13 +61,16 @@ type Props = {
 
 export function FilterBar({ route, filters, more = [], periods = LIST_PERIODS, children }: Props): VNode {
   const { params } = route;
+  const { user } = useSession().identity;
   const [isUnfolded, setUnfolded] = useState(false);
+  const hasShared = filters.includes("shared");
+  const isOffered = (name: Filter): boolean => name !== "shared" || user !== null || Boolean(params.shared);
   const pill = (name: Filter): VNode => (
-    <FilterPill key={name} name={name} value={params[name]} onChange={(value) => changeParams({ [name]: value })} />
+    <FilterPill key={name} hasShared={hasShared} name={name} value={params[name]} onChange={(value) => changeParams({ [name]: value })} />
   );
   return (
     <fieldset class="filters" aria-label="Filters">
-      {filters.map(pill)}
+      {filters.filter(isOffered).map(pill)}
       <Period params={params} periods={periods} onChange={(changes) => changeParams(changes)} />
       {more.length > 0 && (
         <button
@@ -92,7 +96,7 @@ export function FilterBar({ route, filters, more = [], periods = LIST_PERIODS, c
 
 type Choosing = { value: string | undefined; onChange: (value: string) => void };
 
-function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
+function FilterPill({ name, hasShared, ...choosing }: Choosing & { name: Filter; hasShared: boolean }): VNode {
   switch (name) {
     case "file":
       return <TextPill label="File" hint="name or path" {...choosing} />;
@@ -100,6 +104,15 @@ function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
       return <TextPill label="Path" hint="from the top" {...choosing} />;
     case "branch":
       return <TextPill label="Branch" hint="any" {...choosing} />;
+    case "shared":
+      return (
+        <Pill
+          label="Shared"
+          unset={["Shared", "All that I can read"]}
+          choices={[["true", "Shared with me"]]}
+          {...choosing}
+        />
+      );
     case "origin":
       return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={ORIGINS} {...choosing} />;
     case "status":
@@ -113,12 +126,12 @@ function FilterPill({ name, ...choosing }: Choosing & { name: Filter }): VNode {
         />
       );
     default:
-      return <FacetPill facet={name} {...choosing} />;
+      return <FacetPill facet={name} hasShared={hasShared} {...choosing} />;
   }
 }
 
-function FacetPill({ facet, ...choosing }: Choosing & { facet: Facet }): VNode {
-  const [keys, reload] = useChoices(facet);
+function FacetPill({ facet, hasShared, ...choosing }: Choosing & { facet: Facet; hasShared: boolean }): VNode {
+  const [keys, reload] = useChoices(facet, hasShared);
   const label = FACETS[facet];
   return (
     <Pill

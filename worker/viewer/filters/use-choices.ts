@@ -1,9 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Grouping, Totals } from "../../../schema/api/totals.ts";
+import type { ShareChoices } from "../../../schema/api/share.ts";
+import type { Totals } from "../../../schema/api/totals.ts";
 import type { Api } from "../api/client.ts";
 import { useSession } from "../session/session.ts";
 
-type Fetched = Map<Grouping, { revision: number; at: number; totals: Promise<Totals> }>;
+type Fetched = Map<string, { revision: number; at: number; body: Promise<unknown> }>;
 
 /** Every page has the same filters, so one that opens this soon after another uses its choices. */
 const SHARED_MS = 5000;
@@ -13,8 +14,11 @@ const fetched = new WeakMap<Api, Fetched>();
  * The users, projects, models or agents that the store knows, or null when they could not be had. They are fetched
  * anew when the reader comes back to the tab, and by `reload`, so that a name which was erased elsewhere does not linger.
  */
-export function useChoices(grouping: Grouping): [choices: string[] | null, reload: () => void] {
-  const { api, revision } = useSession();
+export function useChoices(
+  facet: keyof ShareChoices,
+  withShared = false,
+): [choices: string[] | null, reload: () => void] {
+  const { api, identity, revision } = useSession();
   const [choices, setChoices] = useState<string[] | null>([]);
   const [reloadedAt, setReloadedAt] = useState(0);
   const reload = (): void => setReloadedAt(Date.now());
@@ -27,19 +31,30 @@ export function useChoices(grouping: Grouping): [choices: string[] | null, reloa
   useEffect(() => {
     const ofSession: Fetched = fetched.get(api) ?? new Map();
     fetched.set(api, ofSession);
-    const last = ofSession.get(grouping);
-    const isFresh = last?.revision === revision && last.at > Math.max(reloadedAt, Date.now() - SHARED_MS);
-    const entry = isFresh
-      ? last
-      : { revision, at: Date.now(), totals: api.json<Totals>(`/v1/stats?group_by=${grouping}`) };
-    ofSession.set(grouping, entry);
-    const isLatest = (): boolean => ofSession.get(grouping) === entry;
-    entry.totals.then(
-      ({ groups }) =>
-        isLatest() && setChoices(groups.flatMap(({ key }) => key ?? []).sort((a, b) => a.localeCompare(b))),
-      () => isLatest() && setChoices(null),
+    const ask = <Body>(path: string): Promise<Body> => {
+      const last = ofSession.get(path);
+      const isFresh = last?.revision === revision && last.at > Math.max(reloadedAt - 1, Date.now() - SHARED_MS);
+      const entry = isFresh ? last : { revision, at: Date.now(), body: api.json(path) };
+      ofSession.set(path, entry);
+      return entry.body as Promise<Body>;
+    };
+    let isLatest = true;
+    // Totals cover no shared turn.
+    const needsShared = withShared && !identity.can.includes("totals_all");
+    Promise.all([
+      ask<Totals>(`/v1/stats?group_by=${facet}`),
+      needsShared ? ask<ShareChoices>("/v1/shares/choices") : null,
+    ]).then(
+      ([{ groups }, shared]) => {
+        const names = new Set([...groups.flatMap(({ key }) => key ?? []), ...(shared?.[facet] ?? [])]);
+        if (isLatest) setChoices([...names].sort((a, b) => a.localeCompare(b)));
+      },
+      () => isLatest && setChoices(null),
     );
-  }, [api, revision, grouping, reloadedAt]);
+    return () => {
+      isLatest = false;
+    };
+  }, [api, revision, facet, reloadedAt]);
 
   return [choices, reload];
 }

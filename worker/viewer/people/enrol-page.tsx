@@ -85,7 +85,9 @@ function Request({ code }: { code: string }): VNode {
   }
   if (error) return <Failure error={error} retry={retry} />;
   if (!data) return <Loading what="the request" rows={2} />;
-  const reach = identity.can.includes("read_all") ? "everyone's exchanges" : "your exchanges";
+  const reach = identity.can.includes("read_all")
+    ? "everyone's exchanges"
+    : "your exchanges, and those that are shared with you";
   return (
     <div class="card enrol">
       <h2>Approve this laptop?</h2>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Laptop } from "../../../schema/api/people.ts";
+import type { Share, ShareList } from "../../../schema/api/share.ts";
 import { withQuery } from "../api/client.ts";
 import { hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
@@ -12,6 +13,7 @@ import { AuditTable } from "./audit-table.tsx";
 import { Loaded } from "./loaded.tsx";
 import { LoginCommand } from "./login-command.tsx";
 import { ROLE_MEANINGS } from "./roles.ts";
+import { ShareTable } from "./shares.tsx";
 
 export function MePage(): VNode {
   const { identity, hasProvider } = useSession();
@@ -30,6 +32,7 @@ export function MePage(): VNode {
             <a href={hrefOf({ page: "exchanges", params: { user, status: "all" } })}>My exchanges</a>
           </p>
         </Section>
+        {can.includes("audit") && <MyShares />}
         {can.includes("manage_own") && (
           <Section id="laptops" title="My laptops">
             <Loaded<{ laptops: Laptop[] }> path={withQuery("/v1/laptops", { user })} what="your laptops">
@@ -66,6 +69,30 @@ export function MePage(): VNode {
         )}
       </div>
     </Page>
+  );
+}
+
+function MyShares(): VNode {
+  const { user, can } = useSession().identity;
+  const isMine = (share: Share): boolean => (share.user ?? user) === user;
+  const action = can.includes("manage_own") && (
+    <a class="button small" href={hrefOf({ page: "share" })}>
+      Share a repository
+    </a>
+  );
+  return (
+    <Loaded<ShareList> path="/v1/shares" what="the shares">
+      {({ shares, read_all }) => (
+        <div class="sheet">
+          <Section id="shares" title="Who can read my exchanges" action={action}>
+            <ShareTable shares={shares.filter(isMine)} readAll={read_all} />
+          </Section>
+          <Section id="shared" title={can.includes("admin") ? "Other people's shares" : "Shared with me"}>
+            <ShareTable shares={shares.filter((share) => !isMine(share))} none="There are none." />
+          </Section>
+        </div>
+      )}
+    </Loaded>
   );
 }
 

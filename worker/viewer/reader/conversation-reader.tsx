@@ -1,6 +1,9 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import type { Exchange } from "../../../schema/api/exchange.ts";
 import { EraseConversation } from "../people/erase.tsx";
+import { hrefOf } from "../route.ts";
+import { useSession } from "../session/session.ts";
 import { DownloadButton } from "../ui/download-button.tsx";
 import { Loading } from "../ui/states.tsx";
 import { Reader } from "./reader.tsx";
@@ -21,6 +24,7 @@ export function ConversationReader({ id, targetId, query = { q: "" } }: Props): 
   if (isReady) {
     shown.current = (
       <Reader key={id} window={window} targetId={targetId} search={search}>
+        <ShareLink id={id} exchanges={window.thread.exchanges} />
         <DownloadButton
           label="Transcript"
           title="Download the transcript as Markdown"
@@ -32,4 +36,15 @@ export function ConversationReader({ id, targetId, query = { q: "" } }: Props): 
     );
   }
   return <div aria-busy={!isReady}>{shown.current}</div>;
+}
+
+function ShareLink({ id, exchanges }: { id: string; exchanges: readonly Exchange[] }): VNode | null {
+  const { user, can } = useSession().identity;
+  if (user === null || !can.includes("manage_own") || !exchanges.some((exchange) => exchange.user === user))
+    return null;
+  return (
+    <a class="button small" href={hrefOf({ page: "share", id })}>
+      Share
+    </a>
+  );
 }

@@ -6,6 +6,7 @@ import { AuditPage } from "../people/audit-page.tsx";
 import { EnrolPage } from "../people/enrol-page.tsx";
 import { MePage } from "../people/me-page.tsx";
 import { PeoplePage } from "../people/people-page.tsx";
+import { SharePage } from "../people/share-page.tsx";
 import { TokensPage } from "../people/tokens-page.tsx";
 import type { CurrentRoute } from "../route.ts";
 import { StatusPage } from "../status/status-page.tsx";
@@ -53,5 +54,12 @@ export const PAGES: Page[] = [
   { page: "tokens", title: "Tokens", under: "people", View: TokensPage, access: MANAGING },
   { page: "audit", title: "Audit", under: "people", View: AuditPage, access: MANAGING },
   { page: "me", title: "Me", icon: "person", View: MePage, access: PERSONAL },
+  {
+    page: "share",
+    title: "Share",
+    under: "me",
+    View: SharePage,
+    access: needs("manage_own", "To share, sign in with your work account"),
+  },
   { page: "enrol", title: "Approve a laptop", View: EnrolPage, access: OPEN },
 ];
