@@ -6,8 +6,8 @@ import { copyBarsOf, copySubjects, ghostsOf } from "./twins/erased.ts";
 export type Reach = "everyone" | "owner";
 
 /**
- * An admin speaks for everyone, and so does a member whose hooks captured the turn. A transcript may be a copy of somebody
- * else's, who must still be able to send their own. Erasing a user reaches only them.
+ * A turn that hooks captured is barred for everyone, and so is one that an admin picked out, alone or by its conversation.
+ * Any other may be a copy of somebody else's transcript, who must still be able to send their own.
  */
 export function reachOf(turn: Turn, isByAdmin: boolean): Reach {
   return isByAdmin || hasHookText(turn) ? "everyone" : "owner";

@@ -22,6 +22,20 @@ describe.each(["claude-code", "cursor", "gemini"])("of a turn of %s", (agent) =>
     expect(await pairs()).toEqual([]);
   });
 
+  it("bars a teammate's copy of it when its user is erased", async () => {
+    const [author, teammate, one] = [await member(), await member(), scripted(agent)];
+    await one.hooks(author);
+    await erase(author, `?user=${author.user}`);
+    expect(await one.backfill(teammate)).toMatchObject({ erased: 1 });
+  });
+
+  it("does not bar another's turn that ran at the same time in its conversation", async () => {
+    const [author, other, one] = [await member(), await member(), scripted(agent)];
+    await scripted(agent, { chat: one.chat, start: 1, prompt: "Forged?" }).hooks(other);
+    await eraseFirst(other);
+    expect(await one.backfill(author)).toMatchObject({ new: 1 });
+  });
+
   it("bars a back-filled one for everyone if an admin erased it", async () => {
     const [author, teammate, one] = [await member(), await member(), scripted(agent)];
     await one.backfill(author);

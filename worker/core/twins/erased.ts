@@ -12,9 +12,10 @@ import { sketchHistory, type Twin, twinOf, twinsIn } from "./sketch.ts";
 /** A turn this long does not recur by chance, as "go on" with "Done." does. */
 const DISTINCT_CHARACTERS = 60;
 
-/** This is stored. `user` is the subject of the one user that it holds for, and `seenAt` is set on a history's turn. */
+/** This is stored. `user` is the subject of its user, and `seenAt` is set on a history's turn. */
 const ghostSchema = z.object({
-  user: z.string().nullable(),
+  user: z.string(),
+  isForEveryone: z.boolean(),
   startedAt: z.number().nullable(),
   endedAt: z.number().nullable(),
   prompt: z.string().nullable(),
@@ -34,7 +35,8 @@ export function ghostsOf(turn: Turn, isForEveryone: boolean, now: number): Erasu
   const { hooks, history } = twinOf(turn);
   const ghost = ghostSchema.safeParse({
     ...(hooks ?? history),
-    user: isForEveryone ? null : userSubject(userOf(turn)),
+    user: userSubject(userOf(turn)),
+    isForEveryone,
   }).data;
   return ghost
     ? { [ghostsPrefix(conversationId) + Buffer.from(JSON.stringify(ghost)).toString("base64url")]: now }
@@ -46,7 +48,7 @@ export function findErasedTwins(fresh: readonly Twin[], ghosts: Erasures, isLive
   const user = userSubject(fresh[0]?.claim.user ?? null);
   const own = Object.entries(ghosts).flatMap(([id, erasedAt]) => {
     const ghost = parseGhost(id);
-    return ghost && (ghost.user ?? user) === user ? { ...ghost, id, erasedAt } : [];
+    return ghost && (ghost.isForEveryone || ghost.user === user) ? { ...ghost, id, erasedAt } : [];
   });
   const erasedHooks = own.flatMap((ghost) => (ghost.seenAt === undefined ? { ...ghost, historyId: null } : []));
   const erasedHistory = own.flatMap(({ seenAt, ...ghost }) =>
@@ -54,12 +56,17 @@ export function findErasedTwins(fresh: readonly Twin[], ghosts: Erasures, isLive
   );
   const history = fresh.flatMap((twin) => (twin.history ? { ...twin.history, twin } : []));
   const hooks = fresh.flatMap((twin) => (twin.hooks ? { ...twin.hooks, historyId: null, twin } : []));
+  // Anyone can send a turn into another's conversation and erase it, so its time alone bars nobody else's.
+  const bars = (ghost: z.infer<typeof ghostSchema>, { prompt }: Twin): boolean =>
+    [user, userSubject(null)].includes(ghost.user) || (prompt !== null && ghost.prompt === prompt);
   return new Set([
     // A back-fill's times may be a file's, but a live turn that starts after the erasure is another.
     ...matchTurns(inOrder(history), inOrder(erasedHooks)).flatMap(({ read, hooked }) =>
-      isLive && (read.startedAt ?? 0) > hooked.erasedAt ? [] : read.twin,
+      !bars(hooked, read.twin) || (isLive && (read.startedAt ?? 0) > hooked.erasedAt) ? [] : read.twin,
     ),
-    ...matchTurns(inOrder(erasedHistory), inOrder(hooks)).map(({ hooked }) => hooked.twin),
+    ...matchTurns(inOrder(erasedHistory), inOrder(hooks)).flatMap(({ read, hooked }) =>
+      bars(read, hooked.twin) ? hooked.twin : [],
+    ),
   ]);
 }
 

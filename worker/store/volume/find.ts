@@ -51,7 +51,12 @@ export function findKeys(db: Database, filters: ExchangeFilters, walk: Walk): Ma
 
 /** What the index is asked for these filters. */
 export function filterTerms(filters: ExchangeFilters): string[] {
-  return [...viewTerms(filters.view), ...facetTerms(filters), ...pathExpressions(filters), ...endsExpression(filters.pathEnds ?? [])];
+  return [
+    ...viewTerms(filters.view),
+    ...facetTerms(filters),
+    ...pathExpressions(filters),
+    ...endsExpression(filters.pathEnds ?? []),
+  ];
 }
 
 function estimateOccurrences(db: Database, prefixes: Clause[]): number {

@@ -1,5 +1,5 @@
 // Finding and removing what is erased or expired, in steps small enough that ingest is not kept waiting.
-import { barsOf } from "../../core/bars.ts";
+import { barsOf, reachOf } from "../../core/bars.ts";
 import {
   atTime,
   type Erasures,
@@ -40,7 +40,10 @@ export function findErased(db: Database, erasures: Erasures): { exchanges: Erase
       const turn = (only ?? userSubject(user)) === userSubject(user) && readTurn(db, id)?.turn;
       if (!turn) continue;
       const isByUser = userSubject(user) === subject;
-      const bars = { ...exchanges.get(id)?.bars, ...barsOf(turn, isByUser || only ? "owner" : "everyone", Date.now()) };
+      const bars = {
+        ...exchanges.get(id)?.bars,
+        ...barsOf(turn, only ? "owner" : reachOf(turn, !isByUser), Date.now()),
+      };
       const part = isByUser && conversation_id !== null ? { conversationId: conversation_id, through } : null;
       exchanges.set(id, { id, user, bars, part });
     }

@@ -66,7 +66,13 @@ export function FilterBar({ route, filters, more = [], periods = LIST_PERIODS, c
   const hasShared = filters.includes("shared");
   const isOffered = (name: Filter): boolean => name !== "shared" || user !== null || Boolean(params.shared);
   const pill = (name: Filter): VNode => (
-    <FilterPill key={name} hasShared={hasShared} name={name} value={params[name]} onChange={(value) => changeParams({ [name]: value })} />
+    <FilterPill
+      key={name}
+      hasShared={hasShared}
+      name={name}
+      value={params[name]}
+      onChange={(value) => changeParams({ [name]: value })}
+    />
   );
   return (
     <fieldset class="filters" aria-label="Filters">
