@@ -75,7 +75,6 @@ function suite(rig) {
     await button(page, "Share").click();
     await textsOf(page, "#readers tr:first-child td:first-child").toEqual([mate]);
     await looksRight(page);
-    await page.screenshot({ path: "/tmp/store-share.png", fullPage: true });
 
     const linked = await openAs(mate, `#/exchanges/${id}`, PHONE);
     await textsOf(linked, ".is-target .who:not(.agent)").toEqual([author]);
@@ -91,7 +90,6 @@ function suite(rig) {
 
     await page.getByRole("link", { name: "Me", exact: true }).click();
     await looksRight(page);
-    await page.screenshot({ path: "/tmp/store-me.png", fullPage: true });
     await button(page, `End the share with ${mate}`).click();
     await eventually(() => checkout.why("vat.ts")).toEqual([]);
   });

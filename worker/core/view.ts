@@ -2,6 +2,7 @@
 // for each request, and the store applies it: as terms of the index where it lists or searches, and by `isInView` elsewhere.
 // Wherever a view is optional, its absence means everyone's turns.
 import type { Share } from "../../schema/api/share.ts";
+import { type Turn, userOf } from "./merge/turn.ts";
 import { facetTerms } from "./search/facets.ts";
 
 export type View = {
@@ -28,6 +29,15 @@ export function viewOf(reader: string | null, shares: Iterable<Share> = []): Vie
       byUser.set(user, (byUser.get(user) ?? new Set()).add(name));
   }
   return view;
+}
+
+export function viewedOf(turn: Turn): Viewed {
+  const { facts, checkout } = turn;
+  return {
+    user: userOf(turn),
+    conversation_id: facts.conversation_id?.value ?? null,
+    repo: checkout?.value.repo ?? null,
+  };
 }
 
 export function isInView(view: View | undefined, { user, conversation_id, repo }: Viewed): boolean {

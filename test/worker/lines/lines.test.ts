@@ -33,9 +33,9 @@ function wrote(
 }
 
 /** For each line, its turn's prompt or a dot. */
-async function blame(letters, { until = null, paths = ["a.ts"] } = {}) {
+async function blame(letters, { until = null, paths = ["a.ts"], client = admin } = {}) {
   const lines = fingerprintLines(textOf(letters), []).map((line) => [line.fingerprint, line.characters, until]);
-  const { matches, exchanges } = await admin.must("POST", "/v1/lines", {
+  const { matches, exchanges } = await client.must("POST", "/v1/lines", {
     repos: [REPO],
     project: "shop",
     files: [{ paths, lines }],
@@ -186,4 +186,16 @@ it("filters by one exact path, from any checkout, and says which path a turn tou
     "README.md",
     "/notes/README.md",
   ]);
+});
+
+it("matches a teammate's lines only while their turn is shared", async () => {
+  const [author, mate] = [
+    await admin.mint("admin", "author@example.com"),
+    await admin.mint("read", "mate@example.com"),
+  ];
+  await backfill([wrote("1", "ab"), { ...wrote("2", "cd"), conversation_id: "private" }], author);
+  const { id } = await author.must("POST", "/v1/shares", { conversation_id: "chat", with: ["mate@example.com"] });
+  expect([await blame("abcd"), await blame("abcd", { client: mate })]).toEqual(["1122", "11.."]);
+  await author.must("DELETE", `/v1/shares/${id}`);
+  expect(await blame("abcd", { client: mate })).toBe("....");
 });

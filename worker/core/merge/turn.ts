@@ -6,7 +6,6 @@ import type { FileRuns } from "../../../schema/lines/runs.ts";
 import type { ModelUsage } from "../../../schema/model-usage.ts";
 import type { Origin, TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import { exchangeIdOf } from "../text/digest.ts";
-import type { Viewed } from "../view.ts";
 
 /** One of the texts that make up a half. */
 export type Text = {
@@ -177,13 +176,4 @@ export function isPaired(turn: Turn): boolean {
 
 export function userOf(turn: Turn): string | null {
   return turn.owner ?? turn.facts.user?.value ?? null;
-}
-
-export function viewedOf(turn: Turn): Viewed {
-  const { facts, checkout } = turn;
-  return {
-    user: userOf(turn),
-    conversation_id: facts.conversation_id?.value ?? null,
-    repo: checkout?.value.repo ?? null,
-  };
 }

@@ -23,7 +23,7 @@ export function ShareTable({ shares, readAll, none = "" }: Props): VNode {
         ? "Shared by you"
         : `${share.user === null ? "Opened" : "Shared"} by ${share.created_by}`,
     ),
-    share.expires_at ? <Time at={share.expires_at} as="moment" /> : "It is ended",
+    share.expires_at ? <Time at={share.expires_at} as="moment" /> : "No end date",
     <End key={share.id} share={share} />,
   ];
   const rows = [...shares.map(rowOf), ...(readAll ? rowsOfRoles(readAll, identity.user) : [])];
