@@ -134,10 +134,12 @@ function readCharges(db: Database, periods: Period[], names: Name[], filters: To
   const named = whereAll(Object.fromEntries(NAMES.map((name) => [`${name} = ?`, filters[name]])));
   const ofModel = whereAll({ "model = ?": filters.model });
   const place = ["period", ...names].join();
-  const sums = db.all<Charge & Place>(
+  const columns = ["period", ...names, "model", "terms"].map((name) => `'${name}', ${name}`);
+  // Each value that leaves SQLite by itself takes longer than it took to add up.
+  const sums = db.column<string>(
     `WITH spans (period, span_grain, first_hour, end_hour) AS MATERIALIZED
        (SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?))
-     SELECT ${place}, model, terms, ${COUNTERS.map((name) => `total(${name}) AS ${name}`)}
+     SELECT json_object(${columns}, ${COUNTERS.map((name) => `'${name}', sum(${name})`)})
      FROM spans CROSS JOIN totals ON grain = span_grain AND hour >= first_hour AND hour < end_hour
      WHERE ${named.sql} AND ${ofModel.sql} GROUP BY ${place}, model, terms`,
     ...[JSON.stringify(counted), ...named.values, ...ofModel.values],
@@ -151,7 +153,8 @@ function readCharges(db: Database, periods: Period[], names: Name[], filters: To
     ...[JSON.stringify(uncounted), ...named.values],
   );
   const charges = rows.flatMap((row) => chargesIn(row).map((charge) => ({ ...row, ...charge })));
-  return sums.concat(charges.filter(({ model }) => model === (filters.model ?? model)));
+  const wanted = charges.filter(({ model }) => model === (filters.model ?? model));
+  return [...JSON.parse(`[${sums}]`), ...wanted];
 }
 
 /** The fewest whole months, days and hours that make up these hours. */
