@@ -3,7 +3,7 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
+const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 * DAY, y: 365 * DAY };
 
 /** A space before the zone is a `+` that a query string turned into one. */
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)?(?:Z|([-+ ])(\d\d):?(\d\d)?)?)?$/i;
@@ -18,9 +18,9 @@ export function parseIsoTime(text: string): number | null {
   return Number.isNaN(time) ? null : time;
 }
 
-/** The milliseconds in "90m", "24h", "30d" or "8w". Null for any other text. */
+/** The milliseconds in "90m", "24h", "30d", "8w", "3mo" or "1y". Null for any other text. */
 export function parseDuration(text: string): number | null {
-  const [, amount, unit = ""] = /^(\d{1,6})([mhdw])$/.exec(text.trim()) ?? [];
+  const [, amount, unit = ""] = /^(\d{1,6})(mo|[mhdwy])$/.exec(text.trim()) ?? [];
   return amount ? Number(amount) * (UNITS[unit] ?? 0) : null;
 }
 

@@ -10,6 +10,7 @@ const BENCHMARKS = [
   "queries",
   "totals",
   "answers",
+  "ranking",
   "audit",
   "shares",
   "store",

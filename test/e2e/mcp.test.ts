@@ -71,8 +71,13 @@ describe.each([
     expect(response).toBe(LONG);
   });
 
+  it("ranks a question at once", async () => {
+    const { note, results } = await call("search_exchanges", { query: "what were the questions about budgets?" });
+    expect([note, results.length]).toEqual([undefined, 10]);
+  });
+
   it("falls back to relevance, says so, and goes on from there", async () => {
-    const query = "what were the questions about budgets?";
+    const query = "questions budgets";
     const first = await call("search_exchanges", { query });
     const second = await call("search_exchanges", { query, cursor: first.next_cursor });
     expect(first.note).toMatch(/^Nothing has all of these words/);

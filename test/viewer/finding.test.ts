@@ -111,8 +111,12 @@ inBrowser("finding an exchange", (rig) => {
     await textsOf(page, ".row-title").toEqual(["Newest"]);
   });
 
-  test("a question falls back to the best matches and says so, and the reader marks their forms", async () => {
+  test("a question is ranked, a search by time falls back to that and says so, and the reader marks their forms", async () => {
     const page = await rig.open("#/exchanges?q=why+do+the+backoffs+retry+zebras");
+    await textsOf(page, ".row-title").toEqual(["Oldest retry", "Middle retrying"]);
+    await textsOf(page, ".list-note").toEqual([]);
+    await page.getByLabel("Order").selectOption("Newest first, with all of the words");
+    await hashOf(page).toContain("sort=time");
     await textsOf(page, ".list-note").toEqual([expect.stringContaining("Nothing has all of these words")]);
     await textsOf(page, ".row-title").toEqual(["Oldest retry", "Middle retrying"]);
     await page.locator(".row").nth(1).click();

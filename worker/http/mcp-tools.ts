@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Exchange } from "../../schema/api/exchange.ts";
 import { headCharacters, sliceCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
+import { isSentence } from "../../schema/search/sentence.ts";
 import { addSums } from "../../schema/sums.ts";
 import { VERSION } from "../../schema/version.ts";
 import { logFailure } from "../log.ts";
@@ -42,9 +43,14 @@ const cursor = cursorParameter(exchangePosition);
 const paging = { limit: z.int().min(1).max(20).default(10), cursor };
 
 const searchInput = z.strictObject({
-  query: z.string().optional().describe('Words that must all appear; "a phrase"; prefix*. Leave out for the latest'),
+  query: z
+    .string()
+    .optional()
+    .describe(
+      'A question or a sentence; or a few keywords that must all appear, "a phrase", prefix*. Leave out for the latest',
+    ),
   sort: sortParameter.describe(
-    "`relevance` takes a question in plain words. It is used anyway if all the words together find nothing",
+    "By default `relevance` for a sentence, and for keywords `time`, unless that finds nothing",
   ),
   ...dimensionFilters,
   ...turnFilters,
@@ -92,7 +98,7 @@ function addTextTools(server: McpServer, reader: Reader): void {
   server.registerTool(
     "search_exchanges",
     {
-      description: "Search past prompts, responses and the paths that they touched, the newest first",
+      description: "Search past prompts, responses and the paths that they touched",
       inputSchema: searchInput,
       annotations,
     },
@@ -143,7 +149,7 @@ async function search(
   reader: Reader,
   { query, ...rest }: Omit<Search, "q"> & { query?: string | undefined },
 ): Promise<object> {
-  const isRanking = typeof rest.cursor === "object" && "skip" in rest.cursor;
+  const isRanking = rest.cursor ? "skip" in rest.cursor : !rest.sort && isSentence(query ?? "");
   const wanted: Search = {
     ...rest,
     q: query?.trim() || undefined,

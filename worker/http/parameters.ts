@@ -161,7 +161,9 @@ export type TotalsParameters = z.infer<typeof totalsParameters>;
 export const sortParameter = z
   .enum(["time", "relevance"])
   .optional()
-  .describe("`relevance` needs `q`, and takes any of its words in any English form");
+  .describe(
+    "`relevance` needs `q`, and takes any of its words in any English form. Each conversation's best match comes before any other",
+  );
 
 /** A search by relevance goes on after so many results. */
 export const searchPosition = z.union([exchangePosition, z.object({ skip: z.int().min(0) })]);

@@ -33,13 +33,16 @@ export async function listRelevant(
     ),
   );
 
+  const allBytes = counts.reduce((sum, { exchanges, usualBytes }) => sum + exchanges * usualBytes, 0);
+  const question = { words, weights, usualBytes: allBytes / total || 1 };
+
   const best = (a: Placed<Candidate>, b: Placed<Candidate>): number =>
     b.score - a.score || comparePositions(b.position, a.position);
   const offered = await askEach(
     volumesWithin(all, filters),
     ({ number }) => number,
     async (number) => {
-      const candidates = await objects.volume(number).findCandidates(filters, words, weights, LIMITS.relevantResults);
+      const candidates = await objects.volume(number).findCandidates(filters, question, LIMITS.relevantResults);
       return candidates.map((candidate) => ({ ...candidate, position: [candidate.seq, number] satisfies Position }));
     },
   );
@@ -50,19 +53,17 @@ export async function listRelevant(
     await askEach(
       candidates,
       ({ position }) => position[1],
-      (number, own) =>
-        objects.volume(number).scoreExchanges(
-          own.map(({ id }) => id),
-          filters,
-          words,
-          weights,
-        ),
+      (number, own) => objects.volume(number).scoreExchanges(own, filters, question),
     ),
   );
-  const ranked = candidates
+  const scored = candidates
     .map((candidate) => ({ ...candidate, score: scores.get(candidate.id) ?? 0 }))
     .filter(({ score }) => score > 0)
     .sort(best);
+  // A conversation keeps to its subject, so its turns would fill a page. Each one's best comes before any other.
+  const byConversation = Map.groupBy(scored, ({ conversation_id, id }) => conversation_id ?? id);
+  const firsts = new Set(Array.from(byConversation.values(), ([first]) => first));
+  const ranked = [...scored.filter((one) => firsts.has(one)), ...scored.filter((one) => !firsts.has(one))];
   const keys = headItemsOrOne(ranked.slice(skip, skip + limit), LIMITS.pageBytes, ({ bytes }) => bytes);
   return {
     found: await readFound(objects, keys, { ...filters, clauses: words.map(({ marked }) => marked) }),

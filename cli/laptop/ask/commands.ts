@@ -42,10 +42,13 @@ export function addReadingCommands(program: Command): void {
       pr(readerFor(options), enterHome(options.home), range, zoned(options)),
     );
 
-  addFilters(add("search", "Search prompts, responses and paths, the newest first"), SEARCH_FILTERS)
-    .argument("[words...]", "words, '\"a phrase\"' or 'prefix*'; without any, the latest turns")
+  addFilters(add("search", "Search prompts, responses and paths"), SEARCH_FILTERS)
+    .argument("[words...]", "a question, keywords, '\"a phrase\"' or 'prefix*'; without any, the latest turns")
     .addOption(
-      new Option("--sort <sort>", "default: time, and relevance if that finds nothing").choices(["time", "relevance"]),
+      new Option("--sort <sort>", "default: relevance for a sentence, or if time finds nothing").choices([
+        "time",
+        "relevance",
+      ]),
     )
     .addOption(new Option("--order <order>", "asc puts the oldest first").choices(["desc", "asc"]))
     .addOption(limit)

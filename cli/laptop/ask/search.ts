@@ -1,6 +1,7 @@
 import { shellWord } from "../../../hook/system/shell.ts";
 import type { ExchangePage } from "../../../schema/api/exchange.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { isSentence } from "../../../schema/search/sentence.ts";
 import { type Filters, readFilters } from "./filters.ts";
 import { moment, printTurns } from "./format.ts";
 import type { Query, Reader } from "./reader.ts";
@@ -25,9 +26,9 @@ export async function search(reader: Reader, words: readonly string[], options: 
   const query = { status: "all", ...filters, q, order, cursor, tz };
   const byRelevance = (): Promise<ExchangePage> => readPages(reader, { ...query, sort: "relevance" }, limit);
 
-  let sort = options.sort ?? "time";
+  let sort = options.sort ?? (q && !order && isSentence(q) ? "relevance" : "time");
   let page = await (sort === "relevance" ? byRelevance() : readPages(reader, query, limit));
-  if (q && !options.sort && !cursor && page.exchanges.length === 0 && page.next_cursor === null) {
+  if (q && sort === "time" && !options.sort && !cursor && page.exchanges.length === 0 && page.next_cursor === null) {
     [sort, page] = ["relevance", await byRelevance()];
     if (page.exchanges.length > 0)
       remark("Nothing has all of these words. These are the best matches for any of them.\n");

@@ -40,6 +40,20 @@ describe.concurrent("search, show and usage", () => {
     expect(await desk.must("search", "xylophone")).toMatchObject({ stdout: "", stderr: "Nothing was found.\n" });
   });
 
+  test("search ranks a sentence, also past its first page, unless an order is asked for", async (context) => {
+    const desk = deskFor(server, context);
+    const [short, long] = ["The wombat burrow is slow", `Why ${"so on ".repeat(300)} is the wombat's old burrow slow`];
+    await store(server, [
+      { prompt: short, started_at: minutes(1) },
+      { prompt: long, started_at: minutes(2) },
+    ]);
+    const question = "why is the wombat burrow slow".split(" ");
+    expect(await found(desk, "search", ...question)).toEqual([short, long]);
+    expect(await found(desk, "search", ...question, "--order", "desc")).toEqual([long]);
+    const [, cursor] = /--cursor (\S+)/.exec((await desk.must("search", ...question, "--limit", "1")).stderr);
+    expect(await found(desk, "search", ...question, "--cursor", cursor)).toEqual([long]);
+  });
+
   test("show prints an exchange by its link, and all of a long conversation", async (context) => {
     const desk = deskFor(server, context);
     const shared = { conversation_id: "long/one", model: "acme-1", usage: usage(10_000, 1000) };

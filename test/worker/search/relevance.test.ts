@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
+import { isSentence } from "../../../schema/search/sentence.ts";
 import { admin, configure, importLines } from "../harness.ts";
 
 const line = (generation_id, prompt, more) => ({
@@ -50,6 +51,51 @@ it.each(["800", "0.01"])(
     ]);
   },
 );
+
+it("finds a short answer behind hundreds of newer long turns that happen to hold its words", async () => {
+  const filler = (seed) =>
+    Array.from({ length: 100 }, (_, index) => `w${(seed * 7919 + index * index) % 5003}`).join(" ");
+  await importLines([line("answer", "The integration suite is slow.", { started_at: "2025-01-01" })]);
+  for (const batch of [0, 1]) {
+    const long = (seed) => ["slow", "suite", "integration"].map((word, at) => `${word} ${filler(seed + at)}`).join(" ");
+    await importLines(Array.from({ length: 110 }, (_, index) => line(`${batch}-${index}`, long(index))));
+  }
+  const { exchanges } = await admin.get("/v1/exchanges?sort=relevance&limit=1&q=why is the integration suite slow");
+  expect(exchanges).toMatchObject([{ generation_id: "answer" }]);
+});
+
+it("prefers neighbouring words, and puts each conversation's best before its others", async () => {
+  await importLines([
+    line("best", "retry budget, retry budget", { conversation_id: "a" }),
+    line("second", "retry budget one two three four", { conversation_id: "a" }),
+    line("near", "one two three four retry budget five", { conversation_id: "b" }),
+    line("apart", "retry one two three four five budget", { conversation_id: "c" }),
+  ]);
+  expect(await ranked("retry budget", { limit: 3 })).toEqual(["best", "near", "apart", "second"]);
+});
+
+it.each(["time", "relevance"])("by %s, marks no word like the", async (sort) => {
+  await importLines([line(1, "The ones that will fail on the cart")]);
+  expect((await admin.list({ q: "the ones on cart", sort }))[0].snippet).toBe(
+    "The ⟦ones⟧ that will fail on the ⟦cart⟧",
+  );
+});
+
+it.each([
+  ["Fix flaky retry test", true],
+  ["why so slow", true],
+  ["invoices rounded?", true],
+  ["为什么连接超时？", true],
+  ["retry budget test", false],
+  ["the cart", false],
+  ['where is the "retry budget" set', false],
+  ["where is the retr* set", false],
+  ["/Users/ann/My Old Shop Files/cart.ts", false],
+  ["src/cart.ts", false],
+  ["", false],
+])("takes %j for a sentence: %s", (q, expected) => {
+  expect(isSentence(q)).toBe(expected);
+});
 
 it("keeps to filters and to a personal token's user, and marks the forms that it found", async () => {
   await importLines([

@@ -2,7 +2,8 @@
 // English forms. The score is BM25's, with weights that come from the whole store and so are the same in every volume.
 import { stemmer } from "stemmer";
 import type { Exchange } from "../../../schema/api/exchange.ts";
-import { BREAK, fold, termsOf, UNSPACED } from "../../../schema/search/fold.ts";
+import { BREAK, termsOf, UNSPACED } from "../../../schema/search/fold.ts";
+import { FILLER } from "../../../schema/search/sentence.ts";
 import { indexedTexts } from "./document.ts";
 import type { Clause } from "./query.ts";
 
@@ -12,16 +13,11 @@ export type Word = { forms: string[][]; marked: Clause };
 const MOST_WORDS = 16;
 const MOST_TERMS = 10;
 /** How soon more of the same word stops counting, and how much a long text is held against. */
-const SATURATION = 0.8;
-const LENGTH_WEIGHT = 0.3;
-const USUAL_TERMS = 400;
+const SATURATION = 1.2;
+const LENGTH_WEIGHT = 0.8;
+/** Two of the question's words count this much more, as a share of the lesser, if they are at most so many terms apart. */
+const NEIGHBOURS = { bonus: 0.25, terms: 3 };
 
-const FILLER = new Set(
-  `a about after again all also am an and any are as at be because been before being but by can could did do does doing
-   for from had has have he her here his how i if in into is it its just me my no not of on or our over s she should so
-   some t than that the their them then there these they this those to too us was we were what when where which who why
-   will with would you your`.split(/\s+/),
-);
 const ENDINGS = [
   "",
   ...`s es e ed ing ings er ers or ors ly ion ions ation ations ate ates ated ating ment ments ness al able ity ities y ies ied
@@ -50,17 +46,41 @@ export function weightOf(matches: number, total: number): number {
   return Math.log(1 + (Math.max(total, matches) - matches + 0.5) / (matches + 0.5));
 }
 
-/** A word in the prompt counts twice, since that is what was asked. */
-export function scoreOf(exchange: Exchange, words: readonly Word[], weights: readonly number[]): number {
-  const terms = [...indexedTexts(exchange), fold(exchange.prompt ?? "")].flatMap((text) => [...termsOf(text), BREAK]);
-  const text = ` ${terms.join("  ")} `;
-  const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * terms.length) / USUAL_TERMS);
-  const counts = Map.groupBy(terms, (term) => term);
-  const countOf = (form: string[]): number =>
-    form.length === 1 ? (counts.get(form[0] ?? "")?.length ?? 0) : text.split(` ${form.join("  ")} `).length - 1;
-  return words.reduce((score, { forms }, index) => {
-    const count = forms.reduce((sum, form) => sum + countOf(form), 0);
-    return score + ((weights[index] ?? 0) * count) / (count + damping);
+/** The share of its weight that a word earns by standing so often in a text. A `length` of 1 is the usual one. */
+function shareOf(count: number, length: number): number {
+  return count / (count + SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length));
+}
+
+/** The index tells only which words a text has, here of `weight` together. A longer text is likely to have each more often. */
+export function guessScore(weight: number, length: number): number {
+  return weight * shareOf(Math.max(1, length) ** 0.75, length);
+}
+
+export function scoreOf(
+  exchange: Exchange,
+  length: number,
+  words: readonly Word[],
+  weights: readonly number[],
+): number {
+  const forms = words.flatMap(({ forms }, word) => forms.map((form) => ({ form, word })));
+  const byFirstTerm = Map.groupBy(forms, ({ form }) => form[0]);
+  const counts = words.map(() => 0);
+  /** By the later word of the two. */
+  const hasNeighbour = words.map(() => false);
+  for (const terms of indexedTexts(exchange).map(termsOf)) {
+    const lastAt = words.map(() => Number.NEGATIVE_INFINITY);
+    terms.forEach((term, at) => {
+      for (const { form, word } of byFirstTerm.get(term) ?? []) {
+        if (!form.every((next, offset) => terms[at + offset] === next)) continue;
+        counts[word] = (counts[word] ?? 0) + 1;
+        if (at - (lastAt[word - 1] ?? Number.NEGATIVE_INFINITY) <= NEIGHBOURS.terms) hasNeighbour[word] = true;
+        lastAt[word] = at + form.length - 1;
+      }
+    });
+  }
+  return weights.reduce((score, weight, word) => {
+    const bonus = hasNeighbour[word] ? NEIGHBOURS.bonus * Math.min(weight, weights[word - 1] ?? 0) : 0;
+    return score + weight * shareOf(counts[word] ?? 0, length) + bonus;
   }, 0);
 }
 
@@ -82,14 +102,12 @@ function widen(clause: Clause): Word[] {
   if (terms.length > 1 || clause.spellings.length > 1 || !/^[a-z]{3,30}$/.test(word)) {
     return [{ forms: clause.spellings.map((spelling) => spelling.slice(0, MOST_TERMS)), marked: clause }];
   }
+  const forms = formsOf(word).map((form) => [form]);
   const stem = stemmer(word);
   const root = word.startsWith(stem) ? stem : stem.slice(0, -1);
-  return [
-    {
-      forms: formsOf(word).map((form) => [form]),
-      marked: { spellings: [[root.length >= 3 ? root : word]], isPrefix: true },
-    },
-  ];
+  // As a beginning, the stem of "ones" or "willing" would mark "on" or "will".
+  const isSafe = root.length >= 3 && ![...FILLER].some((filler) => filler.startsWith(root));
+  return [{ forms, marked: { spellings: [[isSafe ? root : word]], isPrefix: true } }];
 }
 
 /** Every usual ending that gives a word with the same stem. Most are no real words, and simply match nothing. */

@@ -1,5 +1,6 @@
 import { type Exchange, SNIPPET_MARKS } from "../../../schema/api/exchange.ts";
 import { type Finder, findAll, finderOf, type Range } from "../../../schema/search/matches.ts";
+import { withoutFiller } from "../../../schema/search/sentence.ts";
 import { pathsOf } from "./paths.ts";
 import type { Clause } from "./query.ts";
 
@@ -9,7 +10,7 @@ const MARKED_CLAUSES = 8;
 
 /** Makes the function that shows where an exchange matches. */
 export function snippetMaker(clauses: readonly Clause[]): (exchange: Exchange) => string {
-  const finders = clauses.slice(0, MARKED_CLAUSES).map(finderOf);
+  const finders = withoutFiller(clauses).slice(0, MARKED_CLAUSES).map(finderOf);
   return (exchange) => {
     const halves = [exchange.prompt, exchange.response, exchange.commentary, pathsOf(exchange).join("\n")].filter(
       (half) => half !== null,

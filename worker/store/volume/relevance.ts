@@ -1,7 +1,7 @@
 // A volume's share of a search by relevance, whose steps read-relevant.ts explains.
 import { toExchange } from "../../core/merge/exchange.ts";
 import { meetsPathFilters } from "../../core/search/paths.ts";
-import { expressionOf, scoreOf, type Word } from "../../core/search/relevance.ts";
+import { expressionOf, guessScore, scoreOf, type Word } from "../../core/search/relevance.ts";
 import type { View } from "../../core/view.ts";
 import { seqRange } from "../position.ts";
 import type { Database } from "../sqlite.ts";
@@ -12,7 +12,27 @@ import { viewTerms } from "./view.ts";
 /** Of a word that more exchanges have, only the newest make candidates. It still counts in every candidate's score. */
 const MOST_MATCHES = 20_000;
 
-export type Candidate = Key & { score: number };
+/** So many of those whose words weigh most have their length looked up. */
+const MOST_MEASURED = 1500;
+/** The usual length is that of so many of the newest. */
+const SAMPLE_EXCHANGES = 200;
+
+/** A text's length is its deflated size, which SQLite knows without reading it, and which repeats do not add to. */
+const TEXT_BYTES = `(SELECT total(length(deflated)) FROM texts WHERE texts.id IN (prompt, commentary, response))`;
+
+/** The words of a question, with the weights and the usual length that the whole store gives them. */
+export type Question = { words: Word[]; weights: number[]; usualBytes: number };
+
+/** A `length` of 1 is the usual one. */
+export type Candidate = Key & { conversation_id: string | null; length: number; score: number };
+
+export function usualTextBytes(db: Database, view: View | undefined): number {
+  const newest = view
+    ? "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
+    : "SELECT seq FROM exchanges ORDER BY seq DESC LIMIT ?";
+  const sql = `SELECT avg(${TEXT_BYTES}) FROM exchanges WHERE seq IN (${newest})`;
+  return db.column<number | null>(sql, ...viewTerms(view), SAMPLE_EXCHANGES)[0] ?? 0;
+}
 
 /** How many exchanges have each word. Where it is very common, that is judged by the newest. */
 export function countMatches(db: Database, words: Word[], total: number): number[] {
@@ -43,12 +63,11 @@ export function countMatchesInView(db: Database, words: Word[], view: View): { m
   return { matches: words.map((word) => count([expressionOf(word)], all.oldest ?? 0).count), exchanges: all.count };
 }
 
-/** The exchanges whose words weigh most together, and among equals the newest. */
+/** The exchanges whose words weigh most for their length, and among equals the newest. */
 export function findCandidates(
   db: Database,
   filters: ExchangeFilters,
-  words: Word[],
-  weights: number[],
+  { words, weights, usualBytes }: Question,
   limit: number,
 ): Candidate[] {
   const { from, to } = seqRange(filters, 0);
@@ -61,25 +80,29 @@ export function findCandidates(
     );
     for (const seq of matches) scores.set(seq, (scores.get(seq) ?? 0) + (weights[index] ?? 0));
   }
-  const best = [...scores].sort(([seqA, a], [seqB, b]) => b - a || seqB - seqA).slice(0, limit);
-  return best.flatMap(([seq, score]) => {
-    const key = db.first<Key>("SELECT seq, id, bytes FROM exchanges WHERE seq = ?", seq);
-    return key ? { ...key, score } : [];
-  });
+  const heaviest = [...scores].sort(([seqA, a], [seqB, b]) => b - a || seqB - seqA).slice(0, MOST_MEASURED);
+  const measured = db.all<Omit<Candidate, "score">>(
+    `SELECT seq, exchanges.id, bytes, conversation_id, ${TEXT_BYTES} / ? AS length
+     FROM json_each(?) CROSS JOIN exchanges ON seq = value`,
+    ...[usualBytes, JSON.stringify(heaviest.map(([seq]) => seq))],
+  );
+  return measured
+    .map((row) => ({ ...row, score: guessScore(scores.get(row.seq) ?? 0, row.length) }))
+    .sort((a, b) => b.score - a.score || b.seq - a.seq)
+    .slice(0, limit);
 }
 
 /** Each exchange's score from its own text. It is 0 for one that does not match after all. */
 export function scoreExchanges(
   db: Database,
-  ids: string[],
+  candidates: Pick<Candidate, "id" | "length">[],
   filters: ExchangeFilters,
-  words: Word[],
-  weights: number[],
+  { words, weights }: Question,
 ): [id: string, score: number][] {
-  return ids.map((id) => {
+  return candidates.map(({ id, length }) => {
     const turn = readTurn(db, id)?.turn;
     const exchange = turn && toExchange(turn);
     const isMatch = exchange && meetsPathFilters(exchange, filters);
-    return [id, isMatch ? scoreOf(exchange, words, weights) : 0];
+    return [id, isMatch ? scoreOf(exchange, length, words, weights) : 0];
   });
 }

@@ -31,7 +31,15 @@ import { findSharedLines, type LinesSearch, type SharedLines } from "./lines.ts"
 import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
-import { type Candidate, countMatches, countMatchesInView, findCandidates, scoreExchanges } from "./relevance.ts";
+import {
+  type Candidate,
+  countMatches,
+  countMatchesInView,
+  findCandidates,
+  type Question,
+  scoreExchanges,
+  usualTextBytes,
+} from "./relevance.ts";
 import {
   type Erased,
   type ErasedUsersPart,
@@ -151,18 +159,19 @@ export class Volume extends DurableObject<SettingsEnv> {
     return ids.flatMap((id) => readNote(this.#db, id) ?? []);
   }
 
-  countMatches(words: Word[], view?: View): { matches: number[]; exchanges: number } {
-    if (view) return countMatchesInView(this.#db, words, view);
+  countMatches(words: Word[], view: View | undefined): { matches: number[]; exchanges: number; usualBytes: number } {
+    const usualBytes = usualTextBytes(this.#db, view);
+    if (view) return { ...countMatchesInView(this.#db, words, view), usualBytes };
     const exchanges = countExchanges(this.#db);
-    return { matches: countMatches(this.#db, words, exchanges), exchanges };
+    return { matches: countMatches(this.#db, words, exchanges), exchanges, usualBytes };
   }
 
-  findCandidates(filters: ExchangeFilters, words: Word[], weights: number[], limit: number): Candidate[] {
-    return findCandidates(this.#db, filters, words, weights, limit);
+  findCandidates(filters: ExchangeFilters, question: Question, limit: number): Candidate[] {
+    return findCandidates(this.#db, filters, question, limit);
   }
 
-  scoreExchanges(ids: string[], filters: ExchangeFilters, words: Word[], weights: number[]): [string, number][] {
-    return scoreExchanges(this.#db, ids, filters, words, weights);
+  scoreExchanges(candidates: Candidate[], filters: ExchangeFilters, question: Question): [string, number][] {
+    return scoreExchanges(this.#db, candidates, filters, question);
   }
 
   listLatestConversations(wanted: Wanted, range: SeqRange, limit: number): ReturnType<typeof listLatest> {

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
+import { isSentence } from "../../../schema/search/sentence.ts";
 import { localZone } from "../../../schema/time.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
@@ -15,10 +16,16 @@ import { asYouType } from "./query.ts";
 import { ROWS_PER_STEP, type Row, Rows } from "./rows.tsx";
 import { Split } from "./split.tsx";
 
+const BEST = "Best match first";
+const NEWEST = "Newest first, with all of the words";
+
 export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
   const q = asYouType(params.q ?? "");
-  const sort = q && params.sort === "relevance" ? params.sort : undefined;
+  const isRankedByDefault = isSentence(params.q ?? "");
+  const chosenSort = isRankedByDefault ? "time" : "relevance";
+  const isChosen = params.sort === chosenSort;
+  const sort = q && isChosen !== isRankedByDefault ? "relevance" : undefined;
   const { since, until } = rangeOf(params);
   const status = params.status ?? "all";
   const query = pickParams({ ...params, q, sort, since, until, status }, ["q", "sort", ...FILTER_NAMES]);
@@ -42,9 +49,9 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
         {q && (
           <Pill
             label="Order"
-            unset={[paged.isFallback ? "Best match first" : "Newest first", "Newest first, with all of the words"]}
-            value={sort}
-            choices={[["relevance", "Best match first"]]}
+            unset={isRankedByDefault ? [BEST, BEST] : [paged.isFallback ? BEST : "Newest first", NEWEST]}
+            value={isChosen ? chosenSort : undefined}
+            choices={[[chosenSort, isRankedByDefault ? NEWEST : BEST]]}
             onChange={(order) => changeParams({ sort: order })}
           />
         )}

@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
 import { piecesOf, readClause } from "../../../schema/search/clauses.ts";
 import { type Finder, finderOf } from "../../../schema/search/matches.ts";
+import { withoutFiller } from "../../../schema/search/sentence.ts";
 import { type ApiError, withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
 import { markedIn } from "../text/excerpt.tsx";
@@ -36,7 +37,8 @@ export function useSearch({ q, sort }: Query, scope: Record<string, string>): Se
     // Only the server knows which words of a question count, and in which forms. Its snippets show them.
     const words = hits.flatMap(({ snippet }) => markedIn(snippet ?? "")).map((word) => word.toLowerCase());
     const isRanked = isFallback || sort === "relevance";
-    const finders = (isRanked ? [...new Set(words)] : piecesOf(q)).flatMap((piece) => readClause(piece)).map(finderOf);
+    const clauses = (isRanked ? [...new Set(words)] : piecesOf(q)).flatMap((piece) => readClause(piece));
+    const finders = withoutFiller(clauses).map(finderOf);
     return { finders, hits, wholePath: isRanked ? byRelevance : path, failure: error && { error, retry: loadMore } };
   }, [q, pages, isStale, error]);
 }
