@@ -1,9 +1,10 @@
 // `turnlog run` as the first and last process of a PID namespace, as in a container: nothing outlives it.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commit } from "../hook/sync/chat.ts";
-import { CLI } from "../support/server.ts";
-import { ANSWER, Desk, QUESTION } from "./desk.ts";
+import { CLI, ROOT } from "../support/server.ts";
+import { ANSWER, Desk, ONE_TURN, QUESTION } from "./desk.ts";
 
 const CONTAINER = ["unshare", "--pid", "--fork", "--mount-proc"];
 
@@ -25,4 +26,22 @@ test.for([
       ...{ usage: desk.model.usage[QUESTION], files_edited: [join(desk.project, "a.txt")], head },
     },
   ]);
+});
+
+test("the manual's managed hooks capture where users' hooks are blocked", async () => {
+  const desk = await Desk.open(ONE_TURN);
+  Object.assign(desk.env, { ANTHROPIC_BASE_URL: desk.model.url, ANTHROPIC_API_KEY: "made-up" });
+  desk.env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC = "1";
+  await desk.install("claude-code");
+  const [, managed] = /```json\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/ci.md"), "utf8"));
+  // Only this command sees the scratch folder in the place of /etc.
+  const withEtc = ["unshare", "--mount", "sh", "-c", 'mount --bind ~/etc /etc && exec "$@"', "sh"];
+  for (const [settings, turns] of [
+    ['{"allowManagedHooksOnly": true}', 0],
+    [managed, 1],
+  ]) {
+    desk.write("etc/claude-code/managed-settings.json", settings);
+    await desk.run(...withEtc, "claude", "-p", QUESTION);
+    expect(await desk.exchanges()).toHaveLength(turns);
+  }
 });

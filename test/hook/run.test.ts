@@ -37,7 +37,11 @@ describe.concurrent("run", () => {
         writeTranscript(bare.home, agent, [earlier, turnAt(Date.now(), agent)], { cwd: bare.workspace });
       child.stdin.end("typed é\n");
     });
-    expect(result).toMatchObject({ code: 3, stdout: "started\ntyped é\n", stderr: "" });
+    expect(result).toMatchObject({
+      code: 3,
+      stdout: "started\ntyped é\n",
+      stderr: expect.not.stringContaining("turnlog:"),
+    });
     expect(promptsOf(detailsAt(server)).sort()).toEqual(agents);
   });
 

@@ -57,6 +57,17 @@ function details(texts, transcript = {}) {
   };
 }
 
+it("places a decision that names only its conversation at the turn that was running", async () => {
+  const decisions = [decision("follow_up", "promise_not_made", "chat"), decision("end", "promise_made", "chat")];
+  await send([{ ...details(["Red.", "Green."]), agent: "qwen" }], { agent: "qwen" });
+  for (const [index, event] of decisions.entries())
+    await admin.sendAll([event], { at: at(10 * index + 12), query: "?agent=qwen" });
+  const [loop] = await loops();
+  expect(loop.turns.map((turn) => turn.decisions)).toMatchObject(
+    decisions.map(({ reason }) => [{ reason, exchange_id: loop.exchange_ids[0] }]),
+  );
+});
+
 it("counts equal stops, but not one that is sent again, in any order and by any clock", async () => {
   await send(turnOf("Red.", "Red.", "Red."), { places: [3, 2, 0, 1, 2] });
   const headers = { "turnlog-sent-at": new Date(Date.now() - 90_000).toISOString() };
