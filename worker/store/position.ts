@@ -58,3 +58,5 @@ export function seqIn(volume: number, cursor: Position): number {
   if (cursor[1] === volume) return cursor[0];
   return (timeOf(cursor) + Number(volume < cursor[1])) * SEQS_PER_MS - 0.5;
 }
+
+export type Walk = { range: SeqRange; order: Order; limit: number };

@@ -1,6 +1,7 @@
 import type { VolumeEntry } from "./directory.ts";
+import type { Walk } from "./position.ts";
 import { comparePositions, type Order, type Position, type SeqRange, seqRange } from "./position.ts";
-import type { Matches, Walk } from "./volume/find.ts";
+import type { Matches } from "./volume/find.ts";
 
 const WAVE_GROWTH = 4;
 

@@ -167,6 +167,27 @@ it("over random shares, each route shows exactly the turns that a plain model of
   expect(sharedSeen).toBeGreaterThan(20);
 }, 240_000);
 
+it("finds shared turns on both sides of many that are not, in either order", async () => {
+  const { author, mate } = await team();
+  const lines = Array.from({ length: 90 }, (_, index) => ({
+    ...{
+      generation_id: index,
+      user: author.user,
+      prompt: `word ${index}`,
+      response: "Yes.",
+      started_at: minute(index),
+    },
+    conversation_id: [0, 11, 12, 45, 77, 78, 89].includes(index) ? "few" : "many",
+  }));
+  await importLines(lines);
+  await share(author, { conversation_id: "few", with: [mate.user] });
+  const few = lines.flatMap(({ conversation_id, prompt }) => (conversation_id === "few" ? prompt : []));
+  for (const filters of [{}, { limit: 1 }, { q: "word", limit: 3 }]) {
+    const listed = async (order) => (await mate.list({ ...filters, order })).map(({ prompt }) => prompt);
+    expect([await listed("asc"), await listed("desc")]).toEqual([few, few.toReversed()]);
+  }
+});
+
 it("ranks a search by the words of the view alone", async () => {
   const { author, mate } = await team();
   const line = (prompt, user, index) => ({

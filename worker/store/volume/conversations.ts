@@ -72,7 +72,7 @@ export function listLatest(
 ): { id: string; seq: number }[] {
   const { active, view, user = view && soleUserOf(view), ...names } = wanted;
   if (view && (user === undefined || user !== soleUserOf(view)))
-    return listInView(db, [...viewTerms(view), ...facetTerms({ user, ...names })].join(" AND "), range, limit);
+    return listInView(db, { ...wanted, view }, range, limit);
   if (!active && facetTerms(names).length === 0) {
     const isLatestUser =
       "NOT EXISTS (SELECT 1 FROM conversations WHERE id = latest.id AND +last_seq > latest.last_seq)";
@@ -102,7 +102,26 @@ export function listLatest(
 }
 
 /** It also offers conversations that go on beyond the range, which its caller passes over. */
-function listInView(db: Database, match: string, range: SeqRange, limit: number): { id: string; seq: number }[] {
+function listInView(
+  db: Database,
+  { view, active, ...names }: Wanted & { view: View },
+  range: SeqRange,
+  limit: number,
+): { id: string; seq: number }[] {
+  // Without a filter, the ends of shared conversations are at hand, which spares the index a term for each.
+  const isPlain = !active && facetTerms(names).length === 0;
+  const parts = isPlain ? [...view.conversations].flatMap(([user, ids]) => [...ids].map((id) => [id, user])) : [];
+  const shared = db.all<{ id: string; seq: number }>(
+    `SELECT conversations.id, last_seq AS seq FROM json_each(?) CROSS JOIN conversations
+     ON conversations.id = value ->> 0 AND user = value ->> 1 WHERE +last_seq BETWEEN ? AND ?`,
+    ...[JSON.stringify(parts), range.from, range.to],
+  );
+  const terms = [...viewTerms(isPlain ? { ...view, conversations: new Map() } : view), ...facetTerms(names)];
+  const oldestFirst = [...shared, ...listMatching(db, terms.join(" AND "), range, limit)].sort((a, b) => a.seq - b.seq);
+  return [...new Map(oldestFirst.map((one) => [one.id, one])).values()].sort((a, b) => b.seq - a.seq).slice(0, limit);
+}
+
+function listMatching(db: Database, match: string, range: SeqRange, limit: number): { id: string; seq: number }[] {
   const latest = new Map<string, number>();
   for (let [to, size] = [range.to, ROWS_A_CONVERSATION * limit]; latest.size < limit; size *= 2) {
     const rows = db.all<{ id: string | null; seq: number }>(

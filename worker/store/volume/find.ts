@@ -11,13 +11,13 @@ import { type Facets, facetTerms } from "../../core/search/facets.ts";
 import { endsExpression, meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
-import type { View } from "../../core/view.ts";
-import type { Order, SeqRange, TimeRange } from "../position.ts";
+import type { View, Viewed } from "../../core/view.ts";
+import type { SeqRange, TimeRange, Walk } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
 import { readLedger, readTurn } from "./rows.ts";
 import type { Row } from "./tables.ts";
 import { countExchanges } from "./totals.ts";
-import { viewTerms } from "./view.ts";
+import { viewTerms, walkView } from "./view.ts";
 
 const SAMPLE_EXCHANGES = 16;
 const SAMPLE_BYTES = 200_000;
@@ -30,7 +30,6 @@ const RARE_SHARE = 0.01;
 export type ExchangeFilters = Facets &
   PathFilters &
   TimeRange & { view?: View | undefined; clauses?: Clause[] | undefined; pathEnds?: string[] };
-export type Walk = { range: SeqRange; order: Order; limit: number };
 export type Key = Pick<Row, "seq" | "id" | "bytes">;
 
 /** If the budget ran out, `stoppedAt` is the last row number that was looked at. */
@@ -90,22 +89,24 @@ function walkIndex(db: Database, filters: ExchangeFilters, plan: SearchPlan, wal
   const { order, limit } = walk;
   const window = plan.hasPhrase ? phraseWindow(db, walk) : null;
   const range = window?.range ?? walk.range;
-  const wanted = [...filterTerms(filters), ...plan.expressions].join(" AND ");
-  const match = window ? `(${wanted}) OR (${window.nextRowTerms})` : wanted;
-  const seq = match ? "search.rowid" : "seq";
-  const where = whereAll({
-    "search MATCH ?": match || undefined,
-    [`${seq} >= CAST(? AS INTEGER)`]: range.from,
-    [`${seq} <= CAST(? AS INTEGER)`]: range.to,
-    "started_at >= ?": filters.since,
-    "started_at <= ?": filters.until,
-  });
-  const source = match ? "search CROSS JOIN exchanges ON seq = search.rowid" : "exchanges";
-  const items = db.all<Key>(
-    `SELECT seq, id, bytes FROM ${source} WHERE ${where.sql} ORDER BY ${seq} ${order} LIMIT ?`,
-    ...where.values,
-    limit,
-  );
+  const { view, ...others } = filters;
+  const items = walkView(view, { ...walk, range }, (terms, part) => {
+    const wanted = [...terms, ...filterTerms(others), ...plan.expressions].join(" AND ");
+    const match = window ? `(${wanted}) OR (${window.nextRowTerms})` : wanted;
+    const seq = match ? "search.rowid" : "seq";
+    const where = whereAll({
+      "search MATCH ?": match || undefined,
+      [`${seq} >= CAST(? AS INTEGER)`]: part.range.from,
+      [`${seq} <= CAST(? AS INTEGER)`]: part.range.to,
+      "started_at >= ?": filters.since,
+      "started_at <= ?": filters.until,
+    });
+    const source = match ? "search CROSS JOIN exchanges ON seq = search.rowid" : "exchanges";
+    return db.all<Key & Viewed>(
+      `SELECT seq, id, bytes, user, conversation_id, repo FROM ${source} WHERE ${where.sql} ORDER BY ${seq} ${order} LIMIT ?`,
+      ...[...where.values, part.limit],
+    );
+  }).map(({ seq, id, bytes }) => ({ seq, id, bytes }));
   return { items, stoppedAt: window && items.length < limit ? (order === "asc" ? range.to : range.from) : null };
 }
 

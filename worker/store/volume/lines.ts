@@ -5,9 +5,10 @@ import { LIMITS } from "../../../schema/limits.ts";
 import type { FileRuns } from "../../../schema/lines/runs.ts";
 import { fingerprintsOf } from "../../core/lines/fingerprints.ts";
 import { RunFinder, type Stretch } from "../../core/lines/match.ts";
+import type { Walk } from "../position.ts";
 import { seqRange } from "../position.ts";
 import type { Database } from "../sqlite.ts";
-import type { ExchangeFilters, Key, Matches, Walk } from "./find.ts";
+import type { ExchangeFilters, Key, Matches } from "./find.ts";
 import { readLedger, readRow } from "./rows.ts";
 
 /** Bounds one request's work, whatever its files. */

@@ -16,7 +16,7 @@ import type { View } from "../../core/view.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";
-import type { SeqRange } from "../position.ts";
+import type { SeqRange, Walk } from "../position.ts";
 import { Database } from "../sqlite.ts";
 import {
   type ConversationPart,
@@ -26,7 +26,7 @@ import {
   readPart,
   type Wanted,
 } from "./conversations.ts";
-import { type ExchangeFilters, findKeys, type Key, type Matches, type Walk } from "./find.ts";
+import { type ExchangeFilters, findKeys, type Key, type Matches } from "./find.ts";
 import { findSharedLines, type LinesSearch, type SharedLines } from "./lines.ts";
 import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
