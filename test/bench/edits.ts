@@ -29,8 +29,10 @@ export async function measure() {
     for (let round = 0; round < ROUNDS; round++) {
       const [short, long] = [turn(), turn()];
       await server.sendAll([short.prompt(), long.prompt()]);
+      // One token would meet the rate limit.
+      const filler = await server.mint("ingest");
       for (let from = 0; from < EDITS - SAMPLE; from += SAMPLE / 2)
-        await server.sendBatch(numbers(from, SAMPLE / 2).map((number) => edit(long, number)));
+        await filler.sendBatch(numbers(from, SAMPLE / 2).map((number) => edit(long, number)));
       await spend(first, short, 0);
       await spend(last, long, EDITS - SAMPLE);
       if (round === 0) {
