@@ -60,7 +60,11 @@ export function step(state: State, input: Input, context: Context): Step {
     case "put": {
       if (state.phase !== "storing" || state.call !== input.call) return unchanged;
       if (input.result.refusal) return onRefused(state, input.result.refusal, context);
-      const holding = { held: withStored(state.held, input.result.stored).held, disk: state.disk };
+      const { held, disk } = state;
+      const holding = {
+        held: input.result.stored === held.turn ? held : withStored(held, input.result.stored).held,
+        disk,
+      };
       const lookup = { stored: holding.held.turn, erasures: state.erasures, placed: input.result.placed };
       const next = proceed(holding, lookup, state.arrivals, context);
       return { state: next.state, effects: [...state.answers.map(answer), ...next.effects] };
