@@ -17,6 +17,8 @@ const REMOTE = "git.example.com/acme/shop";
 const SOURCE = /\.(tsx?|mjs|css|md|sh)$/;
 /** The commits before this share of the history stand for code that is older than any turn. */
 const OLD_SHARE = 0.25;
+/** Each file costs a dozen processes, so one in so many is asked about. */
+const FILE_STEP = 3;
 const COMMITS_OF_A_SQUASH = 8;
 const [BLAMED_LINES, BLAMED_TURNS, OTHER_TURNS, ROUNDS] = [2000, 500, 2500, 7];
 
@@ -90,7 +92,8 @@ async function measureReach(server, laptop) {
   const truths = new Map();
   for (const path of git(shop, ["ls-files"])
     .split("\n")
-    .filter((name) => SOURCE.test(name))) {
+    .filter((name) => SOURCE.test(name))
+    .filter((_, index) => index % FILE_STEP === 0)) {
     const origins = byLine(await blameLines(shop, path));
     truths.set(
       path,
