@@ -11,6 +11,7 @@ import { seededRandom } from "../support/random.ts";
 import { ROOT, Server } from "../support/server.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { median, ms } from "./support/figures.ts";
+import { startMetered } from "./support/workers.ts";
 
 const START = Date.parse("2026-01-05T09:00:00Z");
 const REMOTE = "git.example.com/acme/shop";
@@ -225,8 +226,37 @@ async function measureSpeed(server, laptop) {
   ];
 }
 
+/** The same turns are back-filled into two new stores, with their fingerprints and without. */
+async function measureRows() {
+  const written = [];
+  for (const fingerprints of [{ source: "transcript", masks: "", files: [["a.ts", "Xk3_a".repeat(90)]] }, undefined]) {
+    const turns = Array.from({ length: 100 }, (_, index) => {
+      const generation_id = `turn-${index}`;
+      const started_at = new Date(timeOfCommit(index)).toISOString();
+      const transcript = { generation_id, started_at, prompts: ["Change it"], files_edited: ["/shop/a.ts"] };
+      return { agent: "claude-code", generation_id, transcript, fingerprints };
+    });
+    const server = await startMetered();
+    try {
+      await server.must("POST", "/v1/backfill", { turns: turns.splice(0, 1) });
+      await server.get("/meter");
+      await server.must("POST", "/v1/backfill", { turns });
+      written.push(Object.values((await server.get("/meter")).rowsWritten).reduce((sum, rows) => sum + rows, 0));
+    } finally {
+      await server.stop();
+    }
+  }
+  const value = `${written[0]} with fingerprints, ${written[1]} without`;
+  return {
+    name: "Rows written for 99 turns",
+    value,
+    target: "the same",
+    isMet: written[0] > 0 && written[0] === written[1],
+  };
+}
+
 export async function measure() {
-  const rows = [];
+  const rows = [await measureRows()];
   for (const part of [measureReach, measureSpeed]) {
     const server = await Server.start();
     const laptop = await Laptop.installed(server, "--agent", "claude-code");
