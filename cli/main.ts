@@ -5,6 +5,7 @@ import { addLaptopCommands } from "./laptop/commands.ts";
 import { packagePath } from "./package-root.ts";
 import { addDeployCommand } from "./server/deploy/command.ts";
 import { addServeCommand } from "./server/serve/command.ts";
+import { addSetupCommands } from "./server/setup/command.ts";
 import { addTokenCommand } from "./server/token/command.ts";
 import { addExportCommand } from "./server/transfer/export-command.ts";
 import { addImportCommand } from "./server/transfer/import-command.ts";
@@ -12,6 +13,7 @@ import { addImportCommand } from "./server/transfer/import-command.ts";
 const program = new Command("turnlog")
   .description("Keeps every prompt given to a coding agent, paired with its response.")
   .version(VERSION);
+addSetupCommands(program);
 addServeCommand(program);
 addDeployCommand(program);
 addTokenCommand(program);

@@ -13,10 +13,16 @@ export function isCheckout(): boolean {
   return existsSync(packagePath("scripts/run.mjs"));
 }
 
+/** Where a Node that had to be fetched is kept. */
+export function nodeFolder(): string {
+  return isCheckout()
+    ? packagePath(".toolchain")
+    : join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "turnlog");
+}
+
 /** Returns on a Node that wrangler accepts. On an older one, runs this whole command on Node 24 and exits with it. */
 export async function continueOnModernNode(): Promise<void> {
   if (isModernNode()) return;
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "turnlog");
-  const node = await findModernNode(isCheckout() ? packagePath(".toolchain") : cache);
+  const node = await findModernNode(nodeFolder());
   process.exit(await runWithNode(node, process.argv.slice(1)));
 }

@@ -6,3 +6,6 @@ export const ERASED_KEY = "has_erased";
  * local server can tell a volume whose file is lost from one that a crash kept from being made.
  */
 export const UNWRITTEN_PREFIX = "unwritten:";
+
+/** In a local server's state folder. */
+export const ADMIN_TOKEN_FILE = "admin-token";

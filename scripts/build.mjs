@@ -58,14 +58,16 @@ const QUICK_TO_LOAD = { platform: "node", target: "node20", format: "cjs", minif
 publish("dist/embedded/rules.cjs.txt", await bundle("hook/loops/main.ts", QUICK_TO_LOAD));
 publish("dist/embedded/plugins.cjs.txt", await bundle("hook/capture/plugins.ts", QUICK_TO_LOAD));
 
-const [laptop, cli, viewerScript, viewerStyle] = await Promise.all([
+const [laptop, cli, mcpBridge, viewerScript, viewerStyle] = await Promise.all([
   bundle("cli/laptop/main.ts", { ...FOR_NODE, minifyWhitespace: true, minifySyntax: true }),
   bundle("cli/main.ts", { ...FOR_NODE, external: ["miniflare", "wrangler"] }),
+  bundle("cli/server/setup/mcp-bridge.ts", FOR_NODE),
   bundle("worker/viewer/main.tsx", { target: "es2022", minify: true }),
   bundle("worker/viewer/style.css", { minify: true }),
 ]);
 publish("dist/turnlog.mjs", laptop);
 publish("dist/cli.mjs", cli);
+publish("dist/mcp-bridge.mjs", mcpBridge);
 publish("dist/embedded/turnlog.mjs.txt", laptop);
 publish("dist/embedded/viewer.js.txt", viewerScript);
 publish("dist/embedded/viewer.css.txt", viewerStyle);

@@ -13,6 +13,7 @@ const INSTALLED_MARK = "node_modules/.turnlog-installed";
 
 /** @type {Record<string, string[][]>} Each task's steps. The last one takes the caller's arguments. */
 const TASKS = {
+  setup: [["dist/cli.mjs", "setup"]],
   start: [["dist/cli.mjs", "serve"]],
   deploy: [["dist/cli.mjs", "deploy"]],
   test: [[VITEST, "run", "--project=workerd", "--project=node"]],

@@ -9,6 +9,7 @@ import { addHomeCommand, collect, enterHome, type HomeOption, inHome, notAFlag }
 import type { InstallOptions } from "./install/choose-config.ts";
 import { install } from "./install/install.ts";
 import { uninstall } from "./install/uninstall.ts";
+import { openViewer, stop } from "./local-server.ts";
 import { login } from "./login/login.ts";
 import { logout } from "./login/logout.ts";
 import { addLoopCommands } from "./loop/commands.ts";
@@ -19,25 +20,13 @@ import { addRunCommand } from "./run/command.ts";
 /** Adds the laptop's commands. `bundlePath` is the single file that `install` copies to the laptop. */
 export function addLaptopCommands(program: Command, bundlePath: string): void {
   const add = (name: string, description: string): Command => addHomeCommand(program, name, description);
-  const agentNames = AGENTS.map(({ name }) => name).join(", ");
 
   const addInstalling = (command: Command, run: typeof install): Command =>
-    command
-      .option("--agent <name>", `one of ${agentNames}; can be repeated (default: all that are found)`, collect)
-      .option("--tools", "capture tool calls too")
-      .option("--no-tools", "stop capturing tool calls")
-      .option(
-        "--transcripts",
-        "read each turn's tokens, edits and commentary from the agent's transcript (the default)",
-      )
-      .option("--no-transcripts", "read no transcript")
-      .option("--exclude <glob>", "never send events from a workspace that matches; can be repeated", collect)
-      .option("--no-exclude", "forget every excluded workspace")
-      .action((options: InstallOptions & HomeOption) => {
-        // Read first: the home's owner may not be able to.
-        const bundle = fs.readFileSync(bundlePath);
-        return run(enterHome(options.home), bundle, options);
-      });
+    addCaptureOptions(command).action((options: InstallOptions & HomeOption) => {
+      // Read first: the home's owner may not be able to.
+      const bundle = fs.readFileSync(bundlePath);
+      return run(enterHome(options.home), bundle, options);
+    });
 
   const loginCommand = add("login", "Sign in through a browser, and set up this laptop's hooks under your name");
   addInstalling(loginCommand.option("--url <url>", "the server's address (default: as before)", notAFlag), login);
@@ -60,9 +49,27 @@ export function addLaptopCommands(program: Command, bundlePath: string): void {
     .action(inHome(flush));
   add("pause", "Capture nothing until resume").action(inHome(pause));
   add("resume", "Capture again").action(inHome(resume));
+  program
+    .command("open")
+    .description("Open the viewer, signed in if the server is your own")
+    .action(inHome(openViewer));
+  program.command("stop").description("Stop the local server until it is next needed").action(inHome(stop));
   addReadingCommands(program);
   addMcpCommands(program);
   addBackfillCommand(program);
   addLoopCommands(program);
   addRunCommand(program, bundlePath);
+}
+
+/** The options of every command that installs the hooks. */
+export function addCaptureOptions(command: Command): Command {
+  const agentNames = AGENTS.map(({ name }) => name).join(", ");
+  return command
+    .option("--agent <name>", `one of ${agentNames}; can be repeated (default: all that are found)`, collect)
+    .option("--tools", "capture tool calls too")
+    .option("--no-tools", "stop capturing tool calls")
+    .option("--transcripts", "read each turn's tokens, edits and commentary from the agent's transcript (the default)")
+    .option("--no-transcripts", "read no transcript")
+    .option("--exclude <glob>", "never send events from a workspace that matches; can be repeated", collect)
+    .option("--no-exclude", "forget every excluded workspace");
 }

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import { homeAt } from "../../hook/system/home.ts";
 import { parseServerUrl } from "../../hook/system/http/server-url.ts";
+import { readLocalServer } from "../../hook/system/local-server.ts";
 import { ServerApi } from "../common/server-api.ts";
 import { LOOPBACK, readPort } from "./serve/port.ts";
 import { readAdminToken, readClaim, stateDirPath } from "./serve/state-dir.ts";
@@ -14,7 +16,8 @@ export function addConnectionOptions(command: Command): Command {
 
 /** The local server's admin token goes to the local server and nowhere else. */
 export function connect(options: ConnectionOptions): ServerApi {
-  const stateDir = stateDirPath(false);
+  const setUp = process.env.TURNLOG_STATE_DIR ? null : readLocalServer(homeAt());
+  const stateDir = setUp?.state_dir ?? stateDirPath(false);
   const localPort = (): number => readClaim(stateDir)?.port ?? readPort(process.env.PORT);
   const url = parseServerUrl(options.url ?? (process.env.TURNLOG_URL?.trim() || `http://${LOOPBACK}:${localPort()}`));
   const { hostname, port } = new URL(url);

@@ -100,6 +100,8 @@ export type McpTable = {
   urlKey: string;
   headersKey: string;
   required?: JsonObject;
+  /** For a server that the agent starts itself, if that is not written as `command` and `args` without a `type`. */
+  asCommand?(command: string[]): JsonObject;
 };
 
 /** Far above the hook's longest wait, which is for an input that is left open. */

@@ -31,6 +31,8 @@ export type Home = {
   senderPid: string;
   /** Held by a command that needs the spool to itself. */
   commandLock: string;
+  /** The local server, but for its data: see local-server.ts. */
+  server: Record<"root" | "record" | "program" | "compileCache" | "ready" | "startLock" | "log", string>;
 };
 
 export function homeAt(userHome: string = defaultUserHome()): Home {
@@ -54,6 +56,15 @@ export function homeAt(userHome: string = defaultUserHome()): Home {
     senderLock: join(root, "sender.lock"),
     senderPid: join(root, "sender.pid"),
     commandLock: join(root, "command.lock"),
+    server: {
+      root: join(root, "server"),
+      record: join(root, "server", "server.json"),
+      program: join(root, "server", "program"),
+      compileCache: join(root, "server", "program", "compile-cache"),
+      ready: join(root, "server", "ready"),
+      startLock: join(root, "server", "start.lock"),
+      log: join(root, "server", "log"),
+    },
   };
 }
 

@@ -18,6 +18,7 @@ const BENCHMARKS = [
   "cost",
   "redaction",
   "backfill",
+  "setup",
   "lines",
 ];
 const ON_REQUEST = ["million"];

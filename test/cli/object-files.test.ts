@@ -17,24 +17,25 @@ it("settles the turns that fell due while it was stopped, and clears away their 
   await sleep(3200);
   await server.up();
   await vi.waitFor(async () => expect(await server.list({ status: "all" })).toHaveLength(60), 30_000);
-  // An object that has emptied its file still has it open, so the sweep must leave it alone.
   expect(await server.sendAll([turns[1].response(), turns[1].response()])).toEqual(["paired", "duplicate"]);
   await vi.waitFor(() => expect(files().filter((name) => name.endsWith("-wal"))).toEqual([]), 60_000);
+  expect(files()).toHaveLength(60);
   await server.kill();
   await server.up();
-  // An alarm that the kill cut short runs again, and its file then waits for a later sweep.
-  await vi.waitFor(() => expect(files()).toEqual([]), 90_000);
+  // The one that was paired has not settled yet.
+  expect(files().filter((name) => name.endsWith(".sqlite")).length).toBeLessThanOrEqual(1);
   expect(await server.sendAll([turns[0].response()])).toEqual(["paired"]);
 });
 
-it("puts back a file that came into use as it was set aside", async () => {
+it("puts back a file that an earlier release set aside as it came into use", () => {
   const data = scratchDir();
   onTestFinished(() => removeDir(data));
   const folder = join(data, "do/turnlog-TurnObject");
   const [used, unused, replaced] = ["a", "b", "c"].map((digit) => `${digit.repeat(64)}.sqlite`);
   mkdirSync(folder, { recursive: true });
-  for (const name of [`${used}.empty`, `${used}-wal`, `${unused}.empty`, `${replaced}.empty`, replaced])
+  for (const name of [`${used}.empty`, `${used}-wal`, `${unused}.empty`, `${replaced}.empty`])
     writeFileSync(join(folder, name), "");
-  await new ObjectFiles(data, "turnlog").prepareForStart();
+  writeFileSync(join(folder, replaced), Buffer.alloc(8192));
+  new ObjectFiles(data, "turnlog").prepareForStart();
   expect(readdirSync(folder).sort()).toEqual([used, `${used}-wal`, replaced]);
 });

@@ -1,10 +1,12 @@
 // Slow: each test installs wrangler from the npm registry, as a user would.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { filesUnder, must, programsNamed } from "../cli/support/run.ts";
+import { Laptop } from "../support/laptop.ts";
 import { ROOT, removeDir, Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { Cloudflare } from "./support/cloudflare.ts";
@@ -64,6 +66,24 @@ async function expectMainJob(node, program, settings = {}) {
   return server;
 }
 
+/** Sets up a new home. Once `installation` is deleted, a turn must still start the server and be found. */
+async function expectSetup(command, installation, path = env.PATH) {
+  const laptop = new Laptop();
+  onTestFinished(() => laptop.turnlog("uninstall").then(() => laptop.remove()));
+  // The package managers keep their settings and caches.
+  const kept = { npm_config_userconfig: join(homedir(), ".npmrc"), npm_config_cache: join(homedir(), ".npm") };
+  const conda = { CONDARC: join(homedir(), ".condarc"), XDG_CACHE_HOME: join(laptop.scratch, "cache") };
+  await must(command, {
+    cwd: installation,
+    env: { ...env, ...kept, ...conda, PATH: path, HOME: laptop.home, XDG_STATE_HOME: "" },
+  });
+  await laptop.must("stop");
+  for (const gone of [installation, conda.XDG_CACHE_HOME]) removeDir(gone);
+  await laptop.fireAll(turn().pair("Installed?", "Yes."));
+  await laptop.idle();
+  expect(await must([laptop.files.launcher, "search", "installed"], { env: laptop.env })).toContain("Yes.");
+}
+
 function fingerprint(path) {
   return filesUnder(path).map((file) => `${file} ${statSync(file).mtimeMs}`);
 }
@@ -103,11 +123,23 @@ describe("installed from npm pack", { timeout: INSTALL_TIMEOUT_MS }, () => {
     const server = await expectMainJob(node, program, { XDG_CACHE_HOME: join(folder, "a cache") });
     expect(server.log).toContain(`Taking Node 24 from conda-forge into ${join(folder, "a cache/turnlog/node24")}`);
   });
+
+  test("turnlog setup outlives the package", async () => {
+    await expectSetup([process.execPath, program, "setup", "--yes"], join(folder, "from a tarball"));
+  });
 });
 
-test("installed from a git URL, by Node 20 if there is one, turnlog serve runs the main job", {
+test("installed from a git URL, by Node 20 if there is one, turnlog serve and setup work", {
   timeout: INSTALL_TIMEOUT_MS,
 }, async () => {
   const path = NODE_20 ? `${dirname(NODE_20)}:${env.PATH}` : env.PATH;
-  await expectMainJob(process.execPath, await install("from git", `git+${pathToFileURL(source)}`, path));
+  const program = await install("from git", `git+${pathToFileURL(source)}`, path);
+  await expectMainJob(process.execPath, program);
+  await expectSetup([process.execPath, program, "setup", "--yes"], join(folder, "from git"));
+});
+
+test("npm run setup works in a fresh clone, by Node 20 if there is one", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  const clone = join(folder, "a clone");
+  await git("clone", "-q", ".", clone);
+  await expectSetup(["npm", "run", "setup"], clone, NODE_20 && CONDA ? `${dirname(NODE_20)}:${env.PATH}` : env.PATH);
 });

@@ -230,3 +230,17 @@ inBrowser("getting in", (rig) => {
     await eventually(isDark).toBe(false);
   });
 });
+
+inBrowser("the link of turnlog open", (rig) => {
+  test("signs a browser in, once", async () => {
+    const link = await rig.server.mint("admin");
+    const page = await rig.open("", { token: null });
+    await page.goto(`${rig.server.url}/#/open/${link.token}`);
+    await page.reload();
+    await page.locator(".shell").waitFor();
+    expect(page.url()).toBe(`${rig.server.url}/#/exchanges`);
+    expect((await link.call("GET", "/v1/whoami")).status).toBe(401);
+    await page.reload();
+    await page.locator(".shell").waitFor();
+  });
+});

@@ -96,6 +96,6 @@ function chooseConnection(login: Login | null): Connection {
   if (login && (!url || url === login.url)) return { url: parseServerUrl(login.url), token: login.token };
   throw new Error(
     `There is no reading token${url ? ` for ${url}` : ""}. ` +
-      'Run "turnlog login", or set TURNLOG_URL, and TURNLOG_TOKEN to a token with scope "read".',
+      'Run "turnlog login" for a team\'s server or "turnlog setup" for your own, or set TURNLOG_URL, and TURNLOG_TOKEN to a token with scope "read".',
   );
 }

@@ -35,7 +35,7 @@ export function addBackfillCommand(program: Command): void {
     .action(inHome(runBackfill));
 }
 
-async function runBackfill(home: Home, options: Options): Promise<void> {
+export async function runBackfill(home: Home, options: Options): Promise<void> {
   const config = requireConfig(home);
   const { agent = WITH_HISTORY, since = -Infinity, again = false } = options;
   noteFirstRelease(home, config);

@@ -18,6 +18,8 @@ export type InstallOptions = {
   exclude?: string[] | false;
   /** Nobody is there to try again, so a server that is down does not stop it. It prints only warnings, on stderr. */
   isUnattended?: boolean;
+  /** `setup` offers the back-fill itself. */
+  isPartOfSetup?: boolean;
 };
 
 /** What is not given stays as it was, so that an upgrade never lifts an exclusion by accident. */

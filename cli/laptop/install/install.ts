@@ -79,6 +79,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
     for (const target of targets) attempt(target, registerAt);
   });
   if (!options.isUnattended) report(home, config, identity);
+  if (!options.isUnattended && !options.isPartOfSetup) reportHistory(home, config);
   if (faults.length > 0) throw new Error(faults.join("\n"));
 }
 
@@ -208,6 +209,9 @@ function report(home: Home, config: Config, identity: ServerCheck | null): void 
   if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
   if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
   console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
+}
+
+function reportHistory(home: Home, config: Config): void {
   const found = findHistory(home, config, AGENTS);
   const advice = `To send it, run ${home.launcher} backfill (with --dry-run, it shows what would go).`;
   if (found.conversations.length > 0) console.log(`Found history on this laptop: ${describeSize(found)}. ${advice}`);

@@ -8,7 +8,9 @@ import { allSpools, createSpool, type Spool, spoolFor } from "../../../hook/spoo
 import { type Config, readConfigIfSound } from "../../../hook/system/config.ts";
 import { errorMessage, namesIn, readText, removeFile, removeIfEmpty } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
+import { readLocalServer } from "../../../hook/system/local-server.ts";
 import { endPause } from "../../../hook/system/pauses.ts";
+import { removeLocalServer } from "../local-server.ts";
 import { endLogin } from "../login/logout.ts";
 import { readLogin } from "../login/saved.ts";
 import { inEach, mcpFiles, removeEntry } from "../mcp/files.ts";
@@ -35,7 +37,9 @@ export async function uninstall(home: Home): Promise<void> {
     }
   }
   const login = readLogin(home);
-  if (login) await endLogin(home, login).catch((error: Error) => console.error(`Warning: ${error.message}`));
+  // The local server's tokens are of no use once their one copy has gone.
+  if (login && login.url !== readLocalServer(home)?.url)
+    await endLogin(home, login).catch((error: Error) => console.error(`Warning: ${error.message}`));
   try {
     inEach(mcpFiles(home), removeEntry);
   } catch (error) {
@@ -75,6 +79,7 @@ async function removeOwnFiles(home: Home, config: Config | null): Promise<void> 
       await judgeWaiting(home, config, config.exclude);
     }
     removeAll(home.config);
+    await removeLocalServer(home);
   });
   const spools = allSpools(home).filter(clearSpool);
   removeAllBut(

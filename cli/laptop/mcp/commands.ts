@@ -1,8 +1,10 @@
 import fs from "node:fs";
+import { join } from "node:path";
 import type { Command } from "commander";
 import { AGENTS } from "../../../hook/agents/index.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import type { Home } from "../../../hook/system/home.ts";
+import { readLocalServer } from "../../../hook/system/local-server.ts";
 import { machineName } from "../../../hook/system/machine.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
 import type { Identity, MintedToken } from "../../../schema/api/token.ts";
@@ -11,7 +13,8 @@ import { Reader } from "../ask/reader.ts";
 import { addHomeCommand, collect, inHome } from "../home-command.ts";
 import { namedAgents } from "../install/install.ts";
 import { agentFolder } from "../install/settings-file.ts";
-import { addEntry, inEach, type McpFile, mcpFiles, removeEntry, tokenIn } from "./files.ts";
+import { readLogin } from "../login/saved.ts";
+import { addCommandEntry, addEntry, inEach, type McpFile, mcpFiles, removeEntry, tokenIn } from "./files.ts";
 
 type McpOptions = { agent?: string[] };
 
@@ -23,19 +26,25 @@ export function addMcpCommands(program: Command): void {
       "only this agent; can be repeated (default: all that are found)",
       collect,
     );
-  command("add", "List turnlog among each agent's MCP servers, with a reading token").action(inHome(add));
+  command("add", "List turnlog among each agent's MCP servers, with a reading token").action(inHome(addMcpEntries));
   command("remove", "Take turnlog, and its token, out of each agent's MCP servers").action(inHome(remove));
 }
 
-async function add(home: Home, options: McpOptions): Promise<void> {
+export async function addMcpEntries(home: Home, options: McpOptions): Promise<void> {
   const hooked = readConfigIfSound(home)?.agents ?? {};
   const agents =
     namedAgents(options.agent) ??
     AGENTS.filter((agent) => agent.name in hooked || fs.existsSync(agentFolder(home, agent)));
   if (agents.length === 0) throw new Error(`No agent was found in ${home.user}. Name one with --agent.`);
   const reader = new Reader(home);
-  const token = await readingToken(reader, mcpFiles(home));
-  inEach(mcpFiles(home, agents), (file) => addEntry(file, { url: reader.api.url, token }));
+  const local = readLocalServer(home);
+  if (local?.url === reader.api.url && readLogin(home)?.url === local.url) {
+    const bridge = [local.node, join(home.server.program, "dist/mcp-bridge.mjs"), home.user];
+    inEach(mcpFiles(home, agents), (file) => addCommandEntry(file, bridge));
+  } else {
+    const token = await readingToken(reader, mcpFiles(home));
+    inEach(mcpFiles(home, agents), (file) => addEntry(file, { url: reader.api.url, token }));
+  }
   console.log(
     "Restart any agent that is open. It can read all that the token may, and passes what it reads to its model.",
   );

@@ -81,6 +81,16 @@ export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token 
   }
 }
 
+/** An entry that runs a command holds no token. */
+export function addCommandEntry({ agent: { mcp, title }, path }: McpFile, [command = "", ...args]: string[]): void {
+  const { file, entry } = open(mcp, path);
+  const waysIn = [...OTHER_WAYS_IN, mcp.urlKey, mcp.headersKey];
+  const kept = Object.entries({ ...mcp.required, ...entry }).filter(([key]) => !waysIn.includes(key));
+  const started = mcp.asCommand?.([command, ...args]) ?? { command, args };
+  writeSettings(file, formatOf(mcp).write(file.text, { ...Object.fromEntries(kept), ...started }));
+  console.log(`Set up ${title} to search turnlog, in ${path}`);
+}
+
 /** Returns whether there was one. A file that is left empty goes too. */
 export function removeEntry({ agent: { mcp, title }, path }: McpFile): boolean {
   if (!readIfPossible(path)?.includes("turnlog")) return false;

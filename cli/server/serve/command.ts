@@ -1,14 +1,15 @@
 import type { Command } from "commander";
 import { shellWord } from "../../../hook/system/shell.ts";
-import { pickSettings, readSettings, type Settings } from "../../../schema/settings.ts";
+import { readSettings, type Settings } from "../../../schema/settings.ts";
 import { assertSignInSettings } from "../../../schema/sign-in-settings.ts";
 import { readWebhookKey } from "../../../schema/webhook-secret.ts";
-import { continueOnModernNode, packagePath } from "../../package-root.ts";
+import { continueOnModernNode, isCheckout, packagePath } from "../../package-root.ts";
 import { fillDemo } from "../demo/fill.ts";
 import { DEMO_SETTINGS } from "../demo/prices.ts";
 import { installLine, signInSteps } from "../install-line.ts";
 import { startLocalWorker } from "./local-worker.ts";
 import { assertPortFree, readPort } from "./port.ts";
+import { settingsFromEnvironment } from "./settings.ts";
 import { claimStateDir, keptAdminToken, stateDirPath } from "./state-dir.ts";
 
 export function addServeCommand(program: Command): void {
@@ -27,8 +28,7 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
   const stateDir = stateDirPath(demo);
   await claimStateDir(stateDir, port);
 
-  // workerd has no jurisdictions, and the data stays on this machine anyway.
-  const { TURNLOG_JURISDICTION: _, ...given } = pickSettings<string | undefined>(process.env);
+  const given = settingsFromEnvironment();
   const token = given.TURNLOG_ADMIN_TOKEN?.trim() ?? keptAdminToken(stateDir);
   // Synthetic turns must not reach a team's real targets, nor be too old to keep.
   const settings = { ...(demo ? DEMO_SETTINGS : given), TURNLOG_ADMIN_TOKEN: token };
@@ -62,7 +62,9 @@ function checkSignIn(settings: Settings): boolean {
 }
 
 function nextSteps(url: string, token: string): string {
-  return `Next, in another terminal, install the hook:
+  return `This server lasts as long as this terminal. For your own history, use "${isCheckout() ? "npm run" : "turnlog"} setup" instead.
+
+To try this one, install the hook in another terminal:
   ${installLine(url, token)}
 
 Then give your agent a prompt, and open the URL in a browser, or:

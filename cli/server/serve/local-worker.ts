@@ -10,49 +10,58 @@ import { assertPortFree, LOOPBACK } from "./port.ts";
 
 const HEALTH_PAUSE_MS = 100;
 
-export type LocalWorkerOptions = {
-  configPath: string;
+export type RunOptions = {
   port: number;
   stateDir: string;
   settings: Record<string, string | undefined>;
+  onRequest?: () => void;
 };
 
-/**
- * Runs a wrangler configuration in workerd, and returns once its store is ready.
- * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
- */
-export async function startLocalWorker(options: LocalWorkerOptions): Promise<{ url: string; stop(): Promise<void> }> {
-  // Loaded late, for the same reason as wrangler.
-  const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
+/** What wrangler makes of a configuration. It is plain JSON. */
+export type WorkerOptions = { name: string; main: string; options: object };
+
+export type LocalWorker = { url: string; stop(): Promise<void> };
+
+export async function readWorkerOptions(configPath: string): Promise<WorkerOptions> {
   const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await importWrangler();
-  const { configPath, port, stateDir, settings } = options;
   const config = unstable_readConfig({ config: configPath });
   const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(config);
+  return { name: config.name ?? "", main, options: { ...workerOptions, modulesRules: undefined } };
+}
+
+export async function startLocalWorker(options: RunOptions & { configPath: string }): Promise<LocalWorker> {
+  return startWorker(await readWorkerOptions(options.configPath), options);
+}
+
+/**
+ * Runs the Worker in workerd, and returns once its store is ready.
+ * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
+ */
+export async function startWorker({ name, main, options }: WorkerOptions, run: RunOptions): Promise<LocalWorker> {
+  // Loaded late, for the same reason as wrangler.
+  const { convertV4MiniflareOptions, Log, LogLevel, Miniflare } = await import("miniflare");
+  const { port, stateDir, settings, onRequest } = run;
   const worker = {
-    ...workerOptions,
-    name: config.name,
-    modulesRules: undefined,
+    ...options,
+    name,
     modulesRoot: dirname(main),
     modules: [{ type: "ESModule", path: main }],
     bindings: settings,
   };
+  // Miniflare's log is the one place where this process learns of a request. Nothing of it is written.
+  const log = onRequest && Object.assign(new Log(LogLevel.INFO), { logWithLevel: onRequest });
   const dataDir = join(stateDir, "data");
-  const files = new ObjectFiles(dataDir, config.name ?? "");
-  await files.prepareForStart();
+  const files = new ObjectFiles(dataDir, name);
+  files.prepareForStart();
   // Without `cf`, miniflare would fetch where the caller is, or make up a place.
-  const shared = { host: LOOPBACK, port, cf: {}, resourcePersistencePath: dataDir };
+  const shared = { host: LOOPBACK, port, cf: {}, resourcePersistencePath: dataDir, ...(log && { log }) };
   const runtimeOptions = convertV4MiniflareOptions({ ...shared, workers: [worker] } as V4MiniflareOptions);
   const runtime = withTempDir(join(stateDir, "runtime-tmp"), () => new Miniflare(runtimeOptions));
-  const stopper = new AbortController();
-  const stop = (): Promise<void> => {
-    stopper.abort();
-    return runtime.dispose();
-  };
+  const stop = (): Promise<void> => runtime.dispose();
   try {
     const url = (await runtime.ready).origin;
     await waitUntilReady(runtime, url);
     files.rewriteEmptiedD1();
-    files.keepSweeping(stopper.signal);
     return { url, stop };
   } catch (error) {
     await stop().catch(() => {});

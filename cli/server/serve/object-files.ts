@@ -1,19 +1,13 @@
 // Locally, workerd keeps each Durable Object, and D1, in a SQLite file. This is the upkeep that Cloudflare does by itself.
-import { existsSync, statSync } from "node:fs";
-import { readdir, rename, rm, stat } from "node:fs/promises";
+import { existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
-import { setTimeout as sleep } from "node:timers/promises";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
 import { assertNoFileLost } from "./lost-files.ts";
-import { filesIn, hasTable, OBJECT_FILE, withDatabase } from "./sqlite-files.ts";
+import { filesIn, hasTable, withDatabase } from "./sqlite-files.ts";
 
 /** What an object leaves once it has deleted its state. */
 const EMPTY_FILE_BYTES = 4096;
-const SET_ASIDE = ".empty";
-const SWEEP_PAUSE_MS = 15_000;
-/** An object keeps its file open for ten seconds after it has emptied it. */
-const IDLE_MS = 20_000;
 const ALARMS_AT_ONCE = 50;
 /** An object stays in memory for ten seconds after its alarm, so this keeps about 250 there. */
 const ALARM_GAP_MS = 40;
@@ -21,7 +15,6 @@ const ALARM_GAP_MS = 40;
 export class ObjectFiles {
   readonly #dataDir: string;
   readonly #workerName: string;
-  readonly #startedAt = Date.now();
 
   constructor(dataDir: string, workerName: string) {
     this.#dataDir = dataDir;
@@ -29,28 +22,14 @@ export class ObjectFiles {
   }
 
   /** Call this while workerd is not running. It throws if the store has lost a file. */
-  async prepareForStart(): Promise<void> {
+  prepareForStart(): void {
     assertNoFileLost((className) => this.#folderOf(className));
     for (const folder of this.#shortLivedFolders()) {
-      await settleSetAside(folder);
+      removeEmptyFiles(folder);
       spreadOverdueAlarms(folder);
     }
     for (const path of filesIn(this.#folderOf("Volume"))) tidy(path, rewriteIfErased);
     this.rewriteEmptiedD1();
-  }
-
-  /** Clears away the files of finished turns, from now on. */
-  keepSweeping(signal: AbortSignal): void {
-    const sweep = async (): Promise<void> => {
-      for (;;) {
-        const idleSince = Math.max(this.#startedAt, Date.now() - IDLE_MS);
-        for (const folder of this.#shortLivedFolders()) await removeEmptyFiles(folder, idleSince);
-        await sleep(SWEEP_PAUSE_MS, undefined, { signal, ref: false });
-      }
-    };
-    sweep().catch(
-      (error: Error) => signal.aborted || console.error(`Finished turns' files are not cleared away: ${error.message}`),
-    );
   }
 
   /** Once the upgrade has emptied the first release's database, its text is still in the file's unused space. */
@@ -88,29 +67,16 @@ function spreadOverdueAlarms(folder: string): void {
   });
 }
 
-/**
- * An object that is in use has a write-ahead log beside its file. One could come into use just as its file is judged, so
- * the file is only set aside, and is put back if a log then appears without a new file.
- */
-async function removeEmptyFiles(folder: string, idleSince: number): Promise<void> {
-  const names = new Set(await readdir(folder));
-  for (const name of names) {
-    if (!OBJECT_FILE.test(name) || names.has(`${name}-wal`)) continue;
-    const path = join(folder, name);
-    // An object's file is gone for a moment as it empties it, and Windows refuses to rename one that is open.
-    const file = await stat(path).catch(() => null);
-    if (file && file.size <= EMPTY_FILE_BYTES && file.mtimeMs < idleSince)
-      await rename(path, path + SET_ASIDE).catch(() => {});
+/** A write-ahead log beside a file may hold all of its object's state. */
+function removeEmptyFiles(folder: string): void {
+  for (const name of readdirSync(folder)) {
+    // Release 0.2.0 renamed such files before it removed them, and may have been stopped in between.
+    const path = join(folder, name.replace(/\.empty$/, ""));
+    if (!existsSync(path)) renameSync(join(folder, name), path);
+    else if (name.endsWith(".empty")) rmSync(join(folder, name));
   }
-  await sleep(1000, undefined, { ref: false });
-  await settleSetAside(folder);
-}
-
-async function settleSetAside(folder: string): Promise<void> {
-  for (const name of (await readdir(folder)).filter((found) => found.endsWith(SET_ASIDE))) {
-    const [aside, path] = [join(folder, name), join(folder, name.slice(0, -SET_ASIDE.length))];
-    const isInUse = !existsSync(path) && (existsSync(`${path}-wal`) || statSync(aside).size > EMPTY_FILE_BYTES);
-    await (isInUse ? rename(aside, path) : rm(aside));
+  for (const path of filesIn(folder)) {
+    if (statSync(path).size <= EMPTY_FILE_BYTES && !existsSync(`${path}-wal`)) rmSync(path);
   }
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 
-export const OBJECT_FILE = /^[0-9a-f]{64}\.sqlite$/;
+const OBJECT_FILE = /^[0-9a-f]{64}\.sqlite$/;
 
 export function filesIn(folder: string): string[] {
   return existsSync(folder)

@@ -3,31 +3,41 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isRunning, withLock } from "../../../hook/system/disk/lock.mjs";
 import { newSecret } from "../../../schema/secret.ts";
+import { ADMIN_TOKEN_FILE } from "../../../schema/store-files.ts";
 import { isCheckout, packagePath } from "../../package-root.ts";
 import { holdAnyPort, listenError } from "./port.ts";
 
 export function stateDirPath(isDemo: boolean): string {
-  const usual = isCheckout()
-    ? packagePath(".turnlog-state")
-    : join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "turnlog");
+  const usual = isCheckout() ? packagePath(".turnlog-state") : userStateDir();
   return resolve(process.env.TURNLOG_STATE_DIR || usual, isDemo ? "demo" : "");
 }
 
-/** Makes the folder and marks it as this server's. Two runtimes on one set of objects would each pair on their own. */
-export async function claimStateDir(stateDir: string, port: number): Promise<void> {
+export function userStateDir(): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "turnlog");
+}
+
+/**
+ * Makes the folder and marks it as this server's, since two runtimes on one set of objects would each pair on their own.
+ * Returns the port that shows this process to be alive.
+ */
+export async function claimStateDir(stateDir: string, port: number): Promise<number> {
   makeStateDir(stateDir);
-  const beaconPort = await holdAnyPort();
-  await withLock(join(stateDir, "server.lock"), async () => {
-    const other = readClaim(stateDir);
-    // A process id alone proves nothing after a crash: it may be a zombie's, or have been given out again.
-    const isLive = other && isRunning(other.pid) && (await listenError(other.beaconPort)) === "EADDRINUSE";
-    if (isLive && other.beaconPort !== beaconPort) {
-      throw new Error(
-        `The server on port ${other.port} is using ${stateDir}. Set TURNLOG_STATE_DIR to another folder.`,
-      );
-    }
+  return withLock(join(stateDir, "server.lock"), async () => {
+    await assertStateDirFree(stateDir);
+    const beaconPort = await holdAnyPort();
     writeFileSync(join(stateDir, "server"), `${process.pid} ${port} ${beaconPort}`);
+    return beaconPort;
   });
+}
+
+/** It also makes the folder. */
+export async function assertStateDirFree(stateDir: string): Promise<void> {
+  makeStateDir(stateDir);
+  const other = readClaim(stateDir);
+  // A process id alone proves nothing after a crash: it may be a zombie's, or have been given out again.
+  if (other && isRunning(other.pid) && (await listenError(other.beaconPort)) === "EADDRINUSE") {
+    throw new Error(`The server on port ${other.port} is using ${stateDir}. Set TURNLOG_STATE_DIR to another folder.`);
+  }
 }
 
 function makeStateDir(stateDir: string): void {
@@ -47,11 +57,11 @@ export function readClaim(stateDir: string): { pid: number; port: number; beacon
 }
 
 export function readAdminToken(stateDir: string): string {
-  return readIfThere(join(stateDir, "admin-token")).trim();
+  return readIfThere(join(stateDir, ADMIN_TOKEN_FILE)).trim();
 }
 
 export function keptAdminToken(stateDir: string): string {
-  if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, "admin-token"), `${newSecret()}\n`, { mode: 0o600 });
+  if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, ADMIN_TOKEN_FILE), `${newSecret()}\n`, { mode: 0o600 });
   return readAdminToken(stateDir);
 }
 

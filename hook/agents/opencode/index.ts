@@ -11,5 +11,12 @@ export const opencode: Agent = {
   capture,
   history,
   loops,
-  mcp: { file: "opencode.json", listKey: "mcp", urlKey: "url", headersKey: "headers", required: { type: "remote" } },
+  mcp: {
+    file: "opencode.json",
+    listKey: "mcp",
+    urlKey: "url",
+    headersKey: "headers",
+    required: { type: "remote" },
+    asCommand: (command) => ({ type: "local", command }),
+  },
 };

@@ -1,5 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { VERSION } from "../../../schema/version.ts";
+import { homeAt } from "../home.ts";
+import { wakeLocalServer } from "../local-server.ts";
 import type { Answer } from "./answer.ts";
 import { type Network, networkFromEnvironment, openTransport, type Transport } from "./network.ts";
 
@@ -36,6 +38,7 @@ export class HttpClient {
   /** Resolves with any answer, whatever its status, and rejects when there is none. */
   async request({ method, path, headers, body, timeoutMs, maxAnswerCharacters }: HttpRequest): Promise<Answer> {
     const target = new URL(this.#url + path);
+    await wakeLocalServer(homeAt(), this.#url);
     this.#transport ??= openTransport(target, this.#networks);
     const { agent, request, proxyHost } = await this.#transport;
     this.#proxyHost = proxyHost;
