@@ -66,6 +66,7 @@ describe.concurrent("run", () => {
     const { code, stderr } = await runAround(bare, server, work, "--agent", "pi", "--wait", "5");
     expect([code, stderr]).toEqual([3, expect.stringMatching(/1 event could not be sent within 5 s\./)]);
     await eventually(() => expect(bare.waiting()).toHaveLength(1));
+    expect(existsSync(bare.files.commandLock)).toBe(false);
   });
 
   test("keeps back a turn in progress where it could yet touch an excluded folder", async ({ bare, server }) => {

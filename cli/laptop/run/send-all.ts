@@ -28,7 +28,7 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
   const spool = spoolFor(home, config.url);
   const problems: string[] = [];
   let failure: Failure | null = null;
-  const sending = withSpoolHeld(home, async () => {
+  const send = async (): Promise<null> => {
     const queue = new Queue(home, spool, config.exclude);
     queue.admit();
     problems.push(...markConversations(home, config, spool, run));
@@ -36,12 +36,14 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
       ({ failure } = await drain(home, queue, config));
       if (!failure) return null;
     }
-  });
-  const timeUp = sleep(run.waitMs, `within ${run.waitMs / SECOND} s`);
-  const signalled = new Promise<string>((resolve) => {
+  };
+  const cutOff = new Promise<string>((resolve) => {
+    setTimeout(resolve, run.waitMs, `within ${run.waitMs / SECOND} s`);
     for (const signal of ENDING_SIGNALS) process.on(signal, () => resolve(`before ${signal}`));
   });
-  const limit = await Promise.race([sending, timeUp, signalled]);
+  // The spool is let go even then: in the next container, a lock's process id would seem to be alive.
+  const sending = withSpoolHeld(home, () => Promise.race([send(), cutOff]));
+  const limit = await Promise.race([sending, cutOff.then((reason) => sleep(SECOND, reason))]);
 
   const unsent = countUnsent(spool);
   const cause = (failure as Failure | null)?.cause ?? "The server has not answered.";
