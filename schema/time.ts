@@ -3,7 +3,15 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY, mo: 30 * DAY, y: 365 * DAY };
+const UNITS: Record<string, [name: string, ms: number]> = {
+  m: ["minute", MINUTE],
+  h: ["hour", HOUR],
+  d: ["day", DAY],
+  w: ["week", 7 * DAY],
+  mo: ["month", 30 * DAY],
+  y: ["year", 365 * DAY],
+};
+const DURATION = /^(\d{1,6})(mo|[mhdwy])$/;
 
 /** A space before the zone is a `+` that a query string turned into one. */
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)?(?:Z|([-+ ])(\d\d):?(\d\d)?)?)?$/i;
@@ -20,8 +28,14 @@ export function parseIsoTime(text: string): number | null {
 
 /** The milliseconds in "90m", "24h", "30d", "8w", "3mo" or "1y". Null for any other text. */
 export function parseDuration(text: string): number | null {
-  const [, amount, unit = ""] = /^(\d{1,6})(mo|[mhdwy])$/.exec(text.trim()) ?? [];
-  return amount ? Number(amount) * (UNITS[unit] ?? 0) : null;
+  const [, amount, unit = ""] = DURATION.exec(text.trim()) ?? [];
+  return amount ? Number(amount) * (UNITS[unit]?.[1] ?? 0) : null;
+}
+
+/** What a command took an age for, since `3m` looks like months: "--since 3m is 3 minutes ago." Null for no age. */
+export function explainAge(flag: string, typed: unknown): string | null {
+  const [age, amount, unit = ""] = DURATION.exec(String(typed).trim()) ?? [];
+  return age ? `--${flag} ${age} is ${amount} ${UNITS[unit]?.[0]}${amount === "1" ? "" : "s"} ago.` : null;
 }
 
 export function isoTime(time: number): string {

@@ -62,7 +62,9 @@ const zoneParameter = z.string(ONCE).transform((name, context) => {
 });
 
 export const timeRange = {
-  since: timeParameter("start").optional().describe("An ISO date or time, or an age: `24h`, `7d`"),
+  since: timeParameter("start")
+    .optional()
+    .describe("An ISO date or time, or an age: `90m` (minutes), `24h`, `7d`, `8w`, `3mo` (90 days), `1y`"),
   until: timeParameter("end").optional().describe("As `since`. It is included, and a date includes its whole day"),
   tz: zoneParameter.optional().describe("The IANA zone in which dates and days are read. UTC by default"),
 };
@@ -92,8 +94,8 @@ export const exchangePosition = z.tuple([z.int().min(0), z.int().min(0)]);
 
 export const dimensionFilters = {
   user: nameParameter.optional().describe("Whatever its case"),
-  agent: nameParameter.optional(),
-  project: nameParameter.optional(),
+  agent: nameParameter.toLowerCase().optional().describe("Whatever its case"),
+  project: nameParameter.optional().describe("Whatever the case of its letters A to Z"),
   model: nameParameter.optional().describe("The exchange's own, or that of any of its calls"),
   branch: nameParameter.optional(),
   repo: nameParameter.optional().describe("A remote, however it is spelled"),
@@ -103,7 +105,7 @@ export const turnFilters = {
   origin: z.enum(ORIGINS).optional(),
   file: nameParameter
     .optional()
-    .describe("The turn edited or attached a path that ends so: `retry.ts`, `src/retry.ts`"),
+    .describe("The turn edited or attached a path that ends so, in any case: `retry.ts`, `src/retry.ts`"),
   path: nameParameter.optional().describe("The same for one exact path from the repository's top. Give `repo` with it"),
 };
 

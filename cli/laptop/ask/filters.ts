@@ -1,14 +1,15 @@
 // The API's filters as flags. The server checks their values.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addDays } from "../../../schema/time.ts";
+import { addDays, explainAge } from "../../../schema/time.ts";
 import { notAFlag } from "../home-command.ts";
 import { moment } from "./format.ts";
+import { remark } from "./terminal.ts";
 
 const DAYS_AGO = ["today", "yesterday"];
 
 const FLAGS = {
-  since: ["--since <time>", "from a date, a time, today, yesterday, or an age such as 24h or 7d"],
+  since: ["--since <time>", "from a date, a time, today, yesterday, or an age such as 24h, 7d, 3mo or 1y"],
   until: ["--until <time>", "up to such a time; a date includes its whole day"],
   user: ["--user <email>", "only this user's"],
   agent: ["--agent <name>", "only this agent's"],
@@ -44,11 +45,13 @@ export function addFilters(command: Command, names: readonly FilterName[]): Comm
   return command;
 }
 
-/** The filters among a command's options, by their names in the API. */
+/** The filters among a command's options, by their names in the API. It tells the user how an age is read. */
 export function readFilters(options: Record<string, unknown>, zone: string): Filters {
   const given = SEARCH_FILTERS.map((name) => [name, options[optionFor(name).attributeName()]]);
   const filters: Filters = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   for (const end of ["since", "until"] as const) {
+    const age = explainAge(end, filters[end]);
+    if (age) remark(age);
     const daysAgo = DAYS_AGO.indexOf(filters[end]?.toLowerCase() ?? "");
     if (daysAgo >= 0) filters[end] = addDays(moment(Date.now(), zone).slice(0, 10), -daysAgo);
   }

@@ -9,7 +9,7 @@ import { errorMessage } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { describeDamage, readPauses } from "../../../hook/system/pauses.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
-import { parseDuration, parseIsoTime } from "../../../schema/time.ts";
+import { explainAge, parseDuration, parseIsoTime } from "../../../schema/time.ts";
 import { Progress } from "../../common/progress.ts";
 import { flush } from "../flush.ts";
 import { addHomeCommand, inHome } from "../home-command.ts";
@@ -28,7 +28,7 @@ const NAMES = WITH_HISTORY.map(({ name }) => name).join(", ");
 export function addBackfillCommand(program: Command): void {
   addHomeCommand(program, "backfill", "Send the turns in the agents' histories; it can be repeated")
     .option("--agent <name>", `one of ${NAMES}; can be repeated (default: all)`, addAgents)
-    .option("--since <age>", "only turns since an age such as 24h, 30d or 8w, or a date or time", parseSince)
+    .option("--since <age>", "only turns since an age such as 24h, 30d or 3mo, or a date or time", parseSince)
     .option("--dry-run", "send nothing, and show what would go, by project")
     .option("--again", "also send what an earlier back-fill sent, as after the server was restored")
     .option("--before-upgrade", "also add the turns of release 0.1.0's time, which recorded no pauses")
@@ -115,7 +115,10 @@ function addAgents(typed: string, earlier: Agent[] = []): Agent[] {
 /** As a search reads it: a date or time without a zone is the laptop's. */
 function parseSince(typed: string): number {
   const ageMs = parseDuration(typed);
-  if (ageMs !== null) return Date.now() - ageMs;
+  if (ageMs !== null) {
+    console.error(explainAge("since", typed));
+    return Date.now() - ageMs;
+  }
   const time = parseIsoTime(typed);
   if (time === null)
     throw new InvalidArgumentError("Give an age such as 24h, 30d or 8w, or an ISO date or time such as 2026-04-11.");

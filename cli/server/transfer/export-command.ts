@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { Answer } from "../../../hook/system/http/answer.ts";
 import { encodeQuery } from "../../../schema/address.ts";
 import { LIMITS } from "../../../schema/limits.ts";
+import { explainAge } from "../../../schema/time.ts";
 import { BatchSize } from "../../common/batches.ts";
 import { Progress } from "../../common/progress.ts";
 import { type ServerApi, TooHeavy } from "../../common/server-api.ts";
@@ -42,6 +43,7 @@ async function exportExchanges(options: ExportOptions): Promise<void> {
   if (output === "") throw new Error("--output is empty. Give a file's name.");
   // First of all, since a shell has already emptied the file that stdout goes to.
   const target = output === "-" ? stdoutTarget() : await fileTarget(output);
+  for (const age of ["since", "until"].flatMap((end) => explainAge(end, options[end]) ?? [])) console.error(age);
   const progress = new Progress();
   let lines = 0;
   let bytes = 0;

@@ -38,6 +38,7 @@ describe.concurrent("search, show and usage", () => {
       stderr: expect.stringContaining("Nothing has all of these words"),
     });
     expect(await desk.must("search", "xylophone")).toMatchObject({ stdout: "", stderr: "Nothing was found.\n" });
+    expect((await desk.must("search", "xylophone", "--since", "3m")).stderr).toContain("--since 3m is 3 minutes ago.");
   });
 
   test("search ranks a sentence, also past its first page, unless an order is asked for", async (context) => {

@@ -10,6 +10,10 @@ export function isPlaceholder(turn: Turn): boolean {
   return turn.prompts[0]?.is_placeholder === true;
 }
 
+export function isPlaceholderText(text: string | null): boolean {
+  return text === OWN_WORK || text === NO_TEXT;
+}
+
 export function hasEdits(turn: Turn): boolean {
   return turn.details.some(([kind]) => kind === "file");
 }

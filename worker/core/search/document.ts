@@ -1,7 +1,8 @@
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { headBytes, utf8Bytes } from "../../../schema/measure.ts";
 import { BREAK, fold, identifierParts } from "../../../schema/search/fold.ts";
-import { facetTerms } from "./facets.ts";
+import { isPlaceholderText } from "../merge/placeholder.ts";
+import { facetTerms, indexedFacets } from "./facets.ts";
 import { indexedPaths } from "./paths.ts";
 
 /** Folding can make a text longer, and SQLite in an object takes no string above 2,000,000 bytes. */
@@ -11,7 +12,7 @@ const PARTS_BYTES = 250_000;
 /** All that is indexed of an exchange. It is one column, since each further one costs two bytes for every word in it. */
 export function documentOf(exchange: Exchange): string {
   const models = modelsOf(exchange).flatMap((model) => facetTerms({ model }));
-  return [...indexedTexts(exchange), [...facetTerms(exchange), ...models].join(" ")].join(` ${BREAK} `);
+  return [...indexedTexts(exchange), [...indexedFacets(exchange), ...models].join(" ")].join(` ${BREAK} `);
 }
 
 /** The filter `model` also finds an exchange by the other models that it called. */
@@ -21,7 +22,9 @@ export function modelsOf({ model, usage_by_model }: Exchange): string[] {
 
 /** An exchange's texts, its paths, and their identifiers' parts. The room is shared so that the short ones stay whole. */
 export function indexedTexts(exchange: Exchange): string[] {
-  const texts = [exchange.prompt, exchange.response, exchange.commentary].map((text) => fold(text ?? ""));
+  // A placeholder is turnlog's own wording, which nobody looks for.
+  const prompt = isPlaceholderText(exchange.prompt) ? null : exchange.prompt;
+  const texts = [prompt, exchange.response, exchange.commentary].map((text) => fold(text ?? ""));
   const folded = [...texts, indexedPaths(exchange)].filter((text) => text !== "");
   let room = TEXTS_BYTES;
   const fitted = folded

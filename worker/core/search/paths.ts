@@ -3,7 +3,7 @@ import type { Exchange } from "../../../schema/api/exchange.ts";
 import { BREAK, fold } from "../../../schema/search/fold.ts";
 import { normalizePath, pathFromTop, resolvePath } from "../../../schema/workspace.ts";
 import { subjectOf } from "../erasures.ts";
-import { facetTermOf } from "./facets.ts";
+import { anyCaseOf, facetTermOf } from "./facets.ts";
 
 type WithPaths = Pick<Exchange, "files_edited" | "attachments" | "workspace_roots" | "checkout_roots">;
 
@@ -30,8 +30,13 @@ export function indexedPaths(exchange: WithPaths): string {
   const parents = exchange.workspace_roots.map((root) => root.slice(0, root.lastIndexOf("/") + 1));
   const indexed = pathsOf(exchange).map((path) => {
     const parent = parents.find((folder) => path.startsWith(folder)) ?? "";
-    const ends = new Set(Array.from({ length: INDEXED_PARTS }, (_, index) => lastPartsTerm(path, index + 1)));
-    return [fold(path.slice(parent.length)), BREAK, wholePathTerm(path), ...ends].join(" ");
+    const ends = new Set(Array.from({ length: INDEXED_PARTS }, (_, index) => lastParts(path, index + 1).toLowerCase()));
+    return [
+      fold(path.slice(parent.length)),
+      BREAK,
+      wholePathTerm(path),
+      ...Array.from(ends, (end) => facetTermOf(subjectOf("file", end))),
+    ].join(" ");
   });
   return indexed.join(` ${BREAK} `);
 }
@@ -47,7 +52,10 @@ export function pathExpressions({ file, path, edited }: PathFilters): string[] {
 
 /** That a path ends as one of these. With none, there is no expression. */
 export function endsExpression(ends: readonly string[]): string[] {
-  return ends.length === 0 ? [] : [`(${ends.map((end) => lastPartsTerm(tidyPath(end), INDEXED_PARTS)).join(" OR ")})`];
+  const names = ends.map((end) => lastParts(tidyPath(end), INDEXED_PARTS));
+  return names.length === 0
+    ? []
+    : [`(${names.map((name) => anyCaseOf("file", name, name.toLowerCase())).join(" OR ")})`];
 }
 
 export function meetsPathFilters(exchange: WithPaths, filters: PathFilters): boolean {
@@ -62,7 +70,7 @@ export function meetsPathFilters(exchange: WithPaths, filters: PathFilters): boo
 export function matchingPaths(exchange: WithPaths, { file, path }: PathFilters): string[] {
   const paths = pathsOf(exchange);
   const lists = [
-    ...(file === undefined ? [] : [paths.filter((one) => endsSo(one, tidyPath(file)))]),
+    ...(file === undefined ? [] : [paths.filter((one) => endsSo(one.toLowerCase(), tidyPath(file).toLowerCase()))]),
     ...(path === undefined ? [] : [paths.filter((one) => isAt(exchange, one, path))]),
   ];
   return lists.some(({ length }) => length === 0) ? [] : [...new Set(lists.flat())];
@@ -91,8 +99,8 @@ function endsSo(path: string, end: string): boolean {
   return path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
 }
 
-function lastPartsTerm(path: string, count: number): string {
-  return facetTermOf(subjectOf("file", path.split("/").filter(Boolean).slice(-count).join("/")));
+function lastParts(path: string, count: number): string {
+  return path.split("/").filter(Boolean).slice(-count).join("/");
 }
 
 export function tidyPath(path: string): string {

@@ -7,7 +7,7 @@ import { DAY } from "../../../schema/time.ts";
 import { TOKENS } from "../../core/costs/charges.ts";
 import type { Prices } from "../../core/costs/prices.ts";
 import type { TurnOutline } from "../../core/loops/find.ts";
-import { facetTerms } from "../../core/search/facets.ts";
+import { facetExpressions } from "../../core/search/facets.ts";
 import { soleUserOf, type View } from "../../core/view.ts";
 import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
@@ -73,7 +73,7 @@ export function listLatest(
   const { active, view, user = view && soleUserOf(view), ...names } = wanted;
   if (view && (user === undefined || user !== soleUserOf(view)))
     return listInView(db, { ...wanted, view }, range, limit);
-  if (!active && facetTerms(names).length === 0) {
+  if (!active && facetExpressions(names).length === 0) {
     const isLatestUser =
       "NOT EXISTS (SELECT 1 FROM conversations WHERE id = latest.id AND +last_seq > latest.last_seq)";
     const where = whereAll({ "user = ?": user, "last_seq >= ?": range.from, "last_seq <= ?": range.to });
@@ -83,7 +83,7 @@ export function listLatest(
       ...[...where.values, limit],
     );
   }
-  const match = facetTerms({ user, ...names }).join(" AND ");
+  const match = facetExpressions({ user, ...names }).join(" AND ");
   const seq = match ? "search.rowid" : "latest.seq";
   const where = whereAll({
     "search MATCH ?": match || undefined,
@@ -109,14 +109,14 @@ function listInView(
   limit: number,
 ): { id: string; seq: number }[] {
   // Without a filter, the ends of shared conversations are at hand, which spares the index a term for each.
-  const isPlain = !active && facetTerms(names).length === 0;
+  const isPlain = !active && facetExpressions(names).length === 0;
   const parts = isPlain ? [...view.conversations].flatMap(([user, ids]) => [...ids].map((id) => [id, user])) : [];
   const shared = db.all<{ id: string; seq: number }>(
     `SELECT conversations.id, last_seq AS seq FROM json_each(?) CROSS JOIN conversations
      ON conversations.id = value ->> 0 AND user = value ->> 1 WHERE +last_seq BETWEEN ? AND ?`,
     ...[JSON.stringify(parts), range.from, range.to],
   );
-  const terms = [...viewTerms(isPlain ? { ...view, conversations: new Map() } : view), ...facetTerms(names)];
+  const terms = [...viewTerms(isPlain ? { ...view, conversations: new Map() } : view), ...facetExpressions(names)];
   const oldestFirst = [...shared, ...listMatching(db, terms.join(" AND "), range, limit)].sort((a, b) => a.seq - b.seq);
   return [...new Map(oldestFirst.map((one) => [one.id, one])).values()].sort((a, b) => b.seq - a.seq).slice(0, limit);
 }
@@ -221,7 +221,7 @@ function whereWanted({ user, project, agent, repo, active }: Wanted): ReturnType
   const range = active && seqRange(active, 0);
   return whereAll({
     "user = ?": user,
-    "project = ?": project,
+    "project = ? COLLATE NOCASE": project,
     "agent = ?": agent,
     "repo = ?": repo,
     "seq >= ?": range?.from,

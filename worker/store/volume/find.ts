@@ -7,7 +7,7 @@
 import { LIMITS } from "../../../schema/limits.ts";
 import { headItemsOrOne } from "../../../schema/measure.ts";
 import { toExchange } from "../../core/merge/exchange.ts";
-import { type Facets, facetTerms } from "../../core/search/facets.ts";
+import { type Facets, facetExpressions, facetTerms } from "../../core/search/facets.ts";
 import { endsExpression, meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
 import { type Clause, countPrefixed, meetsClauses } from "../../core/search/query.ts";
@@ -52,7 +52,7 @@ export function findKeys(db: Database, filters: ExchangeFilters, walk: Walk): Ma
 export function filterTerms(filters: ExchangeFilters): string[] {
   return [
     ...viewTerms(filters.view),
-    ...facetTerms(filters),
+    ...facetExpressions(filters),
     ...pathExpressions(filters),
     ...endsExpression(filters.pathEnds ?? []),
   ];

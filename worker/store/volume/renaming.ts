@@ -1,14 +1,17 @@
 // Rewrites what release 0.2.0 stored, where an id or a digest would confirm a guess at a masked secret. It also
-// gives those rows their branch, and counts them in the totals.
+// gives those rows their branch, counts them in the totals, and indexes them again where that has changed.
+import { toExchange } from "../../core/merge/exchange.ts";
 import { withMaskedDigests } from "../../core/merge/masked-digests.ts";
 import { mergeTurns } from "../../core/merge/merge.ts";
+import { isPlaceholder } from "../../core/merge/placeholder.ts";
 import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
+import { pathsOf } from "../../core/search/paths.ts";
 import { exchangeIdOf } from "../../core/text/digest.ts";
 import { exposedIds, withIds } from "../../core/twins/hidden-id.ts";
 import type { Alias } from "../directory.ts";
 import type { Database } from "../sqlite.ts";
 import { countInTotals, countThrough } from "./counting.ts";
-import { readLedger, readTurn, removeRow, writeTurn } from "./rows.ts";
+import { readLedger, readTurn, removeRow, writeIndex, writeTurn } from "./rows.ts";
 import type { Row } from "./tables.ts";
 import { sketchConversation } from "./twins.ts";
 
@@ -62,6 +65,11 @@ export function mendRows(db: Database, after: number): { exposed: Turn[]; next: 
       db.run("UPDATE exchanges SET branch = ? WHERE seq = ?", branch, row.seq);
       countInTotals(db, { ...row, branch }, row);
     }
+    const hasCapitals = [row.project ?? "", ...pathsOf(toExchange(outline))].some(
+      (name) => name !== name.toLowerCase(),
+    );
+    const stale = hasCapitals || isPlaceholder(outline) ? readTurn(db, row.id) : undefined;
+    if (stale) writeIndex(db, stale.row.seq, toExchange(stale.turn), stale.row.seq);
     countThrough(db, row.seq);
     return exposedIds(outline).length > 0 ? { ...outline, details: [] } : [];
   });

@@ -87,8 +87,7 @@ export function writeTurn(
   const hasNewPaths = earlier && pathsOf(earlier).join() !== pathsOf(exchange).join();
   const hasNewModels = earlier && modelsOf(earlier).join() !== modelsOf(exchange).join();
   if (row.seq !== old?.seq || hasNewModels || hasNewPaths || [...TEXTS, ...FACETS].some(isChanged)) {
-    if (old) removeFromIndex(db, old.seq);
-    db.run("INSERT INTO search (rowid, document) VALUES (CAST(? AS INTEGER), ?)", row.seq, documentOf(exchange));
+    writeIndex(db, row.seq, exchange, old?.seq);
   }
   countInTotals(db, row, old);
   if (row.seq !== old?.seq || isChanged("user") || isChanged("conversation_id")) {
@@ -96,6 +95,11 @@ export function writeTurn(
     if (old) countInConversation(db, old, -1);
   }
   return row;
+}
+
+export function writeIndex(db: Database, seq: number, exchange: Exchange, oldSeq: number | undefined): void {
+  if (oldSeq !== undefined) removeFromIndex(db, oldSeq);
+  db.run("INSERT INTO search (rowid, document) VALUES (CAST(? AS INTEGER), ?)", seq, documentOf(exchange));
 }
 
 function twinColumnsOf(turn: Turn): Pick<Row, "pairing" | "history_id" | "twin"> {

@@ -131,7 +131,8 @@ function readCharges(db: Database, periods: Period[], names: Name[], filters: To
     addRows(start, end, mark, Number.POSITIVE_INFINITY);
   }
 
-  const named = whereAll(Object.fromEntries(NAMES.map((name) => [`${name} = ?`, filters[name]])));
+  const conditionOf = (name: Name): string => `${name} = ?${name === "project" ? " COLLATE NOCASE" : ""}`;
+  const named = whereAll(Object.fromEntries(NAMES.map((name) => [conditionOf(name), filters[name]])));
   const ofModel = whereAll({ "model = ?": filters.model });
   const place = ["period", ...names].join();
   const columns = ["period", ...names, "model", "terms"].map((name) => `'${name}', ${name}`);
