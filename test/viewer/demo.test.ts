@@ -11,7 +11,7 @@ const TOUR = [
   ["#/conversations/demo-retry-bug", ".delegation"],
   ["#/conversations/demo-stalled-loop", ".loop"],
   ["#/conversations/demo-slow-query", ".commentary"],
-  ["#/exchanges?q=why+are+invoices+sluggish&branch=fix/slow-invoices", ".list-note"],
+  ["#/exchanges?q=why+are+invoices+sluggish&branch=fix/slow-invoices&sort=time", ".list-note"],
   ["#/usage?measure=cost_usd", ".breakdown td"],
   ["#/status", ".records"],
 ];
