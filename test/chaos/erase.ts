@@ -24,8 +24,14 @@ export async function eraseTurns(server, turns, { isFiring, browserOf, isCapture
     const { agent, generation_id, conversation_id } = turn.expected;
     const id = hash("sha256", `${agent}\n${generation_id}`).slice(0, 32);
     const client = turn.erasedBy.startsWith("own") ? await browserOf(turn.user) : server;
-    if (turn.erasedBy === "own id") await eventually(() => assert(isCaptured(turn)), 600);
-    await erase(client, turn.erasedBy.endsWith("id") ? `/${id}` : `?conversation_id=${conversation_id}`);
+    if (turn.erasedBy !== "own id")
+      return erase(client, turn.erasedBy === "id" ? `/${id}` : `?conversation_id=${conversation_id}`);
+    await eventually(() => assert(isCaptured(turn)) ?? client.get(`/v1/exchanges/${id}`), 600);
+    // A member whose first answer was lost is told that they have no such exchange.
+    await eventually(
+      async () => assert([200, 404].includes((await client.call("DELETE", `/v1/exchanges/${id}`)).status)),
+      600,
+    );
   }
 }
 

@@ -93,9 +93,11 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
         mishaps[mishap] = (mishaps[mishap] ?? 0) + 1;
         if (mishap === "kill server") await server.kill().then(() => server.up());
         if (!mishap.startsWith("store")) continue;
-        await server.get(`/chaos/store/${mishap.split(" ")[1]}/${random.pick(PARTS)}`);
+        const fault = `/chaos/store/${mishap.split(" ")[1]}/${random.pick(PARTS)}`;
+        // On a busy machine the server may just have closed an idle connection.
+        await eventually(() => server.get(fault));
         await sleep(500 + random.below(2500));
-        await server.get("/chaos/store/none");
+        await eventually(() => server.get("/chaos/store/none"));
       }
     }
   }
