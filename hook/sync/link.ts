@@ -39,7 +39,8 @@ export function linkTurns(
   const links = new Map<LoggedTurn, Link>();
   // A doubtful pair is settled once its history has had time to catch up, which is never while its turn runs.
   const latest = log.turns.findLast(({ hooks, origin }) => hooks && origin !== "subagent");
-  const running = latest?.hooks?.endedAt === null && !events.some(({ kind }) => kind === "session_end") ? latest : null;
+  const isLeft = events.some(({ kind, at }) => kind === "session_end" && at >= (latest?.to ?? 0));
+  const running = latest?.hooks?.endedAt === null && !isLeft ? latest : null;
   let previous: { source: Source; logged: LoggedTurn } | undefined;
   for (const read of history.toSorted((a, b) => Number(a.turn.copied) - Number(b.turn.copied))) {
     const { generation_id: id, copied } = read.turn;

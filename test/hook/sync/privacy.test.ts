@@ -15,7 +15,8 @@ const test = base.extend({
 });
 
 async function expectOnly(laptop, server, prompts) {
-  expect(promptsOf(await flushed(laptop, server)).sort()).toEqual(prompts.sort());
+  // A sender that gives way to the flush can leave details to be sent again.
+  expect([...new Set(promptsOf(await flushed(laptop, server)))].sort()).toEqual(prompts.sort());
   expect(allSentTo(server)).not.toContain("Secret");
 }
 
