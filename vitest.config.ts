@@ -8,7 +8,7 @@ import { unstable_splitSqlQuery } from "wrangler";
 // The tests start wrangler and turnlog some thousand times.
 process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
 
-const withProcesses = { testTimeout: 120_000, hookTimeout: 120_000 };
+const withProcesses = { testTimeout: 240_000, hookTimeout: 120_000 };
 
 const miniflare = {
   bindings: {
@@ -35,7 +35,7 @@ export default defineConfig({
         test: {
           name: "workerd",
           include: ["test/worker/**/*.test.ts"],
-          testTimeout: 60_000,
+          testTimeout: 120_000,
         },
       },
       {

@@ -1,8 +1,9 @@
 // What each release stored must open whole. A failure here is fixed in the product or by a migration, never in a fixture.
 import { hash } from "node:crypto";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { readIfPossible } from "../../hook/system/disk/files.ts";
 import { Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { RELEASES } from "./releases.ts";
@@ -108,7 +109,7 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
   it("erased text leaves the files, the emptied database's at once and the rest by the next start", async () => {
     const filesWith = (word) =>
       readdirSync(server.stateDir, { recursive: true, withFileTypes: true })
-        .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(word))
+        .filter((entry) => entry.isFile() && readIfPossible(join(entry.parentPath, entry.name))?.includes(word))
         .map(({ parentPath }) => basename(parentPath));
     await server.kill();
     expect(filesWith("invoicetotal")).toContain("turnlog-Volume");
