@@ -23,7 +23,7 @@ function copy() {
   onTestFinished(() => removeDir(stateDir));
   cpSync(server.stateDir, stateDir, { recursive: true });
   const folderOf = (className) => join(stateDir, `data/do/turnlog-${className}`);
-  const start = () => new ObjectFiles(join(stateDir, "data"), "turnlog").prepareForStart();
+  const start = async () => new ObjectFiles(join(stateDir, "data"), "turnlog").prepareForStart();
   return { stateDir, folderOf, fileOf: (className) => filesIn(folderOf(className))[0], start };
 }
 

@@ -51,7 +51,8 @@ describe.concurrent("backfill", () => {
     bare.write(".codex/sessions/rollout-old.jsonl.zst", "(compressed)\n");
     const flags = ["--url", server.url, "--token", server.token, "--user", "zoë@example.com"];
     const installed = await bare.must("install", ...flags);
-    expect(installed.stdout.trim().split("\n").at(-1)).toMatch(/5 transcripts.*turnlog backfill/);
+    // Whether the compressed one counts depends on the Node.
+    expect(installed.stdout.trim().split("\n").at(-1)).toMatch(/[45] transcripts.*turnlog backfill/);
     const taken = takeBackfills(server);
     const { stdout } = await bare.must("backfill");
     expect(stdout).toMatch(/rollout-old.*\n4 new, 0 filled, 0 known, 0 excluded, 0 paused, 1 unreadable\n$/);

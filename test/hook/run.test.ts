@@ -30,6 +30,8 @@ describe.concurrent("run", () => {
     bare,
     server,
   }) => {
+    // Node 20 cannot read OpenCode's database.
+    bare.node = process.execPath;
     const earlier = turnAt(Date.now() - 60_000, "Earlier");
     const agents = ["claude-code", "codex", "copilot", "gemini", "opencode", "pi", "qwen"];
     const result = await runAround(bare, server, (child) => {
