@@ -36,3 +36,15 @@ test.for(Object.keys(AGENTS))("%s has turnlog's tools until they are removed", a
   await desk.run(...ask);
   expect(JSON.stringify(desk.model.requests)).not.toContain("why_file");
 });
+
+test.for(Object.keys(AGENTS))("%s has the tools of the server that turnlog setup made", async (agent) => {
+  const desk = await Desk.open(ONE_TURN);
+  const ask = AGENTS[agent](desk);
+  await desk.turnlog("setup", "--agent", agent);
+  await desk.turnlog("mcp", "add", "--agent", agent);
+  await desk.turnlog("stop");
+  await desk.run(...ask);
+  // Some agents begin a turn without waiting for a server that is slow to start.
+  await desk.run(...ask);
+  expect(JSON.stringify(desk.model.requests)).toContain("why_file");
+});

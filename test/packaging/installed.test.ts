@@ -70,15 +70,15 @@ async function expectMainJob(node, program, settings = {}) {
 async function expectSetup(command, installation, path = env.PATH) {
   const laptop = new Laptop();
   onTestFinished(() => laptop.turnlog("uninstall").then(() => laptop.remove()));
-  // The package managers keep their settings and caches.
+  // npm keeps its settings and its cache.
   const kept = { npm_config_userconfig: join(homedir(), ".npmrc"), npm_config_cache: join(homedir(), ".npm") };
-  const conda = { CONDARC: join(homedir(), ".condarc"), XDG_CACHE_HOME: join(laptop.scratch, "cache") };
+  const cache = { XDG_CACHE_HOME: join(laptop.scratch, "cache") };
   await must(command, {
     cwd: installation,
-    env: { ...env, ...kept, ...conda, PATH: path, HOME: laptop.home, XDG_STATE_HOME: "" },
+    env: { ...env, ...kept, ...cache, PATH: path, HOME: laptop.home, XDG_STATE_HOME: "" },
   });
   await laptop.must("stop");
-  for (const gone of [installation, conda.XDG_CACHE_HOME]) removeDir(gone);
+  for (const gone of [installation, cache.XDG_CACHE_HOME]) removeDir(gone);
   await laptop.fireAll(turn().pair("Installed?", "Yes."));
   await laptop.idle();
   expect(await must([laptop.files.launcher, "search", "installed"], { env: laptop.env })).toContain("Yes.");
