@@ -72,7 +72,7 @@ test("a retry that another hook demands is a second exchange, with the same prom
   ]);
   expect(exchanges).toMatchObject([
     { prompt: QUESTION, response: ANSWER, extra: { stop_hook_active: false } },
-    { prompt: QUESTION, response: `${ANSWER}\nThey pass.`, extra: { stop_hook_active: true } },
+    { prompt: QUESTION, response: "They pass.", extra: { stop_hook_active: true } },
   ]);
 });
 
