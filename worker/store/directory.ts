@@ -40,6 +40,8 @@ export type Placing = {
   conversationId: string | null;
   subjects: readonly string[];
   hasHistoryId?: boolean;
+  /** If it is new, it goes to the volume that has its conversation's turns of that day, and not to the open one. */
+  joinsConversation?: boolean;
 };
 
 /** An exchange's earlier id, and the one that it has now. */
@@ -124,9 +126,12 @@ export class Directory extends DurableObject {
     const db = this.#db;
     return db.transaction(() => {
       db.keepReserve();
-      const volumes = items.map(({ id, at, conversationId, hasHistoryId = false }) => {
-        const volume = this.#placeOf(id) ?? this.#openVolume();
+      const volumes = items.map(({ id, at, conversationId, hasHistoryId = false, joinsConversation }) => {
         const day = Math.floor((at ?? Date.now()) / DAY);
+        const volume =
+          this.#placeOf(id) ??
+          (joinsConversation ? this.#volumeOfDay(conversationId, day) : null) ??
+          this.#openVolume();
         db.run(
           `INSERT INTO places VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET volume = excluded.volume, day = excluded.day
            WHERE excluded.volume <> volume OR excluded.day > day`,
@@ -235,6 +240,11 @@ export class Directory extends DurableObject {
   #placeOf(id: string): number | null {
     const sql = "SELECT volume FROM places JOIN volumes ON number = volume WHERE key = ?";
     return this.#db.first<{ volume: number }>(sql, keyOf(id))?.volume ?? null;
+  }
+
+  #volumeOfDay(conversationId: string | null, day: number): number | null {
+    const sql = "SELECT min(volume) FROM conversations JOIN volumes ON number = volume WHERE key = ? AND day >= ?";
+    return this.#db.column<number | null>(sql, keyOf(digest(conversationId ?? "")), day)[0] ?? null;
   }
 
   #openVolume(): number {

@@ -85,3 +85,22 @@ export function whereAll(conditions: Record<string, unknown>): { sql: string; va
   const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
   return { sql: given.map(([sql]) => sql).join(" AND ") || "1", values: given.map(([, value]) => value) };
 }
+
+/** Each is one level of an expression, and an object's SQLite allows 100. */
+const MOST_REPLACEMENTS = 80;
+
+/**
+ * A condition for `whereAll`: the column has this name, in any case. SQLite's NOCASE knows only A to Z, so the name's
+ * other capitals are replaced first, on both sides.
+ */
+export function equalsInAnyCase(column: string, name: string | undefined): Record<string, string> {
+  if (name === undefined) return {};
+  const capitals = new Set(`${name}${name.toUpperCase()}`.match(/(?![A-Z])\p{Lu}/gu));
+  const literal = (text: string): string => `char(${Array.from(text, (letter) => letter.codePointAt(0))})`;
+  let [sql, value] = [column, name];
+  for (const capital of [...capitals].slice(0, MOST_REPLACEMENTS)) {
+    sql = `replace(${sql}, ${literal(capital)}, ${literal(capital.toLowerCase())})`;
+    value = value.replaceAll(capital, capital.toLowerCase());
+  }
+  return { [`${sql} = ? COLLATE NOCASE`]: value };
+}

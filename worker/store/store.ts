@@ -7,6 +7,7 @@ import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import type { ShareChoices } from "../../schema/api/share.ts";
 import type { Totals } from "../../schema/api/totals.ts";
 import type { Settings } from "../../schema/settings.ts";
+import { HOUR } from "../../schema/time.ts";
 import { reachOf } from "../core/bars.ts";
 import { type Erasures, erasedForever, noteSubjects, ownSubject } from "../core/erasures.ts";
 import type { Lookup, Placed, PutResult } from "../core/life/phases.ts";
@@ -274,5 +275,8 @@ export class Store {
 
 function placingOfNote(note: Note): Placing {
   const subjects = [...noteSubjects(note), ownSubject(ownNoteId(note), note.user)];
-  return { id: note.id, at: Date.parse(note.at), conversationId: note.conversation_id, subjects };
+  const at = Date.parse(note.at);
+  // A delegation is searched with its turn. A fresh one comes before that turn, but an import brings it long after.
+  const joinsConversation = note.type === "delegation" && at < Date.now() - HOUR;
+  return { id: note.id, at, conversationId: note.conversation_id, subjects, joinsConversation };
 }

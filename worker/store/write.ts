@@ -47,7 +47,8 @@ export async function writeAll<Item, Result>(
         mayMove && isFullError(error) && (await objects.volume(number).seal(own.map((item) => placingOf(item).id)));
       if (!sealed) throw error;
       await evenIfFull(directory, () => directory.close(number, sealed.bytes, sealed.unwritten));
-      return writeAll(objects, own, { ...writing, placement: undefined }, false);
+      const inOpenVolume = (item: Item): Placing => ({ ...placingOf(item), joinsConversation: false });
+      return writeAll(objects, own, { ...writing, placingOf: inOpenVolume, placement: undefined }, false);
     }
   };
   const placed = items.map((item, index) => ({ item, index, volume: volumes[index] ?? 0 }));

@@ -29,6 +29,21 @@ it.each(["agent=Cursor", "project=myshop", "project=MYSHOP", "project=MyShop"])(
   },
 );
 
+it.each([
+  ["Überweisung", "üBERWEISUNG"],
+  ["магазин", "МАГАЗИН"],
+  ["İzmir", "İZMIR"],
+])("the project %s matches as %s", async (name, typed) => {
+  await importLines([
+    { ...LINE, workspace_roots: [`/src/${name}`] },
+    { ...LINE, generation_id: "other", conversation_id: "d", workspace_roots: ["/src/Uberweisung"] },
+  ]);
+  const filter = `project=${encodeURIComponent(typed)}`;
+  expect((await admin.get(`/v1/exchanges?${filter}`)).exchanges).toMatchObject([{ project: name }]);
+  expect((await admin.get(`/v1/conversations?${filter}`)).conversations).toMatchObject([{ id: "c" }]);
+  expect((await admin.get(`/v1/stats?group_by=project&${filter}`)).groups).toMatchObject([{ key: name }]);
+});
+
 it("a file matches in any case, and a path only in its own", async () => {
   await importLines([LINE]);
   const filters = [{ file: "über.MD" }, { file: "DOCS/Über.md" }, { path: "docs/Über.md" }, { path: "docs/über.md" }];

@@ -103,7 +103,7 @@ it("reads about as many rows from five times the data, and scans no table", asyn
 
 it("asks only the volumes that can matter", async () => {
   configure({ TURNLOG_VOLUME_MB: "0.01" });
-  await fill(0, 800);
+  await fill(0, 1600);
   const asked = async (path) => {
     const calls = await callsOf(() => admin.get(path));
     return new Set(calls.map(({ object }) => object).filter((object) => object !== "directory")).size;

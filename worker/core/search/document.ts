@@ -9,8 +9,11 @@ import { indexedPaths } from "./paths.ts";
 const TEXTS_BYTES = 1_700_000;
 const PARTS_BYTES = 250_000;
 
+/** An exchange, with what its subagents were asked and reported where that is kept only in notes. */
+export type Searchable = Exchange & { delegated?: string | null };
+
 /** All that is indexed of an exchange. It is one column, since each further one costs two bytes for every word in it. */
-export function documentOf(exchange: Exchange): string {
+export function documentOf(exchange: Searchable): string {
   const models = modelsOf(exchange).flatMap((model) => facetTerms({ model }));
   return [...indexedTexts(exchange), [...indexedFacets(exchange), ...models].join(" ")].join(` ${BREAK} `);
 }
@@ -21,10 +24,10 @@ export function modelsOf({ model, usage_by_model }: Exchange): string[] {
 }
 
 /** An exchange's texts, its paths, and their identifiers' parts. The room is shared so that the short ones stay whole. */
-export function indexedTexts(exchange: Exchange): string[] {
+export function indexedTexts(exchange: Searchable): string[] {
   // A placeholder is turnlog's own wording, which nobody looks for.
   const prompt = isPlaceholderText(exchange.prompt) ? null : exchange.prompt;
-  const texts = [prompt, exchange.response, exchange.commentary].map((text) => fold(text ?? ""));
+  const texts = [prompt, exchange.response, exchange.commentary, exchange.delegated].map((text) => fold(text ?? ""));
   const folded = [...texts, indexedPaths(exchange)].filter((text) => text !== "");
   let room = TEXTS_BYTES;
   const fitted = folded

@@ -28,22 +28,17 @@ export function facetTerms(facets: Facets): string[] {
 
 /** The terms that an exchange is indexed under. */
 export function indexedFacets(facets: Facets): string[] {
-  return facetTerms({ ...facets, project: facets.project && lowerAscii(facets.project) });
+  return facetTerms({ ...facets, project: facets.project?.toLowerCase() });
 }
 
 /** The FTS5 expressions that find them. */
 export function facetExpressions({ project, ...others }: Facets): string[] {
-  return [...facetTerms(others), ...(project == null ? [] : [anyCaseOf("project", project, lowerAscii(project))])];
+  return [...facetTerms(others), ...(project == null ? [] : [anyCaseOf("project", project)])];
 }
 
 /** The index has the name in lower case, but for a row of release 0.2.0 that is not yet mended. */
-export function anyCaseOf(facet: "project" | "file", name: string, lower: string): string {
-  return `(${[...new Set([lower, name])].map((one) => facetTermOf(subjectOf(facet, one))).join(" OR ")})`;
-}
-
-/** As SQLite's NOCASE does, by which totals and conversations match a project. */
-function lowerAscii(name: string): string {
-  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+export function anyCaseOf(facet: "project" | "file", name: string): string {
+  return `(${[...new Set([name.toLowerCase(), name])].map((one) => facetTermOf(subjectOf(facet, one))).join(" OR ")})`;
 }
 
 /** A facet's term follows from the subject of its erasure, so an erasure finds its exchanges without knowing a name. */

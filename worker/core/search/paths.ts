@@ -53,9 +53,7 @@ export function pathExpressions({ file, path, edited }: PathFilters): string[] {
 /** That a path ends as one of these. With none, there is no expression. */
 export function endsExpression(ends: readonly string[]): string[] {
   const names = ends.map((end) => lastParts(tidyPath(end), INDEXED_PARTS));
-  return names.length === 0
-    ? []
-    : [`(${names.map((name) => anyCaseOf("file", name, name.toLowerCase())).join(" OR ")})`];
+  return names.length === 0 ? [] : [`(${names.map((name) => anyCaseOf("file", name)).join(" OR ")})`];
 }
 
 export function meetsPathFilters(exchange: WithPaths, filters: PathFilters): boolean {

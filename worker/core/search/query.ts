@@ -1,7 +1,6 @@
-import type { Exchange } from "../../../schema/api/exchange.ts";
 import { type Clause, piecesOf, readClause } from "../../../schema/search/clauses.ts";
 import { termsOf } from "../../../schema/search/fold.ts";
-import { indexedTexts } from "./document.ts";
+import { indexedTexts, type Searchable } from "./document.ts";
 import { wholePathTerm } from "./paths.ts";
 
 export type { Clause };
@@ -13,7 +12,7 @@ export function parseQuery(q: string): Clause[] {
 }
 
 /** Checks on an exchange itself what the index would have checked. */
-export function meetsClauses(exchange: Exchange, clauses: readonly Clause[]): boolean {
+export function meetsClauses(exchange: Searchable, clauses: readonly Clause[]): boolean {
   if (clauses.length === 0) return true;
   const columns = indexedTexts(exchange).map((column) => ` ${termsOf(column).join(" ")} `);
   return clauses.every(({ spellings, isPrefix }) =>
@@ -22,7 +21,7 @@ export function meetsClauses(exchange: Exchange, clauses: readonly Clause[]): bo
 }
 
 /** How many of an exchange's terms begin as the last term of one of these clauses does. */
-export function countPrefixed(exchange: Exchange, clauses: readonly Clause[]): number {
+export function countPrefixed(exchange: Searchable, clauses: readonly Clause[]): number {
   const prefixes = clauses.flatMap(({ spellings }) => spellings.flatMap((terms) => terms.slice(-1)));
   const terms = indexedTexts(exchange).flatMap(termsOf);
   return prefixes.reduce((sum, prefix) => sum + terms.filter((term) => term.startsWith(prefix)).length, 0);

@@ -1,10 +1,9 @@
 // Ranking a question in plain words. The index has words as they were written, so each of the question's is widened to its
 // English forms. The score is BM25's, with weights that come from the whole store and so are the same in every volume.
 import { stemmer } from "stemmer";
-import type { Exchange } from "../../../schema/api/exchange.ts";
 import { BREAK, termsOf, UNSPACED } from "../../../schema/search/fold.ts";
 import { FILLER } from "../../../schema/search/sentence.ts";
-import { indexedTexts } from "./document.ts";
+import { indexedTexts, type Searchable } from "./document.ts";
 import type { Clause } from "./query.ts";
 
 /** It matches where the terms of any one form stand in a row. `marked` is what a snippet looks for. */
@@ -18,11 +17,16 @@ const LENGTH_WEIGHT = 0.8;
 /** Two of the question's words count this much more, as a share of the lesser, if they are at most so many terms apart. */
 const NEIGHBOURS = { bonus: 0.25, terms: 3 };
 
+/**
+ * The Porter stemmer decides which words are forms of one another. These endings only propose the spellings to ask the index
+ * for. FTS5's own `porter` tokenizer would store stems alone, and a keyword, a phrase or a prefix could no longer be exact.
+ */
 const ENDINGS = [
   "",
   ...`s es e ed ing ings er ers or ors ly ion ions ation ations ate ates ated ating ment ments ness al able ity ities y ies ied
   ure ures ent ents ence ences ency encies ant ants ance ances ive ful ize izes ized izing ization`.split(/\s+/),
 ];
+/** Forms that no stemmer relates. */
 const IRREGULAR =
   `break,broke,broken build,built catch,caught choose,chose,chosen find,found freeze,froze,frozen hide,hid,hidden
   index,indices keep,kept lose,lost make,made pay,paid run,ran send,sent throw,threw,thrown write,wrote,written child,children`
@@ -57,7 +61,7 @@ export function guessScore(weight: number, length: number): number {
 }
 
 export function scoreOf(
-  exchange: Exchange,
+  exchange: Searchable,
   length: number,
   words: readonly Word[],
   weights: readonly number[],

@@ -1,6 +1,7 @@
-import { type Exchange, SNIPPET_MARKS } from "../../../schema/api/exchange.ts";
+import { SNIPPET_MARKS } from "../../../schema/api/exchange.ts";
 import { type Finder, findAll, finderOf, type Range } from "../../../schema/search/matches.ts";
 import { withoutFiller } from "../../../schema/search/sentence.ts";
+import type { Searchable } from "./document.ts";
 import { pathsOf } from "./paths.ts";
 import type { Clause } from "./query.ts";
 
@@ -9,13 +10,14 @@ const SNIPPET_CHARACTERS = 220;
 const MARKED_CLAUSES = 8;
 
 /** Makes the function that shows where an exchange matches. */
-export function snippetMaker(clauses: readonly Clause[]): (exchange: Exchange) => string {
+export function snippetMaker(clauses: readonly Clause[]): (exchange: Searchable) => string {
   const finders = withoutFiller(clauses).slice(0, MARKED_CLAUSES).map(finderOf);
   return (exchange) => {
-    const halves = [exchange.prompt, exchange.response, exchange.commentary, pathsOf(exchange).join("\n")].filter(
-      (half) => half !== null,
+    const { prompt, response, commentary, delegated = null } = exchange;
+    const texts = [prompt, response, commentary, delegated, pathsOf(exchange).join("\n")].filter(
+      (text) => text !== null,
     );
-    const searched = halves.map((text) => ({ text, found: findAll(text, finders, 1) }));
+    const searched = texts.map((text) => ({ text, found: findAll(text, finders, 1) }));
     const { text, found } = searched.reduce((best, next) => (next.found.length > best.found.length ? next : best));
     return render(text, found[0] ?? { start: 0, end: 0 }, finders);
   };

@@ -10,7 +10,7 @@ import type { TurnOutline } from "../../core/loops/find.ts";
 import { facetExpressions } from "../../core/search/facets.ts";
 import { soleUserOf, type View } from "../../core/view.ts";
 import { type SeqRange, seqRange, type TimeRange } from "../position.ts";
-import { type Database, whereAll } from "../sqlite.ts";
+import { type Database, equalsInAnyCase, whereAll } from "../sqlite.ts";
 import { inflate } from "./compression.ts";
 import { ALIKE, type Alike, chargesIn, SUM_OF_ALIKE } from "./counting.ts";
 import type { Row } from "./tables.ts";
@@ -221,7 +221,7 @@ function whereWanted({ user, project, agent, repo, active }: Wanted): ReturnType
   const range = active && seqRange(active, 0);
   return whereAll({
     "user = ?": user,
-    "project = ? COLLATE NOCASE": project,
+    ...equalsInAnyCase("project", project),
     "agent = ?": agent,
     "repo = ?": repo,
     "seq >= ?": range?.from,

@@ -6,7 +6,6 @@
 // - A phrase, since FTS5 may look at every exchange that has its words and find none. So it gets a window of exchanges.
 import { LIMITS } from "../../../schema/limits.ts";
 import { headItemsOrOne } from "../../../schema/measure.ts";
-import { toExchange } from "../../core/merge/exchange.ts";
 import { type Facets, facetExpressions, facetTerms } from "../../core/search/facets.ts";
 import { endsExpression, meetsPathFilters, type PathFilters, pathExpressions } from "../../core/search/paths.ts";
 import { planSearch, type SearchPlan } from "../../core/search/plan.ts";
@@ -14,7 +13,8 @@ import { type Clause, countPrefixed, meetsClauses } from "../../core/search/quer
 import type { View, Viewed } from "../../core/view.ts";
 import type { SeqRange, TimeRange, Walk } from "../position.ts";
 import { type Database, whereAll } from "../sqlite.ts";
-import { readLedger, readTurn } from "./rows.ts";
+import { readLedger } from "./rows.ts";
+import { readSearchable } from "./search-index.ts";
 import type { Row } from "./tables.ts";
 import { countExchanges } from "./totals.ts";
 import { viewTerms, walkView } from "./view.ts";
@@ -62,8 +62,8 @@ function estimateOccurrences(db: Database, prefixes: Clause[]): number {
   if (prefixes.length === 0) return 0;
   const newest = db.all<Key>("SELECT seq, id, bytes FROM exchanges ORDER BY seq DESC LIMIT ?", SAMPLE_EXCHANGES);
   const counts = headItemsOrOne(newest, SAMPLE_BYTES, ({ bytes }) => bytes).map(({ id }) => {
-    const stored = readTurn(db, id);
-    return stored ? countPrefixed(toExchange(stored.turn), prefixes) : 0;
+    const exchange = readSearchable(db, id);
+    return exchange ? countPrefixed(exchange, prefixes) : 0;
   });
   return counts.reduce((sum, count) => sum + count / counts.length, 0) * countExchanges(db);
 }
@@ -74,8 +74,7 @@ function runPlan(db: Database, filters: ExchangeFilters, plan: SearchPlan, walk:
   const checked = headItemsOrOne(candidates.items.slice(0, CHECKED_EXCHANGES), LIMITS.pageBytes, ({ bytes }) => bytes);
   const items: Key[] = [];
   for (const key of checked) {
-    const turn = readTurn(db, key.id)?.turn;
-    const exchange = turn && toExchange(turn);
+    const exchange = readSearchable(db, key.id);
     if (exchange && meetsPathFilters(exchange, filters) && meetsClauses(exchange, plan.unindexed)) items.push(key);
     if (items.length === walk.limit) return { items, stoppedAt: null };
   }

@@ -11,7 +11,9 @@ import { readErasures } from "../erasure-table.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote, writeNote } from "./notes.ts";
 import { cutRepeats } from "./repeats.ts";
-import { readTurn, writeTurn } from "./rows.ts";
+import { readTurn } from "./rows.ts";
+import { reindexTurnOf } from "./search-index.ts";
+import { writeTurn } from "./write-row.ts";
 
 export type TurnWrite = {
   turn: Turn;
@@ -88,5 +90,6 @@ export function putNote(db: Database, given: Note, rules: Rules): Written {
   if (note.at === stored?.at && note.user === stored.user) return { outcome: "unchanged" };
   if (!stored) rules.assertRoom();
   writeNote(db, note);
+  for (const changed of stored ? [stored, note] : [note]) reindexTurnOf(db, changed);
   return { outcome: stored ? "updated" : "created" };
 }

@@ -1,12 +1,11 @@
 // A volume's share of a search by relevance, whose steps read-relevant.ts explains.
-import { toExchange } from "../../core/merge/exchange.ts";
 import { meetsPathFilters } from "../../core/search/paths.ts";
 import { expressionOf, guessScore, scoreOf, type Word } from "../../core/search/relevance.ts";
 import type { View } from "../../core/view.ts";
 import { seqRange } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { type ExchangeFilters, filterTerms, type Key } from "./find.ts";
-import { readTurn } from "./rows.ts";
+import { readSearchable } from "./search-index.ts";
 import { viewTerms } from "./view.ts";
 
 /** Of a word that more exchanges have, only the newest make candidates. It still counts in every candidate's score. */
@@ -100,8 +99,7 @@ export function scoreExchanges(
   { words, weights }: Question,
 ): [id: string, score: number][] {
   return candidates.map(({ id, length }) => {
-    const turn = readTurn(db, id)?.turn;
-    const exchange = turn && toExchange(turn);
+    const exchange = readSearchable(db, id);
     const isMatch = exchange && meetsPathFilters(exchange, filters);
     return [id, isMatch ? scoreOf(exchange, length, words, weights) : 0];
   });

@@ -13,8 +13,10 @@ import { facetTermOf } from "../../core/search/facets.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote } from "./notes.ts";
-import { readRow, readTurn, removeRow } from "./rows.ts";
+import { readRow, readTurn } from "./rows.ts";
+import { reindexTurnOf } from "./search-index.ts";
 import type { Row } from "./tables.ts";
+import { removeRow } from "./write-row.ts";
 
 export const STEP_EXCHANGES = 200;
 export const STEP_NOTES = 1000;
@@ -101,7 +103,10 @@ export function removeErased(db: Database, erased: readonly Named[]): number {
     return row?.user === user ? row : [];
   });
   for (const row of rows) removeRow(db, row);
-  for (const { id } of erased) db.run("DELETE FROM notes WHERE id = ?", id);
+  for (const note of erased.flatMap(({ id }) => readNote(db, id) ?? [])) {
+    db.run("DELETE FROM notes WHERE id = ?", note.id);
+    reindexTurnOf(db, note);
+  }
   return rows.length;
 }
 

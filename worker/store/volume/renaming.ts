@@ -11,9 +11,12 @@ import { exposedIds, withIds } from "../../core/twins/hidden-id.ts";
 import type { Alias } from "../directory.ts";
 import type { Database } from "../sqlite.ts";
 import { countInTotals, countThrough } from "./counting.ts";
-import { readLedger, readTurn, removeRow, writeIndex, writeTurn } from "./rows.ts";
+import { readDelegatedText } from "./delegations.ts";
+import { readLedger, readTurn } from "./rows.ts";
+import { reindex } from "./search-index.ts";
 import type { Row } from "./tables.ts";
 import { sketchConversation } from "./twins.ts";
+import { removeRow, writeTurn } from "./write-row.ts";
 
 const STEP_ROWS = 500;
 
@@ -68,8 +71,7 @@ export function mendRows(db: Database, after: number): { exposed: Turn[]; next: 
     const hasCapitals = [row.project ?? "", ...pathsOf(toExchange(outline))].some(
       (name) => name !== name.toLowerCase(),
     );
-    const stale = hasCapitals || isPlaceholder(outline) ? readTurn(db, row.id) : undefined;
-    if (stale) writeIndex(db, stale.row.seq, toExchange(stale.turn), stale.row.seq);
+    if (hasCapitals || isPlaceholder(outline) || readDelegatedText(db, row) !== null) reindex(db, row.id);
     countThrough(db, row.seq);
     return exposedIds(outline).length > 0 ? { ...outline, details: [] } : [];
   });

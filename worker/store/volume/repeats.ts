@@ -2,8 +2,9 @@ import { tableOf } from "../../../schema/agents/index.ts";
 import { REPEAT_NEIGHBOURS, withoutRepeats } from "../../core/loops/repeats.ts";
 import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
 import type { Database } from "../sqlite.ts";
-import { readTurn, writeTurn } from "./rows.ts";
+import { readTurn } from "./rows.ts";
 import type { Row } from "./tables.ts";
+import { writeTurn } from "./write-row.ts";
 
 type Neighbour = Pick<Row, "id" | "seq" | "prompt_digest" | "pairing">;
 

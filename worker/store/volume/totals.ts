@@ -7,7 +7,7 @@ import { type Charge, COUNTERS } from "../../core/costs/charges.ts";
 import type { Prices } from "../../core/costs/prices.ts";
 import { periodAt } from "../../core/text/zone.ts";
 import { SEQS_PER_MS, seqRange, type TimeRange } from "../position.ts";
-import { type Database, whereAll } from "../sqlite.ts";
+import { type Database, equalsInAnyCase, whereAll } from "../sqlite.ts";
 import { ALIKE, type Alike, chargesIn, grainOf, NAMES, readMark, SUM_OF_ALIKE, UNITS } from "./counting.ts";
 
 type Name = (typeof NAMES)[number];
@@ -131,8 +131,10 @@ function readCharges(db: Database, periods: Period[], names: Name[], filters: To
     addRows(start, end, mark, Number.POSITIVE_INFINITY);
   }
 
-  const conditionOf = (name: Name): string => `${name} = ?${name === "project" ? " COLLATE NOCASE" : ""}`;
-  const named = whereAll(Object.fromEntries(NAMES.map((name) => [conditionOf(name), filters[name]])));
+  const named = whereAll({
+    ...Object.fromEntries(NAMES.filter((name) => name !== "project").map((name) => [`${name} = ?`, filters[name]])),
+    ...equalsInAnyCase("project", filters.project),
+  });
   const ofModel = whereAll({ "model = ?": filters.model });
   const place = ["period", ...names].join();
   const columns = ["period", ...names, "model", "terms"].map((name) => `'${name}', ${name}`);

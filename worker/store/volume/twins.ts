@@ -5,7 +5,8 @@ import { hasText, idOfTurn, type Turn } from "../../core/merge/turn.ts";
 import { isHiddenId } from "../../core/twins/hidden-id.ts";
 import { keysOf, type Twin, twinOf } from "../../core/twins/sketch.ts";
 import type { Database } from "../sqlite.ts";
-import { readTurn, removeRow, writeTurn } from "./rows.ts";
+import { readTurn } from "./rows.ts";
+import { removeRow, writeTurn } from "./write-row.ts";
 
 /** Of more equal turns than this, only the latest are compared. */
 const MOST_CANDIDATES = 1000;

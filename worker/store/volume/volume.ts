@@ -5,7 +5,6 @@ import { HOUR, SECOND } from "../../../schema/time.ts";
 import type { Prices } from "../../core/costs/prices.ts";
 import type { Erasures } from "../../core/erasures.ts";
 import type { LoopNote, LoopTurn } from "../../core/loops/parts.ts";
-import { toExchange } from "../../core/merge/exchange.ts";
 import { isSameTurn } from "../../core/merge/merge.ts";
 import type { Turn } from "../../core/merge/turn.ts";
 import type { Clause } from "../../core/search/query.ts";
@@ -51,6 +50,7 @@ import {
 } from "./removal.ts";
 import { findRenamed, mendRows, type Rename, renameRows } from "./renaming.ts";
 import { readRow, readTurn } from "./rows.ts";
+import { searchableOf } from "./search-index.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
 import { findTwins, type Probe, releaseReading } from "./twins.ts";
@@ -138,8 +138,8 @@ export class Volume extends DurableObject<SettingsEnv> {
   readTurns(ids: string[], clauses?: Clause[]): { id: string; turn: Turn; snippet: string | undefined }[] {
     const snippetOf = clauses && snippetMaker(clauses);
     return ids.flatMap((id) => {
-      const turn = readTurn(this.#db, id)?.turn;
-      return turn ? { id, turn, snippet: snippetOf?.(toExchange(turn)) } : [];
+      const stored = readTurn(this.#db, id);
+      return stored ? { id, turn: stored.turn, snippet: snippetOf?.(searchableOf(this.#db, stored)) } : [];
     });
   }
 
@@ -220,10 +220,10 @@ export class Volume extends DurableObject<SettingsEnv> {
       const removed = removeErased(this.#db, items);
       for (const { bars } of items) recordErasures(this.#db, bars);
       storage.kv.put(ERASED_KEY, true);
-      if (removed > 0) storage.kv.put("must_start_merge", true);
+      storage.kv.put("must_start_merge", true);
       return removed;
     });
-    if (erased > 0 && (await storage.getAlarm()) === null) await storage.setAlarm(Date.now() + this.#mergeDelayMs);
+    if ((await storage.getAlarm()) === null) await storage.setAlarm(Date.now() + this.#mergeDelayMs);
     return erased;
   }
 
