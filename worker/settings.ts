@@ -14,10 +14,11 @@ import { hashSecret } from "./core/text/digest.ts";
 export type SettingsEnv = Partial<Record<SettingName, unknown>>;
 
 export type Configuration = {
+  /** The raw values, by which a change of the settings is noticed. */
   given: unknown[];
   settings: Settings;
   redactor: Redactor;
-  /** The operator's patterns as laptops are told them, and their stamp. */
+  /** The operator's redaction patterns in the form that laptops get, and a stamp that changes with them. */
   masks: { patterns: string[]; stamp: string };
   prices: Prices;
   adminHash: string;

@@ -2,12 +2,17 @@
 // account that first signs in with it.
 import { digest } from "../core/text/digest.ts";
 
-/** `realm` is what a `sub` is unique within. This is stored, so its spelling can never change. */
+/**
+ * `realm` is the issuer, plus the client's id where each client gets other subjects. The result is stored, so never
+ * change its form.
+ */
 export function accountOf(realm: string, sub: string): string {
   return `${digest(realm)}:${digest(sub)}`;
 }
 
-/** Accounts of two realms cannot be compared. Only the operator changes the realm, and everyone is then pinned anew. */
+/**
+ * False for accounts of different realms: the operator has then changed the provider, and each address is pinned anew.
+ */
 export function isAnotherAccount(pinned: string | null, given: string | null): boolean {
   return pinned !== null && given !== null && pinned !== given && pinned.split(":")[0] === given.split(":")[0];
 }

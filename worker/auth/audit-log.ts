@@ -6,9 +6,9 @@ import type { AuditLine, Keyed } from "../core/import/line-schema.ts";
 import { nameDigest } from "../core/text/digest.ts";
 
 export type Actor = Pick<AuditEntry, "actor" | "token">;
-export type Deed = Pick<AuditEntry, "action" | "users" | "detail">;
+export type AuditedAction = Pick<AuditEntry, "action" | "users" | "detail">;
 
-export type AuditQuestion = {
+export type AuditQuery = {
   user: string | undefined;
   actor: string | undefined;
   actions: AuditAction[] | undefined;
@@ -38,12 +38,12 @@ export class AuditLog {
     this.#onAppend = onAppend;
   }
 
-  append(by: Actor, deed: Deed): void {
-    this.#put({ at: isoTime(Date.now()), ...by, ...deed }, this.#serial++);
+  append(by: Actor, audited: AuditedAction): void {
+    this.#put({ at: isoTime(Date.now()), ...by, ...audited }, this.#serial++);
     this.#onAppend();
   }
 
-  read({ user, actor, actions, since, until, before, limit }: AuditQuestion): AuditAnswer {
+  read({ user, actor, actions, since, until, before, limit }: AuditQuery): AuditAnswer {
     const prefix = user === undefined ? ENTRIES : entriesOf(user);
     const [start, latest] = [isoTime(since), isoTime(until + 1)];
     const end = before !== undefined && before < latest ? before : latest;

@@ -1,30 +1,32 @@
 // A laptop asks for a code, a signed-in person approves it, and the laptop then collects two tokens, once. The tokens
 // are made only as they are collected, so no secret is ever stored.
+
 import { randomInt } from "node:crypto";
 import type { Enrolment } from "../../schema/api/enrolment.ts";
 import type { Token } from "../../schema/api/token.ts";
 import { DAY, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
 import { digest } from "../core/text/digest.ts";
 import type { AuditLog } from "./audit-log.ts";
+import { hasExpired } from "./expiry.ts";
 import type { People } from "./people.ts";
 import { Records } from "./records.ts";
 import { newId, newToken, type Tokens } from "./tokens.ts";
 
 export const CODE_MS = 10 * MINUTE;
 const READING_TOKEN_MS = 30 * DAY;
-/** No vowels, so no words, and nothing that passes for a digit. */
+/** Without vowels, a code spells no word. No letter here looks like a digit. */
 const CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
 /** Anyone may ask for a code. A whole office may share one address. */
 const MOST_WAITING = { inAll: 1000, fromOneAddress: 250 };
 /** For each person within a code's life. RFC 8628, 5.1: at eight letters of twenty, five guesses hit once in 2^32. */
 const MOST_WRONG_CODES = 5;
 
-export type Asker = Pick<Enrolment, "machine" | "address" | "place">;
-export type Waiting = Omit<Enrolment, "is_same_address">;
-type Kept = Waiting & { decision: { user: string; isApproved: boolean } | null };
+export type Requester = Pick<Enrolment, "machine" | "address" | "place">;
+export type PendingEnrolment = Omit<Enrolment, "is_same_address">;
+type StoredEnrolment = PendingEnrolment & { decision: { user: string; isApproved: boolean } | null };
 
 /** The hashes of two new secrets, and of the token that the laptop's hook has now. */
-export type Hashes = { hook: string; reading: string; installed: string | null };
+export type TokenHashes = { hook: string; reading: string; installed: string | null };
 export type Collected =
   | { status: "unknown" }
   | { status: "pending" }
@@ -33,7 +35,7 @@ export type Collected =
 
 /** The registry's codes, by the hash of the laptop's secret. */
 export class Enrolments {
-  readonly #codes: Records<Kept>;
+  readonly #codes: Records<StoredEnrolment>;
   readonly #wrongCodes: Records<{ user: string; until: number }>;
   readonly #tokens: Tokens;
   readonly #people: People;
@@ -47,22 +49,22 @@ export class Enrolments {
     this.#audit = audit;
   }
 
-  /** The code for the person, or null if too many wait. */
-  begin(hash: string, asker: Asker): string | null {
+  /** Returns the code that the person is to approve, or null if too many codes are pending. */
+  begin(hash: string, requester: Requester): string | null {
     this.removeExpired();
-    const fromThere = this.#codes.where(({ address }) => address === asker.address).length;
+    const fromThere = this.#codes.where(({ address }) => address === requester.address).length;
     if (this.#codes.all.size >= MOST_WAITING.inAll || fromThere >= MOST_WAITING.fromOneAddress) return null;
     const half = (): string => Array.from({ length: 4 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join("");
     const user_code = `${half()}-${half()}`;
-    if (this.#undecided(user_code)) return this.begin(hash, asker);
+    if (this.#undecided(user_code)) return this.begin(hash, requester);
     const times = { requested_at: isoTime(Date.now()), expires_at: isoTime(Date.now() + CODE_MS) };
-    this.#codes.put(hash, { user_code, ...asker, ...times, decision: null });
+    this.#codes.put(hash, { user_code, ...requester, ...times, decision: null });
     return user_code;
   }
 
   /**
-   * Counts a wrong code, and returns 0, or else the seconds until this person may try again, with a right code too. The same
-   * wrong code counts once, as when the page of one that has ended is loaded again.
+   * Returns the seconds that this person must wait before any code is looked up, or 0. A wrong code is counted, but the
+   * same one only once, since the page of an expired code may be reloaded.
    */
   tryCode(typed: string, user: string): number {
     const isRight = this.#undecided(typed) !== undefined;
@@ -72,7 +74,7 @@ export class Enrolments {
     return 0;
   }
 
-  find(typed: string): Waiting | null {
+  find(typed: string): PendingEnrolment | null {
     const [, kept] = this.#undecided(typed) ?? [];
     if (!kept) return null;
     const { decision: _, ...waiting } = kept;
@@ -85,7 +87,7 @@ export class Enrolments {
     return found !== undefined;
   }
 
-  collect(hash: string, hashes: Hashes): Collected {
+  collect(hash: string, hashes: TokenHashes): Collected {
     this.removeExpired();
     const kept = this.#codes.all.get(hash);
     if (!kept?.decision) return { status: kept ? "pending" : "unknown" };
@@ -95,6 +97,7 @@ export class Enrolments {
 
     const by = { actor: user, token: null };
     const installed = this.#tokens.byHash.get(hashes.installed ?? "");
+    // A laptop on which the same person logs in again keeps its id and its hook's token. Only the reading token is replaced.
     const own = installed?.laptop && installed.user === user && installed.scope === "ingest" ? installed : null;
     const shared = { name: kept.machine, user, laptop: own?.laptop ?? newId() };
     const hook = own ?? newToken(by, { ...shared, scope: "ingest", expires_at: null });
@@ -107,12 +110,11 @@ export class Enrolments {
   }
 
   removeExpired(): void {
-    const now = isoTime(Date.now());
-    this.#codes.deleteWhere(({ expires_at }) => expires_at <= now);
+    this.#codes.deleteWhere(hasExpired);
     this.#wrongCodes.deleteWhere(({ until }) => until <= Date.now());
   }
 
-  #undecided(typed: string): [hash: string, kept: Kept] | undefined {
+  #undecided(typed: string): [hash: string, kept: StoredEnrolment] | undefined {
     this.removeExpired();
     const letters = lettersOf(typed);
     return this.#codes.where(({ user_code, decision }) => !decision && user_code.replace("-", "") === letters)[0];

@@ -1,11 +1,13 @@
 // Who is asking. A token and a browser's cookie both become an `Identity`, whose `can` says what it may do.
+
 import type { Person } from "../../schema/api/people.ts";
-import type { Identity, Token } from "../../schema/api/token.ts";
+import type { Identity } from "../../schema/api/token.ts";
 import { Problem } from "../../schema/problem.ts";
 import { looksLikeSecret } from "../../schema/secret.ts";
-import { isoTime } from "../../schema/time.ts";
+import type { ProviderSettings } from "../../schema/sign-in-settings.ts";
 import { hashSecret } from "../core/text/digest.ts";
 import { configurationOf } from "../settings.ts";
+import { hasExpired } from "./expiry.ts";
 import { isOffboardedIn, type Session } from "./people.ts";
 import { permissionsOfSession, permissionsOfToken } from "./permissions.ts";
 import type { AuthEnv } from "./registry.ts";
@@ -21,7 +23,7 @@ export async function identifyToken(env: AuthEnv, authorization: string, isForEv
   // Comparing hashes takes a time that says nothing about the token.
   const hash = hashSecret(secret);
   if (hash === adminHash) {
-    // It needs no table itself, but its events are checked against those who are offboarded.
+    // The admin token is not in the table, but `isOffboarded` needs a fresh one for the events that it sends.
     if (isForEvents) await findInTable(env, (table) => table, true).catch(() => {});
     return identityOf(ADMIN, null);
   }
@@ -31,10 +33,11 @@ export async function identifyToken(env: AuthEnv, authorization: string, isForEv
     const remedy = token.laptop ? "Run turnlog login." : "Ask the operator for a new one.";
     throw new Problem("unauthorized", `This token expired at ${token.expires_at}. ${remedy}`);
   }
-  const follows = token.laptop && token.scope === "read" ? token.user : null;
-  if (follows !== null) assertMaySignIn(env, follows);
+  // The reading token of `turnlog login` has its person's role, whatever that is now.
+  const person = token.laptop && token.scope === "read" ? token.user : null;
+  if (person !== null) assertMaySignIn(env, person);
   noteUse(env, hash, token);
-  return identityOf(token, follows === null ? null : roleOf(env, follows).role);
+  return identityOf(token, person === null ? null : roleOf(env, person).role);
 }
 
 export async function findSession(env: AuthEnv, cookie: string): Promise<Session | null> {
@@ -56,6 +59,18 @@ export function roleOf(env: AuthEnv, user: string): Pick<Person, "role" | "role_
   if (TURNLOG_ADMINS.includes(user)) return { role: "admin", role_from: "setting" };
   const role = currentTable().people.get(user)?.role;
   return role ? { role, role_from: "assigned" } : { role: TURNLOG_DEFAULT_ROLE, role_from: "default" };
+}
+
+/** The identity provider's settings. It throws unless people can sign in here. */
+export function requireSignIn(env: AuthEnv): ProviderSettings {
+  const { provider, roles } = configurationOf(env);
+  const settings = provider();
+  if (!settings) {
+    throw new Problem("not_configured", "This server has no sign-in, as TURNLOG_OIDC_ISSUER is not set. Use a token.");
+  }
+  // A mistake in the roles' settings is named now, and not after a sign-in that cannot be used.
+  roles();
+  return settings;
 }
 
 export function hasAllowedDomain(env: AuthEnv, address: string): boolean {
@@ -85,10 +100,6 @@ export function assertNotOffboarded(user: string): void {
 
 function assertMaySignIn(env: AuthEnv, user: string): void {
   if (!hasAllowedDomain(env, user)) throw new Problem("unauthorized", "This address may no longer sign in here.");
-}
-
-function hasExpired({ expires_at }: Pick<Token, "expires_at">): boolean {
-  return expires_at !== null && expires_at <= isoTime(Date.now());
 }
 
 function identityOf(token: Omit<Identity, "via" | "role" | "can">, role: Identity["role"]): Identity {

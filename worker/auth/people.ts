@@ -5,6 +5,7 @@ import { HOUR, isoTime } from "../../schema/time.ts";
 import type { Keyed, PersonLine } from "../core/import/line-schema.ts";
 import { isAnotherAccount } from "./account.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
+import { hasExpired } from "./expiry.ts";
 import { Records } from "./records.ts";
 import type { Shares } from "./shares.ts";
 import { newId, type Tokens } from "./tokens.ts";
@@ -101,8 +102,7 @@ export class People {
   }
 
   removeExpiredSessions(): void {
-    const now = isoTime(Date.now());
-    this.#sessions.deleteWhere(({ expires_at }) => expires_at <= now);
+    this.#sessions.deleteWhere(hasExpired);
   }
 
   /** It also undoes an offboarding. With null, the settings decide the role. */
@@ -136,16 +136,20 @@ export class People {
     return [...this.byName].map(([key, person]) => ({ key, line: { type: "person", ...person } }));
   }
 
-  /** The later change wins, so an old backup undoes no offboarding. */
+  /** Merges a backup's line. The later change wins, so an old backup undoes no offboarding. */
   restore(by: Actor, { type: _, ...person }: PersonLine): "created" | "unchanged" {
     const kept = this.byName.get(person.user);
     const last_sign_in_at = kept?.last_sign_in_at ?? person.last_sign_in_at;
     const order = compareText(person.changed_at ?? "", kept?.changed_at ?? "");
-    // A backup never frees an address: one that was made before the first sign-in has no account either.
+    // A backup from before the first sign-in has no account. It must not unpin the one that is known.
     const account = person.account ?? kept?.account ?? null;
-    if (order > 0) this.#change(by, { ...person, last_sign_in_at, account });
-    else if (kept && (order < 0 || kept.account !== null || account === null)) return "unchanged";
-    else this.#people.put(person.user, { ...(kept ?? newPerson(person.user)), last_sign_in_at, account });
+    if (order > 0) {
+      this.#change(by, { ...person, last_sign_in_at, account });
+      return "created";
+    }
+    const addsAccount = order === 0 && kept?.account === null && account !== null;
+    if (kept && !addsAccount) return "unchanged";
+    this.#people.put(person.user, { ...(kept ?? newPerson(person.user)), last_sign_in_at, account });
     return "created";
   }
 

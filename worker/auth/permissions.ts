@@ -40,7 +40,9 @@ export function permissionsOfSession(role: Role): Permission[] {
   return role === "admin" ? [...PERMISSIONS] : [...READING_OF_ROLE[role], "manage_own"];
 }
 
-/** `role` is given for a token that follows one. Agents hold such tokens, so even an admin's only reads. */
+/**
+ * `role` is given for the reading token of `turnlog login`. Agents hold that token, so even an admin's can only read.
+ */
 export function permissionsOfToken({ scope, user }: Pick<Token, "scope" | "user">, role: Role | null): Permission[] {
   return role ? READING_OF_ROLE[role] : OF_SCOPE[scope][user === null ? "shared" : "personal"];
 }
@@ -51,7 +53,7 @@ export function demand({ can, via, role, scope }: Identity, permission: Permissi
   throw new Problem("forbidden", `${held}. This needs ${WHO_HAS[permission]}.`);
 }
 
-/** The one user to whom a caller is held, unless it has the permission that reaches everyone. */
+/** Undefined if the caller has the permission `wider`, and else their own user. A caller with neither is refused. */
 export function limitedTo(identity: Identity, wider: "read_all" | "totals_all" | "admin"): string | undefined {
   if (identity.user === null) demand(identity, wider);
   return identity.can.includes(wider) ? undefined : (identity.user ?? undefined);

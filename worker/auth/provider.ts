@@ -10,7 +10,7 @@ import { accountOf } from "./account.ts";
 /** What the browser keeps while it is at the provider. */
 export type Attempt = { state: string; nonce: string; verifier: string };
 /** `organization` is the domain of the Google Workspace that the account belongs to, and null at any other provider. */
-export type Claimed = { address: string; isVerified: boolean; account: string; organization: string | null };
+export type SignInClaims = { address: string; isVerified: boolean; account: string; organization: string | null };
 
 const PROVIDER_WAIT_MS = 8 * SECOND;
 const GOOGLE = "https://accounts.google.com";
@@ -32,7 +32,7 @@ export class Provider {
     };
   }
 
-  /** Where to send the browser. Unless it is to let one choose, the provider takes whoever is signed in there. */
+  /** Returns where to send the browser. Without `letsChoose`, the provider takes whoever is signed in there. */
   async begin(letsChoose: boolean): Promise<{ url: string; attempt: Attempt }> {
     const server = await this.#discover();
     const url = URL.parse(server.authorization_endpoint ?? "");
@@ -60,7 +60,7 @@ export class Provider {
   }
 
   /** Whom the provider says the browser belongs to. */
-  async finish(callback: URL, attempt: Attempt): Promise<Claimed> {
+  async finish(callback: URL, attempt: Attempt): Promise<SignInClaims> {
     const server = await this.#discover();
     const claims = await this.#readClaims(server, callback, attempt).catch((error) => {
       throw this.#explain(error, "The provider's answer was not accepted");
@@ -161,12 +161,6 @@ function offersChoice({ issuer, prompt_values_supported: prompts }: oauth.Author
   );
 }
 
-function quote({
-  error,
-  error_description,
-}: {
-  error?: string | undefined;
-  error_description?: string | undefined;
-}): string {
-  return headCharacters([error ?? "no reason", error_description].filter(Boolean).join(", "), 300);
+function quote(said: { error?: string | undefined; error_description?: string | undefined }): string {
+  return headCharacters([said.error ?? "no reason", said.error_description].filter(Boolean).join(", "), 300);
 }

@@ -20,7 +20,10 @@ export class Records<Item> {
     return this.#load();
   }
 
-  /** It differs after each change. It is stored, since an idle object loses its memory, and reading it loads no record. */
+  /**
+   * Changes with each write, so a Worker can tell whether its copy is current. It is stored apart, so reading it loads
+   * no record.
+   */
   get version(): string {
     return this.#kv.get<string>(this.#versionKey) ?? "first";
   }
@@ -31,11 +34,11 @@ export class Records<Item> {
 
   put(key: string, item: Item): void {
     this.#kv.put(this.#versionKey, randomUUID());
-    this.putUnannounced(key, item);
+    this.putKeepingVersion(key, item);
   }
 
-  /** For a change that nobody with a copy needs to hear of. */
-  putUnannounced(key: string, item: Item): void {
+  /** For a change that is not worth sending every Worker a new copy, such as a token's last use. */
+  putKeepingVersion(key: string, item: Item): void {
     this.#kv.put(this.#prefix + key, item);
     this.#load().set(key, item);
   }

@@ -10,16 +10,19 @@ import { ReportKeeper, registryIn } from "../health/report-keeper.ts";
 import type { Report } from "../health/report-kinds.ts";
 import { logFailure } from "../log.ts";
 import { configurationOf, type SettingsEnv } from "../settings.ts";
-import { type Actor, type AuditAnswer, AuditLog, type AuditQuestion, type Deed } from "./audit-log.ts";
-import { type Asker, type Collected, Enrolments, type Hashes, type Waiting } from "./enrolments.ts";
+import { type Actor, type AuditAnswer, type AuditedAction, AuditLog, type AuditQuery } from "./audit-log.ts";
+import { type Collected, Enrolments, type PendingEnrolment, type Requester, type TokenHashes } from "./enrolments.ts";
 import { People, type PersonRecord, type Session } from "./people.ts";
 import { RateCounter } from "./rate-counter.ts";
-import { isSharedWith, type Recipient, Shares } from "./shares.ts";
+import { isSharedWith, peopleOf, type Recipient, Shares } from "./shares.ts";
 import { Tokens, withoutName } from "./tokens.ts";
 
 export type AuthEnv = SettingsEnv & { REGISTRY: DurableObjectNamespace<Registry> };
 
-/** All that a Worker needs to tell who is asking. `limitedUntil` is for how long each spent rate counter stays spent. */
+/**
+ * All that a Worker needs to tell who is asking. `limitedUntil` has, for each rate counter over its limit, when that
+ * ends.
+ */
 export type TokenTable = {
   tokens: ReadonlyMap<string, Token>;
   sessions: ReadonlyMap<string, Session>;
@@ -29,7 +32,7 @@ export type TokenTable = {
 };
 
 /** The table without the parts that are unchanged. */
-export type TableNews = Partial<TokenTable> & Pick<TokenTable, "limitedUntil">;
+export type TokenTableUpdate = Partial<TokenTable> & Pick<TokenTable, "limitedUntil">;
 
 export const BACKUP_PARTS = ["tokens", "people", "shares", "audit"] as const;
 export type BackupPart = (typeof BACKUP_PARTS)[number];
@@ -55,7 +58,7 @@ export class Registry extends ReportKeeper {
    * `used` is how many requests a Worker has served since it last asked, so that rates count across Workers. `known` has
    * the versions of its copy. Each part has its own, so that a sign-in does not send every token again.
    */
-  tokenTable(used: Record<string, number>, known: TokenTable["versions"] = {}): TableNews {
+  tokenTable(used: Record<string, number>, known: TokenTable["versions"] = {}): TokenTableUpdate {
     for (const [key, count] of Object.entries(used)) {
       const window = this.#rates.add(key, count, Date.now());
       if (window.count > LIMITS.requestsPerMinute) this.#limitedUntil[key] = window.endsAt;
@@ -76,13 +79,16 @@ export class Registry extends ReportKeeper {
     super.report({ ...rest, sender: Object.fromEntries(listed) });
   }
 
-  /** After a user's erasure. Until they are offboarded too, an admin needs to know which tokens they hold and made. */
+  /**
+   * After a user's erasure. Their tokens, and their name on tokens that they made, stay until they are offboarded too,
+   * since an admin needs to see those.
+   */
   forgetUser(by: Actor, user: string): void {
     this.forgetReportsOf(user);
     this.#tokens.forgetMachinesOf(user);
     this.#shares.end(by, (share) => share.user === user);
     if (!this.#people.isOffboarded(user)) return;
-    // An offboarding by release 0.2.0 missed the tokens of `Bob <bob@example.com>`.
+    // Release 0.2.0 left tokens in the name of `Bob <bob@example.com>` valid when it offboarded bob@example.com.
     this.#tokens.revoke(by, (token) => isNameOf(token.user, user));
     this.#tokens.forgetName(user);
     this.renameTokensInReports((name) => withoutName(name, user));
@@ -146,18 +152,18 @@ export class Registry extends ReportKeeper {
     );
   }
 
-  /** With a person, those that they made, that cover their turns, or that they may read by. */
+  /** All shares, or with a person those that they made, that cover their turns, or that let them read. */
   listShares(person?: Recipient): Share[] {
+    if (!person) return this.#shares.list(() => true);
+    const coversTheirTurns = ({ user }: Share): boolean => user === null || user === person.user;
     return this.#shares.list(
-      (share) =>
-        !person || [share.user ?? person.user, share.created_by].includes(person.user) || isSharedWith(share, person),
+      (share) => share.created_by === person.user || coversTheirTurns(share) || isSharedWith(share, person),
     );
   }
 
   /** Returns why it was refused, if it was. */
   addShare(by: Actor, share: Share): { offboarded: string } | "too_many" | null {
-    const names = [share.user ?? [], share.with === "everyone" ? [] : share.with].flat();
-    const offboarded = names.find((user) => this.#people.isOffboarded(user));
+    const offboarded = peopleOf(share).find((user) => this.#people.isOffboarded(user));
     if (offboarded !== undefined) return { offboarded };
     return this.#shares.add(by, share) ? null : "too_many";
   }
@@ -176,12 +182,12 @@ export class Registry extends ReportKeeper {
     return this.#enrolments.tryCode(code, user);
   }
 
-  beginEnrolment(hash: string, asker: Asker): string | null {
+  beginEnrolment(hash: string, requester: Requester): string | null {
     this.ctx.waitUntil(this.#planSweep());
-    return this.#enrolments.begin(hash, asker);
+    return this.#enrolments.begin(hash, requester);
   }
 
-  findEnrolment(code: string): Waiting | null {
+  findEnrolment(code: string): PendingEnrolment | null {
     return this.#enrolments.find(code);
   }
 
@@ -189,24 +195,23 @@ export class Registry extends ReportKeeper {
     return this.#enrolments.decide(code, user, isApproved);
   }
 
-  collectEnrolment(hash: string, hashes: Hashes): Collected {
+  collectEnrolment(hash: string, hashes: TokenHashes): Collected {
     return this.#enrolments.collect(hash, hashes);
   }
 
-  record(by: Actor, deed: Deed): void {
-    this.#audit.append(by, deed);
+  record(by: Actor, audited: AuditedAction): void {
+    this.#audit.append(by, audited);
   }
 
-  readAudit(question: AuditQuestion): AuditAnswer {
+  readAudit(question: AuditQuery): AuditAnswer {
     return this.#audit.read({ ...question, since: Math.max(question.since, this.#auditCutoff()) });
   }
 
   /** One page of a backup. Sessions and codes are brief, and are left out. */
   exportLines(part: BackupPart, after: string, limit: number): Keyed<RegistryLine>[] {
     if (part === "audit") return this.#audit.lines(after, limit);
-    const lines: Keyed<RegistryLine>[] = { tokens: this.#tokens, people: this.#people, shares: this.#shares }[
-      part
-    ].lines();
+    const sources = { tokens: this.#tokens, people: this.#people, shares: this.#shares };
+    const lines: Keyed<RegistryLine>[] = sources[part].lines();
     return lines
       .filter(({ key }) => key > after)
       .sort((a, b) => compareText(a.key, b.key))

@@ -1,16 +1,26 @@
 import type { Share } from "../../schema/api/share.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { compareText } from "../../schema/measure.ts";
-import { isoTime } from "../../schema/time.ts";
 import type { Keyed, ShareLine } from "../core/import/line-schema.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
+import { hasExpired } from "./expiry.ts";
 import { Records } from "./records.ts";
 
-/** `maySignIn` makes them one of "everyone". */
+/** Someone who may be shared with. A share with "everyone" reaches them only if `maySignIn`. */
 export type Recipient = { user: string; maySignIn: boolean };
 
 export function isSharedWith(share: Share, { user, maySignIn }: Recipient): boolean {
   return share.with === "everyone" ? maySignIn : share.with.includes(user);
+}
+
+/** Those with whom it is shared by name. */
+function namedRecipients(share: Share): string[] {
+  return share.with === "everyone" ? [] : share.with;
+}
+
+/** Its owner, if it has one, and its named recipients. */
+export function peopleOf(share: Share): string[] {
+  return [share.user ?? [], namedRecipients(share)].flat();
 }
 
 /** The registry's shares, by id. The ids of ended ones are kept too, so that an old backup cannot bring one back. */
@@ -27,11 +37,10 @@ export class Shares {
 
   /** Those that have not expired. */
   list(isWanted: (share: Share) => boolean): Share[] {
-    const now = isoTime(Date.now());
-    return [...this.#live.all.values()].filter((share) => !hasExpired(share, now) && isWanted(share));
+    return [...this.#live.all.values()].filter((share) => !hasExpired(share) && isWanted(share));
   }
 
-  /** False if its maker has as many as one may. */
+  /** False if its maker already has the most shares allowed. Adding the same share again changes nothing. */
   add(by: Actor, share: Share): boolean {
     if (this.#live.all.has(share.id)) return true;
     if (this.list(({ created_by }) => created_by === share.created_by).length >= LIMITS.sharesEach) return false;
@@ -53,17 +62,16 @@ export class Shares {
 
   /** Ends what someone has shared or opened, and takes them off what was shared with them. */
   endAllOf(by: Actor, user: string): void {
-    const names = (share: Share): string[] => (share.with === "everyone" ? [] : share.with);
-    this.end(by, (share) => [share.user, share.created_by].includes(user) || names(share).join() === user);
-    for (const share of this.list((each) => names(each).includes(user))) {
-      this.#live.put(share.id, { ...share, with: names(share).filter((name) => name !== user) });
+    const isForThemAlone = (share: Share): boolean => namedRecipients(share).join() === user;
+    this.end(by, (share) => share.user === user || share.created_by === user || isForThemAlone(share));
+    for (const share of this.list((each) => namedRecipients(each).includes(user))) {
+      this.#live.put(share.id, { ...share, with: namedRecipients(share).filter((name) => name !== user) });
       this.#record(by, "unshare", { ...share, with: [user] });
     }
   }
 
   removeExpired(): void {
-    const now = isoTime(Date.now());
-    this.#live.deleteWhere((share) => hasExpired(share, now));
+    this.#live.deleteWhere(hasExpired);
   }
 
   /** For a backup, by id. */
@@ -87,7 +95,7 @@ export class Shares {
       return "created";
     }
     if (this.#live.all.has(line.id)) return "unchanged";
-    if (hasExpired(line, isoTime(Date.now()))) return "expired";
+    if (hasExpired(line)) return "expired";
     const { type: _, ...share } = line;
     const isHere = (user: string | null): boolean => user === null || !hasLeft(user, share.created_at);
     const recipients = share.with === "everyone" ? share.with : share.with.filter(isHere);
@@ -98,18 +106,12 @@ export class Shares {
   }
 
   #record(by: Actor, action: "share" | "unshare", share: Share): void {
-    const isWithEveryone = share.with === "everyone";
     const what =
       share.repo === null ? "a conversation" : `${share.user === null ? "everyone's" : "their"} turns in ${share.repo}`;
-    const users = new Set([share.user ?? [], isWithEveryone ? [] : share.with].flat());
     this.#audit.append(by, {
       action,
-      users: [...users].sort(compareText),
-      detail: isWithEveryone ? `${what}, with everyone` : what,
+      users: [...new Set(peopleOf(share))].sort(compareText),
+      detail: share.with === "everyone" ? `${what}, with everyone` : what,
     });
   }
-}
-
-function hasExpired({ expires_at }: Share, now: string): boolean {
-  return expires_at !== null && expires_at <= now;
 }

@@ -8,21 +8,22 @@ import { HOUR, isoTime, SECOND } from "../../schema/time.ts";
 import { logFailure } from "../log.ts";
 import { callObject, withDeadline } from "../timing.ts";
 import { RateCounter } from "./rate-counter.ts";
-import { type AuthEnv, registryOf, type TableNews, type TokenTable } from "./registry.ts";
-import { USE_GAP } from "./tokens.ts";
+import { type AuthEnv, registryOf, type TokenTable, type TokenTableUpdate } from "./registry.ts";
+import { USE_GAP_MS } from "./tokens.ts";
 
 /** A revoked token stops working within this time. */
 const FRESH_MS = 10 * SECOND;
 /** While the registry fails, events are still taken under tokens that it knew this recently. */
 const OUTAGE_MS = HOUR;
 /** However many unknown tokens arrive, the registry is asked no more often. */
-const REFRESH_GAP = SECOND;
+const REFRESH_GAP_MS = SECOND;
 export const REGISTRY_WAIT_MS = 5 * SECOND;
 const POLL_MS = 20;
 
 const rates = new RateCounter();
 /** Requests that the registry has not been told of, and when the first of them came. */
 let unreported = { counts: {} as Record<string, number>, since: 0 };
+/** `serial` numbers the refreshes, whose answers may come out of order. */
 let copy: TokenTable & { askedAt: number; serial: number } = {
   tokens: new Map(),
   sessions: new Map(),
@@ -35,7 +36,11 @@ let copy: TokenTable & { askedAt: number; serial: number } = {
 let latestAsk = { at: 0, serial: 0 };
 let isRegistryDown = false;
 
-/** A token is called unknown only on a table that was asked for after this request came, so a new one works at once. */
+/**
+ * Looks in this isolate's copy, and refreshes that if it is stale or lacks what is sought. Null is returned only from a
+ * copy that was fetched after this request came, so a new token works at once. While the registry is down, events are
+ * let in by an older copy, and anything else gets a 503.
+ */
 export async function findInTable<Found>(
   env: AuthEnv,
   find: (table: TokenTable) => Found | undefined,
@@ -46,7 +51,7 @@ export async function findInTable<Found>(
   const despiteOutage = (): Found | undefined => (isForEvents ? knownWithin(OUTAGE_MS) : undefined);
   for (const deadline = Date.now() + REGISTRY_WAIT_MS; Date.now() < deadline; ) {
     if (copy.serial > serialOnArrival) return find(copy) ?? null;
-    const mayAsk = Date.now() - latestAsk.at >= REFRESH_GAP;
+    const mayAsk = Date.now() - latestAsk.at >= REFRESH_GAP_MS;
     const found = knownWithin(FRESH_MS) ?? (isRegistryDown && !mayAsk ? despiteOutage() : undefined);
     if (found) return found;
     if (!mayAsk) await scheduler.wait(POLL_MS);
@@ -57,14 +62,16 @@ export async function findInTable<Found>(
   throw new Problem("unavailable", "Tokens cannot be checked just now. Try again shortly.", 5);
 }
 
-/** As fresh as the caller's identity, or as the last refresh. */
+/**
+ * The copy as it stands: at most `FRESH_MS` old after the guard, but for the admin token. `refreshTokens` renews it.
+ */
 export function currentTable(): TokenTable {
   return copy;
 }
 
-/** It keeps no request waiting. */
+/** Updates a token's `last_used_at` in the background. */
 export function noteUse(env: AuthEnv, hash: string, token: Token): void {
-  if ((token.last_used_at ?? "") > isoTime(Date.now() - USE_GAP)) return;
+  if ((token.last_used_at ?? "") > isoTime(Date.now() - USE_GAP_MS)) return;
   token.last_used_at = isoTime(Date.now());
   const noting = async (): Promise<void> => {
     token.last_used_at = (await callObject<string | null>(() => registryOf(env).noteUse(hash))) ?? token.last_used_at;
@@ -97,11 +104,17 @@ export async function refreshTokens(env: AuthEnv): Promise<void> {
   unreported = { counts: {}, since: at };
   // The answer leaves out what is unchanged from this very copy, which another refresh may replace meanwhile.
   const known = copy;
-  const news = await withDeadline(
-    callObject<TableNews>(() => registryOf(env).tokenTable(used, known.versions)),
+  const update = await withDeadline(
+    callObject<TokenTableUpdate>(() => registryOf(env).tokenTable(used, known.versions)),
     REGISTRY_WAIT_MS,
   );
-  const { tokens = known.tokens, sessions = known.sessions, people = known.people, limitedUntil, versions = {} } = news;
+  const {
+    tokens = known.tokens,
+    sessions = known.sessions,
+    people = known.people,
+    limitedUntil,
+    versions = {},
+  } = update;
   if (serial > copy.serial) copy = { tokens, sessions, people, limitedUntil, versions, askedAt: at, serial };
 }
 
@@ -121,7 +134,10 @@ export function countRequest(key: string, count = 1): void {
   counts[key] = (counts[key] ?? 0) + count;
 }
 
-/** Only a refresh reports counts, and the admin token seldom causes one. Old ones must not be taken for one minute's. */
+/**
+ * The counts that the next refresh sends. The admin token seldom causes a refresh, so old counts are dropped: the
+ * registry would add them all to the current minute.
+ */
 function recentCounts(now: number): Record<string, number> {
   if (now - unreported.since > FRESH_MS + REGISTRY_WAIT_MS) unreported = { counts: {}, since: now };
   return unreported.counts;

@@ -7,11 +7,11 @@ import type { Keyed, TokenLine } from "../core/import/line-schema.ts";
 import type { Actor, AuditLog } from "./audit-log.ts";
 import { Records } from "./records.ts";
 
-/** Version 1 stored none of these. */
-const LATER_FIELDS = { created_by: null, expires_at: null, last_used_at: null, laptop: null };
+/** Defaults for the fields that tokens stored by release 0.1.0 lack. */
+const ADDED_FIELDS = { created_by: null, expires_at: null, last_used_at: null, laptop: null };
 
 /** A token's last use is written no more often. */
-export const USE_GAP = 10 * MINUTE;
+export const USE_GAP_MS = 10 * MINUTE;
 const ERASED_USER = "an erased user";
 
 export function withoutName(text: string, user: string): string {
@@ -37,7 +37,7 @@ export class Tokens {
   readonly #audit: AuditLog;
 
   constructor(kv: SyncKvStorage, audit: AuditLog) {
-    this.#live = new Records<Token>(kv, "token", (token) => ({ ...LATER_FIELDS, ...token }));
+    this.#live = new Records<Token>(kv, "token", (token) => ({ ...ADDED_FIELDS, ...token }));
     this.#revoked = new Records(kv, "revoked");
     this.#audit = audit;
   }
@@ -66,8 +66,8 @@ export class Tokens {
   /** Returns the last use that is on record, which another Worker may have told it of. */
   noteUse(hash: string): string | null {
     const token = this.byHash.get(hash);
-    if (token && (token.last_used_at ?? "") <= isoTime(Date.now() - USE_GAP)) {
-      this.#live.putUnannounced(hash, { ...token, last_used_at: isoTime(Date.now()) });
+    if (token && (token.last_used_at ?? "") <= isoTime(Date.now() - USE_GAP_MS)) {
+      this.#live.putKeepingVersion(hash, { ...token, last_used_at: isoTime(Date.now()) });
     }
     return this.byHash.get(hash)?.last_used_at ?? null;
   }

@@ -11,9 +11,9 @@ export type Target = {
   /** Null when the settings name no such target. The function throws a `Problem` if they are too wrong to send with. */
   configure(settings: Settings): ((delivery: Delivery & { exchange: Exchange }) => OutgoingRequest) | null;
   isPermanent(status: number): boolean;
-  /** What an operator should mend in its settings. It never stops events from being taken. */
+  /** A mistake in the target's settings, for the status page. Events are taken despite it. */
   flawIn?(settings: Settings): string | null;
-  /** For a protocol in which a status asks for no more deliveries at all, and the address that is then stopped. */
+  /** For a protocol in which a status, such as 410, asks for no more deliveries. `urlIn` gives the address to stop. */
   stopping?: { status: number; urlIn(settings: Settings): string | undefined };
   /** For a protocol that can refuse in the body of a 2xx. */
   refusesIn?(response: Response): Promise<boolean>;

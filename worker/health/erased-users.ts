@@ -2,13 +2,14 @@ import { SECOND } from "../../schema/time.ts";
 import { type Erasures, isErased, subjectOf } from "../core/erasures.ts";
 import { openStore, type StoreEnv } from "../store/open.ts";
 import { withDeadline } from "../timing.ts";
-import type { Dated, Report } from "./report-kinds.ts";
+import type { Report, WithCaptureTime } from "./report-kinds.ts";
 
-type Named = { user: string | null } & Dated;
+type Named = { user: string | null } & WithCaptureTime;
 
 /**
- * Leaves out what was reported of an erased user's old events, so that their spool does not bring their name back.
- * While the store is down all is kept, since reports matter most then, but for what names a leaver.
+ * Drops reports about events that a user's erasure covers, so that a laptop's backlog does not bring an erased name
+ * back. While the store is down, erasures cannot be read. Reports matter most then, so only those of offboarded users
+ * are dropped.
  */
 export async function withoutErasedUsers(env: StoreEnv, report: Report): Promise<Report> {
   const { sender = {}, rejection = {} } = report;

@@ -12,7 +12,10 @@ export type LaptopRecord = Omit<Sender, "machine" | "locked_out"> &
     retired_at?: string;
   };
 
-/** Which laptop a request with an unknown token says it is from. It is believed only if `proof` is in that laptop's record. */
+/**
+ * A request with a revoked token proves nothing by itself. So it is taken to be from laptop `id` only if `proof`, a
+ * short digest of that token, is in the laptop's record from when the token still worked.
+ */
 export type Claim = Required<Pick<LaptopRecord, "id" | "proof">>;
 
 export type Lockout = Claim & Pick<LaptopRecord, "backlog"> & NonNullable<Sender["locked_out"]>;

@@ -29,11 +29,11 @@ export class RecentRecords<Item> {
     if (hasGrown) for (const [key] of this.#entries().slice(this.#capacity)) this.#kv.delete(key);
   }
 
-  /** Changes the item under a key, if there is one. */
   get(key: string): Item | undefined {
     return this.#kv.get<Item>(this.#prefix + key);
   }
 
+  /** Changes the item under a key, if there is one. */
   update(key: string, change: (kept: Item) => Item): void {
     const kept = this.#kv.get<Item>(this.#prefix + key);
     if (!kept) return;

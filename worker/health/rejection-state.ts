@@ -1,12 +1,12 @@
 import type { Rejection } from "../../schema/api/status.ts";
 import { currentLaptops } from "./laptops.ts";
-import type { Trouble } from "./report-keeper.ts";
+import type { StoredReports } from "./report-keeper.ts";
 
 /** Refusals of the token and not of the event. The laptop keeps the event, and sends it once it is let in. */
 export const LOCKOUT_CODES = ["unauthorized", "forbidden"];
 
 /** The refusals, each with whether it still needs attention. */
-export function rejectionsWithState({ rejection, sender, acknowledgedUntil }: Trouble): Rejection[] {
+export function rejectionsWithState({ rejection, sender, acknowledgedUntil }: StoredReports): Rejection[] {
   const known = new Set(sender.map(({ id }) => id));
   const lockedOut = new Set(currentLaptops(sender).flatMap(({ id, locked_out }) => (locked_out ? id : [])));
   return rejection.map(({ is_stray, ...refusal }) => {

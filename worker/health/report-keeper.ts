@@ -8,9 +8,12 @@ import { LISTED_KINDS, type ListedKind, type Report, type ReportItem } from "./r
 import { countWaiting, keepWaiting } from "./waiting-forwards.ts";
 
 type Lists = { [Kind in ListedKind]: ReportItem<Kind>[] };
-export type Trouble = Lists & { acknowledgedUntil: string | null };
+export type StoredReports = Lists & { acknowledgedUntil: string | null };
 
-/** The registry, as whichever part of it the caller's binding names. */
+/**
+ * The registry's stub. It is generic because this folder lies below auth/, and knows only the `ReportKeeper` part of
+ * it.
+ */
 export function registryIn<Stub>(
   env: SettingsEnv & { REGISTRY: { getByName(name: string, options: ReturnType<typeof locationOf>): Stub } },
 ): Stub {
@@ -34,7 +37,7 @@ export class ReportKeeper extends DurableObject {
     keepWaiting(this.ctx.storage.kv, report.waiting_forward ?? {});
   }
 
-  trouble(): Trouble {
+  trouble(): StoredReports {
     const lists = Object.fromEntries(KINDS.map((kind) => [kind, this.#records(kind).newestFirst()])) as Lists;
     return { ...lists, acknowledgedUntil: this.ctx.storage.kv.get<string>(ACKNOWLEDGED_KEY) ?? null };
   }
@@ -85,7 +88,7 @@ export class ReportKeeper extends DurableObject {
     );
   }
 
-  /** A refused token names nobody. The laptop that once got in with it does, and tells when the refusal is cleared. */
+  /** Adds the user and the laptop to a refusal of an unknown token, if that laptop once got in with the token. */
   #withLaptop({ claim, ...rejection }: ReportItem<"rejection">): ReportItem<"rejection"> {
     const laptop = claim && this.#records("sender").get(claim.id);
     if (!laptop || ![laptop.proof, laptop.earlier_proof].includes(claim.proof)) return rejection;

@@ -3,14 +3,14 @@ import type { Forwarding, Rejection, Tally, UnreadableTranscript } from "../../s
 import { type Claim, combineLaptops, type LaptopRecord, type Lockout, lastHeardAt } from "./laptops.ts";
 
 /**
- * When the event behind a report was captured. It tells whether an erasure of its user covers it, and is not kept. Any
- * erasure covers what someone sends once they are offboarded.
+ * When the event behind a report was captured. It is not stored, and only tells `withoutErasedUsers` whether an erasure
+ * covers the report. `after_leaving` is for an offboarded user, whom any erasure covers, whatever its time.
  */
-export type Dated = { captured_at?: number | "after_leaving" };
+export type WithCaptureTime = { captured_at?: number | "after_leaving" };
 
 type Items = {
-  rejection: Omit<Rejection, "state"> & { is_stray?: true; claim?: Claim } & Dated;
-  sender: LaptopRecord & Dated;
+  rejection: Omit<Rejection, "state"> & { is_stray?: true; claim?: Claim } & WithCaptureTime;
+  sender: LaptopRecord & WithCaptureTime;
   ignored_event: Tally;
   extra_field: Tally;
   unreadable_transcript: UnreadableTranscript;
@@ -26,10 +26,10 @@ export type ListedKind = Exclude<ReportKind, "lockout" | "waiting_forward">;
 export type ReportItem<Kind extends ReportKind> = Items[Kind];
 export type Report = { [Kind in ReportKind]?: Record<string, Items[Kind]> };
 
-type Gathering<Item> = { capacity: number; combine: (kept: Item, added: Item) => Item };
-type Handling<Item> = Gathering<Item> & { timeOf: (item: Item) => string };
+type Buffered<Item> = { capacity: number; combine: (kept: Item, added: Item) => Item };
+type Listed<Item> = Buffered<Item> & { timeOf: (item: Item) => string };
 
-function tallies<Item extends Omit<Tally, "name">>(): Handling<Item> {
+function tallies<Item extends Omit<Tally, "name">>(): Listed<Item> {
   return {
     capacity: 100,
     timeOf: (tally) => tally.last_at,
@@ -37,7 +37,7 @@ function tallies<Item extends Omit<Tally, "name">>(): Handling<Item> {
   };
 }
 
-export const LISTED_KINDS: { [Kind in ListedKind]: Handling<Items[Kind]> } = {
+export const LISTED_KINDS: { [Kind in ListedKind]: Listed<Items[Kind]> } = {
   rejection: {
     capacity: 200,
     timeOf: (rejection) => rejection.at,
@@ -62,7 +62,7 @@ export const LISTED_KINDS: { [Kind in ListedKind]: Handling<Items[Kind]> } = {
   },
 };
 
-export const REPORT_KINDS: { [Kind in ReportKind]: Gathering<Items[Kind]> } = {
+export const REPORT_KINDS: { [Kind in ReportKind]: Buffered<Items[Kind]> } = {
   ...LISTED_KINDS,
   lockout: { capacity: 200, combine: (_, added) => added },
   waiting_forward: { capacity: 5000, combine: (_, added) => added },

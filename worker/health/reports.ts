@@ -1,23 +1,25 @@
-// Gathers reports in this isolate's memory and hands them over together, so that a flood of bad events is not a
-// flood of calls to the registry. The functions that return a promise never reject; keep it alive until it settles.
+// Buffers reports in this isolate's memory and sends them to the registry together, so that a flood of bad events is
+// not a flood of calls. The `report…` functions never reject. Pass their promise to `waitUntil`, or await it.
+
 import type { Rejection, UnreadableTranscript } from "../../schema/api/status.ts";
 import { HOUR, isoTime, MINUTE, SECOND } from "../../schema/time.ts";
 import type { DeliveryReport, RetryChange } from "../core/life/outbox.ts";
 import { digest } from "../core/text/digest.ts";
 import { logFailure } from "../log.ts";
 import type { StoreEnv } from "../store/open.ts";
+import { callObject } from "../timing.ts";
 import { withoutErasedUsers } from "./erased-users.ts";
 import type { LaptopRecord, Lockout } from "./laptops.ts";
-import { type ReportKeeper, registryIn } from "./report-keeper.ts";
-import { type Dated, REPORT_KINDS, type Report, type ReportItem, type ReportKind } from "./report-kinds.ts";
+import { type ReportKeeper, registryIn, type StoredReports } from "./report-keeper.ts";
+import { REPORT_KINDS, type Report, type ReportItem, type ReportKind, type WithCaptureTime } from "./report-kinds.ts";
 
 export type HealthEnv = StoreEnv & { REGISTRY: Pick<DurableObjectNamespace<ReportKeeper>, "getByName"> };
 
-const HANDOVER_GAP = 2 * SECOND;
+const FLUSH_GAP_MS = 2 * SECOND;
 const REMEMBERED_REPORTS = 5000;
 
 let waiting: Report = {};
-let nextHandoverAt = 0;
+let nextFlushAt = 0;
 const lastReported = new Map<string, { at: number; state: string }>();
 
 export function reportRejection(
@@ -36,7 +38,7 @@ export function reportRejection(
 /** `lockedOutBy` is why its token was refused, if it was. */
 export async function reportSender(
   env: HealthEnv,
-  sender: Omit<LaptopRecord, "last_event_at"> & Dated,
+  sender: Omit<LaptopRecord, "last_event_at"> & WithCaptureTime,
   lockedOutBy: string | null,
 ): Promise<void> {
   if (isRepeat(`sender ${sender.id}`, JSON.stringify({ ...sender, captured_at: null, lockedOutBy }), MINUTE)) return;
@@ -45,13 +47,13 @@ export async function reportSender(
   await add(env, "sender", sender.id, { ...sender, first_event_at: at, last_event_at: at, locked_out });
 }
 
-/** A laptop is reported once a minute. After this, its next event is reported at once. */
-export function expectNewsOf(laptopId: string): void {
+/** An unchanged laptop is otherwise reported only once a minute. */
+export function reportNextEventAtOnce(laptopId: string): void {
   lastReported.delete(`sender ${laptopId}`);
 }
 
 export function reportLockout(env: HealthEnv, lockout: Omit<Lockout, "at">): Promise<void> {
-  expectNewsOf(lockout.id);
+  reportNextEventAtOnce(lockout.id);
   return add(env, "lockout", `${lockout.id} ${lockout.proof}`, { ...lockout, at: isoTime(Date.now()) });
 }
 
@@ -98,7 +100,7 @@ export function reportWaiting(env: HealthEnv, exchangeId: string, { target, next
   return add(env, "waiting_forward", `${target} ${exchangeId}`, { target, until: nextAt && nextAt + HOUR });
 }
 
-export async function handOverReports(env: HealthEnv): Promise<void> {
+export async function flushReports(env: HealthEnv): Promise<void> {
   const report = waiting;
   waiting = {};
   if (Object.keys(report).length === 0) return;
@@ -108,6 +110,13 @@ export async function handOverReports(env: HealthEnv): Promise<void> {
     .catch((error) => logFailure("reporting", error));
 }
 
+/** What the registry keeps, with this isolate's latest reports in it. */
+export async function readReports(env: HealthEnv): Promise<StoredReports> {
+  await flushReports(env);
+  return callObject<StoredReports>(() => registryIn(env).trouble());
+}
+
+/** Whether the same state was reported under this key that recently. If not, it is remembered as reported now. */
 function isRepeat(key: string, state: string, withinMs: number): boolean {
   const last = lastReported.get(key);
   if (last?.state === state && Date.now() - last.at < withinMs) return true;
@@ -129,8 +138,9 @@ async function add<Kind extends ReportKind>(
   waiting = { ...waiting, [kind]: { ...items, [key]: kept ? combine(kept, item) : item } };
 
   const now = Date.now();
-  if (nextHandoverAt > now) return;
-  nextHandoverAt = Math.max(now, nextHandoverAt + HANDOVER_GAP);
-  if (nextHandoverAt > now) await scheduler.wait(nextHandoverAt - now);
-  await handOverReports(env);
+  // If a flush is planned, it takes this item too. Else this call flushes, once the gap since the last has passed.
+  if (nextFlushAt > now) return;
+  nextFlushAt = Math.max(now, nextFlushAt + FLUSH_GAP_MS);
+  if (nextFlushAt > now) await scheduler.wait(nextFlushAt - now);
+  await flushReports(env);
 }

@@ -7,7 +7,9 @@ import { callObject, withDeadline } from "../timing.ts";
 import { registryIn } from "./report-keeper.ts";
 import type { HealthEnv } from "./reports.ts";
 
-/** A stop is checked more often, since deliveries are given up while a resumed endpoint still passes for stopped. */
+/**
+ * "Stopped" is remembered only briefly, since deliveries are given up for as long as a resumed endpoint is thought so.
+ */
 const REMEMBERED_MS = { running: MINUTE, stopped: SECOND };
 const REGISTRY_WAIT_MS = 2 * SECOND;
 

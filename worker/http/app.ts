@@ -7,7 +7,7 @@ import { discardBody } from "./body.ts";
 import { SESSION_COOKIE } from "./cookies.ts";
 import { backfillRoutes } from "./ingest/backfill.ts";
 import { batchRoutes } from "./ingest/batch.ts";
-import { ingestRoutes } from "./ingest/route.ts";
+import { singleEventRoutes } from "./ingest/single.ts";
 import { problemResponse } from "./problem-response.ts";
 import { BODY_SCHEMAS, routes } from "./route.ts";
 import { auditRoutes } from "./routes/audit.ts";
@@ -31,6 +31,7 @@ import { viewerRoutes } from "./routes/viewer.ts";
 
 export const app = routes();
 
+// A query string reads + as a space, which would break ?user=ann+work@example.com.
 app.use("/v1/*", ({ req }, next) => {
   const url = escapePlusInAddresses(req.url);
   if (url !== req.url) req.raw = new Request(url, req.raw);
@@ -46,13 +47,14 @@ for (const path of ["/v1/*", "/auth/*"]) {
   });
 }
 
+// The stamp changes with the operator's redaction patterns, and so tells a laptop to fetch them again.
 app.use("/v1/events/*", async (c, next) => {
   await next();
   const stamp = c.res.ok && configurationOf(c.env).masks.stamp;
   if (stamp) c.res.headers.set(MASKS_HEADER, stamp);
 });
 
-app.route("/", ingestRoutes);
+app.route("/", singleEventRoutes);
 app.route("/", batchRoutes);
 app.route("/", backfillRoutes);
 app.route("/", exchangeRoutes);

@@ -14,7 +14,7 @@ export function limitBody(maxSize: number): MiddlewareHandler {
   return bodyLimit({ maxSize, onError: () => Promise.reject(tooLarge(maxSize)) });
 }
 
-/** Whatever the Content-Type, so that `curl -d` works. */
+/** Reads the body as JSON whatever its Content-Type, so that `curl -d` works. */
 export async function readJson<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
   const { data, error } = schema.safeParse(decode(await req.raw.bytes()).payload);
   if (error) throw problemOf("invalid_parameter", error);

@@ -4,7 +4,7 @@ import { SECOND } from "../../schema/time.ts";
 
 export const SESSION_COOKIE = "turnlog_session";
 
-/** Over https a name begins with `__Host-`, which makes the cookie Secure, and one that no neighbouring site can set. */
+/** Over https the name gets the prefix `__Host-`. The cookie is then Secure, and no sibling subdomain can set it. */
 function prefixOf(c: Context): "host" | undefined {
   return c.req.url.startsWith("https:") ? "host" : undefined;
 }
@@ -14,7 +14,7 @@ export function readCookie(c: Context, name: string): string | undefined {
   return (prefix ? getCookie(c, name, prefix) : getCookie(c, name)) || undefined;
 }
 
-/** Lax, since the way back from the provider begins on another site. */
+/** SameSite is Lax and not Strict, since the identity provider redirects the browser here from another site. */
 export function writeCookie(c: Context, name: string, value: string, lifeMs: number): void {
   const prefix = prefixOf(c);
   setCookie(c, name, value, { httpOnly: true, sameSite: "Lax", maxAge: lifeMs / SECOND, ...(prefix && { prefix }) });

@@ -37,7 +37,10 @@ function rateKey({ id }: Identity, access: Access): string {
   return `${id} ${access === "send" ? "events" : "other"}`;
 }
 
-/** A browser sends the cookie for a neighbouring site's page too. hono's `csrf` would let that page's JSON through. */
+/**
+ * Against cross-site requests. A browser also sends the cookie from a page on a sibling subdomain, and hono's `csrf`
+ * checks only forms, so it would let that page's JSON through.
+ */
 export function assertOwnOrigin({ req }: Context): void {
   if (req.header("origin") === new URL(req.url).origin) return;
   throw new Problem("forbidden", "A change that is made with a sign-in's cookie must have this server as its Origin.");

@@ -1,44 +1,18 @@
 // Query parameters that several routes share. Each is read into the form that the store takes.
 import * as z from "zod";
-import { addressIn } from "../../schema/address.ts";
 import { EXCHANGE_STATUSES, ORIGINS } from "../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../schema/api/totals.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { Problem } from "../../schema/problem.ts";
-import { DAY, isoTime, parseDuration, parseIsoTime } from "../../schema/time.ts";
-import { sanitizeUser } from "../core/sanitize.ts";
+import { DAY, parseDuration, parseIsoTime } from "../../schema/time.ts";
 import { fromWall, UTC, zoneNamed } from "../core/text/zone.ts";
-import { configurationOf, type SettingsEnv } from "../settings.ts";
 import { decodeCursor } from "./cursor.ts";
 
 const MOST_PATHS = 100;
-/** Times are compared as text, which needs a year of four digits. */
-const LATEST_EXPIRY = Date.UTC(9999, 11, 31);
 const ONCE = "must be given once";
 
 export const nameParameter = z.string(ONCE).trim().min(1, "must not be empty");
 
-/** A `user=` as it is stored. */
-export function storedUser(env: SettingsEnv, given: string | undefined): string | undefined {
-  return given && sanitizeUser(given, configurationOf(env).redactor);
-}
-
-/** The user that someone means by what they typed or pasted, for whom access is given or ended. */
-export function intendedUser(env: SettingsEnv, given: string, field = "user"): string {
-  const user = addressIn(given) ?? (/[@<>]/.test(given) ? null : given);
-  if (user === null)
-    throw new Problem("invalid_parameter", `${field}: must be one address, such as dev@example.com, or a plain name.`);
-  return sanitizeUser(user, configurationOf(env).redactor);
-}
-
-export function readExpiry(given: string | null | undefined): string | null {
-  if (given == null) return null;
-  const time = parseIsoTime(given) ?? 0;
-  if (time > Date.now()) return isoTime(Math.min(time, LATEST_EXPIRY));
-  throw new Problem("invalid_parameter", "expires_at: must be an ISO date or time in the future.");
-}
-
-/** A time that is known once the zone is. */
+/** A date such as 2026-04-11 is another instant in each zone, so it is resolved once `tz` has been read. */
 export type ZonedTime = (zone: string) => number;
 
 function timeParameter(end: "start" | "end"): z.ZodType<ZonedTime, string> {
@@ -167,6 +141,6 @@ export const sortParameter = z
     "`relevance` needs `q`, and takes any of its words in any English form. Each conversation's best match comes before any other",
   );
 
-/** A search by relevance goes on after so many results. */
+/** A cursor is a position in time, or with `sort=relevance` the number of results to skip. */
 export const searchPosition = z.union([exchangePosition, z.object({ skip: z.int().min(0) })]);
 export type SearchPosition = z.infer<typeof searchPosition>;

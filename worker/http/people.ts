@@ -38,7 +38,7 @@ export function namesakesOf(user: string, users: string[]): string[] {
   );
 }
 
-/** What the store has under a user's name. */
+/** Whether the store has any text of this user, and whether it has an erasure of them. */
 export function historyOf(env: Env, user: string): Promise<{ hasText: boolean; wasErased: boolean }> {
   const read = async (): ReturnType<typeof historyOf> => {
     const store = await openStore(env);

@@ -9,7 +9,7 @@ import { headCharacters } from "../../schema/measure.ts";
 import { Problem } from "../../schema/problem.ts";
 import { isoTime } from "../../schema/time.ts";
 import { recordAccess } from "../auth/audit.ts";
-import type { Deed } from "../auth/audit-log.ts";
+import type { AuditedAction } from "../auth/audit-log.ts";
 import { recipientOf } from "../auth/identify.ts";
 import { demand, limitedTo } from "../auth/permissions.ts";
 import { registryOf } from "../auth/registry.ts";
@@ -23,9 +23,9 @@ import { type Configuration, configurationOf } from "../settings.ts";
 import { openStore } from "../store/open.ts";
 import { type Found, type NotesPage, type NotesRequest, type Position, timeOf } from "../store/store.ts";
 import { callObject } from "../timing.ts";
-import { readConversation, type Window } from "./conversation-window.ts";
 import { encodeCursor } from "./cursor.ts";
 import type { ConversationParameters, ExchangeParameters, SearchPosition, TotalsParameters } from "./parameters.ts";
+import { type PageRequest, readConversation } from "./read-conversation.ts";
 import { summarize } from "./summary.ts";
 
 type Named = Pick<ExchangeParameters, "user" | "repo" | "conversation_id" | "generation_id" | "since" | "until" | "tz">;
@@ -42,7 +42,7 @@ export type Search = ExchangeParameters & {
   shared?: boolean | undefined;
 };
 
-/** `searchedBackTo` is set on a page that ended early for its budget of work. */
+/** `searchedBackTo` is set when the page ended early because the search reached its limit of work. */
 export type SearchPage = {
   found: (Found & { exchange: Exchange })[];
   next: SearchPosition | null;
@@ -57,11 +57,14 @@ export class Reader {
   readonly #env: Env;
   readonly #configuration: Configuration;
   readonly #identity: Identity;
-  readonly #recordedAs: Omit<Deed, "users"> | undefined;
+  readonly #recordedAs: Omit<AuditedAction, "users"> | undefined;
   #wholeView: Promise<View> | undefined;
 
-  /** `recordedAs` replaces the audit's `read`, and covers the caller's own text too. */
-  constructor(env: Env, identity: Identity, recordedAs?: Omit<Deed, "users">) {
+  /**
+   * An export gives `recordedAs`. The audit then has that action in place of `read`, and also names the caller's own
+   * text.
+   */
+  constructor(env: Env, identity: Identity, recordedAs?: Omit<AuditedAction, "users">) {
     this.#env = env;
     this.#configuration = configurationOf(env);
     this.#identity = identity;
@@ -78,7 +81,7 @@ export class Reader {
 
   async exchanges(search: Search): Promise<SearchPage> {
     const page = await this.#search(search);
-    await this.#record(
+    await this.#audit(
       search.q === undefined ? "list" : "search",
       page.found.map(({ exchange }) => exchange),
     );
@@ -93,7 +96,7 @@ export class Reader {
     if (cursor !== undefined && isByRelevance !== (skip !== undefined)) {
       throw new Problem("invalid_parameter", "cursor: must be the next_cursor of an earlier page with the same sort.");
     }
-    const visible = await this.#resolve(rest);
+    const visible = await this.#withView(rest);
     const filters = {
       ...visible,
       status: status === "all" ? undefined : status,
@@ -125,7 +128,7 @@ export class Reader {
       throw new Problem("not_found", `No exchange ${view ? "that you may read " : ""}has this id. ${cause}`);
     }
     const exchange = this.#configuration.prices.exchangeOf(stored);
-    await this.#record("exchange", [exchange]);
+    await this.#audit("exchange", [exchange]);
     return exchange;
   }
 
@@ -149,7 +152,7 @@ export class Reader {
         exchanges.push({ ...summarize(exchange), prompt });
       }
     }
-    await this.#record("lines", exchanges);
+    await this.#audit("lines", exchanges);
     const ids = new Set(exchanges.map(({ id }) => id));
     return {
       matches: matches.filter(({ exchange_id }) => ids.has(exchange_id)),
@@ -159,12 +162,12 @@ export class Reader {
     };
   }
 
-  /** For an export, which no share reaches. */
+  /** Only an export lists notes, and it never has what others have shared. */
   async notes(filters: Named & Pick<ExchangeParameters, "agent">, page: NotesRequest): Promise<NotesPage> {
-    const visible = this.#heldTo(filters, this.#user);
+    const visible = this.#limitToUser(filters, this.#onlyUser);
     if (!visible) return { notes: [], next: null };
     const found = await (await openStore(this.#env)).listNotes(visible, page);
-    await this.#record("list", found.notes);
+    await this.#audit("list", found.notes);
     return found;
   }
 
@@ -172,30 +175,30 @@ export class Reader {
     parameters: ConversationParameters & { limit: number; cursor?: Position | undefined },
   ): Promise<ConversationPage> {
     const { limit, cursor: after, active_since, active_until, ...filters } = parameters;
-    const visible = await this.#resolve(filters);
+    const visible = await this.#withView(filters);
     const zone = filters.tz ?? UTC;
     const active = (active_since ?? active_until) && { since: active_since?.(zone), until: active_until?.(zone) };
     const store = await openStore(this.#env);
     const { conversations, next } = await store.listConversations({ ...visible, active }, { limit, after });
-    await this.#record("conversations", conversations);
+    await this.#audit("conversations", conversations);
     return { conversations, next_cursor: encodeCursor(next) };
   }
 
-  async conversation(givenId: string, window: Window): Promise<Conversation> {
+  async conversation(givenId: string, request: PageRequest): Promise<Conversation> {
     const { redactor, prices } = this.#configuration;
     const conversation = await readConversation(
       await openStore(this.#env),
       prices,
       { conversation_id: redactor.identifier(givenId), view: await this.#view() },
-      window,
+      request,
     );
     const { exchanges, delegations, decisions, summary } = conversation;
-    await this.#record("conversation", [...exchanges, ...delegations, ...decisions, ...(summary ? [summary] : [])]);
+    await this.#audit("conversation", [...exchanges, ...delegations, ...decisions, ...(summary ? [summary] : [])]);
     return conversation;
   }
 
   async totals({ group_by, then_by, ...given }: TotalsParameters): Promise<Totals> {
-    const filters = this.#heldTo(given, limitedTo(this.#identity, "totals_all"));
+    const filters = this.#limitToUser(given, limitedTo(this.#identity, "totals_all"));
     if (!filters) return { groups: [], unpriced_models: [] };
     const groupings = then_by ? [group_by, then_by] : [group_by];
     return (await openStore(this.#env)).readTotals({ groupings, zone: given.tz ?? UTC, filters });
@@ -206,9 +209,12 @@ export class Reader {
     return (await openStore(this.#env)).readChoices(view ?? viewOf(null));
   }
 
-  /** `isShared` asks for what others have shared with the caller alone, whatever their role. */
+  /**
+   * Which turns the caller may read, or undefined for all. `isShared` narrows that to what others have shared with
+   * them.
+   */
   async #view(isShared = false): Promise<View | undefined> {
-    const only = this.#user;
+    const only = this.#onlyUser;
     if (only === undefined && !isShared) return undefined;
     const { user } = this.#identity;
     if (user === null || this.#recordedAs?.action === "export") return viewOf(user);
@@ -216,13 +222,14 @@ export class Reader {
     return { ...(await this.#wholeView), hasOwn: !isShared };
   }
 
-  /** The caller, unless they read everyone's text. */
-  get #user(): string | undefined {
+  /** The user to whose own and shared turns the caller is limited. Undefined if they may read all. */
+  get #onlyUser(): string | undefined {
     demand(this.#identity, "read");
     return limitedTo(this.#identity, "read_all");
   }
 
-  #record(detail: string, given: { user: string | null }[]): Promise<void> {
+  /** Tells the audit whose text the caller is about to get. */
+  #audit(detail: string, given: { user: string | null }[]): Promise<void> {
     const isRecorded = (user: string | null): boolean =>
       this.#recordedAs !== undefined || user === null || user !== this.#identity.user;
     const users = given.map(({ user }) => user).filter(isRecorded);
@@ -230,17 +237,20 @@ export class Reader {
   }
 
   /** The filters as the store takes them, with the caller's view. */
-  async #resolve<Filters extends Named & { shared?: boolean | undefined }>(
+  async #withView<Filters extends Named & { shared?: boolean | undefined }>(
     filters: Filters,
   ): Promise<Resolved<Filters> & { view: View | undefined }> {
     return { ...this.#asStored(filters), view: await this.#view(filters.shared) };
   }
 
-  /** For what is not shared: the filters held to the user `only`. Null if they ask for another. */
-  #heldTo<Filters extends Named>(filters: Filters, only: string | undefined): Resolved<Filters> | null {
+  /**
+   * For totals and notes, where shares do not count: the filters, limited to the user `only`. Null if they name another
+   * user.
+   */
+  #limitToUser<Filters extends Named>(filters: Filters, only: string | undefined): Resolved<Filters> | null {
     const resolved = this.#asStored(filters);
-    const user = resolved.user ?? only;
-    return (only ?? user) === user ? { ...resolved, user } : null;
+    if (only === undefined) return resolved;
+    return (resolved.user ?? only) === only ? { ...resolved, user: only } : null;
   }
 
   /** With times read in their zone, and names spelled as stored. */
@@ -249,9 +259,12 @@ export class Reader {
     const stored = (id: string | undefined): string | undefined => id && redactor.identifier(id);
     return {
       ...filters,
-      ...{ conversation_id: stored(filters.conversation_id), generation_id: stored(filters.generation_id) },
+      conversation_id: stored(filters.conversation_id),
+      generation_id: stored(filters.generation_id),
       repo: filters.repo && (sanitizeRepo(filters.repo) ?? filters.repo),
-      ...{ user: filters.user && sanitizeUser(filters.user, redactor), since: since?.(tz), until: until?.(tz) },
+      user: filters.user && sanitizeUser(filters.user, redactor),
+      since: since?.(tz),
+      until: until?.(tz),
     };
   }
 }

@@ -31,7 +31,10 @@ export function routes(): OpenAPIHono<AppEnv> {
   });
 }
 
-/** Both enforces and documents who may call a route. A route that reads a body gives its largest size. */
+/**
+ * Spread this into a route: it both enforces and documents who may call it. A route that reads a body gives its largest
+ * size. auth/permissions.ts says who has each permission.
+ */
 export function needs(
   access: Access,
   maxBodyBytes?: number,
@@ -44,9 +47,10 @@ export function json<Schema extends z.ZodType>(description: string, schema: Sche
   return { description, content: { "application/json": { schema } } };
 }
 
-/** Only documents a body. The handler reads it with `readJson`. */
+/** Only documents a body, by its schema's `.meta({ id })`. The handler reads it with `readJson`. */
 export function jsonBody(schema: z.ZodType): { content: { "application/json": { schema: { $ref: string } } } } {
-  const id = String(schema.meta()?.id);
+  const id = schema.meta()?.id;
+  if (!id) throw new Error("A body's schema needs .meta({ id }), by which the OpenAPI document refers to it.");
   BODY_SCHEMAS.set(id, schema);
   return { content: { "application/json": { schema: { $ref: `#/components/schemas/${id}` } } } };
 }

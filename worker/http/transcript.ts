@@ -6,12 +6,15 @@ import { compareText } from "../../schema/measure.ts";
 import { isoTime } from "../../schema/time.ts";
 import { type Position, timeOf } from "../store/store.ts";
 
+/** ISO times are compared as text. */
+const AFTER_ANY_TIME = "9";
+
 /** One page of a conversation as Markdown. Captured texts are block quotes, so none can pose as the transcript's own. */
 export function transcriptOf(conversation: Conversation, cursor: Position | undefined): string {
   const { id, exchanges, delegations, next_cursor } = conversation;
   // Each delegation is on one page: that of the first exchange to start after it, or else the last.
   const from = cursor === undefined ? "" : isoTime(timeOf(cursor));
-  const to = next_cursor === null ? "9" : (exchanges.at(-1)?.started_at ?? from);
+  const to = next_cursor === null ? AFTER_ANY_TIME : (exchanges.at(-1)?.started_at ?? from);
   const entries = [
     ...exchanges.map((exchange) => ({ at: exchange.started_at, text: exchangeSection(exchange, conversation) })),
     ...delegations
@@ -26,22 +29,8 @@ export function transcriptOf(conversation: Conversation, cursor: Position | unde
 }
 
 function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation): string {
-  const {
-    id,
-    started_at,
-    user,
-    model,
-    origin,
-    planned_in,
-    stop_status,
-    prompt,
-    commentary,
-    response,
-    files_edited,
-    repo,
-    branch,
-    head,
-  } = exchange;
+  const { id, started_at, user, model, origin, planned_in, stop_status, repo, branch, head } = exchange;
+  const { prompt, commentary, response, files_edited } = exchange;
   const checkout = [repo, branch, head].filter((name) => name !== null).map(code);
   const loop = loops.find(({ exchange_ids }) => exchange_ids.includes(id));
   const turn = loop?.exchange_ids.length === 1 ? "" : `turn ${(loop?.exchange_ids.indexOf(id) ?? 0) + 1} `;
@@ -49,8 +38,10 @@ function exchangeSection(exchange: Exchange, { loops, decisions }: Conversation)
   const answers = answersWithin(exchange, loop);
   const attached = exchange.attachments.map(({ file_path, type }) => code(file_path ?? type ?? "file"));
   const interruption = stop_status === null || stop_status === "completed" ? [] : [stop_status];
+  const names = [user, model].filter((name) => name !== null).map(code);
+  const heading = [started_at, ...names, ...(origin === "user" ? [] : [origin]), ...place, ...interruption];
   return [
-    `## ${[started_at, ...[user, model].filter((name) => name !== null).map(code), ...(origin === "user" ? [] : [origin]), ...place, ...interruption].join(" · ")}`,
+    `## ${heading.join(" · ")}`,
     ...(planned_in === null ? [] : [`Planned in [${code(planned_in)}](${conversationLink(planned_in)})`]),
     ...(prompt === null ? [] : [`**${origin === "plan" ? "Approved plan" : "Prompt"}**\n\n${quote(prompt)}`]),
     ...(attached.length === 0 ? [] : [`Attached: ${attached.join(", ")}`]),

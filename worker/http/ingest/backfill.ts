@@ -12,7 +12,7 @@ import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import type { TurnWrite } from "../../store/store.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
-import { clockOffset, readClock, readUser } from "./headers.ts";
+import { clockOffset, readClock, readName } from "./headers.ts";
 import { refuseOffboarded } from "./take.ts";
 
 const COUNTED_AS = {
@@ -46,7 +46,7 @@ export const backfillRoutes = routes().openapi(backfill, async (c) => {
   if (given.length > LIMITS.importLines)
     throw new Problem("too_large", `A back-fill takes ${LIMITS.importLines} turns at a time.`);
   const sentAt = c.req.header("turnlog-sent-at");
-  const sender = { at: now, tokenUser: c.var.identity.user, headerUser: readUser(c.req.header("turnlog-user")) };
+  const sender = { at: now, tokenUser: c.var.identity.user, headerUser: readName(c.req.header("turnlog-user")) };
   const clockLeadMs = Math.max(0, -clockOffset(sentAt, now));
 
   const result: BackfillResult = {
@@ -63,11 +63,12 @@ export const backfillRoutes = routes().openapi(backfill, async (c) => {
     try {
       const details = readDetails(payload, configurationOf(c.env).masks.stamp);
       refuseOffboarded(c.env, sender, details.user_email);
-      // How wrong the laptop's clock is now says nothing of when the turn ran, unless that would be in the future.
+      // The laptop's clock may have been right when the turn ran. So times are corrected only if they lie in the future.
       const isAhead = Math.max(details.transcript?.started_at ?? 0, details.transcript?.ended_at ?? 0) > now;
       const clock = readClock(isAhead && clockLeadMs > 0 ? sentAt : undefined, now);
       const turn = sanitizeTurn(turnOfDetails(details, { ...sender, clock }), configurationOf(c.env).redactor);
       if (!hasText(turn)) throw new Problem("missing_text", "The turn has no text, tokens or edits.");
+      // For erasures, assume the earliest start: the turn may have no time, or one from a clock that was already ahead.
       const earliestStart = turn.reading?.is_undated ? 0 : (turn.started_at ?? 0) - (isAhead ? 0 : clockLeadMs);
       return [{ turn, source: "backfill", needsStored: details.fills_only, earliestStart }];
     } catch (error) {

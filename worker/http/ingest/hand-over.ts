@@ -11,7 +11,10 @@ export type HandOver = (event: Turn) => Promise<TurnOutcome>;
 
 type Call = { events: string[]; outcomes: Promise<TurnOutcome[]> };
 
-/** For one request. The events of a turn that are handed over without an `await` between them go to its object in one call. */
+/**
+ * Make one for each request. Events of one turn that are given in the same tick go to its object in one call, and at
+ * most `CALLS_AT_ONCE` calls run at a time.
+ */
 export function startHandOver({ TURNS }: Env): HandOver {
   const gathering = new Map<string, Call>();
   const calls: Promise<unknown>[] = [];
@@ -19,7 +22,8 @@ export function startHandOver({ TURNS }: Env): HandOver {
   async function send(id: string, events: string[]): Promise<TurnOutcome[]> {
     await Promise.allSettled([calls.at(-CALLS_AT_ONCE)]);
     gathering.delete(id);
-    // For some minutes after a deploy, an object may be of a release that has only `receive`.
+    // For some minutes after an upgrade, an object may still run 0.2.0, which lacks `receiveAll`. A batch is sent again
+    // then, but a plain curl hook would lose its event.
     const [only] = events.length === 1 ? events : [];
     return callObject(async () =>
       only ? [await TURNS.getByName(id).receive(only)] : await TURNS.getByName(id).receiveAll(events),

@@ -14,7 +14,10 @@ export function readClock(sentAt: string | undefined, now: number): Clock {
   return (time) => (time !== null && time + offset >= 0 ? Math.min(time + offset, now) : now);
 }
 
-/** What the sender's clock lacks. In whole seconds, so that events which took different times to arrive keep their order. */
+/**
+ * What to add to the sender's times, or 0 if its clock is about right. It is rounded to seconds, so that requests which
+ * took different times to arrive get the same offset and keep their order.
+ */
 export function clockOffset(sentAt: string | undefined, now: number): number {
   const difference = now - (readTime(sentAt) ?? now);
   return Math.abs(difference) > TRUSTED_CLOCK_MS ? Math.round(difference / SECOND) * SECOND : 0;
@@ -24,8 +27,10 @@ export function readTime(header: string | undefined): number | null {
   return header?.includes(":") ? parseIsoTime(header) : null;
 }
 
-/** A name beyond ASCII may come percent-encoded, since many clients cannot put it in a header otherwise. */
-export function readUser(header: string | undefined): string | null {
+/**
+ * A user's or a machine's name. One beyond ASCII may come percent-encoded, since many clients cannot send it otherwise.
+ */
+export function readName(header: string | undefined): string | null {
   try {
     return decodeURIComponent(header ?? "").trim() || null;
   } catch {
@@ -44,7 +49,7 @@ export function readSender(
   const count = (name: string): number | null => (/^\d{1,15}$/.test(read(name) ?? "") ? Number(read(name)) : null);
   return {
     id,
-    machine: readUser(read("machine") ?? undefined),
+    machine: readName(read("machine") ?? undefined),
     version: read("version"),
     backlog: count("backlog"),
     batch: count("batch") ?? 1,

@@ -12,11 +12,11 @@ import { sanitizeUser } from "../../core/sanitize.ts";
 import { digest } from "../../core/text/digest.ts";
 import type { Claim } from "../../health/laptops.ts";
 import { LOCKOUT_CODES } from "../../health/rejection-state.ts";
-import type { Dated } from "../../health/report-kinds.ts";
+import type { WithCaptureTime } from "../../health/report-kinds.ts";
 import { reportLockout, reportName, reportRejection, reportSender, reportTranscript } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import type { AppEnv } from "../guard.ts";
-import { type Clock, readClock, readSender, readTime, readUser } from "./headers.ts";
+import { type Clock, readClock, readName, readSender, readTime } from "./headers.ts";
 
 /** How far an event got. Each is unset if it was refused before that. */
 export type Progress = {
@@ -27,14 +27,17 @@ export type Progress = {
   acknowledgement?: Acknowledgement;
 };
 
-/** `clock` is read as the request begins, so that a slow upload does not pass for a wrong clock. A single event has `progress`. */
+/**
+ * `clock` is read as the request begins, so that a slow upload is not taken for a wrong clock. Only the route for a
+ * single event sets `progress`.
+ */
 export type Observed = { clock: Clock; progress?: Progress };
 
 export type IngestContext = Context<AppEnv & { Variables: Observed }>;
 
 const NAME_CHARACTERS = 80;
 const MOST_NAMES = 40;
-/** Enough that nobody guesses it, and too little to find a token by. */
+/** Of the digest in a `Claim`: too many to guess, and too few to recover the token from. */
 const PROOF_CHARACTERS = 8;
 const EXPIRED = {
   code: "expired",
@@ -68,11 +71,12 @@ function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | und
   const isTrusted = identity?.can.includes("send");
   const sender = readSender(headers.get("turnlog-sender") ?? undefined);
   const authorization = headers.get("authorization");
-  const whose = (): { user: string | null } & Dated => {
+  /** Whose event it is: the token's user, else a name that it gives. An offboarded one comes first. */
+  const whose = (): { user: string | null } & WithCaptureTime => {
     if (identity?.user || !isTrusted) return { user: identity?.user ?? null, captured_at: capturedAt };
     const claimed = [
       recognized?.fields.text(recognized.agent.aliases.user ?? []),
-      readUser(headers.get("turnlog-user") ?? undefined),
+      readName(headers.get("turnlog-user") ?? undefined),
     ];
     const names = claimed.flatMap((name) => (name ? sanitizeUser(headCharacters(name, 4096), redactor) : []));
     const leaver = names.find(isOffboarded);
@@ -85,7 +89,8 @@ function* reportsOn(c: IngestContext, progress: Progress, problem: Problem | und
   if (sender && claim) {
     const { id, proof } = claim;
     const cause = problem && LOCKOUT_CODES.includes(problem.code) ? problem.message : null;
-    // The header leaves out the events that it comes with, which a lockout leaves on the laptop too.
+    // The header's backlog does not count this request's events. If they are refused for the token, they stay on the
+    // laptop too.
     const backlog = sender.backlog === null ? null : sender.backlog + (cause === null ? 0 : sender.batch);
     if (identity && isTrusted) {
       const described = {

@@ -20,7 +20,7 @@ import { openStore } from "../../store/open.ts";
 import { callObject, withDeadline } from "../../timing.ts";
 import { askedWaitMs, STORE_WAIT_MS } from "../../turn/store-wait.ts";
 import type { HandOver } from "./hand-over.ts";
-import { readTime, readUser } from "./headers.ts";
+import { readName, readTime } from "./headers.ts";
 import type { IngestContext, Progress } from "./observe.ts";
 
 /** `senderTime` is the capture time before any correction, which is the same each time that an event is sent. */
@@ -41,7 +41,7 @@ export async function takeRawEvent(
   const sender = {
     at: clock(senderTime),
     tokenUser: identity.user,
-    headerUser: readUser(c.req.header("turnlog-user")),
+    headerUser: readName(c.req.header("turnlog-user")),
   };
   progress.capturedAt = sender.at;
   const { payload, warnings } = decode(raw.bytes);
@@ -87,7 +87,7 @@ export function refuseOffboarded(
   }
 }
 
-/** What a stop tells of a loop, and its turn would not keep. */
+/** A turn keeps only one stop. Loops need each follow-up's stop, and an interruption, so those also become notes. */
 function loopNoteOf(event: TurnEvent, { senderTime, at }: EventEnvelope): NoteFields | null {
   const { agent, generationId: generation_id, stop, response } = event;
   if (stop?.isFollowUp)
@@ -111,13 +111,17 @@ async function takeTurn(env: Env, raw: Turn, handOver: HandOver): Promise<Acknow
     : { outcome, exchange_id };
 }
 
-/** A note merges with nothing, so it needs an object only when the store does not take it at once. */
+/**
+ * A note is never merged, so it goes straight to the store. If that fails or is slow, a `NoteObject` holds it and tries
+ * again.
+ */
 async function takeNote(env: Env, event: NoteEvent, { at, tokenUser, headerUser }: Envelope): Promise<Acknowledgement> {
   const user = tokenUser ?? event.userEmail ?? headerUser;
   const { redactor } = configurationOf(env);
   const note = sanitizeNote({ ...event, user, at }, redactor);
   const writing = openStore(env).then(async (store) => {
-    // The other notes on a turn come with an event that its object has judged.
+    // Only a decision's owner is checked here. The other notes about a turn come with a stop, which the turn's object
+    // has checked.
     const { stored } = note.type === "decision" ? await store.lookUp(note.exchange_id) : { stored: null };
     const claim = {
       owner: tokenUser && note.user,

@@ -9,8 +9,9 @@ import { currentTable } from "../../auth/token-cache.ts";
 import { UTC } from "../../core/text/zone.ts";
 import { callObject } from "../../timing.ts";
 import { encodeCursor } from "../cursor.ts";
-import { cursorParameter, limitParameter, nameParameter, storedUser, timeRange } from "../parameters.ts";
+import { cursorParameter, limitParameter, nameParameter, timeRange } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
+import { storedUser } from "../typed-user.ts";
 
 const audit = createRoute({
   ...needs("audit"),
@@ -40,7 +41,7 @@ export const auditRoutes = routes().openapi(audit, async (c) => {
   const [only, asked] = [limitedTo(c.var.identity, "admin"), storedUser(c.env, user)];
   if (only && asked && asked !== only) return c.json({ entries: [], next_cursor: null }, 200);
   const bounded = (time: number): number => Math.min(time, Date.now() + DAY);
-  // What concerns an address's earlier holder is not for its next.
+  // After an address was released to someone else, they do not see the entries about its earlier holder.
   const releasedAt = only && currentTable().people.get(only)?.released_at;
   const range = {
     since: bounded(Math.max(since?.(tz) ?? 0, releasedAt ? Date.parse(releasedAt) : 0)),

@@ -14,8 +14,8 @@ import type { Identity } from "../../../schema/api/token.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { SECOND } from "../../../schema/time.ts";
-import { CODE_MS, type Collected, type Waiting } from "../../auth/enrolments.ts";
-import { roleOf } from "../../auth/identify.ts";
+import { CODE_MS, type Collected, type PendingEnrolment } from "../../auth/enrolments.ts";
+import { requireSignIn, roleOf } from "../../auth/identify.ts";
 import { type AuthEnv, registryOf } from "../../auth/registry.ts";
 import { countRequest, tryRefresh } from "../../auth/token-cache.ts";
 import { hashSecret } from "../../core/text/digest.ts";
@@ -23,7 +23,6 @@ import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
 import { limitBody, readJson, SMALL_BODY_BYTES } from "../body.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
-import { providerOf } from "./sign-in.ts";
 
 const POLL_SECONDS = 2;
 const UNKNOWN_CODE = "This code is unknown, used, or over 10 minutes old. Run turnlog login again.";
@@ -71,26 +70,26 @@ const decide = createRoute({
 
 export const enrolmentRoutes = routes()
   .openapi(begin, async (c) => {
-    // Throws unless people can sign in.
-    providerOf(c);
+    requireSignIn(c.env);
     countRequest("enrolment");
     const { machine } = await readJson(c, deviceRequestSchema);
     const { city, country } = c.req.raw.cf ?? {};
-    const asker = {
-      // A stranger chooses the name, and a person must be able to believe what they read of it.
+    const requester = {
+      // Anyone can choose this name, and the approval page shows it. Control and direction characters could disguise
+      // it.
       machine: configurationOf(c.env).redactor.identifier(machine.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "\uFFFD")),
       address: addressOf(c),
       place: [city, country].filter(Boolean).join(", ") || null,
     };
     const device_code = newSecret();
-    const user_code = await registryOf(c.env).beginEnrolment(hashSecret(device_code), asker);
+    const user_code = await registryOf(c.env).beginEnrolment(hashSecret(device_code), requester);
     if (!user_code) throw new Problem("rate_limited", "Too many codes wait for approval. Try again in a minute.", 60);
     const page = new URL("/#/enrol", c.req.url).href;
     const links = { verification_uri: page, verification_uri_complete: `${page}/${user_code}` };
     return c.json({ device_code, user_code, ...links, expires_in: CODE_MS / SECOND, interval: POLL_SECONDS }, 200);
   })
   .openapi(collect, async (c) => {
-    providerOf(c);
+    requireSignIn(c.env);
     countRequest("enrolment");
     const { device_code, hook_token } = await readJson(c, devicePollSchema);
     const [hook, reading] = [newSecret(), newSecret()];
@@ -110,7 +109,7 @@ export const enrolmentRoutes = routes()
   .openapi(show, async (c) => {
     const code = c.req.valid("param").user_code;
     await limitGuesses(c.env, code, signedInUser(c.var.identity));
-    const waiting = await callObject<Waiting | null>(() => registryOf(c.env).findEnrolment(code));
+    const waiting = await callObject<PendingEnrolment | null>(() => registryOf(c.env).findEnrolment(code));
     if (!waiting) throw new Problem("not_found", UNKNOWN_CODE);
     return c.json({ ...waiting, is_same_address: waiting.address === addressOf(c) }, 200);
   })

@@ -5,7 +5,7 @@ import { type ErasureResult, erasureResultSchema } from "../../../schema/api/out
 import type { Identity } from "../../../schema/api/token.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
-import { actorOf, record } from "../../auth/audit.ts";
+import { actorOf, writeAudit } from "../../auth/audit.ts";
 import { demand, limitedTo } from "../../auth/permissions.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry } from "../../auth/token-cache.ts";
@@ -14,7 +14,7 @@ import { subjectOf } from "../../core/erasures.ts";
 import { mergeTurns } from "../../core/merge/merge.ts";
 import { hasText, idOfTurn, type Turn, userOf } from "../../core/merge/turn.ts";
 import { sanitizeUser } from "../../core/sanitize.ts";
-import { handOverReports } from "../../health/reports.ts";
+import { flushReports } from "../../health/reports.ts";
 import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { positionAt, type Store } from "../../store/store.ts";
@@ -67,11 +67,12 @@ async function eraseExchange(env: Env, identity: Identity, givenId: string): Pro
   const held: Turn | null = JSON.parse(
     (await callObject<string | null>(() => env.TURNS.getByName(id).peek())) ?? "null",
   );
-  // What hooks have sent of a back-filled turn may still wait in its object, and decides whom the erasure bars.
+  // A back-filled turn may have live events that still wait in its object. They can name its owner, which decides whose
+  // events the erasure refuses.
   const turn = stored && held && userOf(held) === userOf(stored) ? mergeTurns(stored, held) : (stored ?? held);
   const user = turn && userOf(turn);
   if (only && user !== only) throw new Problem("not_found", "No exchange of yours has this id.");
-  return recorded(env, identity, { detail: "exchange", users: [user] }, async () => {
+  return eraseWithAudit(env, identity, { detail: "exchange", users: [user] }, async () => {
     const removed = await (turn ? store.eraseTurn(turn, !only) : store.eraseExchange(id));
     await callObject(() => env.TURNS.getByName(id).forget(only));
     return { erased: removed || Number(turn !== null && hasText(turn)), done: true };
@@ -82,9 +83,9 @@ async function eraseUser(env: Env, identity: Identity, user: string): Promise<Er
   if (user !== identity.user) demand(identity, "admin");
   const erasures = { [subjectOf("user", user)]: Date.now() };
   const erase = async (): Promise<ErasureResult> => (await openStore(env, { erasures })).eraseSome(erasures);
-  const result = await recorded(env, identity, { detail: "user", users: [user] }, erase);
+  const result = await eraseWithAudit(env, identity, { detail: "user", users: [user] }, erase);
   if (result.done) {
-    await handOverReports(env);
+    await flushReports(env);
     await changeRegistry(env, () => registryOf(env).forgetUser(actorOf(identity), user));
   }
   return result;
@@ -105,15 +106,18 @@ async function eraseConversationText(
 ): Promise<ErasureResult> {
   if (only) {
     const store = await openStore(env);
-    return recorded(env, identity, { detail: "conversation", users: [only] }, () => store.erasePart(only, id));
+    return eraseWithAudit(env, identity, { detail: "conversation", users: [only] }, () => store.erasePart(only, id));
   }
   const erasures = { [subjectOf("conversation_id", id)]: Date.now() };
   const store = await openOrDefer(env, identity, "conversation", { erasures });
   const users = (await store.readOutlines(id, positionAt(0), LIMITS.loopWindowTurns)).map(({ user }) => user);
-  return recorded(env, identity, { detail: "conversation", users }, () => store.eraseSome(erasures));
+  return eraseWithAudit(env, identity, { detail: "conversation", users }, () => store.eraseSome(erasures));
 }
 
-/** During an upgrade the erasure is kept for later, when it is not yet known whose text it covers. */
+/**
+ * During an upgrade, `openStore` throws, but keeps the erasure and applies it later. So that is audited now, without
+ * users, since it is not yet known whose text it covers.
+ */
 function openOrDefer(
   env: Env,
   identity: Identity,
@@ -121,19 +125,22 @@ function openOrDefer(
   erasure: Parameters<typeof openStore>[1],
 ): Promise<Store> {
   return openStore(env, erasure).catch(async (error) => {
-    await record(env, actorOf(identity), { action: "erase", detail, users: [] });
+    await writeAudit(env, actorOf(identity), { action: "erase", detail, users: [] });
     throw error;
   });
 }
 
-/** The entry comes first. If it cannot be written the text still goes, and the caller is told to try again. */
-async function recorded(
+/**
+ * Writes the audit's entry, then erases. If the entry fails, the text is erased all the same, and the caller is told to
+ * try again.
+ */
+async function eraseWithAudit(
   env: Env,
   identity: Identity,
   entry: { detail: string; users: (string | null)[] },
   erase: () => Promise<ErasureResult>,
 ): Promise<ErasureResult> {
-  const recording = record(env, actorOf(identity), { action: "erase", ...entry });
+  const recording = writeAudit(env, actorOf(identity), { action: "erase", ...entry });
   await Promise.allSettled([recording]);
   const result = await erase();
   await recording;

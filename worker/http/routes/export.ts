@@ -24,10 +24,13 @@ import { needs, PROBLEMS, routes } from "../route.ts";
 /** Typed loosely, since @hono/zod-openapi takes this name for a kind of JSON that no handler can return. */
 const NDJSON: string = "application/x-ndjson";
 
-/** A full export begins with erasures, so that an import applies them to all that follows. The registry is next. */
+/**
+ * An export has parts, in this order: these, if it is full; then exchanges; then notes. Erasures come first, so that an
+ * import applies them to all that follows.
+ */
 const PARTS = ["erasures", ...BACKUP_PARTS] as const;
 const backupPosition = z.object({ part: z.enum(PARTS), after: z.string() });
-/** Then come exchanges, and last notes. */
+/** After an exchange, after a note, or at the first exchange. */
 const recordPosition = z.union([exchangePosition, z.object({ at: z.int(), id: z.string() }), z.literal("exchanges")]);
 
 type BackupPosition = z.infer<typeof backupPosition>;

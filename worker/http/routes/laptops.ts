@@ -10,11 +10,11 @@ import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry } from "../../auth/token-cache.ts";
 import type { Env } from "../../bindings.ts";
 import { currentLaptops, type LaptopRecord } from "../../health/laptops.ts";
-import { expectNewsOf } from "../../health/reports.ts";
+import { readReports, reportNextEventAtOnce } from "../../health/reports.ts";
 import { callObject } from "../../timing.ts";
-import { dimensionFilters, storedUser } from "../parameters.ts";
+import { dimensionFilters } from "../parameters.ts";
 import { json, needs, PROBLEMS, routes } from "../route.ts";
-import { readTrouble } from "./status.ts";
+import { storedUser } from "../typed-user.ts";
 
 const list = createRoute({
   ...needs("manage_own"),
@@ -38,10 +38,11 @@ const retire = createRoute({
 
 export const laptopRoutes = routes()
   .openapi(list, async (c) => {
-    const names = [limitedTo(c.var.identity, "admin"), storedUser(c.env, c.req.valid("query").user)];
+    const only = limitedTo(c.var.identity, "admin");
+    const asked = storedUser(c.env, c.req.valid("query").user);
     const { tokens, senders } = await readLaptops(c.env);
     const laptops = laptopsOf(tokens, senders)
-      .filter(({ user }) => names.every((name) => (name ?? user) === user))
+      .filter(({ user }) => (only ?? user) === user && (asked ?? user) === user)
       .sort((a, b) => compareText(a.user, b.user));
     return c.json({ laptops }, 200);
   })
@@ -50,19 +51,20 @@ export const laptopRoutes = routes()
     const only = limitedTo(c.var.identity, "admin");
     const mayRetire = ({ user }: { user: string | null }): boolean => only === undefined || user === only;
     const { tokens, senders } = await readLaptops(c.env);
+    // The id is either an enrolment's, which its tokens carry, or the one that a laptop gives in Turnlog-Sender.
     if (tokens.some((token) => token.laptop === id && mayRetire(token))) {
       await changeRegistry(c.env, () => registryOf(c.env).revokeLaptop(actorOf(c.var.identity), id));
     } else if (senders.some((sender) => sender.id === id && mayRetire(sender))) {
       await callObject(() => registryOf(c.env).retireLaptop(id));
     } else throw new Problem("not_found", "No laptop has this id.");
-    expectNewsOf(id);
+    reportNextEventAtOnce(id);
     return c.body(null, 204);
   });
 
 async function readLaptops(env: Env): Promise<{ tokens: Token[]; senders: LaptopRecord[] }> {
   const [tokens, { sender }] = await Promise.all([
     callObject<Token[]>(() => registryOf(env).listTokens()),
-    readTrouble(env),
+    readReports(env),
   ]);
   return { tokens, senders: sender };
 }

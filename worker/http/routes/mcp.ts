@@ -28,6 +28,6 @@ mcpRoutes.all("/mcp", ownOriginOnly, guard, async (c) => {
   // The SDK parses the body itself, whatever it holds.
   checkShape(await c.req.raw.clone().text());
   // The SDK is slow to start, and most isolates only ever ingest.
-  const { answerMcp } = await import("../mcp-tools.ts");
+  const { answerMcp } = await import("../mcp/tools.ts");
   return answerMcp(c.req.raw, new Reader(c.env, c.var.identity));
 });

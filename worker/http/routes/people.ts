@@ -18,13 +18,14 @@ import type { Actor } from "../../auth/audit-log.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
 import type { Env } from "../../bindings.ts";
+import { readReports } from "../../health/reports.ts";
 import { logFailure } from "../../log.ts";
 import { callObject } from "../../timing.ts";
 import { readJson, SMALL_BODY_BYTES } from "../body.ts";
-import { intendedUser, nameParameter, storedUser } from "../parameters.ts";
+import { nameParameter } from "../parameters.ts";
 import { describePerson, historyOf, listedUsers, namesakesOf } from "../people.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
-import { readTrouble } from "./status.ts";
+import { intendedUser, storedUser } from "../typed-user.ts";
 
 const params = z.object({ user: nameParameter.describe("Whatever its case. They need not have signed in yet") });
 
@@ -136,7 +137,7 @@ export const peopleRoutes = routes()
 
 type Found = { person: Person; isListed: boolean };
 
-/** A name that is listed counts as it stands, however odd, so that a mistaken entry can be reached. */
+/** A listed name is matched exactly, even a malformed one, so that a mistaken entry can be removed. */
 async function findPerson(env: Env, given: string): Promise<Found> {
   await refreshTokens(env);
   const listed = listedUsers(env);
@@ -159,7 +160,7 @@ async function giveRole(env: Env, by: Actor, { person, isListed }: Found, role: 
   if (role_from === "setting" && role !== "admin" && offboarded_at === null) {
     throw new Problem("invalid_parameter", "role: TURNLOG_ADMINS makes them an admin. Take them out of it first.");
   }
-  // What the setting grants is not stored, so that it ends with the setting.
+  // A role from TURNLOG_ADMINS is not stored, so that it ends when the name is taken out of that setting.
   const assigned = role_from === "setting" && role === "admin" ? null : role;
   await changeRegistry(env, () => registryOf(env).setRole(by, user, assigned));
   return describePerson(env, user);
@@ -168,7 +169,7 @@ async function giveRole(env: Env, by: Actor, { person, isListed }: Found, role: 
 /** It works while the store is down, when `history` is null. */
 async function offboardUser(env: Env, by: Actor, user: string): Promise<Offboarding> {
   const [{ sender }, history] = await Promise.all([
-    readTrouble(env),
+    readReports(env),
     historyOf(env, user).catch((error) => {
       logFailure("looking for a leaver's exchanges", error);
       return null;

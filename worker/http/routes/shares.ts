@@ -16,6 +16,7 @@ import { Problem } from "../../../schema/problem.ts";
 import { normalizeRepo } from "../../../schema/repo.ts";
 import { isoTime } from "../../../schema/time.ts";
 import { actorOf } from "../../auth/audit.ts";
+import { hasExpired, readExpiry } from "../../auth/expiry.ts";
 import { hasAllowedDomain, isOffboarded, recipientOf, roleOf } from "../../auth/identify.ts";
 import { demand, limitedTo, permissionsOfSession, permissionsOfToken } from "../../auth/permissions.ts";
 import { type Registry, registryOf } from "../../auth/registry.ts";
@@ -27,10 +28,10 @@ import { configurationOf } from "../../settings.ts";
 import { openStore } from "../../store/open.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
-import { intendedUser, readExpiry } from "../parameters.ts";
 import { listedUsers } from "../people.ts";
 import { Reader } from "../reader.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
+import { intendedUser } from "../typed-user.ts";
 
 const create = createRoute({
   ...needs("manage_own", LIMITS.bodyBytes),
@@ -44,6 +45,7 @@ const create = createRoute({
 });
 
 const list = createRoute({
+  // Like the audit, this tells people who can read their text.
   ...needs("audit"),
   method: "get",
   path: "/v1/shares",
@@ -77,7 +79,7 @@ export const shareRoutes = routes()
     const given = await readJson(c, newShareSchema);
     const share: Share = {
       id: newId(),
-      ...(await readCovered(c.env, c.var.identity, given)),
+      ...(await readWhatIsShared(c.env, c.var.identity, given)),
       with: await readRecipients(c.env, given.with),
       created_at: isoTime(Date.now()),
       created_by: by.actor,
@@ -98,6 +100,7 @@ export const shareRoutes = routes()
       callObject<Share[]>(() => registryOf(c.env).listShares(only === undefined ? only : recipientOf(c.env, only))),
       refreshTokens(c.env),
     ]);
+    // A recipient does not learn who else another person shared with.
     const shown = (share: Share): Share =>
       only && (share.user ?? only) !== only && share.with !== "everyone" ? { ...share, with: [only] } : share;
     const shares = all.map(shown).sort((a, b) => compareText(b.created_at, a.created_at));
@@ -111,7 +114,7 @@ export const shareRoutes = routes()
     return c.body(null, 204);
   });
 
-async function readCovered(
+async function readWhatIsShared(
   env: Env,
   identity: Identity,
   given: NewShare,
@@ -158,13 +161,11 @@ async function readRecipients(env: Env, given: NewShare["with"]): Promise<Share[
 }
 
 function readersOfAll(env: Env): ShareList["read_all"] {
-  const now = isoTime(Date.now());
   const people = listedUsers(env)
     .filter((user) => hasAllowedDomain(env, user) && !isOffboarded(user))
     .map((user) => ({ user, role: roleOf(env, user).role }));
   const tokens = [...currentTable().tokens.values()].filter(
-    (token) =>
-      (token.expires_at === null || token.expires_at > now) && permissionsOfToken(token, null).includes("read_all"),
+    (token) => !hasExpired(token) && permissionsOfToken(token, null).includes("read_all"),
   );
   return {
     people: people.filter(({ role }) => permissionsOfSession(role).includes("read_all")),

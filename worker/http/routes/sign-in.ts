@@ -1,5 +1,6 @@
 // While a browser is at the provider, all that is needed to finish is in a cookie named after that attempt. So several
 // tabs can sign in at once, and a stranger who opens /auth/login makes the server store nothing.
+
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import * as z from "zod";
@@ -7,7 +8,7 @@ import { browserSessionSchema } from "../../../schema/api/people.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { MINUTE } from "../../../schema/time.ts";
-import { actorOf, record } from "../../auth/audit.ts";
+import { actorOf, writeAudit } from "../../auth/audit.ts";
 import {
   findSession,
   hasAllowedDomain,
@@ -15,9 +16,10 @@ import {
   identifyToken,
   isAllowedDomain,
   isOffboarded,
+  requireSignIn,
 } from "../../auth/identify.ts";
 import { SESSION_MS } from "../../auth/people.ts";
-import { type Claimed, Provider } from "../../auth/provider.ts";
+import { Provider, type SignInClaims } from "../../auth/provider.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry } from "../../auth/token-cache.ts";
 import type { Env } from "../../bindings.ts";
@@ -27,10 +29,10 @@ import { configurationOf } from "../../settings.ts";
 import { clearCookie, readCookie, SESSION_COOKIE, writeCookie } from "../cookies.ts";
 import { decodeCursor, encodeCursor } from "../cursor.ts";
 import { type AppEnv, assertOwnOrigin } from "../guard.ts";
+import { pageHeaders } from "../page-headers.ts";
 import { asProblem } from "../problem-response.ts";
 import { json, PROBLEMS, routes } from "../route.ts";
 import { failurePage } from "../sign-in-page.ts";
-import { strictHeaders } from "./viewer.ts";
 
 const ATTEMPT_MS = 15 * MINUTE;
 /** A cookie holds 4 KB. */
@@ -51,7 +53,7 @@ const attemptCookie = (state: string): string => `turnlog_attempt_${digest(state
 const navigation = {
   method: "get" as const,
   tags: ["no token"],
-  middleware: strictHeaders,
+  middleware: pageHeaders,
   responses: { 302: { description: "The next step" }, default: { description: "A page that names the cause" } },
 };
 
@@ -142,15 +144,8 @@ export const signInRoutes = routes()
     return c.body(null, 204);
   });
 
-export function providerOf(c: Context<AppEnv>): Provider {
-  const { provider, roles } = configurationOf(c.env);
-  const settings = provider();
-  if (!settings) {
-    throw new Problem("not_configured", "This server has no sign-in, as TURNLOG_OIDC_ISSUER is not set. Use a token.");
-  }
-  // A mistake in the roles' settings is named now, and not after a sign-in that cannot be used.
-  roles();
-  return new Provider(settings, new URL(callback.path, c.req.url).href);
+function providerOf({ env, req }: Context<AppEnv>): Provider {
+  return new Provider(requireSignIn(env), new URL(callback.path, req.url).href);
 }
 
 /** A whole URL, since a browser takes the path `//elsewhere.example` for another site. */
@@ -161,11 +156,11 @@ function ownLink({ req }: Context, given = "/"): string {
 }
 
 /** Returns the cookie's secret. */
-async function startSession(env: Env, { address, isVerified, account, organization }: Claimed): Promise<string> {
+async function startSession(env: Env, { address, isVerified, account, organization }: SignInClaims): Promise<string> {
   const user = sanitizeUser(address, configurationOf(env).redactor);
   const refuse = async (reason: keyof typeof REFUSALS): Promise<never> => {
     const users = reason === "offboarded" || reason === "account" ? [user] : [];
-    await record(env, { actor: user, token: null }, { action: "sign_in_refused", users, detail: reason });
+    await writeAudit(env, { actor: user, token: null }, { action: "sign_in_refused", users, detail: reason });
     throw new Problem("forbidden", `${user} ${REFUSALS[reason]}`);
   };
   // Trimming, clipping or lower-casing must not make it someone else's, as the Kelvin sign would become a k.

@@ -32,7 +32,7 @@ export const statsRoutes = routes().openapi(stats, async (c) => {
   return c.text(csvOf(totals, parameters), 200, headers);
 });
 
-/** The mark tells a spreadsheet that it is UTF-8. A name that it would take for a formula gets an apostrophe. */
+/** The byte order mark tells a spreadsheet that it is UTF-8. A name that looks like a formula gets an apostrophe. */
 function csvOf({ groups }: Totals, { group_by, then_by }: TotalsParameters): string {
   const keys = [{ key: "key", header: group_by }, ...(then_by ? [{ key: "subkey", header: then_by }] : [])];
   const columns = [...keys, ...sumsSchema.keyof().options.map((key) => ({ key, header: key }))];

@@ -5,14 +5,12 @@ import { compareText } from "../../../schema/measure.ts";
 import { isoTime, SECOND } from "../../../schema/time.ts";
 import { VERSION } from "../../../schema/version.ts";
 import { registryOf } from "../../auth/registry.ts";
-import type { Env } from "../../bindings.ts";
 import { UTC } from "../../core/text/zone.ts";
 import { TARGETS } from "../../forward/deliver.ts";
 import { forecastStore } from "../../health/forecast.ts";
 import { currentLaptops, senderOf } from "../../health/laptops.ts";
 import { rejectionsWithState } from "../../health/rejection-state.ts";
-import type { Trouble } from "../../health/report-keeper.ts";
-import { handOverReports } from "../../health/reports.ts";
+import { readReports } from "../../health/reports.ts";
 import { StoppedEndpoints } from "../../health/stopped-endpoints.ts";
 import { logFailure } from "../../log.ts";
 import { configurationOf } from "../../settings.ts";
@@ -74,7 +72,7 @@ export const statusRoutes = routes()
       logFailure("measuring the store", error);
       return null;
     });
-    const trouble = await readTrouble(c.env);
+    const reports = await readReports(c.env);
     const waiting = await callObject<Record<string, number>>(() => registryOf(c.env).waitingForwards());
     const forwarding = await Promise.all(
       TARGETS.map(async (target) => {
@@ -85,15 +83,15 @@ export const statusRoutes = routes()
           settings_flaw: target.flawIn?.(settings) ?? null,
           stopped_at: url ? await new StoppedEndpoints(c.env).stoppedAt(url) : null,
           ...NOTHING_FORWARDED,
-          ...trouble.forwarding.find((kept) => kept.target === target.name),
+          ...reports.forwarding.find((kept) => kept.target === target.name),
           waiting: waiting[target.name] ?? 0,
         };
       }),
     );
-    const extra_fields = trouble.extra_field
+    const extra_fields = reports.extra_field
       .map(({ count: _, ...field }) => field)
       .sort((a, b) => compareText(b.first_at, a.first_at));
-    const senders = currentLaptops(trouble.sender)
+    const senders = currentLaptops(reports.sender)
       .map(senderOf)
       .sort((a, b) => compareText(a.last_event_at, b.last_event_at));
     return c.json(
@@ -101,17 +99,17 @@ export const statusRoutes = routes()
         version: VERSION,
         store,
         senders,
-        ignored_events: trouble.ignored_event,
+        ignored_events: reports.ignored_event,
         extra_fields,
-        unreadable_transcripts: trouble.unreadable_transcript,
+        unreadable_transcripts: reports.unreadable_transcript,
         forwarding,
-        acknowledged_until: trouble.acknowledgedUntil,
+        acknowledged_until: reports.acknowledgedUntil,
       },
       200,
     );
   })
   .openapi(rejections, async (c) => {
-    const all = rejectionsWithState(await readTrouble(c.env));
+    const all = rejectionsWithState(await readReports(c.env));
     return c.json({ rejections: all.slice(0, c.req.valid("query").limit) }, 200);
   })
   .openapi(resume, async (c) => {
@@ -125,8 +123,3 @@ export const statusRoutes = routes()
     await callObject(() => registryOf(c.env).acknowledge(until));
     return c.body(null, 204);
   });
-
-export async function readTrouble(env: Env): Promise<Trouble> {
-  await handOverReports(env);
-  return callObject<Trouble>(() => registryOf(env).trouble());
-}

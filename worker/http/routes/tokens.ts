@@ -12,6 +12,7 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { newSecret } from "../../../schema/secret.ts";
 import { actorOf } from "../../auth/audit.ts";
+import { readExpiry } from "../../auth/expiry.ts";
 import { registryOf } from "../../auth/registry.ts";
 import { changeRegistry, refreshTokens } from "../../auth/token-cache.ts";
 import { newToken } from "../../auth/tokens.ts";
@@ -19,8 +20,9 @@ import { hashSecret } from "../../core/text/digest.ts";
 import { configurationOf } from "../../settings.ts";
 import { callObject } from "../../timing.ts";
 import { readJson } from "../body.ts";
-import { dimensionFilters, intendedUser, readExpiry, storedUser } from "../parameters.ts";
+import { dimensionFilters } from "../parameters.ts";
 import { json, jsonBody, needs, PROBLEMS, routes } from "../route.ts";
+import { intendedUser, storedUser } from "../typed-user.ts";
 
 const create = createRoute({
   ...needs("admin", LIMITS.bodyBytes),

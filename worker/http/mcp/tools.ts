@@ -1,14 +1,13 @@
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import type { Exchange } from "../../schema/api/exchange.ts";
-import { headCharacters, sliceCharacters } from "../../schema/measure.ts";
-import { Problem } from "../../schema/problem.ts";
-import { isSentence } from "../../schema/search/sentence.ts";
-import { addSums } from "../../schema/sums.ts";
-import { VERSION } from "../../schema/version.ts";
-import { logFailure } from "../log.ts";
-import { encodeCursor } from "./cursor.ts";
-import { whyLines, whyLinesInput } from "./mcp-lines.ts";
+import type { Exchange } from "../../../schema/api/exchange.ts";
+import { headCharacters, sliceCharacters } from "../../../schema/measure.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { isSentence } from "../../../schema/search/sentence.ts";
+import { addSums } from "../../../schema/sums.ts";
+import { VERSION } from "../../../schema/version.ts";
+import { logFailure } from "../../log.ts";
+import { encodeCursor } from "../cursor.ts";
 import {
   conversationFilters,
   cursorParameter,
@@ -21,13 +20,14 @@ import {
   timeRange,
   totalsParameters,
   turnFilters,
-} from "./parameters.ts";
-import type { Reader, Search } from "./reader.ts";
+} from "../parameters.ts";
+import type { Reader, Search } from "../reader.ts";
+import { whyLines, whyLinesInput } from "./why-lines.ts";
 
 type ToolResult = { content: { type: "text"; text: string }[]; isError?: boolean };
 
 // Sizes in characters. The largest answer is about 9,000 tokens.
-const PREVIEW = 300;
+const PREVIEW_CHARACTERS = 300;
 const CONVERSATION_HALF = 800;
 const EXCHANGE_HALF = 10_000;
 const MOST_LISTED = 10;
@@ -149,6 +149,7 @@ async function search(
   reader: Reader,
   { query, ...rest }: Omit<Search, "q"> & { query?: string | undefined },
 ): Promise<object> {
+  // A later page keeps the order of the first, which its cursor shows.
   const isRanking = rest.cursor ? "skip" in rest.cursor : !rest.sort && isSentence(query ?? "");
   const wanted: Search = {
     ...rest,
@@ -161,8 +162,8 @@ async function search(
   const fallsBack = isEmpty && wanted.q !== undefined && wanted.sort !== "relevance";
   const { found, next, searchedBackTo } = fallsBack ? await reader.exchanges({ ...wanted, sort: "relevance" }) : exact;
   const results = found.map(({ exchange, snippet }) => ({
-    ...identify(exchange),
-    prompt: shorten(exchange.prompt, PREVIEW),
+    ...identifyingFields(exchange),
+    prompt: shorten(exchange.prompt, PREVIEW_CHARACTERS),
     snippet,
   }));
   const note = fallsBack
@@ -191,7 +192,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
   const next_offset = halves.some((half) => half !== null && half.length > end) ? end : null;
   const { stop_status, usage, cost_usd, cost_source, head } = exchange;
   return {
-    ...identify(exchange),
+    ...identifyingFields(exchange),
     prompt,
     commentary,
     response,
@@ -201,7 +202,7 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
     cost_usd,
     cost_source,
     head,
-    files_edited: listed(exchange.files_edited),
+    files_edited: shortenPaths(exchange.files_edited),
   };
 }
 
@@ -209,15 +210,17 @@ async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof c
   const { exchanges, delegations, loops, next_cursor } = await reader.conversation(id, { limit: MOST_LISTED, cursor });
   return {
     exchanges: exchanges.map(({ id, started_at, origin, prompt, commentary, response }) => ({
-      ...{ id, started_at, origin },
+      id,
+      started_at,
+      origin,
       prompt: shorten(prompt, CONVERSATION_HALF),
-      commentary: shorten(commentary, PREVIEW),
+      commentary: shorten(commentary, PREVIEW_CHARACTERS),
       response: shorten(response, CONVERSATION_HALF),
     })),
     next_cursor,
     delegations: delegations
       .slice(0, MOST_LISTED)
-      .map(({ at, subagent_type, task }) => ({ at, subagent_type, task: shorten(task, PREVIEW) })),
+      .map(({ at, subagent_type, task }) => ({ at, subagent_type, task: shorten(task, PREVIEW_CHARACTERS) })),
     loops: loops.slice(0, MOST_LISTED).map(({ started_at, iterations, stalled, ending, ending_reason }) => ({
       started_at,
       iterations,
@@ -228,18 +231,8 @@ async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof c
   };
 }
 
-function identify({
-  id,
-  conversation_id,
-  started_at,
-  user,
-  agent,
-  model,
-  project,
-  repo,
-  branch,
-  origin,
-}: Exchange): object {
+function identifyingFields(exchange: Exchange): object {
+  const { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin } = exchange;
   return { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin };
 }
 
@@ -249,8 +242,8 @@ function shorten(text: string | null, length: number): string | null {
     : `${headCharacters(text, length)}… [${text.length - length} more characters]`;
 }
 
-function listed(paths: string[]): (string | null)[] {
-  const shown = paths.slice(0, 2 * MOST_LISTED).map((path) => shorten(path, PREVIEW));
+function shortenPaths(paths: string[]): (string | null)[] {
+  const shown = paths.slice(0, 2 * MOST_LISTED).map((path) => shorten(path, PREVIEW_CHARACTERS));
   return paths.length > shown.length ? [...shown, `… and ${paths.length - shown.length} more`] : shown;
 }
 

@@ -1,14 +1,15 @@
-// The MCP tool `why_lines`. An agent has no laptop's commands at hand, so it gives the lines themselves, which are not kept.
+// The tool `why_lines`. An agent cannot run `turnlog blame`, so it sends the lines' text. That is fingerprinted here,
+// and not kept.
 import * as z from "zod";
-import type { AskedLine, Author } from "../../schema/api/lines.ts";
-import { LIMITS } from "../../schema/limits.ts";
-import { askedBefore, LOOKED_BACK, needsContext } from "../../schema/lines/asked-before.ts";
-import { fingerprintLines, secretRules } from "../../schema/lines/fingerprint.ts";
-import { headCharacters } from "../../schema/measure.ts";
-import { Problem } from "../../schema/problem.ts";
-import { UTC } from "../core/text/zone.ts";
-import { dimensionFilters, nameParameter, timeRange } from "./parameters.ts";
-import type { Reader } from "./reader.ts";
+import type { AskedLine, Author } from "../../../schema/api/lines.ts";
+import { LIMITS } from "../../../schema/limits.ts";
+import { askedBefore, LOOKED_BACK, needsContext } from "../../../schema/lines/asked-before.ts";
+import { fingerprintLines, secretRules } from "../../../schema/lines/fingerprint.ts";
+import { headCharacters } from "../../../schema/measure.ts";
+import { Problem } from "../../../schema/problem.ts";
+import { UTC } from "../../core/text/zone.ts";
+import { dimensionFilters, nameParameter, timeRange } from "../parameters.ts";
+import type { Reader } from "../reader.ts";
 
 const MOST_CHARACTERS = 200_000;
 const MOST_TURNS = 10;
@@ -39,6 +40,7 @@ export async function whyLines(reader: Reader, input: z.infer<typeof whyLinesInp
   const ask = (paths: string[]): ReturnType<Reader["lines"]> =>
     reader.lines({ repos: repo ? [repo] : [], project, files: [{ paths, lines }] });
   const inFile = await ask([path]);
+  // The code may have been moved here from another file.
   const { matches, exchanges } = inFile.matches.length > 0 ? inFile : await ask([]);
   const written = exchanges
     .map((author) => ({ author, own: matches.filter(({ exchange_id }) => exchange_id === author.id) }))
@@ -48,18 +50,16 @@ export async function whyLines(reader: Reader, input: z.infer<typeof whyLinesInp
     const { id, conversation_id, started_at, user, agent, model, branch, origin } = author;
     return {
       lines: own.slice(0, MOST_RANGES).map(({ from, to }) => [from + first_line - 1, to + first_line - 1]),
-      ...{
-        written_in: own[0]?.path,
-        id,
-        conversation_id,
-        started_at,
-        user,
-        agent,
-        model,
-        repo: author.repo,
-        branch,
-        origin,
-      },
+      written_in: own[0]?.path,
+      id,
+      conversation_id,
+      started_at,
+      user,
+      agent,
+      model,
+      repo: author.repo,
+      branch,
+      origin,
       asked_before: needsContext(author) ? await contextOf(reader, author) : undefined,
       prompt: quote(author.prompt),
     };
@@ -76,6 +76,7 @@ export async function whyLines(reader: Reader, input: z.infer<typeof whyLinesInp
   return { evidence, note: notes.filter(Boolean).join(" "), results: await Promise.all(results) };
 }
 
+/** A prompt such as "yes, do it" says nothing by itself, so the turns before it are given too. */
 async function contextOf(reader: Reader, author: Author): Promise<object[]> {
   const conversation_id = author.conversation_id ?? "";
   const until = (): number => Date.parse(author.started_at);

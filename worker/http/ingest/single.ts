@@ -13,10 +13,10 @@ import { takeRawEvent } from "./take.ts";
 const { middleware: guard, ...access } = needs("send", LIMITS.bodyBytes);
 const optional = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
-export const ingestRoutes = new OpenAPIHono<AppEnv & { Variables: Observed }>();
+export const singleEventRoutes = new OpenAPIHono<AppEnv & { Variables: Observed }>();
 
 // Only documented with these schemas: nothing optional may cost an event, so the handler reads each leniently.
-ingestRoutes.openAPIRegistry.registerPath(
+singleEventRoutes.openAPIRegistry.registerPath(
   createRoute({
     ...access,
     method: "post",
@@ -54,7 +54,7 @@ ingestRoutes.openAPIRegistry.registerPath(
   }),
 );
 
-ingestRoutes.post("/v1/events", observe, guard, async (c) => {
+singleEventRoutes.post("/v1/events", observe, guard, async (c) => {
   const event = {
     bytes: await c.req.raw.bytes(),
     agent: c.req.query("agent"),

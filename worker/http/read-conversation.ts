@@ -11,27 +11,27 @@ import { type Found, type Position, positionAt, type Store } from "../store/stor
 import { encodeCursor } from "./cursor.ts";
 
 /** Which page: after `cursor`, before `before`, around an exchange's id or the `end`, or else the first. */
-export type Window = {
+export type PageRequest = {
   limit: number;
   cursor?: Position | undefined;
   before?: Position | undefined;
   around?: string | undefined;
 };
 
-/** With a view, the conversation is what that shows of it. */
+/** With a view, only the turns that it shows count as part of the conversation. */
 type Scope = { conversation_id: string; view: View | undefined };
 
 export async function readConversation(
   store: Store,
   prices: Prices,
   scope: Scope,
-  window: Window,
+  request: PageRequest,
 ): Promise<Conversation> {
   const { conversation_id: id, view } = scope;
-  const [found, summary] = await Promise.all([readWindow(store, scope, window), store.readSummary(id, view)]);
+  const [found, summary] = await Promise.all([readExchanges(store, scope, request), store.readSummary(id, view)]);
   const [first, last] = [found[0]?.position, found.at(-1)?.position];
   const [outlines, offset] = await Promise.all([
-    store.readOutlines(id, first ?? window.cursor ?? positionAt(0), LIMITS.loopWindowTurns, view),
+    store.readOutlines(id, first ?? request.cursor ?? positionAt(0), LIMITS.loopWindowTurns, view),
     first ? store.countBefore(id, view, first) : 0,
   ]);
   const { allNotes, allLoopNotes } = await readNotes(store, scope, outlines);
@@ -41,16 +41,16 @@ export async function readConversation(
       : "No conversation has this id.";
     throw new Problem("not_found", detail);
   }
-  // Nothing checks a note's user against its turn's owner as it arrives, so one about another's turn is left out here.
+  // A note can arrive before its turn, under any user's name. One that is about another user's turn is left out here.
   const users = new Map(outlines.map((turn) => [turn.id, turn.user]));
-  const isOwners = (note: Note | LoopNote): boolean =>
+  const isByTurnsOwner = (note: Note | LoopNote): boolean =>
     note.type === "delegation" || !note.user || (users.get(note.exchange_id) ?? note.user) === note.user;
-  const [notes, loopNotes] = [allNotes.filter(isOwners), allLoopNotes.filter(isOwners)];
-  // One person's turns and delegations neither interrupt another's loop nor count in it.
-  const isShared = new Set([...outlines, ...loopNotes].flatMap(({ user }) => user ?? [])).size > 1;
-  const parts = [...Map.groupBy(outlines, ({ user }) => (isShared ? user : null))].map(([user, own]) => ({
+  const [notes, loopNotes] = [allNotes.filter(isByTurnsOwner), allLoopNotes.filter(isByTurnsOwner)];
+  // In a conversation of several people, each one's loops are found from their own turns and notes alone.
+  const hasSeveralUsers = new Set([...outlines, ...loopNotes].flatMap(({ user }) => user ?? [])).size > 1;
+  const parts = [...Map.groupBy(outlines, ({ user }) => (hasSeveralUsers ? user : null))].map(([user, own]) => ({
     outlines: own,
-    notes: loopNotes.filter((note) => !isShared || (note.user ?? user) === user),
+    notes: loopNotes.filter((note) => !hasSeveralUsers || (note.user ?? user) === user),
   }));
   const turns = await store.readLoopTurns(parts.flatMap((part) => findCandidates(part.outlines, part.notes)));
   const isCut = {
@@ -72,13 +72,17 @@ export async function readConversation(
   };
 }
 
-/** A note names no repository. So where only a repository is shared, a note is shown with a turn that is. */
+/**
+ * The notes that the view shows. A note names no repository, so a repository's share cannot match it. It is then shown
+ * if it belongs to a turn that is shown: by its exchange's id, or a delegation by its time.
+ */
 async function readNotes(
   store: Store,
   { conversation_id, view }: Scope,
   outlines: readonly TurnOutline[],
 ): Promise<{ allNotes: Note[]; allLoopNotes: LoopNote[] }> {
   const turnsOf = Map.groupBy(outlines, ({ user }) => user);
+  // They are read for each visible user apart, so that hidden notes do not fill the page. Undefined reads those of all.
   const users = view && !turnsOf.has(null) ? new Set([view.reader, ...turnsOf.keys()]) : [undefined];
   const page = { limit: LIMITS.notesPerConversation, maxBytes: LIMITS.pageBytes / 2 };
   const parts = await Promise.all(
@@ -107,7 +111,11 @@ async function readNotes(
 }
 
 /** The oldest first. */
-async function readWindow(store: Store, scope: Scope, { limit, cursor, before, around }: Window): Promise<Found[]> {
+async function readExchanges(
+  store: Store,
+  scope: Scope,
+  { limit, cursor, before, around }: PageRequest,
+): Promise<Found[]> {
   if ([cursor, before, around].filter((given) => given !== undefined).length > 1) {
     throw new Problem("invalid_parameter", "Give only one of cursor, before and around.");
   }
