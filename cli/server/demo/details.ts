@@ -16,7 +16,7 @@ export function detailsOf(
   const head = createHash("sha1").update(generation).digest("hex");
   const checkout = { root, project, repo: `git.example.com/demo/${project}`, branch, head };
 
-  function told(id: string, origin: Origin, said: StoryTurn, from: number, to: number): TurnDetails {
+  function detailsFor(id: string, origin: Origin, said: StoryTurn, from: number, to: number): TurnDetails {
     const ids = { generation_id: id, conversation_id: conversation, hooks_know_id: origin === "user" };
     const builder = new TurnBuilder({ ...ids, agent, origin, model, cwd: root }, from);
     builder.ask(said.prompt);
@@ -31,14 +31,20 @@ export function detailsOf(
       cache_write_1h_tokens: 0,
     });
     return {
-      ...{ hook_event_name: TURN_DETAILS_EVENT, agent, generation_id: id, conversation_id: conversation },
-      ...{ user_email: null, workspace_roots: [root], checkout, problem: null },
+      hook_event_name: TURN_DETAILS_EVENT,
+      agent,
+      generation_id: id,
+      conversation_id: conversation,
+      user_email: null,
+      workspace_roots: [root],
+      checkout,
+      problem: null,
       transcript: transcriptOf(builder.build(true), 1),
     };
   }
 
-  const own = told(generation, "user", turn, start, end);
+  const own = detailsFor(generation, "user", turn, start, end);
   if (!turn.subagent) return [own];
   const task = { prompt: turn.subagent.task, response: turn.subagent.summary };
-  return [own, told(`${generation}-subagent`, "subagent", task, start + 5000, start + 29_000)];
+  return [own, detailsFor(`${generation}-subagent`, "subagent", task, start + 5000, start + 29_000)];
 }

@@ -44,7 +44,7 @@ async function listDatabases(wrangler: Wrangler): Promise<Database[]> {
   return readJson(wrangler, ["d1", "list"], z.array(databaseSchema));
 }
 
-/** The live Worker's bindings, or null if there is no such Worker. Any other failure must not pass for that. */
+/** The live Worker's bindings, or null if there is no such Worker. Any other failure throws. */
 export async function readBindings(wrangler: Wrangler): Promise<Binding[] | null> {
   const deployment = await readJson(wrangler, ["deployments", "status"], deploymentSchema).catch((error: unknown) => {
     if (NO_SUCH_WORKER.test(String(error))) return null;

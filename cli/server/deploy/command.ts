@@ -49,7 +49,8 @@ async function deploy(options: DeployOptions): Promise<void> {
   const live = await readBindings(wrangler);
   const plan = planDeploy(config, databases, live, wanted);
 
-  // Without an admin token, the first deploy never got to its end, and the address is off by nobody's choice.
+  // A workers.dev address that the operator switched off stays off. But without an admin token the first deploy never
+  // finished, so nobody has made that choice.
   const workers_dev = config.workers_dev && (!plan.hasAdminToken || (await isWorkersDevOn(wrangler, config.name)));
 
   wrangler.configure(withBindings({ ...config, workers_dev }, plan.database, live ?? []));
@@ -90,7 +91,10 @@ async function deploy(options: DeployOptions): Promise<void> {
   console.log(await nextSteps(url, plan.hasAdminToken ? null : madeToken));
 }
 
-/** Printed before Cloudflare is given it: whatever fails later, no token is in force that nobody has seen. */
+/**
+ * The token is printed before Cloudflare gets it, so that a later failure cannot leave one in force that nobody has
+ * seen.
+ */
 async function announceAdminToken(): Promise<string> {
   const token = newSecret();
   const text = `\nThe new admin token, shown this once. Keep it in a password manager:\n  ${token}\n\n`;

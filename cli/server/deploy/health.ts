@@ -11,9 +11,9 @@ const ATTEMPT_TIMEOUT_MS = 15_000;
 const healthSchema = z.object({ status: z.literal("ok"), version: z.string() });
 
 /**
- * Waits for `/health` to name this version and, if this run set the admin token, for the Worker to accept it.
- * A new address, version or secret takes a while to reach every data centre, so any failure may pass.
- * The wait begins anew whenever an upgrade reports progress.
+ * Waits for `/health` to name this version and, if this run set the admin token, for the Worker to accept it. A new
+ * address, version or secret takes a while to reach every data centre, so every failure is retried until the deadline.
+ * That starts again whenever an upgrade reports progress.
  */
 export async function waitUntilHealthy(url: string, adminToken: string | null, waitSeconds: number): Promise<void> {
   const progress = new Progress();

@@ -10,7 +10,9 @@ const TIMEOUT_MS = 30_000;
 
 const loginSchema = z.union([z.object({ token: z.string() }), z.object({ key: z.string(), email: z.string() })]);
 
-/** It throws unless it is sure, since a guess could open a way past the team's own gate. */
+/**
+ * Throws if Cloudflare does not say. Guessing "on" could open a way around the access rules on the team's own domain.
+ */
 export async function isWorkersDevOn(wrangler: Wrangler, workerName: string): Promise<boolean> {
   const login = await readJson(wrangler, ["auth", "token"], loginSchema);
   const headers: Record<string, string> =

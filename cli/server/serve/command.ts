@@ -12,6 +12,8 @@ import { assertPortFree, readPort } from "./port.ts";
 import { settingsFromEnvironment } from "./settings.ts";
 import { claimStateDir, keptAdminToken, stateDirPath } from "./state-dir.ts";
 
+const DEMO_STEPS = "Open the URL in a browser, and sign in with the token. Every turn there is synthetic.";
+
 export function addServeCommand(program: Command): void {
   program
     .command("serve")
@@ -39,6 +41,7 @@ async function serve({ demo = false }: { demo?: boolean }): Promise<void> {
 
   const { url } = await startLocalWorker({ configPath: packagePath("wrangler.toml"), port, stateDir, settings });
   if (demo) await fillDemo(url, token);
+  const steps = signIn ? signInSteps(url) : nextSteps(url, token);
   console.log(`
 turnlog is running. Ctrl+C stops it.
 
@@ -46,11 +49,11 @@ turnlog is running. Ctrl+C stops it.
   Token  ${token}
   Data   ${stateDir}
 
-${demo ? "Open the URL in a browser, and sign in with the token. Every turn there is synthetic." : signIn ? signInSteps(url) : nextSteps(url, token)}
+${demo ? DEMO_STEPS : steps}
 `);
 }
 
-/** Whether people can sign in. A mistake there is only told, since events are taken all the same. */
+/** Whether people can sign in. A mistake in those settings is only printed, since the server still takes events. */
 function checkSignIn(settings: Settings): boolean {
   try {
     assertSignInSettings(settings);

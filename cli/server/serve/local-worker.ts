@@ -38,7 +38,7 @@ export async function startLocalWorker(options: RunOptions & { configPath: strin
  * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
  */
 export async function startWorker({ name, main, options }: WorkerOptions, run: RunOptions): Promise<LocalWorker> {
-  // Loaded late, for the same reason as wrangler.
+  // A static import would make every command load miniflare, on Node 20 too.
   const { convertV4MiniflareOptions, Log, LogLevel, Miniflare } = await import("miniflare");
   const { port, stateDir, settings, onRequest } = run;
   const worker = {
@@ -48,7 +48,7 @@ export async function startWorker({ name, main, options }: WorkerOptions, run: R
     modules: [{ type: "ESModule", path: main }],
     bindings: settings,
   };
-  // Miniflare's log is the one place where this process learns of a request. Nothing of it is written.
+  // Miniflare has no hook for requests, but it logs each one. So a log that writes nothing calls `onRequest`.
   const log = onRequest && Object.assign(new Log(LogLevel.INFO), { logWithLevel: onRequest });
   const dataDir = join(stateDir, "data");
   const files = new ObjectFiles(dataDir, name);

@@ -1,5 +1,5 @@
 // workerd takes a missing or empty file for a new object, so a store that has lost one would seem healthy and show
-// nothing. The directory and the volumes bear witness to each other, and are compared here before workerd opens them.
+// nothing. So before a start, the volumes that the directory lists are compared with the volumes' files.
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
@@ -26,6 +26,7 @@ function findLoss(folderOf: (className: string) => string): string | null {
     if (emptied) return `${whose} file ${emptied} is empty`;
   }
   const volumeFiles = filesIn(folderOf("Volume"));
+  /** The file that is being read, for the messages below. */
   let path = "";
   const readAll = <Value>(paths: string[], read: (database: DatabaseSync) => Value): Value[] =>
     paths.map((each) => {
@@ -43,9 +44,9 @@ function findLoss(folderOf: (className: string) => string): string | null {
       return volumes > 0 ? `the directory's file in ${folderOf("Directory")} is missing or emptied` : null;
     if (volumes >= directory.writtenVolumes) return null;
     const emptied = volumeFiles.find(isEmptied);
-    return emptied
-      ? `the volume's file ${emptied} is empty`
-      : `${directory.writtenVolumes - volumes} of the ${directory.writtenVolumes} volumes' files in ${folderOf("Volume")} are missing or emptied`;
+    if (emptied) return `the volume's file ${emptied} is empty`;
+    const lost = `${directory.writtenVolumes - volumes} of the ${directory.writtenVolumes}`;
+    return `${lost} volumes' files in ${folderOf("Volume")} are missing or emptied`;
   } catch (error) {
     if ([SQLITE_CORRUPT, SQLITE_NOTADB].includes(Object(error).errcode)) return `${path} is not a whole database`;
     // A full disk, for one, is no sign of a loss.

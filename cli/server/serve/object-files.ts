@@ -1,12 +1,12 @@
 // Locally, workerd keeps each Durable Object, and D1, in a SQLite file. This is the upkeep that Cloudflare does by itself.
 import { existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { ERASED_KEY } from "../../../schema/store-files.ts";
 import { assertNoFileLost } from "./lost-files.ts";
 import { filesIn, hasTable, withDatabase } from "./sqlite-files.ts";
 
-/** What an object leaves once it has deleted its state. */
+/** The size of an object's file once it has deleted its state. */
 const EMPTY_FILE_BYTES = 4096;
 const ALARMS_AT_ONCE = 50;
 /** An object stays in memory for ten seconds after its alarm, so this keeps about 250 there. */
@@ -25,6 +25,7 @@ export class ObjectFiles {
   prepareForStart(): void {
     assertNoFileLost((className) => this.#folderOf(className));
     for (const folder of this.#shortLivedFolders()) {
+      restoreRenamedFiles(folder);
       removeEmptyFiles(folder);
       spreadOverdueAlarms(folder);
     }
@@ -67,14 +68,17 @@ function spreadOverdueAlarms(folder: string): void {
   });
 }
 
-/** A write-ahead log beside a file may hold all of its object's state. */
-function removeEmptyFiles(folder: string): void {
-  for (const name of readdirSync(folder)) {
-    // Release 0.2.0 renamed such files before it removed them, and may have been stopped in between.
-    const path = join(folder, name.replace(/\.empty$/, ""));
-    if (!existsSync(path)) renameSync(join(folder, name), path);
-    else if (name.endsWith(".empty")) rmSync(join(folder, name));
+/** Release 0.2.0 renamed a file to `.empty` before removing it. If it was stopped in between, the file may hold a turn. */
+function restoreRenamedFiles(folder: string): void {
+  for (const name of readdirSync(folder).filter((each) => each.endsWith(".empty"))) {
+    const original = join(folder, basename(name, ".empty"));
+    if (existsSync(original)) rmSync(join(folder, name));
+    else renameSync(join(folder, name), original);
   }
+}
+
+/** Removes the files of finished objects. One with a write-ahead log stays, since the log may hold all of its state. */
+function removeEmptyFiles(folder: string): void {
   for (const path of filesIn(folder)) {
     if (statSync(path).size <= EMPTY_FILE_BYTES && !existsSync(`${path}-wal`)) rmSync(path);
   }

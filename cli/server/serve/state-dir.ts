@@ -17,8 +17,9 @@ export function userStateDir(): string {
 }
 
 /**
- * Makes the folder and marks it as this server's, since two runtimes on one set of objects would each pair on their own.
- * Returns the port that shows this process to be alive.
+ * Makes the folder and marks it as this server's, since two runtimes on the same objects would corrupt each other's
+ * turns. Returns the beacon port: a spare one that this process holds until it ends, by which others can tell that it
+ * is alive.
  */
 export async function claimStateDir(stateDir: string, port: number): Promise<number> {
   makeStateDir(stateDir);
@@ -30,7 +31,7 @@ export async function claimStateDir(stateDir: string, port: number): Promise<num
   });
 }
 
-/** It also makes the folder. */
+/** Makes the folder if need be, and throws if a running server has claimed it. */
 export async function assertStateDirFree(stateDir: string): Promise<void> {
   makeStateDir(stateDir);
   const other = readClaim(stateDir);
@@ -60,6 +61,7 @@ export function readAdminToken(stateDir: string): string {
   return readIfThere(join(stateDir, ADMIN_TOKEN_FILE)).trim();
 }
 
+/** The folder's admin token, which is made on first use. */
 export function keptAdminToken(stateDir: string): string {
   if (!readAdminToken(stateDir)) writeFileSync(join(stateDir, ADMIN_TOKEN_FILE), `${newSecret()}\n`, { mode: 0o600 });
   return readAdminToken(stateDir);

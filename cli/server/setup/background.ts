@@ -1,4 +1,4 @@
-// The local server as its users start it: see hook/system/local-server.ts.
+// The process that `wakeLocalServer` in hook/system/local-server.ts starts. It serves until it has been idle for long.
 import { readFileSync, statSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -31,7 +31,9 @@ export async function serveInBackground(userHome: string): Promise<void> {
 
   let idle: NodeJS.Timeout | undefined;
   const { stop } = await startWorker(JSON.parse(readFileSync(packagePath(WORKER_OPTIONS_FILE), "utf8")), {
-    ...{ port, stateDir, onRequest: () => idle?.refresh() },
+    port,
+    stateDir,
+    onRequest: () => idle?.refresh(),
     settings: { ...server.settings, TURNLOG_ADMIN_TOKEN: keptAdminToken(stateDir) },
   });
   idle = setTimeout(() => {
@@ -41,7 +43,10 @@ export async function serveInBackground(userHome: string): Promise<void> {
   replaceFile(home.server.ready, `${process.pid} ${beaconPort}`, { isDurable: false });
 }
 
-/** If the last server was killed by itself, its workerd still has the port. That is all that is left of its process group. */
+/**
+ * If the last server's Node process was killed, its workerd lives on and holds the port. So that process group is
+ * ended. An id from before the last boot may be another program's, and is left alone.
+ */
 function endLeftoverRuntime({ server: { ready } }: Home): void {
   const isSinceBoot = (unlessMissing(() => statSync(ready).mtimeMs) ?? 0) > Date.now() - uptime() * SECOND;
   const pid = isSinceBoot ? Number.parseInt(readFileSync(ready, "utf8"), 10) : 0;

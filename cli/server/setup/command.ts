@@ -61,7 +61,7 @@ async function setup({ yes, ...options }: SetupOptions): Promise<void> {
   await install(home, bundle, { ...options, url, token, user, isPartOfSetup: true });
   replaceFile(home.nodePath, `${server.node}\n`);
   writeLogin(home, { url, token: reading, user: user || "you", expires_at: "" });
-  // These steps are for the new server, whatever the shell names.
+  // The steps below must use the new server, even if the environment names another.
   for (const name of ["TURNLOG_URL", "TURNLOG_TOKEN"]) delete process.env[name];
 
   await offerBackfill(home, yes);
@@ -81,9 +81,11 @@ async function offerBackfill(home: Home, yes = false): Promise<void> {
 }
 
 /** Without a terminal, nobody can agree. */
-async function agrees(question: string, usually: boolean): Promise<boolean> {
+async function agrees(question: string, byDefault: boolean): Promise<boolean> {
   if (!process.stdin.isTTY) return false;
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await terminal.question(`${question} ${usually ? "[Y/n]" : "[y/N]"} `).finally(() => terminal.close());
-  return answer.trim() === "" ? usually : /^y(es)?$/i.test(answer.trim());
+  const answer = await terminal
+    .question(`${question} ${byDefault ? "[Y/n]" : "[y/N]"} `)
+    .finally(() => terminal.close());
+  return answer.trim() === "" ? byDefault : /^y(es)?$/i.test(answer.trim());
 }

@@ -6,7 +6,7 @@ import { normalizePath } from "../../../schema/workspace.ts";
 import { nodeFolder, packagePath } from "../../package-root.ts";
 import { readWorkerOptions } from "../serve/local-worker.ts";
 
-/** What wrangler makes of wrangler.toml, since loading wrangler would double the time of a start. */
+/** wrangler.toml as options for miniflare. They are saved because loading wrangler would double the time of a start. */
 export const WORKER_OPTIONS_FILE = "worker-options.json";
 
 /** Fills `draft`, which the caller then renames to `folder`. Returns the Node to run it with. */
@@ -17,13 +17,17 @@ export async function copyProgram(draft: string, folder: string): Promise<string
   const options = { ...(await readWorkerOptions(packagePath("wrangler.toml"))), main: join(folder, "dist/worker.js") };
   writeFileSync(join(draft, WORKER_OPTIONS_FILE), JSON.stringify(options));
 
+  // A Node that turnlog fetched goes when its folder does, so it is copied too. The system's own is used in place.
   const fetched = join(nodeFolder(), "node24");
   if (!existsSync(fetched) || !process.execPath.startsWith(realpathSync(fetched))) return process.execPath;
   copy(realpathSync(fetched), join(draft, "node24"), ["include", "share", "node_modules"]);
   return join(folder, "node24", relative(realpathSync(fetched), process.execPath));
 }
 
-/** With all that it depends on, each below its dependant. A package for another platform is not installed, and is left out. */
+/**
+ * Copies a package, with its dependencies nested below it. One that is not installed, as for another platform, is left
+ * out.
+ */
 function copyPackage(name: string, dependant: string, into: string): void {
   const places = withParents(normalizePath(realpathSync(dependant))).map((parent) =>
     join(parent, "node_modules", name),

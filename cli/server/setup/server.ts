@@ -39,7 +39,7 @@ export async function placeServer(home: Home): Promise<LocalServer> {
     renameSync(draft, program);
     const lastPort = Number(earlier && new URL(earlier.url).port) || readClaim(state_dir)?.port;
     const url = `http://${LOOPBACK}:${await choosePort(lastPort)}`;
-    moveSpool(home, `http://${LOOPBACK}:${lastPort}`, url);
+    if (lastPort) moveSpool(home, `http://${LOOPBACK}:${lastPort}`, url);
     const server = { url, state_dir, node, settings, idle_seconds: earlier?.idle_seconds ?? IDLE_SECONDS };
     replaceFile(record, asJsonFile(server));
     return server;
@@ -49,20 +49,24 @@ export async function placeServer(home: Home): Promise<LocalServer> {
   }
 }
 
-/** The last one if it can, since links and waiting events go by the URL. */
+/** Keeps the last port if it is free, since links and the spool are tied to the URL. */
 async function choosePort(last = 0): Promise<number> {
   let port = last >= PORTS[0] && last < PORTS[1] ? last : randomInt(...PORTS);
   while (await listenError(port)) port = randomInt(...PORTS);
   return port;
 }
 
-/** It is the same store at a new address, so what waits for it and what was excluded from it go along. */
+/**
+ * A spool's folder is named after its server's URL. When only the port changes, its events and exclusions must follow.
+ */
 function moveSpool(home: Home, fromUrl: string, toUrl: string): void {
   const [from, to] = [spoolFor(home, fromUrl).root, spoolFor(home, toUrl).root];
   if (existsSync(from) && !existsSync(to)) renameSync(from, to);
 }
 
-/** `kept` serves on while it has just this scope. Otherwise a new token replaces those that an earlier setup made. */
+/**
+ * Returns `kept` if it still works and has this scope. Otherwise a new token replaces those that an earlier setup made.
+ */
 export async function tokenFor(
   server: LocalServer,
   scope: "ingest" | "read",

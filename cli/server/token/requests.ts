@@ -14,7 +14,7 @@ export async function listTokens(api: ServerApi, user?: string): Promise<Token[]
 
 /** Never repeated once it may have arrived: each arrival makes a token, and one whose reply is lost stays valid. */
 export async function createToken(api: ServerApi, wanted: NewToken): Promise<MintedToken> {
-  // This one can be repeated, so it waits out a rate limit or an outage, and finds a wrong URL or token.
+  // Listing is safe to retry, so it goes first: it waits out a rate limit or an outage, and finds a wrong URL or token.
   await listTokens(api);
   const request = { method: "POST", path: "/v1/tokens", body: JSON.stringify(wanted), contentType: "application/json" };
   try {

@@ -41,7 +41,8 @@ export function addExportCommand(program: Command): void {
 async function exportExchanges(options: ExportOptions): Promise<void> {
   const { output = "-" } = options;
   if (output === "") throw new Error("--output is empty. Give a file's name.");
-  // First of all, since a shell has already emptied the file that stdout goes to.
+  // This comes first: a shell has already emptied the file that stdout goes to, so any later failure must mark it as
+  // cut short.
   const target = output === "-" ? stdoutTarget() : await fileTarget(output);
   for (const age of ["since", "until"].flatMap((end) => explainAge(end, options[end]) ?? [])) console.error(age);
   const progress = new Progress();

@@ -61,7 +61,7 @@ async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield head ?? Buffer.from(decoder?.decode() ?? "");
 }
 
-/** By its mark, or by the zero in its first character: JSON starts with ASCII. */
+/** UTF-16 shows by its byte order mark, or by a zero byte in the first character, since JSON starts with ASCII. */
 function utf16Decoder([first, second]: Buffer): InstanceType<typeof TextDecoder> | null {
   if ((first === 0xff && second === 0xfe) || second === 0) return new TextDecoder("utf-16le");
   if ((first === 0xfe && second === 0xff) || first === 0) return new TextDecoder("utf-16be");
