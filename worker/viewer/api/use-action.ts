@@ -13,7 +13,7 @@ export function useAction(): Action {
     setState({ isBusy: true, problem: null });
     const problem = await change().then(
       () => null,
-      // The server names a field as "name: must not be empty."
+      // The server's "name: must not be empty." is shown as "The name must not be empty."
       (error: Error) => error.message.replace(/^(\w+): (?=must )/, "The $1 "),
     );
     isRunning.current = false;

@@ -12,7 +12,7 @@ export type Paged<Page> = {
   /** The pages are those of an earlier path, kept on screen until the new ones come. */
   isStale: boolean;
   hasMore: boolean;
-  /** This path's pages came, all of them. It stays true during a refresh. */
+  /** Every page of this path has been loaded. It stays true during a refresh. */
   isWhole: boolean;
   /** The pages are those of the path that `fallback` gave. */
   isFallback: boolean;
@@ -22,6 +22,7 @@ export type Paged<Page> = {
 
 type Progress<Page> = {
   path: string;
+  /** The path that the pages came from: `path`, or its fallback. */
   source: string;
   revision: number;
   pages: Page[];

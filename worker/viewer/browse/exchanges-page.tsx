@@ -22,10 +22,12 @@ const NEWEST = "Newest first, with all of the words";
 export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
   const { params } = route;
   const q = asYouType(params.q ?? "");
+  // A sentence is ranked and keywords are listed by time, unless the URL asks for the other order.
   const isRankedByDefault = isSentence(params.q ?? "");
-  const chosenSort = isRankedByDefault ? "time" : "relevance";
-  const isChosen = params.sort === chosenSort;
-  const sort = q && isChosen !== isRankedByDefault ? "relevance" : undefined;
+  const otherSort = isRankedByDefault ? "time" : "relevance";
+  const usesOtherSort = params.sort === otherSort;
+  const isRanked = usesOtherSort ? !isRankedByDefault : isRankedByDefault;
+  const sort = q && isRanked ? "relevance" : undefined;
   const { since, until } = rangeOf(params);
   const status = params.status ?? "all";
   const query = pickParams({ ...params, q, sort, since, until, status }, ["q", "sort", ...FILTER_NAMES]);
@@ -50,8 +52,8 @@ export function ExchangesPage({ route }: { route: CurrentRoute }): VNode {
           <Pill
             label="Order"
             unset={isRankedByDefault ? [BEST, BEST] : [paged.isFallback ? BEST : "Newest first", NEWEST]}
-            value={isChosen ? chosenSort : undefined}
-            choices={[[chosenSort, isRankedByDefault ? NEWEST : BEST]]}
+            value={usesOtherSort ? otherSort : undefined}
+            choices={[[otherSort, isRankedByDefault ? NEWEST : BEST]]}
             onChange={(order) => changeParams({ sort: order })}
           />
         )}

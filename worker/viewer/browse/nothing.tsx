@@ -1,4 +1,5 @@
 // The two ways in which a list is empty: nothing matches, or nothing has been captured.
+
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
@@ -12,9 +13,8 @@ import { LoginCommand } from "../people/login-command.tsx";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
 import { Command } from "../ui/command.tsx";
-import { Trouble } from "../ui/confirm.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, ErrorMessage } from "../ui/states.tsx";
 
 export function NoMatch({ route, noun }: { route: CurrentRoute; noun: string }): VNode {
   const { can } = useSession().identity;
@@ -108,7 +108,7 @@ function Install(): VNode {
           Make the token
         </button>
       )}
-      <Trouble problem={problem} />
+      <ErrorMessage problem={problem} />
     </>
   );
 }

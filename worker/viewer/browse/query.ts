@@ -1,4 +1,4 @@
-/** Shorter beginnings match so much that they are slow and say nothing. */
+/** A last word of three letters or more. A shorter prefix matches so much that the search is slow and useless. */
 const UNFINISHED_WORD = /(?:^|[^\p{L}\p{N}])[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\d]{3,}$/u;
 
 /** The search for what has been typed so far: its last word counts as a beginning until a space or a quote ends it. */

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Exchange } from "../../../schema/api/exchange.ts";
 import { type CurrentRoute, currentRoute, FILTER_NAMES, hrefOf, navigate, type Params } from "../route.ts";
 import { useSession } from "../session/session.ts";
 import { CALENDAR_PERIODS, Period, type Periods } from "./period.tsx";
@@ -30,11 +31,12 @@ const STATUSES: Choice[] = [
   ["response_only", "Response only"],
 ];
 
-const ORIGINS: Choice[] = [
-  ["user", "From a person"],
-  ["subagent", "A subagent's task"],
-  ["system", "From the agent itself"],
-];
+const ORIGINS: Record<Exchange["origin"], string> = {
+  user: "From a person",
+  subagent: "A subagent's task",
+  system: "From the agent itself",
+  plan: "An approved plan",
+};
 
 export function hasFilters(params: Params): boolean {
   return FILTER_NAMES.some((name) => params[name]);
@@ -120,7 +122,7 @@ function FilterPill({ name, hasShared, ...choosing }: Choosing & { name: Filter;
         />
       );
     case "origin":
-      return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={ORIGINS} {...choosing} />;
+      return <Pill label="Origin" unset={["Origin", "Any origin"]} choices={Object.entries(ORIGINS)} {...choosing} />;
     case "status":
       return (
         <Pill

@@ -6,8 +6,8 @@ import { useSession } from "../session/session.ts";
 
 type Fetched = Map<string, { revision: number; at: number; body: Promise<unknown> }>;
 
-/** Every page has the same filters, so one that opens this soon after another uses its choices. */
-const SHARED_MS = 5000;
+/** Pages have the same filters, so choices are cached this long for the next page. */
+const CACHE_MS = 5000;
 const fetched = new WeakMap<Api, Fetched>();
 
 /**
@@ -33,13 +33,13 @@ export function useChoices(
     fetched.set(api, ofSession);
     const ask = <Body>(path: string): Promise<Body> => {
       const last = ofSession.get(path);
-      const isFresh = last?.revision === revision && last.at > Math.max(reloadedAt - 1, Date.now() - SHARED_MS);
+      const isFresh = last?.revision === revision && last.at > Math.max(reloadedAt - 1, Date.now() - CACHE_MS);
       const entry = isFresh ? last : { revision, at: Date.now(), body: api.json(path) };
       ofSession.set(path, entry);
       return entry.body as Promise<Body>;
     };
     let isLatest = true;
-    // Totals cover no shared turn.
+    // A member's totals leave out what is shared with them, so those names are fetched apart.
     const needsShared = withShared && !identity.can.includes("totals_all");
     Promise.all([
       ask<Totals>(`/v1/stats?group_by=${facet}`),

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
+import { localZone } from "../../../schema/time.ts";
 import { type CurrentRoute, hrefOf, navigate, pickParams } from "../route.ts";
-import { Section } from "../status/section.tsx";
 import { Field, typedIn } from "../ui/fields.tsx";
+import { Section } from "../ui/section.tsx";
 import { AdminPage } from "./admin-page.tsx";
 import { ACTION_NAMES, AuditTable } from "./audit-table.tsx";
 
@@ -10,11 +11,6 @@ const FILTERS = ["actor", "user", "action", "since", "until"] as const;
 export function AuditPage({ route }: { route: CurrentRoute }): VNode {
   const filters = pickParams(route.params, FILTERS);
   const { actor = "", user = "", action, since = "", until = "" } = filters;
-  const query = {
-    ...filters,
-    ...(since && { since: onDay(since, "00:00") }),
-    ...(until && { until: onDay(until, "23:59:59.999") }),
-  };
 
   function apply(event: SubmitEvent & { currentTarget: HTMLFormElement }): void {
     event.preventDefault();
@@ -50,16 +46,11 @@ export function AuditPage({ route }: { route: CurrentRoute }): VNode {
           </button>
         </form>
         <AuditTable
-          query={query}
+          query={{ ...filters, tz: localZone() }}
           hasUsers
           none={Object.keys(filters).length > 0 ? "No entry matches." : "Nothing has been recorded."}
         />
       </Section>
     </AdminPage>
   );
-}
-
-/** That time of the reader's own day. Whatever is no date is left for the server to read or refuse. */
-function onDay(day: string, clock: string): string {
-  return new Date(`${day}T${clock}`).toJSON() ?? day;
 }

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { AuditAction, AuditEntry, AuditPage } from "../../../schema/api/audit.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/use-pages.ts";
-import { stacked, Table } from "../status/section.tsx";
 import { counted } from "../ui/format.ts";
 import { Failure, Loading } from "../ui/states.tsx";
+import { stacked, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
 const ROWS_PER_STEP = 50;
@@ -55,7 +55,7 @@ export function AuditTable({ query, hasUsers, none }: Props): VNode {
     .map((entry) => [
       <Time key="at" at={entry.at} as="moment" />,
       actorOf(entry),
-      deedOf(entry),
+      actionOf(entry),
       entry.users.length > 0 ? <Names key={entry.at} users={entry.users} /> : null,
     ]);
   return (
@@ -78,7 +78,7 @@ export function AuditTable({ query, hasUsers, none }: Props): VNode {
   );
 }
 
-/** Whatever a token is named, it is shown as one. */
+/** A token is always labelled as one, even if it is named like a person. */
 function actorOf({ actor, token }: AuditEntry): VNode {
   if (!token) return stacked(actor, null);
   return [token.name, `token "${token.name}"`].includes(actor)
@@ -86,7 +86,7 @@ function actorOf({ actor, token }: AuditEntry): VNode {
     : stacked(actor, `token ${token.name}`);
 }
 
-function deedOf({ action, detail }: AuditEntry): VNode | string {
+function actionOf({ action, detail }: AuditEntry): VNode | string {
   const object = ["read", "export", "erase"].includes(action) && OBJECTS.get(detail ?? "");
   return object ? `${ACTION_NAMES[action]} ${object}` : stacked(ACTION_NAMES[action], detail);
 }

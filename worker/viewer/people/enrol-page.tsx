@@ -1,5 +1,6 @@
 // Whoever approves a code gives the laptop behind it their own access. Someone else may have sent them the link, so the
 // page says which machine is asking and from where, and nothing is approved without a click.
+
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Enrolment } from "../../../schema/api/enrolment.ts";
@@ -8,10 +9,9 @@ import { useRequest } from "../api/use-request.ts";
 import { type CurrentRoute, hrefOf, navigate } from "../route.ts";
 import { ProviderLink } from "../session/provider-link.tsx";
 import { useSession } from "../session/session.ts";
-import { Trouble } from "../ui/confirm.tsx";
 import { Field, typedIn } from "../ui/fields.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, Failure, Loading } from "../ui/states.tsx";
+import { Empty, ErrorMessage, Failure, Loading } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 export function EnrolPage({ route: { id: code } }: { route: CurrentRoute }): VNode {
@@ -79,7 +79,7 @@ function Request({ code }: { code: string }): VNode {
   if (error?.status === 404) {
     return (
       <CodeForm>
-        <Trouble problem={error.message} />
+        <ErrorMessage problem={error.message} />
       </CodeForm>
     );
   }
@@ -114,7 +114,7 @@ function Request({ code }: { code: string }): VNode {
         Approve only if you have just run <code>turnlog login</code> yourself, and it shows this code. If someone sent
         you this link, deny it.
       </p>
-      <Trouble problem={problem} />
+      <ErrorMessage problem={problem} />
       <div class="dialog-actions">
         <button type="button" class="button" aria-disabled={isBusy} onClick={() => decide(false)}>
           Deny

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import type { Identity } from "../../../schema/api/token.ts";
-import { withQuery } from "../api/client.ts";
+import { eraseAll } from "../api/erase.ts";
 import { currentRoute, hrefOf, navigate } from "../route.ts";
 import { useSession } from "../session/session.ts";
 import { excerptOf } from "../text/excerpt.tsx";
@@ -57,8 +57,7 @@ export function EraseConversation({ id, exchanges }: { id: string; exchanges: re
   if (!exchanges.some((exchange) => mayErase(identity, exchange))) return null;
 
   async function erase(): Promise<void> {
-    const path = withQuery("/v1/exchanges", { conversation_id: id });
-    for (let isDone = false; !isDone; ) isDone = (await api.change<{ done: boolean }>("DELETE", path)).done;
+    await eraseAll(api, { conversation_id: id });
     closeReader();
     refresh();
   }

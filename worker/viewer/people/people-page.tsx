@@ -3,14 +3,15 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { Offboarding, Person } from "../../../schema/api/people.ts";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
-import { ACTIONS, ago, Section, stacked, Table } from "../status/section.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { ConfirmButton } from "../ui/confirm.tsx";
-import { Choice, Field, typedIn } from "../ui/fields.tsx";
+import { Field, RadioGroup, typedIn } from "../ui/fields.tsx";
 import { counted, whole } from "../ui/format.ts";
+import { Loaded } from "../ui/loaded.tsx";
 import { reveal } from "../ui/reveal.ts";
+import { Section } from "../ui/section.tsx";
+import { ACTIONS, ago, stacked, Table } from "../ui/table.tsx";
 import { AdminPage } from "./admin-page.tsx";
-import { Loaded } from "./loaded.tsx";
 import { Release } from "./release.tsx";
 import { ROLE_MEANINGS } from "./roles.ts";
 
@@ -107,7 +108,7 @@ function SetRole({ person }: { person?: Person }): VNode {
   return (
     <ConfirmButton verb={verb} about={person?.user} title={person ? `${verb}: ${person.user}` : verb} act={act}>
       {!person && <Field label="Address" name="user" inputMode="email" required />}
-      <Choice label="Role" name="role" meanings={ROLE_MEANINGS} first={person?.role ?? "member"} />
+      <RadioGroup label="Role" name="role" meanings={ROLE_MEANINGS} first={person?.role ?? "member"} />
       {person?.offboarded_at && <p class="muted">They can sign in again. Their old tokens stay revoked.</p>}
       {person && person.user === identity.user && (
         <p class="callout">This is you. Only an admin can make you one again.</p>

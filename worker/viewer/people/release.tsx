@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { Person } from "../../../schema/api/people.ts";
-import { withQuery } from "../api/client.ts";
+import { eraseAll } from "../api/erase.ts";
 import { useSession } from "../session/session.ts";
 import { ConfirmButton } from "../ui/confirm.tsx";
-import { Choice } from "../ui/fields.tsx";
+import { RadioGroup } from "../ui/fields.tsx";
 
 const SAME = { "The same person": "They have a new account at the provider, and keep their exchanges and role" };
 const OTHER = { "Someone else": "All of the address's exchanges are erased for good. Its role and tokens end" };
@@ -14,16 +14,14 @@ export function Release({ person: { user, role_from } }: { person: Person }): VN
   const isListedAdmin = role_from === "setting";
   async function act(form: FormData): Promise<void> {
     const same_person = !Object.hasOwn(OTHER, String(form.get("holder")));
-    for (let isDone = same_person; !isDone; ) {
-      isDone = (await api.change<{ done: boolean }>("DELETE", withQuery("/v1/exchanges", { user }))).done;
-    }
+    if (!same_person) await eraseAll(api, { user });
     await api.change("POST", `/v1/people/${encodeURIComponent(user)}/release`, { same_person });
     refresh();
   }
   return (
     <ConfirmButton verb="Release" about={user} title={`Release the address ${user}?`} isDangerous act={act}>
       <p>The next account that signs in with it gets it.</p>
-      <Choice
+      <RadioGroup
         label="Who has it now"
         name="holder"
         meanings={isListedAdmin ? SAME : { ...SAME, ...OTHER }}

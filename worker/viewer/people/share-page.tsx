@@ -1,4 +1,5 @@
 // #/share/ID is for a conversation, and #/share?repo=REMOTE for a repository. Nothing is shared until its form is sent.
+
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ExchangePage, ExchangeSummary } from "../../../schema/api/exchange.ts";
@@ -11,14 +12,15 @@ import { useAction } from "../api/use-action.ts";
 import { useChoices } from "../filters/use-choices.ts";
 import { type CurrentRoute, hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
-import { ago, Section, stacked, Table } from "../status/section.tsx";
 import { linesOf } from "../text/excerpt.tsx";
 import { Command } from "../ui/command.tsx";
-import { Trouble } from "../ui/confirm.tsx";
-import { Choice, Field, typedIn } from "../ui/fields.tsx";
+import { Field, RadioGroup, typedIn } from "../ui/fields.tsx";
 import { counted } from "../ui/format.ts";
+import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { Loaded } from "./loaded.tsx";
+import { Section } from "../ui/section.tsx";
+import { ErrorMessage } from "../ui/states.tsx";
+import { ago, stacked, Table } from "../ui/table.tsx";
 import { ShareTable } from "./shares.tsx";
 
 type Place = { conversation_id: string } | { repo: string };
@@ -57,17 +59,18 @@ function Repositories(): VNode {
 
 function Sharing({ place }: { place: Place }): VNode {
   const { user, can } = useSession().identity;
-  const [isOpening, setOpening] = useState(user === null);
+  // An admin can share everyone's turns in a repository, and not only their own.
+  const [isOfEveryone, setOfEveryone] = useState(user === null);
   const isRepo = "repo" in place;
   const query = { view: "summary", status: "all", order: isRepo ? "desc" : "asc", limit: String(LIMITS.pageItems) };
-  const path = withQuery("/v1/exchanges", { ...query, ...place, ...(user && !isOpening && { user }) });
-  const whose = isOpening ? "Everyone's" : "Your";
+  const path = withQuery("/v1/exchanges", { ...query, ...place, ...(user && !isOfEveryone && { user }) });
+  const whose = isOfEveryone ? "Everyone's" : "Your";
   return (
     <Loaded<ExchangePage<ExchangeSummary>> path={path} what="what would be shared">
       {({ exchanges, next_cursor }) => {
         const repos = isRepo ? [place.repo] : [...new Set(exchanges.flatMap(({ repo }) => repo ?? []))];
         const covers = (share: Share): boolean =>
-          (isOpening || (share.user ?? user) === user) &&
+          (isOfEveryone || (share.user ?? user) === user) &&
           (share.repo === null
             ? exchanges.some(({ conversation_id }) => conversation_id === share.conversation_id)
             : repos.includes(share.repo));
@@ -90,8 +93,8 @@ function Sharing({ place }: { place: Place }): VNode {
                 <label class="none">
                   <input
                     type="checkbox"
-                    checked={isOpening}
-                    onChange={(event) => setOpening(event.currentTarget.checked)}
+                    checked={isOfEveryone}
+                    onChange={(event) => setOfEveryone(event.currentTarget.checked)}
                   />{" "}
                   Open everyone's turns in it, and not only mine
                 </label>
@@ -102,7 +105,9 @@ function Sharing({ place }: { place: Place }): VNode {
                 {({ shares, read_all }) => <ShareTable shares={shares.filter(covers)} readAll={read_all} />}
               </Loaded>
             </Section>
-            {(isRepo || (user !== null && exchanges.length > 0)) && <ShareForm place={place} isOpening={isOpening} />}
+            {(isRepo || (user !== null && exchanges.length > 0)) && (
+              <ShareForm place={place} isOfEveryone={isOfEveryone} />
+            )}
           </div>
         );
       }}
@@ -119,10 +124,10 @@ function rowOf(exchange: ExchangeSummary): (VNode | null)[] {
   return [stacked(link, exchange.user, exchange.agent, exchange.branch), ago(exchange.started_at)];
 }
 
-function ShareForm({ place, isOpening }: { place: Place; isOpening: boolean }): VNode {
+function ShareForm({ place, isOfEveryone }: { place: Place; isOfEveryone: boolean }): VNode {
   const { api, hasProvider, refresh } = useSession();
   const { run, isBusy, problem } = useAction();
-  const [isEveryone, setEveryone] = useState(false);
+  const [isWithEveryone, setWithEveryone] = useState(false);
   const [isShared, setShared] = useState(false);
   const href = hrefOf(
     "repo" in place ? { page: "conversations", params: place } : { page: "conversations", id: place.conversation_id },
@@ -134,8 +139,8 @@ function ShareForm({ place, isOpening }: { place: Place; isOpening: boolean }): 
     const days = DAYS[typedIn(form, "span")];
     const share: NewShare = {
       ...place,
-      with: isEveryone ? "everyone" : peopleIn(typedIn(form, "with")),
-      ...(isOpening && { of: "everyone" }),
+      with: isWithEveryone ? "everyone" : peopleIn(typedIn(form, "with")),
+      ...(isOfEveryone && { of: "everyone" }),
       ...(days && { expires_at: isoTime(Date.now() + days * DAY) }),
     };
     setShared(false);
@@ -154,19 +159,25 @@ function ShareForm({ place, isOpening }: { place: Place; isOpening: boolean }): 
       about="Readers cannot erase, export or share it further. You are shown who read it."
     >
       <form class="share-form" onSubmit={submit}>
-        <Field label="People" name="with" help="Their addresses, with commas between" required disabled={isEveryone} />
+        <Field
+          label="People"
+          name="with"
+          help="Their addresses, with commas between"
+          required
+          disabled={isWithEveryone}
+        />
         {hasProvider && (
           <label>
             <input
               type="checkbox"
-              checked={isEveryone}
-              onChange={(event) => setEveryone(event.currentTarget.checked)}
+              checked={isWithEveryone}
+              onChange={(event) => setWithEveryone(event.currentTarget.checked)}
             />{" "}
             Everyone who may sign in
           </label>
         )}
-        <Choice label="For how long" name="span" meanings={SPANS} first="For good" />
-        <Trouble problem={problem} />
+        <RadioGroup label="For how long" name="span" meanings={SPANS} first="For good" />
+        <ErrorMessage problem={problem} />
         <button type="submit" class="button primary" aria-disabled={isBusy}>
           Share
         </button>

@@ -1,18 +1,19 @@
 // Who can read some of a person's turns, and why.
+
 import type { VNode } from "preact";
 import type { Share, ShareList } from "../../../schema/api/share.ts";
 import { useAction } from "../api/use-action.ts";
 import { hrefOf } from "../route.ts";
 import { useSession } from "../session/session.ts";
-import { ACTIONS, stacked, Table } from "../status/section.tsx";
-import { Trouble } from "../ui/confirm.tsx";
 import { counted } from "../ui/format.ts";
+import { ErrorMessage } from "../ui/states.tsx";
+import { ACTIONS, stacked, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
 type Cells = (VNode | string | null)[];
 type Props = { shares: Share[]; readAll?: ShareList["read_all"]; none?: string };
 
-/** With `readAll`, those who need no share are listed too. */
+/** With `readAll`, those who read everything by their role or token are listed too. */
 export function ShareTable({ shares, readAll, none = "" }: Props): VNode {
   const { identity } = useSession();
   const rowOf = (share: Share): Cells => [
@@ -60,7 +61,7 @@ function Covered({ share: { user, conversation_id, repo } }: { share: Share }): 
   );
 }
 
-/** It asks nothing, since a share is as quickly made again. */
+/** It asks for no confirmation, since a share is easily made again. */
 function End({ share }: { share: Share }): VNode | null {
   const { api, identity, refresh } = useSession();
   const { run, isBusy, problem } = useAction();
@@ -78,7 +79,7 @@ function End({ share }: { share: Share }): VNode | null {
       >
         End
       </button>
-      <Trouble problem={problem} />
+      <ErrorMessage problem={problem} />
     </>
   );
 }

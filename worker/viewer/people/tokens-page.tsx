@@ -4,15 +4,16 @@ import type { MintedToken, Scope, Token } from "../../../schema/api/token.ts";
 import { DAY } from "../../../schema/time.ts";
 import type { CurrentRoute } from "../route.ts";
 import { useSession } from "../session/session.ts";
-import { ACTIONS, ago, Section, stacked, Table } from "../status/section.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Command } from "../ui/command.tsx";
 import { ConfirmButton } from "../ui/confirm.tsx";
-import { Choice, Field, typedIn } from "../ui/fields.tsx";
+import { Field, RadioGroup, typedIn } from "../ui/fields.tsx";
+import { Loaded } from "../ui/loaded.tsx";
 import { reveal } from "../ui/reveal.ts";
+import { Section } from "../ui/section.tsx";
+import { ACTIONS, ago, stacked, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { AdminPage } from "./admin-page.tsx";
-import { Loaded } from "./loaded.tsx";
 
 const FIRST_ROWS = 50;
 const SCOPE_MEANINGS: Record<Scope, string> = {
@@ -106,7 +107,7 @@ function MakeToken({ onDone }: { onDone: (minted: MintedToken) => void }): VNode
   return (
     <ConfirmButton verb="Make a token" title="Make a token" act={act}>
       <Field label="Name" name="name" required help="What it is for." />
-      <Choice label="Scope" name="scope" meanings={SCOPE_MEANINGS} first="ingest" />
+      <RadioGroup label="Scope" name="scope" meanings={SCOPE_MEANINGS} first="ingest" />
       <Field
         label="User"
         name="user"

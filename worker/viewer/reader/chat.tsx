@@ -10,7 +10,7 @@ import { entriesOf } from "./thread.ts";
 import type { Search } from "./use-search.ts";
 import type { ReaderWindow, Side } from "./use-window.ts";
 
-/** Exchanges this near to a landing are formatted at once, so that it does not move afterwards. */
+/** Exchanges this near to where the reader lands are formatted at once. Formatting them later would shift the view. */
 const NEAR_EXCHANGES = 3;
 
 type Props = { window: ReaderWindow; targetId: string | undefined; search: Search };

@@ -16,7 +16,10 @@ const WARNINGS: Record<Warning, string> = {
   response_truncated: "Response cut short",
 };
 
-/** The line under an exchange, which opens to all else that is known of it. A loop within it is timed by its timeline. */
+/**
+ * The line under an exchange, which opens to all else that is known of it. An exchange that holds a whole loop has no
+ * duration here, since the loop's timeline shows it.
+ */
 export function Details({ exchange, hasOwnDuration }: { exchange: Exchange; hasOwnDuration: boolean }): VNode {
   const { duration_ms, usage, cost_usd, branch, tools, redactions, warnings } = exchange;
   const facts = [

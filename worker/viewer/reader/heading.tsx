@@ -11,7 +11,10 @@ import type { Thread } from "./thread.ts";
 
 const TITLE_CHARACTERS = 200;
 
-/** It tells of the whole conversation, whichever part is loaded. An exchange without one speaks for itself. */
+/**
+ * The title and totals of the whole conversation, whichever part is loaded. Without a conversation, they are the
+ * exchange's.
+ */
 export function Heading({ thread, children }: { thread: Thread; children?: ComponentChildren }): VNode {
   const { exchanges, loops, summary, cursors } = thread;
   const [first] = exchanges;

@@ -9,15 +9,16 @@ export function hasMatch(text: string, finders: readonly Finder[]): boolean {
   return finders.length > 0 && findAll(text, finders, 1).length > 0;
 }
 
-/** For an exchange that is not drawn. */
+/** Counts in the texts themselves, for an exchange that is not on the page. */
 export function countMatches(
   { prompt, commentary, response, files_edited }: Exchange,
   finders: readonly Finder[],
 ): number {
-  return [prompt, commentary, response, ...files_edited].flatMap((text) => findApart(text ?? "", finders)).length;
+  return [prompt, commentary, response, ...files_edited].flatMap((text) => findWithoutOverlaps(text ?? "", finders))
+    .length;
 }
 
-function findApart(text: string, finders: readonly Finder[]): { start: number; end: number }[] {
+function findWithoutOverlaps(text: string, finders: readonly Finder[]): { start: number; end: number }[] {
   return findAll(text, finders, MOST_IN_A_TEXT).filter(({ start }, index, all) => start >= (all[index - 1]?.end ?? 0));
 }
 
@@ -25,7 +26,7 @@ function findApart(text: string, finders: readonly Finder[]): { start: number; e
 export function findMatches(exchange: Element, finders: readonly Finder[]): Range[] {
   return [...exchange.querySelectorAll(".captured, .path")].flatMap((root) => {
     const { text, nodes } = textOf(root);
-    return findApart(text, finders).flatMap(({ start, end }) => {
+    return findWithoutOverlaps(text, finders).flatMap(({ start, end }) => {
       const [first, last] = [nodes.findLast(({ at }) => at <= start), nodes.findLast(({ at }) => at < end)];
       if (!first || !last) return [];
       const range = new Range();
@@ -42,7 +43,10 @@ export function bestMatch(exchange: Element, finders: readonly Finder[]): Range 
   return ofEach.sort((a, b) => a.length - b.length)[0]?.[0];
 }
 
-/** A phrase runs on through bold type or coloured code, but two blocks never make one word. */
+/**
+ * An element's text, and where each text node starts in it. Inline elements join up, so a phrase is found across bold
+ * type. Blocks are kept apart by a line break.
+ */
 function textOf(root: Element): { text: string; nodes: { node: Text; at: number }[] } {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_ELEMENT);
   const nodes: { node: Text; at: number }[] = [];

@@ -17,10 +17,13 @@ import { type Matches, useMatches } from "./use-matches.ts";
 import type { Search } from "./use-search.ts";
 import type { ReaderWindow } from "./use-window.ts";
 
-/** Safari refuses more than 100 changes of the history in 10 seconds. */
+/** The place is saved in the history entry, and Safari refuses more than 100 changes of that in 10 seconds. */
 const KEEP_AFTER_MS = 110;
 
-/** The bar that says where the reader is, and all that moves them: its buttons, the keys, and the window's landings. */
+/**
+ * The bar that shows the reader's position and matches. It also does all scrolling: for its buttons, the keys, and each
+ * `Landing`.
+ */
 export function Navigator({ window, search }: { window: ReaderWindow; search: Search }): VNode | null {
   const { view, thread, landing, goTo, extend } = window;
   const { exchanges, offset } = thread;
@@ -112,7 +115,7 @@ function matchLabel({ count, position, hasMore }: Matches): string {
 
 function land({ landing, thread }: ReaderWindow, matches: Matches): void {
   const pane = readerPane();
-  // A landing that a key asked for takes the focus along. One that a row of the list asked for leaves it there.
+  // The focus follows only if it was in the reader. Someone who moves down the list keeps it there.
   const hasFocus = pane.contains(document.activeElement) || document.activeElement === document.body;
   if (landing.at === "place") scrollToPlace(landing);
   else if (landing.at === "exchange") reveal(landing.elementId ?? elementIdOf(landing.exchangeId));

@@ -8,7 +8,7 @@ export function elementIdOf(exchangeId: string): string {
   return `exchange-${exchangeId}`;
 }
 
-/** Of a turn of a loop that ran within one exchange. */
+/** The element's id for one answer of a loop that ran within one exchange. */
 export function answerIdOf(exchangeId: string, number: number): string {
   return `answer-${exchangeId}-${number}`;
 }
@@ -84,7 +84,10 @@ export function scrollToRange(range: Range): void {
     wide?.scrollBy(match.left - box.left - box.width / 3, 0);
 }
 
-/** `view` names what was opened, since the last conversation stays on the screen until the next has come. */
+/**
+ * `view` is saved with the place because the last conversation stays on screen until the next has loaded, and its place
+ * must not be applied to that one.
+ */
 export function keepPlace(view: string): void {
   history.replaceState({ view, place: currentPlace(), unfolded: unfoldedNames() }, "");
 }

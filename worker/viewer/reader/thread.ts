@@ -26,7 +26,7 @@ export function isWithinExchange({ exchange_ids, turns }: Loop): boolean {
 
 export function threadOf(pages: Conversation[]): Thread {
   const [first, last] = [pages[0], pages.at(-1)];
-  // Each page tells of the loops that touch it, so one loop can come with several.
+  // A loop that spans several pages comes with each of them.
   const loops = new Map(pages.flatMap((page) => page.loops).map((loop) => [loop.exchange_ids[0], loop]));
   return {
     exchanges: [...new Map(pages.flatMap((page) => page.exchanges).map((each) => [each.id, each])).values()],

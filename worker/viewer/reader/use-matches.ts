@@ -86,7 +86,7 @@ export function useMatches(search: Search, { thread, goTo }: ReaderWindow): Matc
     const hit = inOrder(elsewhere).find(({ started_at }) => by * started_at.localeCompare(edge) >= 0);
     const far = hit ?? inOrder(elsewhere)[0];
     const near = next ?? (far ? undefined : inOrder(matches)[0]);
-    // An exchange far from the view is not formatted yet, so the way to it is a landing.
+    // Another exchange may not be loaded or formatted yet, so `goTo` brings it up first.
     const exchangeId = near?.exchangeId ?? far?.id;
     if (near && near.exchangeId === current?.exchangeId) show(near);
     else if (exchangeId) goTo({ at: "match", exchangeId, which: by === 1 ? "first" : "last" });

@@ -27,7 +27,10 @@ export type ReaderWindow = {
   loading: Side | "jump" | null;
   failure: { of: Side | "jump"; error: ApiError; retry: () => void } | null;
   goTo: (landing: Landing) => void;
-  /** With `steps` it lands on the nearest new exchange, and otherwise stays in place. */
+  /**
+   * Loads the next page at one end. With `steps` the view moves to the nearest new exchange, and otherwise it stays in
+   * place.
+   */
   extend: (side: Side, steps?: boolean) => void;
 };
 
@@ -65,7 +68,7 @@ export function useWindow(path: string, targetId: string | undefined): ReaderWin
     return controller.signal.aborted ? null : answer;
   }
 
-  /** `otherwise` is for a landing whose exchange has been erased. */
+  /** Loads the page around a landing. If its exchange has been erased, it goes to `otherwise`. */
   async function jump(landing: Landing, otherwise?: Landing): Promise<void> {
     const around = "exchangeId" in landing ? landing.exchangeId : landing.at;
     const answer = await load("jump", around === "start" ? {} : { around });

@@ -1,5 +1,5 @@
 // A tab is signed in by a token that it keeps, or else by the cookie that the server set after a visit to the identity
-// provider. All tabs share that cookie, so each tells the others whom it has come to stand for.
+// provider. All tabs share that cookie, so a tab that finds a new sign-in in it tells the others.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { BrowserSession } from "../../../schema/api/people.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Trouble } from "../ui/confirm.tsx";
 import { Logo } from "../ui/icon.tsx";
+import { ErrorMessage } from "../ui/states.tsx";
 import { useTitle } from "../ui/use-title.ts";
 import { cleanToken } from "./identify.ts";
 import { ProviderLink } from "./provider-link.tsx";
@@ -41,7 +41,7 @@ export function SignIn({ notice, hasProvider, onSubmit }: Props): VNode {
       <p class="muted">Every prompt your agents were given, with its response.</p>
       {hasProvider && (
         <>
-          <Trouble problem={notice} />
+          <ErrorMessage problem={notice} />
           <ProviderLink />
           <p class="or">or</p>
         </>
@@ -61,7 +61,9 @@ export function SignIn({ notice, hasProvider, onSubmit }: Props): VNode {
         {problem ? (
           <p class="problem">{problem}</p>
         ) : (
-          <p class="muted">An admin or read token.{!hasProvider && " A local server prints its own when it starts."}</p>
+          <p class="muted">
+            An admin or read token.{!hasProvider && " After “turnlog setup”, run “turnlog open” instead."}
+          </p>
         )}
       </div>
       <label class="check">

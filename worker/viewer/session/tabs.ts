@@ -1,5 +1,6 @@
-// One sign-in among many tabs. A sign-out is announced to the tabs that are open. It also leaves its time on the device,
-// for a tab that was closed, discarded or on another site: a tab's token counts only if the tab has seen that time.
+// Keeps the token, and signs all tabs out together. Open tabs are told by a broadcast. A tab that was closed or
+// discarded misses that, so the sign-out's time is also stored on the device. A tab's own token is dropped if that time
+// has changed since it was kept.
 import { keep, readKept } from "./kept.ts";
 
 const PLACES = ["tab", "device"] as const;

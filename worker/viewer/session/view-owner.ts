@@ -1,4 +1,5 @@
-// The URL holds a person's search and filters. When their sign-in ends by itself, it is kept for them and nobody else.
+// The URL holds a person's search and filters. If their sign-in expires and someone else signs in on that tab, those
+// are cleared.
 import type { Identity } from "../../../schema/api/token.ts";
 import { currentRoute, hrefOf, navigate } from "../route.ts";
 import { keep, readKept } from "./kept.ts";
@@ -8,7 +9,7 @@ export function noteViewOwner({ user }: Identity): void {
   keep("viewOwner", `${location.hash} ${user ?? ""}`, "tab");
 }
 
-/** A link that was opened since is not the last person's, and stays. */
+/** Only if the URL is still the one that was noted: a link that was opened since then stays. */
 export function clearViewOfOthers({ user }: Identity): void {
   const noted = readKept("viewOwner", "tab");
   keep("viewOwner", null, "tab");

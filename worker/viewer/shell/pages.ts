@@ -23,7 +23,7 @@ type Page = {
   access: Access;
   /** A page with an icon is in the navigation. */
   icon?: IconName;
-  /** The page whose link stands for this one. */
+  /** The page that the navigation marks as current while this one is open. */
   under?: string;
 };
 

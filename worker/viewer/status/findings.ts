@@ -57,7 +57,7 @@ export function isFailing(target: Forwarding, moment: Moment): boolean {
   return target.configured && hasLatestFailed(target) && (target.waiting > 0 || isUnseen(target.last_error_at, moment));
 }
 
-/** These exchanges will never arrive, so this does not pass with time. */
+/** Exchanges that were given up never arrive, so this stays a finding until it is acknowledged. */
 export function hasGivenUp(target: Forwarding, moment: Moment): boolean {
   return isUnseen(target.last_abandoned_at, moment);
 }
@@ -76,7 +76,7 @@ export function findingsOf(status: Status, rejections: Rejection[], now: number)
   const findings = [
     ...storeFindings(status.store),
     ...status.forwarding.flatMap((target) => [...forwardingFindings(target, moment)]),
-    ...refusalFindings(rejections, status.senders, moment),
+    ...rejectionFindings(rejections, status.senders, moment),
     ...laptopFindings(status.senders, now),
     ...formatFindings(status, moment),
   ];
@@ -88,28 +88,28 @@ function* storeFindings(store: Status["store"]): Iterable<Finding> {
   else if (isFilling(store)) yield { tone: "warning", section: "store", text: describeFilling(store) };
 }
 
-function* forwardingFindings(lane: Forwarding, moment: Moment): Iterable<Finding> {
-  const { target, waiting, abandoned, last_error_at, last_abandoned_at } = lane;
+function* forwardingFindings(forwarding: Forwarding, moment: Moment): Iterable<Finding> {
+  const { target, waiting, abandoned, last_error_at, last_abandoned_at } = forwarding;
   const section = "forwarding";
-  if (lane.settings_flaw) yield { tone: "warning", section, text: lane.settings_flaw };
-  if (lane.stopped_at)
+  if (forwarding.settings_flaw) yield { tone: "warning", section, text: forwarding.settings_flaw };
+  if (forwarding.stopped_at)
     yield { tone: "danger", section, text: `Forwarding to ${target} is stopped, as it answered 410` };
-  else if (isFailing(lane, moment)) {
+  else if (isFailing(forwarding, moment)) {
     const at = waiting === 0 ? last_error_at : null;
     yield { tone: "danger", section, text: `Forwarding to ${target} is failing`, ...(at && { at }) };
   }
   if (waiting > 0) {
     yield { tone: "warning", section, text: `${counted(waiting, "exchange waits", "exchanges wait")} for ${target}` };
   }
-  if (last_abandoned_at && hasGivenUp(lane, moment)) {
+  if (last_abandoned_at && hasGivenUp(forwarding, moment)) {
     const text = `${counted(abandoned, "delivery", "deliveries")} to ${target} given up so far`;
     yield { tone: "danger", section, text, at: last_abandoned_at };
   }
 }
 
-function* refusalFindings(rejections: Rejection[], senders: Sender[], moment: Moment): Iterable<Finding> {
+function* rejectionFindings(rejections: Rejection[], senders: Sender[], moment: Moment): Iterable<Finding> {
   const section = "rejections";
-  // A lockout is the laptop's finding, and not also a refusal's.
+  // A locked-out laptop has a finding of its own, so its refusals are not counted here too.
   const isLockout = ({ sender_id, detail }: Rejection): boolean =>
     senders.some(({ id, locked_out }) => id === sender_id && locked_out?.cause === detail);
   const open = rejections.filter((each) => each.state === "open" && isNew(each.at, moment) && !isLockout(each));

@@ -4,8 +4,9 @@ import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ConfirmButton } from "../ui/confirm.tsx";
 import { whole } from "../ui/format.ts";
+import { Section } from "../ui/section.tsx";
+import { ACTIONS, ago, stacked, Table } from "../ui/table.tsx";
 import { hasBacklog, isForgotten, isQuiet } from "./findings.ts";
-import { ACTIONS, ago, Section, stacked, Table } from "./section.tsx";
 
 export function Laptops({ senders, now }: { senders: Sender[]; now: number }): VNode {
   const urgency = (sender: Sender): number =>

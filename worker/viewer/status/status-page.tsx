@@ -3,14 +3,13 @@ import type { Rejection, Status } from "../../../schema/api/status.ts";
 import { useAction } from "../api/use-action.ts";
 import { useRequest } from "../api/use-request.ts";
 import { useSession } from "../session/session.ts";
-import { Trouble } from "../ui/confirm.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/page.tsx";
 import { reveal } from "../ui/reveal.ts";
-import { Failure, Loading } from "../ui/states.tsx";
+import { Section } from "../ui/section.tsx";
+import { ErrorMessage, Failure, Loading } from "../ui/states.tsx";
 import { type Finding, findingsOf, latest } from "./findings.ts";
 import { Laptops } from "./laptops.tsx";
-import { Section } from "./section.tsx";
 import { Store } from "./store.tsx";
 import { RejectionTable, Targets, Transcripts, Unknowns } from "./tables.tsx";
 
@@ -80,7 +79,7 @@ function Findings({ findings }: { findings: Finding[] }): VNode {
               </button>
             )}
           </div>
-          <Trouble problem={problem} />
+          <ErrorMessage problem={problem} />
           <ul>
             {findings.map(({ tone, section, text }) => (
               <li key={text}>

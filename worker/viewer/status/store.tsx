@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { Status } from "../../../schema/api/status.ts";
 import { Bar } from "../ui/badge.tsx";
 import { bytes, counted, whole } from "../ui/format.ts";
+import { Section } from "../ui/section.tsx";
 import { isFilling } from "./findings.ts";
-import { Section } from "./section.tsx";
 
 type Facts = NonNullable<Status["store"]>;
 

@@ -4,8 +4,9 @@ import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ConfirmButton } from "../ui/confirm.tsx";
 import { whole } from "../ui/format.ts";
+import { Section } from "../ui/section.tsx";
+import { ago, stacked, Table } from "../ui/table.tsx";
 import { agentWithVersion, hasGivenUp, hasLatestFailed, isFailing, isNew, type Moment } from "./findings.ts";
-import { ago, Section, stacked, Table } from "./section.tsx";
 
 const SETTLED_STATES = { acknowledged: "Acknowledged", cleared: "Cleared", stray: "Stray request" };
 

@@ -25,7 +25,7 @@ type Props = {
   isDistant?: boolean;
 };
 
-/** A half can be 768 KiB, and a conversation has many. Each shows its first piece until the reader asks for the rest. */
+/** A prompt or response can be 768 KiB, so a long one shows only its first piece until the reader asks for the rest. */
 export function CapturedText({ text, name, form, startsUnfolded = false, isDistant = false }: Props): VNode {
   const [choice, setChoice] = useUnfolded(name);
   const [isNear, setNear] = useState(false);

@@ -39,7 +39,7 @@ export function CodeBlock({ code: withLineEnd, info }: { code: string; info: str
 
 function highlight(code: string, options: ParseOptions | undefined): ComponentChildren {
   const { lines } = parse(code, options);
-  // Colour must never cost a character.
+  // If the highlighter lost or changed a character, the code is shown plain.
   if (lines.map(({ tokens }) => tokens.map(({ value }) => value).join("")).join("\n") !== code) return code;
   return lines.map(({ index, tokens, annotations }) => (
     <span key={index} class={annotations.join(" ") || undefined}>

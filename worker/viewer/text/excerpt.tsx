@@ -17,7 +17,10 @@ export function excerptOf(markdown: string): string {
     .trim();
 }
 
-/** What an agent told itself, in a line: the summary among its tags, or else the first tag's name. */
+/**
+ * One line for a system prompt such as `<task-notification>…`: its first tag's name, with the text of `<summary>` if
+ * any.
+ */
 export function gistOfNotice(prompt: string): string {
   const [, tag] = /^\s*<([a-z][\w-]*)[\s>]/i.exec(prompt) ?? [];
   const [, summary] = /<summary>([^<]{1,200})/.exec(prompt) ?? [];

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../api/use-action.ts";
 import { Icon, type IconName } from "./icon.tsx";
+import { ErrorMessage } from "./states.tsx";
 
 type DialogProps = {
   title: string;
@@ -32,7 +33,7 @@ function FormDialog(props: DialogProps & { onClose: () => void }): VNode {
       <form onSubmit={submit}>
         <h2 id={titleId}>{title}</h2>
         {children}
-        <Trouble problem={problem} />
+        <ErrorMessage problem={problem} />
         <div class="dialog-actions">
           <button type="button" class="button" onClick={() => dialog.current?.close()}>
             Cancel
@@ -46,7 +47,10 @@ function FormDialog(props: DialogProps & { onClose: () => void }): VNode {
   );
 }
 
-/** A button that asks before it acts. `about` tells it from its like in other rows, for a screen reader. */
+/**
+ * A button that asks before it acts. `about` names its object, so that a screen reader can tell the buttons of a table
+ * apart.
+ */
 export function ConfirmButton({ about, icon, ...dialog }: DialogProps & { about?: string; icon?: IconName }): VNode {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -63,13 +67,5 @@ export function ConfirmButton({ about, icon, ...dialog }: DialogProps & { about?
       </button>
       {isOpen && <FormDialog {...dialog} onClose={() => setOpen(false)} />}
     </>
-  );
-}
-
-export function Trouble({ problem }: { problem: string | null }): VNode | null {
-  return problem === null ? null : (
-    <p class="problem" role="alert">
-      {problem}
-    </p>
   );
 }

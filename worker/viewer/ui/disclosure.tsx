@@ -4,7 +4,8 @@ import { useUnfolded } from "./unfolded.ts";
 
 type Props = {
   class: string;
-  name?: string;
+  /** By which it stays open after a reload. */
+  name: string;
   summary: ComponentChildren;
   startsOpen?: boolean;
   children: ComponentChildren;

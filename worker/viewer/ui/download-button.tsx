@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { Api } from "../api/client.ts";
 import { useAction } from "../api/use-action.ts";
 import { useSession } from "../session/session.ts";
-import { Trouble } from "./confirm.tsx";
 import { Icon } from "./icon.tsx";
+import { ErrorMessage } from "./states.tsx";
 
 type Props = { label: string; title: string; name: string; read: (api: Api) => Promise<Blob> };
 
@@ -24,7 +24,7 @@ export function DownloadButton({ label, title, name, read }: Props): VNode {
       <button type="button" class="button" title={title} aria-disabled={isBusy} onClick={() => run(save)}>
         <Icon name="download" /> <span>{label}</span>
       </button>
-      <Trouble problem={problem} />
+      <ErrorMessage problem={problem} />
     </>
   );
 }

@@ -14,10 +14,10 @@ export function Field({ label, help, ...input }: FieldProps): VNode {
   );
 }
 
-type ChoiceProps = { label: string; name: string; meanings: Record<string, string>; first: string | null };
+type RadioGroupProps = { label: string; name: string; meanings: Record<string, string>; first: string | null };
 
-/** One of a few values, each with what it means. With no `first`, one must be picked. */
-export function Choice({ label, name, meanings, first }: ChoiceProps): VNode {
+/** One of a few values, each with what it means. `first` is chosen at the start; with null, the user must pick one. */
+export function RadioGroup({ label, name, meanings, first }: RadioGroupProps): VNode {
   return (
     <fieldset class="choice">
       <legend>{label}</legend>

@@ -45,3 +45,11 @@ export function Failure({ error, retry, title, children }: FailureProps): VNode 
     </div>
   );
 }
+
+export function ErrorMessage({ problem }: { problem: string | null }): VNode | null {
+  return problem === null ? null : (
+    <p class="problem" role="alert">
+      {problem}
+    </p>
+  );
+}

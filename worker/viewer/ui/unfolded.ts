@@ -9,6 +9,6 @@ export function unfoldedNames(): string[] {
 }
 
 /** Whether the reader has unfolded or folded a part. Null until they have done either. */
-export function useUnfolded(name: string | undefined): [boolean | null, (isUnfolded: boolean) => void] {
+export function useUnfolded(name: string): [boolean | null, (isUnfolded: boolean) => void] {
   return useState<boolean | null>(() => history.state?.unfolded?.includes(name) || null);
 }

@@ -11,7 +11,10 @@ export const MEASURES = {
 export type Measure = keyof typeof MEASURES;
 export const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
 
-/** `value` is null when no exchange has one. `isPartial` when some lack it, and `isAgents` when some is an agent's own. */
+/**
+ * `value` is null if no exchange has one. `isPartial`: some lack it. `isAgents`: some of a cost is the agent's own
+ * figure.
+ */
 export type Figure = { value: number | null; isPartial: boolean; isAgents?: boolean };
 
 export function figureOf(groups: readonly Sums[], measure: Measure): Figure {

@@ -109,7 +109,7 @@ function ChosenBreakdown({ measure, query, route }: Shared): VNode {
   const by: [Grouping, ...Grouping[]] = [first, ...others.filter((name) => name === route.params.then_by)];
   const choices = (names: Grouping[], lead: string): Choice[] =>
     names.map((name) => [name, `${lead} ${GROUPINGS[name].toLowerCase()}`]);
-  // Reading it as text drops the mark by which a spreadsheet knows UTF-8.
+  // `Response.text()` drops the byte order mark, by which a spreadsheet knows UTF-8, so it is put back.
   const readCsv = async (api: Api): Promise<Blob> =>
     new Blob(["\ufeff", (await api.text(statsPath(by, { ...query, format: "csv" }))).text], { type: "text/csv" });
   return (

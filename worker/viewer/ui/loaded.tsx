@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useRequest } from "../api/use-request.ts";
-import { Failure, Loading } from "../ui/states.tsx";
+import { Failure, Loading } from "./states.tsx";
 
 type Props<Body> = { path: string; what: string; children: (body: Body) => ComponentChildren };
 

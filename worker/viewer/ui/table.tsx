@@ -1,38 +1,15 @@
 import type { ComponentChildren, VNode } from "preact";
-import { Time } from "../ui/time.tsx";
-import { useFirstRows } from "../ui/use-first-rows.tsx";
+import { Time } from "./time.tsx";
+import { useFirstRows } from "./use-first-rows.tsx";
 
 const FIRST_ROWS = 10;
 
 /** The column of a row's buttons, whose name is not shown. */
 export const ACTIONS = "Actions";
 
-type SectionProps = {
-  id: string;
-  title: string;
-  about?: string;
-  action?: ComponentChildren;
-  children: ComponentChildren;
-};
-
-export function Section({ id, title, about, action, children }: SectionProps): VNode {
-  return (
-    <section id={id} class="card section" aria-label={title} tabIndex={-1}>
-      <div class="section-head">
-        <div>
-          <h2>{title}</h2>
-          {about && <p class="muted">{about}</p>}
-        </div>
-        {action}
-      </div>
-      {children}
-    </section>
-  );
-}
-
 type TableProps = { columns: string[]; rows: ComponentChildren[][]; none: string; firstRows?: number };
 
-/** Each cell carries its column's name, under which a phone shows it. */
+/** `none` is shown without rows. Each cell carries its column's name, which a phone shows as its label. */
 export function Table({ columns, rows, none, firstRows = FIRST_ROWS }: TableProps): VNode {
   const [shown, toggle] = useFirstRows(rows, firstRows);
   if (rows.length === 0) return <p class="none">{none}</p>;
