@@ -1,6 +1,8 @@
 // Signing in through a real provider, and the pages for people.
+
 import { hostname } from "node:os";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { addDays } from "../../schema/time.ts";
 import { Checkout, deskFor, may } from "../hook/ask/desk.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startProvider } from "../support/provider.ts";
@@ -143,6 +145,13 @@ function suite(rig) {
     await boss.getByLabel("Did").selectOption("Offboarded");
     await button(boss, "Filter").click();
     await textsOf(boss, '#audit [data-column="Who"]').toEqual([BOSS]);
+
+    const at = await boss.locator("#audit time").getAttribute("datetime");
+    const day = await boss.evaluate((time) => new Date(time).toLocaleDateString("sv"), at);
+    await boss.goto(`${server.url}/#/audit?action=offboard&until=${addDays(day, -1)}`);
+    await boss.getByText("No entry matches.").waitFor();
+    await boss.goto(`${server.url}/#/audit?action=offboard&user=ann@example.com&since=${day}&until=${day}`);
+    await textsOf(boss, '#audit [data-column="Who"]').toEqual([BOSS]);
   });
 
   test("on a phone: a typed code, a denial, and a laptop that is retired", async () => {
@@ -175,6 +184,41 @@ function suite(rig) {
     await confirm(page, "Retire");
     await page.getByText("No laptop sends in your name").waitFor();
     await eventually(async () => (await anyone.as(hook.token).call("GET", "/v1/whoami")).status).toBe(401);
+  });
+
+  test("an enrolled laptop that is retired on the status page and sends again has its last event on its owner's page", async () => {
+    const anyone = rig.server.as(null);
+    const code = await anyone.must("POST", "/auth/device", { machine: "returner" });
+    const owner = await openAs("flo@example.com", `#/enrol/${code.user_code}`);
+    await button(owner, "Approve").click();
+    await owner.getByRole("link", { name: "My laptops" }).click();
+    const { hook } = await anyone.must("POST", "/auth/device/token", { device_code: code.device_code });
+    const send = () =>
+      anyone
+        .as(hook.token)
+        .sendAll([turn().stop()], { headers: { "turnlog-sender": "id=returner; machine=returner" } });
+    const lastEvent = '#laptops [data-column="Last event"]';
+    await owner.reload();
+    await textsOf(owner, lastEvent).toEqual(["None yet"]);
+
+    const listed = async () => (await rig.server.get("/v1/status")).senders.find(({ id }) => id === "returner");
+    await send();
+    await eventually(listed).toBeDefined();
+    const first = await listed();
+    const status = await rig.open("#/status");
+    await button(status, "Retire returner").click();
+    await confirm(status, "Retire");
+    await eventually(listed).toBeUndefined();
+    await owner.reload();
+    await textsOf(owner, lastEvent).toEqual(["just now"]);
+
+    await send();
+    await eventually(listed).toBeDefined();
+    const { last_event_at } = await listed();
+    expect(last_event_at > first.last_event_at).toBe(true);
+    await owner.reload();
+    await textsOf(owner, lastEvent).toEqual(["just now"]);
+    expect(await owner.locator(`${lastEvent} time`).getAttribute("datetime")).toBe(last_event_at);
   });
 
   test("erasing asks first, and is offered only for one's own", async () => {
