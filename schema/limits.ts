@@ -20,7 +20,7 @@ export const LIMITS = {
   halfBytes: 768 * KIB,
   /** Different texts that one half may join. Each costs about 250 bytes of the row. */
   textsPerHalf: 200,
-  /** All of an exchange but its two texts. */
+  /** All of an exchange but its texts. */
   metadataBytes: 256 * KIB,
   /** A model, user, version or tool name. These are indexed and grouped by. */
   nameCharacters: 256,

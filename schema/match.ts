@@ -15,7 +15,7 @@ export type Sketch = {
   /** From `sketchPrompt` and `sketchAnswer`. */
   prompt: string | null;
   answer: string[];
-  /** Digests of some edited paths, by which a turn is known whose hooks told of nothing else. */
+  /** Digests of some edited paths. They match a turn of which the hooks reported only edits. */
   edits?: string[];
 };
 
@@ -31,12 +31,12 @@ export type HookSketch = Sketch & { historyId: string | null };
 /** A pair that is not sure may give way to a better one when a lagging history catches up. */
 export type Pair<Read, Hooked> = { read: Read; hooked: Hooked; isSure: boolean };
 
-/** How far from a turn's last record its hook may be: usually, and if the prompt and the answer both agree. */
+/** How long after a turn's last record its hook may run. `most` applies if the prompt and the answer both agree. */
 export const HOOK_DELAY_MS = { least: -SECOND, usual: 10 * SECOND, most: 2 * MINUTE } as const;
 /** Within this, a start that is known only to the minute agrees with a hook's. */
 const SAME_MINUTE_MS = 2 * MINUTE;
 const ENDING_CHARACTERS = 200;
-/** In `EVIDENCE`, the kinds from this one on leave a doubt. */
+/** The index in `EVIDENCE` from which a match is not sure. */
 const FIRST_DOUBTFUL = 3;
 
 export function sketchPrompt(prompt: string): string {
@@ -113,7 +113,10 @@ type Likeness = {
   sharesEdit: boolean;
 };
 
-/** The strongest first. `isAskedLater` says that a later hook, which has no answer yet, has the read turn's prompt. */
+/**
+ * Ways for two turns to match, the strongest first. `isAskedLater` says that a later hook, which has no answer yet, has
+ * the read turn's prompt.
+ */
 const EVIDENCE: ((likeness: Likeness, isAskedLater: boolean) => boolean)[] = [
   ({ isSamePrompt, endings }) => isSamePrompt && endings > 1,
   ({ isSamePrompt, endings }) => isSamePrompt && endings > 0,

@@ -65,7 +65,7 @@ const prices = z.unknown().transform((value, context): Map<string, z.infer<typeo
   }
 });
 
-/** By sign-in-settings.ts and webhook-secret.ts. */
+/** sign-in-settings.ts and webhook-secret.ts check these, so that a mistake in one does not stop events from being taken. */
 const checkedOnUse = z.coerce.string().trim().optional();
 
 const settingsSchema = z.object({

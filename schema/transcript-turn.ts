@@ -1,12 +1,13 @@
 // A turn as an agent's transcript tells it. It never holds file contents, tool input or output, or thoughts.
 import type { AgentName } from "./agents/index.ts";
+import type { ORIGINS } from "./api/exchange.ts";
 import type { Attachment, StopStatus, ToolCall } from "./event.ts";
 import type { ModelUsage, TranscriptUsage } from "./model-usage.ts";
 
 export type { TranscriptUsage };
 
 /** Who gave the prompt. A `plan` is the agent's own, which the person approved. */
-export type Origin = "user" | "subagent" | "system" | "plan";
+export type Origin = (typeof ORIGINS)[number];
 
 export type TranscriptMessage = {
   text: string;

@@ -13,7 +13,10 @@ export function needsContext({ prompt, origin, conversation_id }: Asking): boole
   return conversation_id !== null && (isShort || origin !== "user");
 }
 
-/** Of the exchanges up to this one, the newest first: the person's latest, back to one that speaks for itself. In order. */
+/**
+ * The person's earlier prompts, back to the last that needs no context. `upToIt` is newest first, and the result oldest
+ * first.
+ */
 export function askedBefore<Earlier extends Asking>({ id }: Asking, upToIt: readonly Earlier[]): Earlier[] {
   const typed = upToIt.filter((one) => one.id !== id && one.origin === "user" && one.prompt !== null);
   const plain = typed.findIndex((one) => !needsContext(one));

@@ -1,6 +1,7 @@
 // A fingerprint is a short hash of one line of code, without its white space. A turn keeps those of the lines that it
 // added, and `why` looks for them among those of a file as it is now. They are stored: the hash can never change.
 import { Buffer } from "node:buffer";
+import { withoutSpacing } from "../match.ts";
 import { BUILT_IN_RULES } from "../redact/built-in-rules.ts";
 import { parsePattern, patternRule, type Rule } from "../redact/rule.ts";
 import { shortDigest } from "../short-digest.ts";
@@ -13,10 +14,6 @@ export const SHORTEST_MOVED_CHARACTERS = 100;
 
 /** `characters` leaves out white space. A blank line has no fingerprint, nor has one that holds a secret. */
 export type Line = { fingerprint: string; characters: number };
-
-export function withoutSpace(line: string): string {
-  return line.replace(/\s+/g, "");
-}
 
 /** The built-in rules for secrets, and the operator's patterns as the server tells them. */
 export function secretRules(masks: readonly string[]): Rule[] {
@@ -32,12 +29,12 @@ export function fingerprintLines(text: string, rules: readonly Rule[]): Line[] {
     while ((secrets.at(-1)?.start ?? Infinity) < end) secretEnd = Math.max(secretEnd, secrets.pop()?.end ?? 0);
     const hasSecret = secretEnd > start;
     start = end + 1;
-    const bare = withoutSpace(line);
+    const bare = withoutSpacing(line);
     return { fingerprint: bare === "" || hasSecret ? "" : fingerprintOf(bare), characters: bare.length };
   });
 }
 
-/** The middle of the digest, which every byte of the line has stirred. */
+/** FNV mixes a text's last bytes poorly, so the line is padded, and the middle of the digest is taken. */
 function fingerprintOf(bare: string): string {
   const digest = Buffer.from(shortDigest(`${bare}\n\n\n`), "hex");
   return digest.subarray(2).toString("base64url").slice(0, FINGERPRINT_LENGTH);

@@ -1,8 +1,6 @@
 // Finds the values that are given to a secret's name. Three things decide: what the name says (secret-names.ts), how the
 // value is tied to it (syntaxes.ts), and how the value looks (secret-values.ts).
-
-import type { Place } from "./rule.ts";
-import { matchAt, matchesOf, type Span } from "./rule.ts";
+import { matchAt, matchesOf, type Place, type Span } from "./rule.ts";
 import { kindOf, NAME_STEMS, type NameKind } from "./secret-names.ts";
 import { isSecretValue, JUDGED_CHARACTERS } from "./secret-values.ts";
 import { SYNTAXES, type Syntax } from "./syntaxes.ts";
@@ -94,9 +92,9 @@ function valueAt(text: string, from: number, name: Name, { quoted, bare, ending 
   return secretAt(text, from, { kind: name.kind, place, ending: ending ?? usualEnding, isQuoted: false });
 }
 
-type Reading = { kind: NameKind; place: Place; ending: RegExp; isQuoted: boolean };
+type ValueRules = { kind: NameKind; place: Place; ending: RegExp; isQuoted: boolean };
 
-function secretAt(text: string, start: number, { kind, place, ending, isQuoted }: Reading): Span | null {
+function secretAt(text: string, start: number, { kind, place, ending, isQuoted }: ValueRules): Span | null {
   const window = text.slice(start, start + JUDGED_CHARACTERS);
   const stop = window.search(ending);
   const value = stop === -1 ? window : window.slice(0, stop);

@@ -4,7 +4,7 @@
  */
 export type NameKind = "password" | "pass" | "key" | "maybe-key";
 
-/** Every secret's name holds one of these. `kindOf` has the last word. */
+/** Every secret's name holds one of these. `kindOf` then decides. */
 export const NAME_STEMS = "pass|pw|secret|token|key|auth|cred|psk";
 
 // These read a name in snake_case.

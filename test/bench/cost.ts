@@ -14,7 +14,7 @@ const TURNS_EACH = 6;
 /** Past the 30 quiet seconds after which the last turn settles. */
 const SETTLING_MS = 33_000;
 /** Tokens are fetched, and reports checked for erased users and handed over, by the clock and not for each turn. */
-const BY_THE_CLOCK = /^(Registry|Directory.readErasures|Volume.mendRows)/;
+const BY_THE_CLOCK = /^(Registry|Directory.readErasures|Volume.upgradeRows)/;
 const KINDS = [
   { name: "a Claude Code turn", agent: "claude-code", edits: 0, requests: 8, rows: 22 },
   { name: "a Cursor turn with ten edits", agent: "cursor", edits: 10, requests: 20, rows: 30 },

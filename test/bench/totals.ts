@@ -33,7 +33,7 @@ export async function measure() {
       uncounted = await server.get(BY_USER);
     });
     const countingMs = await timed(async () => {
-      for (let next = -1; next !== null; ) ({ next } = await call("mendRows", next));
+      for (let next = -1; next !== null; ) ({ next } = await call("upgradeRows", next));
     });
     if (JSON.stringify(await server.get(BY_USER)) !== JSON.stringify(uncounted))
       throw new Error("Counting changed the totals.");

@@ -6,7 +6,7 @@
 //   DIGEST.USER        an exchange or a note, only where it is that user's
 //   DIGEST.USER:TIME   a stretch of a conversation from that time: the user's delegations and subagents in it
 //   DIGEST:TIME        the same for everyone, which only release 0.2.0 and earlier recorded
-//   DIGEST~SKETCH      what an erased turn's twin would look like: see twins/erased.ts
+//   DIGEST~SKETCH      an erased turn's sketch, by which its twin is refused: see twins/erased.ts
 import type { Note } from "../../schema/api/conversation.ts";
 import { originOf } from "./merge/exchange.ts";
 import { idOfTurn, type Turn, userOf } from "./merge/turn.ts";
@@ -62,7 +62,7 @@ export function atTime(subject: string, time: number): string {
   return `${subject.split(":")[0]}:${String(time).padStart(16, "0")}`;
 }
 
-/** The id that the exchange would have under its history's id, if that is another. */
+/** The exchange id that follows from the transcript's id for the turn. Null if that is the turn's own id. */
 export function historyIdOf({ agent, generation_id, reading }: Turn): string | null {
   return reading && reading.id !== generation_id ? exchangeIdOf(agent, reading.id) : null;
 }
@@ -89,12 +89,12 @@ export function turnSubjectOf(note: Note): string {
   return note.type === "delegation" ? stretchSubject(note.conversation_id, Date.parse(note.at)) : note.exchange_id;
 }
 
-/** A turn without text has not started, so only the erasure of its id covers it. */
+/** `startedAt` is null for a turn without text. Only an erasure that holds `FOREVER`, as that of an id does, covers one. */
 export function isErased(erasures: Erasures, subjects: readonly string[], startedAt: number | null): boolean {
   return subjects.some((subject) => (erasures[subject] ?? -1) >= (startedAt ?? FOREVER));
 }
 
-export function groupSubjects(user: string | null, conversationId: string | null): string[] {
+function groupSubjects(user: string | null, conversationId: string | null): string[] {
   return [
     ...(user === null ? [] : [userSubject(user)]),
     ...(conversationId === null ? [] : [subjectOf("conversation_id", conversationId)]),

@@ -1,5 +1,5 @@
 // Whose a turn is. It belongs to the person whom it first names, by a personal token or through a shared one, and a write for
-// anyone else never changes, moves, reveals or bars it. Every way in asks here: events, details, notes, back-fills, imports.
+// anyone else never changes, moves, reveals or erases it. Every way in asks here: events, details, notes, back-fills, imports.
 import type { Note } from "../../schema/api/conversation.ts";
 import { withoutSpacing } from "../../schema/match.ts";
 import { isNamedByAgent } from "./merge/event-turn.ts";
@@ -8,7 +8,10 @@ import { mergeTurns } from "./merge/merge.ts";
 import { type Half, hasHookText, hasText, type Turn, userOf } from "./merge/turn.ts";
 import { digest } from "./text/digest.ts";
 
-/** A laptop's writes prove who they are for by their token. An admin's import is believed, and the store's own always is. */
+/**
+ * Where a write comes from. A laptop's is checked against its token, an admin's `import` by its names, and the
+ * `store`'s own not.
+ */
 export type Source = "live" | "backfill" | "import" | "store";
 
 /** `owner` is a personal token's user. Through a shared token a laptop can have two names: its agent's, and its header's. */
@@ -39,8 +42,9 @@ export function judge(held: Turn, write: Turn, source: Source, cameFirst = false
   const mayBeOtherName =
     theirs.owner === null && theirs.headerUser === null && its.user === its.headerUser && isNamedByAgent(held);
   if (mayBeOtherName && hasHookText(held) && !hasHookText(write) && hasEveryPrompt(write, held)) return "join_unnamed";
-  // An id alone holds no turn. People copy transcripts, so one of those gives way to a hook that shows the same words.
+  // Events without text, such as a stop, do not reserve an id for their sender.
   if (!hasText(held)) return hasText(write) ? "replace" : "refuse";
+  // People copy transcripts, so a turn that only a transcript told of is replaced by a hook's that has the same words.
   const isProven = cameFirst || sharesText(write, held, "prompts") || sharesText(write, held, "responses");
   return !hasHookText(held) && hasHookText(write) && isProven ? "replace" : "refuse";
 }
@@ -72,10 +76,13 @@ export function ownNoteId({ id, user }: Note): string {
   return digest(`${id}\n${user}`);
 }
 
-/** Knowing its id proves nothing, and knowing its prompt does. Short of that a write may only bring a missing response. */
+/**
+ * A turn that names nobody is claimed by sending its prompt, not just its id. Any other write may only add a missing
+ * response.
+ */
 function judgeUnnamed(held: Turn, write: Turn): Verdict {
   const hasPrompt = textsOf(held, "prompts").length > 0;
-  // Whoever holds a shared token could add a prompt to a turn that has none, and then show that one.
+  // If it has no prompt, a shared token may claim it outright, since its holder could add a prompt and then send that again.
   if (!hasText(held) || (hasPrompt ? hasEveryPrompt(write, held) : write.owner === null)) return "join";
   const addsResponse = write.responses.length > 0 && held.responses.length > 0 && !sharesText(write, held, "responses");
   return write.prompts.length > 0 || write.reading || addsResponse ? "refuse" : "join_unnamed";

@@ -14,7 +14,7 @@ const MIGRATIONS = [
      last_at INTEGER NOT NULL,
      closed_bytes INTEGER
    ) STRICT;
-   -- Which volume has an exchange or a note, and which have a conversation. By the day, retention knows an entry is old.
+   -- Which volume has an exchange or a note, and which have a conversation. Retention removes entries by their day.
    CREATE TABLE places (key INTEGER PRIMARY KEY, volume INTEGER NOT NULL, day INTEGER NOT NULL) STRICT;
    CREATE TABLE conversations (
      key INTEGER NOT NULL, volume INTEGER NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (key, volume)
@@ -55,9 +55,9 @@ export type Placement = {
   /** The size of all closed volumes together. */
   closedBytes: number;
   openVolume: number | null;
-  /** Those of `volumes` that have taken no write yet. A directory of release 0.2.0 leaves this out. */
-  unwritten?: number[];
-  /** For a single item: whether its conversation is anything but hooks' turns in one volume. */
+  /** Those of `volumes` that have taken no write yet. */
+  unwritten: number[];
+  /** For a single item: whether its conversation has a turn under a transcript's id, or lies in several volumes. */
   mayHaveTwin: boolean;
   /** For a single item: the starts that it may move to in its volume without the directory being told. */
   room?: { volume: number; from: number; through: number } | undefined;
@@ -81,16 +81,16 @@ export class Directory extends DurableObject {
   find(
     id: string,
     subjects: string[],
-    twinsIn: string | null = null,
+    twinConversation: string | null = null,
   ): { volume: number | null; erasures: Erasures; mayHaveTwin: boolean } {
     return {
       volume: this.#placeOf(id),
       erasures: readErasures(this.#db, subjects),
-      mayHaveTwin: this.#mayHaveTwins(twinsIn),
+      mayHaveTwin: this.#mayHaveTwins(twinConversation),
     };
   }
 
-  /** With `volume`, each target is a new name for a row there. */
+  /** With `volume`, the targets are new ids of rows in that volume, and are placed there too. */
   recordAliases(aliases: Alias[], volume?: number): void {
     this.#db.transaction(() => {
       for (const { id, target, at } of aliases) {
@@ -109,10 +109,10 @@ export class Directory extends DurableObject {
     return kv.get<string>("id_key") ?? "";
   }
 
-  /** The erasures under each of these prefixes, and of these subjects. */
-  readGhosts(prefixes: string[], subjects: string[]): { ghosts: Erasures[]; erasures: Erasures } {
+  /** The erased sketches under each of these prefixes, and the erasures of these subjects. */
+  readErasedSketches(prefixes: string[], subjects: string[]): { sketches: Erasures[]; erasures: Erasures } {
     return {
-      ghosts: prefixes.map((prefix) => readErasuresUnder(this.#db, prefix)),
+      sketches: prefixes.map((prefix) => readErasuresUnder(this.#db, prefix)),
       erasures: readErasures(this.#db, subjects),
     };
   }
@@ -179,7 +179,7 @@ export class Directory extends DurableObject {
     });
   }
 
-  /** Returns how many of them were news. */
+  /** Returns how many of them were new. */
   recordErasures(erasures: Erasures): number {
     return this.#db.transaction(() => recordErasures(this.#db, erasures));
   }
@@ -264,7 +264,7 @@ export class Directory extends DurableObject {
 
   #widenSpan(volume: number, times: number[]): void {
     if (times.length === 0) return;
-    // Each live turn is the latest so far, and would cost a row. So a span that reaches the present takes the whole hour.
+    // Each live turn would move the span's end, at the cost of a row written. So a recent end is rounded up to the hour.
     const latest = Math.max(...times);
     const end = Date.now() - latest < HOUR ? Math.ceil(latest / HOUR) * HOUR : latest;
     this.#db.run(

@@ -1,7 +1,6 @@
 // Erasing single turns, with all that quotes them, and one user's part of a conversation.
 import type { ErasureResult } from "../../schema/api/outcomes.ts";
 import { LIMITS } from "../../schema/limits.ts";
-import { barsOf, type Reach, reachOf } from "../core/bars.ts";
 import {
   type Erasures,
   erasedForever,
@@ -14,10 +13,11 @@ import {
 import { originOf } from "../core/merge/exchange.ts";
 import { runningTime } from "../core/merge/span.ts";
 import { hasText, idOfTurn, type Turn, userOf } from "../core/merge/turn.ts";
+import { type Reach, reachOf, tombstonesOf } from "../core/tombstones.ts";
 import { eraseAll, recordEverywhere } from "./erase.ts";
 import type { Objects } from "./objects.ts";
 import { type Position, positionAt } from "./position.ts";
-import { readOutlines, readWholes } from "./read-conversations.ts";
+import { readOutlines, readSummaries } from "./read-conversations.ts";
 import { listExchanges, listNotes, type NotesRequest } from "./read-exchanges.ts";
 
 /** Enough turns on each side of one to get past its subagents, and those that started in the same millisecond. */
@@ -29,7 +29,7 @@ const NEIGHBOURS = 500;
  */
 export async function eraseTurn(objects: Objects, turn: Turn, reach: Reach): Promise<number> {
   const conversationId = turn.facts.conversation_id?.value;
-  const own = barsOf(turn, reach, Date.now());
+  const own = tombstonesOf(turn, reach, Date.now());
   if (!conversationId || !hasText(turn)) return (await eraseAll(objects, own)).erased;
 
   const stretches = await stretchesOf(objects, turn, conversationId);
@@ -45,7 +45,8 @@ export async function eraseTurn(objects: Objects, turn: Turn, reach: Reach): Pro
       .filter((one) => (userOf(one) ?? userOf(turn)) === userOf(turn) && idOfTurn(one) !== idOfTurn(turn));
     const erasures = await objects.directory.readErasures(subagents.flatMap(turnSubjects));
     for (const one of subagents) {
-      if (isErased(erasures, turnSubjects(one), one.started_at)) Object.assign(found, barsOf(one, reach, Date.now()));
+      if (isErased(erasures, turnSubjects(one), one.started_at))
+        Object.assign(found, tombstonesOf(one, reach, Date.now()));
     }
     after = page.next ?? undefined;
   } while (after);
@@ -64,10 +65,13 @@ export async function erasePart(objects: Objects, user: string, conversation_id:
   );
   // A note that names nobody is theirs if the whole conversation is.
   const [whole, part] = await Promise.all(
-    [{}, { user }].map(async (wanted) => (await readWholes(objects, [conversation_id], wanted))[0]),
+    [{}, { user }].map(async (wanted) => (await readSummaries(objects, [conversation_id], wanted))[0]),
   );
   const isAllTheirs = whole !== undefined && whole.summary.exchanges === part?.summary.exchanges;
-  const erasures: Erasures = Object.assign({}, ...found.map(({ turn }) => barsOf(turn, reachOf(turn, false), until)));
+  const erasures: Erasures = Object.assign(
+    {},
+    ...found.map(({ turn }) => tombstonesOf(turn, reachOf(turn, false), until)),
+  );
   let after: NotesRequest["after"];
   do {
     const page = await listNotes(
@@ -82,10 +86,13 @@ export async function erasePart(objects: Objects, user: string, conversation_id:
   return { erased: (await eraseAll(objects, erasures)).erased, done: next === null };
 }
 
-/** The time in which the turn ran, for its user, and for what names nobody unless that may be another's. */
+/**
+ * Erasures for the stretch of time in which the turn ran. They cover its user's subagents and delegations, and also those that
+ * name nobody, unless someone else has turns nearby.
+ */
 async function stretchesOf(objects: Objects, turn: Turn, conversationId: string): Promise<Erasures> {
   const user = userOf(turn);
-  // Other subagents run beside one, and are not its own.
+  // Subagents run in parallel, so those that ran during this one are not part of it.
   if (originOf(turn) === "subagent") return {};
   const around = await readOutlines(objects, conversationId, positionAt(turn.started_at ?? 0), NEIGHBOURS);
   const neighbours = around.filter(({ origin }) => origin !== "subagent");

@@ -6,9 +6,9 @@ import { askEach, type Objects } from "./objects.ts";
 import { isFullError } from "./sqlite.ts";
 import { type Erased, STEP_EXCHANGES, STEP_NOTES } from "./volume/removal.ts";
 
-type Placed = Erased & { volume: number };
+type ErasedInVolume = Erased & { volume: number };
 
-/** Erases to the end. `recorded` counts the erasures that were news. */
+/** Erases to the end. `recorded` counts the erasures that were new. */
 export async function eraseAll(objects: Objects, erasures: Erasures): Promise<{ erased: number; recorded: number }> {
   const total = { erased: 0, recorded: 0 };
   for (let isDone = Object.keys(erasures).length === 0; !isDone; ) {
@@ -20,7 +20,7 @@ export async function eraseAll(objects: Objects, erasures: Erasures): Promise<{ 
   return total;
 }
 
-/** Records erasures, and removes one step's worth of what they cover. `recorded` counts those that were news. */
+/** Records erasures, and removes one step's worth of what they cover. `recorded` counts those that were new. */
 export async function eraseStep(objects: Objects, erasures: Erasures): Promise<ErasureResult & { recorded: number }> {
   const { directory } = objects;
   // If even the reserve of a full directory is spent, the text still goes, and the caller is told to try again.
@@ -30,7 +30,7 @@ export async function eraseStep(objects: Objects, erasures: Erasures): Promise<E
       if (!isFullError(error)) throw error;
       return unrecorded.push(error);
     });
-  const remove = async (items: Placed[]): Promise<number> => {
+  const remove = async (items: ErasedInVolume[]): Promise<number> => {
     const counts = await askEach(
       items,
       ({ volume }) => volume,
@@ -63,8 +63,8 @@ export async function eraseStep(objects: Objects, erasures: Erasures): Promise<E
     async (volume) => (await objects.volume(volume).findUnnamedNotes(parts)).map((note) => ({ ...note, volume })),
   );
 
-  const bars = [...notes, ...unnamed, ...exchanges].flatMap((one) => Object.entries(one.bars));
-  if (bars.length > 0) await record(Object.fromEntries(bars));
+  const tombstones = [...notes, ...unnamed, ...exchanges].flatMap((one) => Object.entries(one.tombstones));
+  if (tombstones.length > 0) await record(Object.fromEntries(tombstones));
   await remove([...notes, ...unnamed]);
   const erased = await remove(exchanges);
   if (unrecorded.length > 0) throw unrecorded[0];

@@ -7,14 +7,14 @@ export const ERASURES_TABLE =
 
 type Row = { subject: string; through: number };
 
-/** Returns how many of them were news. */
+/** Returns how many of them were new. */
 export function recordErasures(db: Database, erasures: Erasures): number {
   const sql = `INSERT INTO erasures VALUES (?, ?)
     ON CONFLICT DO UPDATE SET through = excluded.through WHERE excluded.through > through RETURNING 1`;
   return Object.entries(erasures).filter(([subject, through]) => db.first(sql, subject, through)).length;
 }
 
-/** A stretch's subject is covered by any of the same that begin at or before it. */
+/** For a stretch, this is the latest end of the erased stretches of that conversation that begin at or before it. */
 export function readErasures(db: Database, subjects: Iterable<string>): Erasures {
   const sql = "SELECT max(through) AS through FROM erasures WHERE subject BETWEEN ? AND ?";
   const erasures: Erasures = {};
@@ -26,7 +26,6 @@ export function readErasures(db: Database, subjects: Iterable<string>): Erasures
   return erasures;
 }
 
-/** Those whose subjects begin so. */
 export function readErasuresUnder(db: Database, prefix: string): Erasures {
   const rows = db.all<Row>("SELECT * FROM erasures WHERE subject BETWEEN ?1 AND ?1 || '~'", prefix);
   return Object.fromEntries(rows.map(({ subject, through }) => [subject, through]));

@@ -13,7 +13,7 @@ import { type Position, Store } from "./store.ts";
 import { inspect } from "./upgrade/first-release-database.ts";
 import { type Move, moveStep, NEW_MOVE } from "./upgrade/move.ts";
 
-const RETENTION_PAUSE_MS = SECOND / 4;
+const STEP_PAUSE_MS = SECOND / 4;
 const NEVER = Number.POSITIVE_INFINITY;
 const MOVE_ROWS = 200;
 /** The first release's objects can run for five minutes after a deploy. */
@@ -50,15 +50,16 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
 
   /** Each isolate calls this until the store is ready, which also sets the background work going. */
   async prepare(erasure?: DeferredErasure): Promise<Readiness> {
-    // A store that has a jurisdiction already, and no word on this, was made by release 0.2.0.
-    if (this.#kv.get("mending") === undefined) this.#kv.put("mending", this.#kv.get("jurisdiction") ? [-1, 0] : null);
+    // Only release 0.2.0 chose a jurisdiction without setting this key. It holds the position of the rows' upgrade, or null.
+    if (this.#kv.get("row_upgrade") === undefined)
+      this.#kv.put("row_upgrade", this.#kv.get("jurisdiction") ? [-1, 0] : null);
     const jurisdiction = await this.#chooseJurisdiction(await this.#noticeFirstRelease());
     const upgrade = this.#kv.get<Upgrade>("upgrade");
     const isUpgrading = upgrade?.finished_at === null;
     if (isUpgrading && erasure) this.#changeUpgrade(({ deferred }) => ({ deferred: [...deferred, erasure] }));
     const hasWork =
       upgrade !== undefined ||
-      this.#kv.get("mending") !== null ||
+      this.#kv.get("row_upgrade") !== null ||
       configurationOf(this.env).settings.TURNLOG_RETENTION_DAYS !== undefined;
     // An upgrade that is under way keeps its own pace.
     if (hasWork && !(isUpgrading && (await this.ctx.storage.getAlarm()) !== null))
@@ -76,7 +77,7 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
     const jurisdiction = this.#kv.get<Jurisdiction>("jurisdiction");
     if (!jurisdiction) return;
     const objects = objectsIn(this.env, jurisdiction);
-    const upgradePauseMs = await this.#upgrade(objects).catch((error) => {
+    const movePauseMs = await this.#moveFirstRelease(objects).catch((error) => {
       logFailure("moving the first release's data", error);
       const { failures = 0, finished_at = null } = this.#kv.get<Upgrade>("upgrade") ?? {};
       const isPastWatching = finished_at !== null && Date.now() > finished_at + WATCH_MS;
@@ -86,11 +87,11 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
       logFailure("retention", error);
       return HOUR;
     });
-    const mendingPauseMs = await this.#mend(objects).catch((error) => {
-      logFailure("replacing digests", error);
+    const rowsPauseMs = await this.#upgradeRows(objects).catch((error) => {
+      logFailure("upgrading rows", error);
       return HOUR;
     });
-    const pauseMs = Math.min(upgradePauseMs, retentionPauseMs, mendingPauseMs);
+    const pauseMs = Math.min(movePauseMs, retentionPauseMs, rowsPauseMs);
     if (pauseMs !== NEVER) await this.ctx.storage.setAlarm(Date.now() + pauseMs);
   }
 
@@ -136,7 +137,7 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
   }
 
   /** Does one step, and returns how long to pause before the next. */
-  async #upgrade(objects: Objects): Promise<number> {
+  async #moveFirstRelease(objects: Objects): Promise<number> {
     const upgrade = this.#kv.get<Upgrade>("upgrade");
     if (!upgrade || (!this.env.DB && upgrade.finished_at !== null)) return NEVER;
     if (!this.env.DB)
@@ -171,7 +172,7 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
     const { settings } = configurationOf(this.env);
     if (settings.TURNLOG_RETENTION_DAYS === undefined) return NEVER;
     const cutoff = retentionCutoff(settings, Date.now());
-    if (!(await removeExpired(objects, cutoff))) return RETENTION_PAUSE_MS;
+    if (!(await removeExpired(objects, cutoff))) return STEP_PAUSE_MS;
     const day = Math.floor(cutoff / DAY);
     if (this.#kv.get("swept_day") !== day) {
       await sweepDirectory(objects, cutoff);
@@ -181,12 +182,12 @@ export class Housekeeper extends DurableObject<HousekeeperEnv> {
   }
 
   /** Does one step, and returns how long to pause before the next. */
-  async #mend(objects: Objects): Promise<number> {
-    const position = this.#kv.get<Position | null>("mending");
+  async #upgradeRows(objects: Objects): Promise<number> {
+    const position = this.#kv.get<Position | null>("row_upgrade");
     if (!position) return NEVER;
-    const next = await new Store(objects, configurationOf(this.env).settings).mendRows(position);
-    this.#kv.put("mending", next);
-    return next ? RETENTION_PAUSE_MS : NEVER;
+    const next = await new Store(objects, configurationOf(this.env).settings).upgradeRows(position);
+    this.#kv.put("row_upgrade", next);
+    return next ? STEP_PAUSE_MS : NEVER;
   }
 
   /** Reads afresh, since other calls come in while a step awaits. */

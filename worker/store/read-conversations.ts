@@ -6,10 +6,11 @@ import { isoTime } from "../../schema/time.ts";
 import type { TurnOutline } from "../core/loops/find.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import type { View } from "../core/view.ts";
+import { mergeVolumes, type Positioned } from "./merge-volumes.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { comparePositions, type Position, rangeAfter, seqIn, seqRange, type TimeRange, timeOf } from "./position.ts";
-import type { ConversationPart, Wanted } from "./volume/conversations.ts";
-import { mergeVolumes, type Placed } from "./waves.ts";
+import type { ConversationPart } from "./volume/conversations.ts";
+import type { Wanted } from "./volume/list-conversations.ts";
 
 /** Candidates that one request may look at. Past them, the page ends early. */
 const MOST_CANDIDATES = 5000;
@@ -17,10 +18,10 @@ const MOST_CANDIDATES = 5000;
 /** `since` and `until` concern the start of a conversation's latest exchange. */
 export type ConversationFilters = TimeRange & Wanted;
 export type ConversationsPage = { conversations: ConversationSummary[]; next: Position | null };
-export type Outline = Placed<TurnOutline>;
+export type Outline = Positioned<TurnOutline>;
 
 /** `position` is that of its latest wanted exchange. */
-type Whole = { summary: ConversationSummary; position: Position };
+type PositionedSummary = { summary: ConversationSummary; position: Position };
 
 /**
  * The latest active first. Each volume offers the conversations whose latest wanted exchange there is in range. One that
@@ -33,20 +34,20 @@ export async function listConversations(
 ): Promise<ConversationsPage> {
   const [latest, active] = [seqRange({ since, until }, 0), seqRange(wanted.active ?? {}, 0)];
   const range = { from: wanted.active ? active.from : latest.from, to: Math.min(latest.to, active.to) };
-  const isListed = ({ summary, position: [seq, volume] }: Whole): boolean => {
+  const isListed = ({ summary, position: [seq, volume] }: PositionedSummary): boolean => {
     const lastAt = Date.parse(summary.last_started_at);
     return lastAt >= (since ?? 0) && lastAt <= (until ?? lastAt) && seq <= rangeAfter(range, after, "desc", volume).to;
   };
   const volumes = await objects.directory.volumes();
   const seen = new Set<string>();
-  const listed: Whole[] = [];
+  const listed: PositionedSummary[] = [];
   let reached: Position | null = null;
   // Each round asks for a growing multiple of what the page still lacks.
   for (let budget = MOST_CANDIDATES, multiple = 1; budget > 0 && listed.length <= limit; multiple *= 4) {
     const count = Math.min(budget, multiple * (limit + 1 - listed.length));
     budget -= count;
     const from: Position | undefined = reached ?? after;
-    const { items }: { items: Placed<{ id: string }>[] } = await mergeVolumes(
+    const { items }: { items: Positioned<{ id: string }>[] } = await mergeVolumes(
       volumes,
       { order: "desc", limit: count, rangeIn: (volume) => rangeAfter(range, from, "desc", volume) },
       async (volume, walk) => ({
@@ -56,7 +57,7 @@ export async function listConversations(
     );
     const ids = [...new Set(items.map(({ id }) => id))].filter((id) => !seen.has(id));
     for (const id of ids) seen.add(id);
-    listed.push(...(await readWholes(objects, ids, wanted)).filter(isListed));
+    listed.push(...(await readSummaries(objects, ids, wanted)).filter(isListed));
     reached = items[count - 1]?.position ?? null;
     if (!reached) break;
   }
@@ -67,7 +68,7 @@ export async function listConversations(
   };
 }
 
-export async function readWholes(objects: Objects, ids: string[], wanted: Wanted): Promise<Whole[]> {
+export async function readSummaries(objects: Objects, ids: string[], wanted: Wanted): Promise<PositionedSummary[]> {
   if (ids.length === 0) return [];
   const volumesOf = await objects.directory.volumesOfConversations(ids);
   const places = ids.flatMap((id, index) => (volumesOf[index] ?? []).map((volume) => ({ id, volume })));
@@ -85,8 +86,8 @@ export async function readWholes(objects: Objects, ids: string[], wanted: Wanted
   return [...Map.groupBy(parts, ({ id }) => id).values()].flatMap(joinParts);
 }
 
-function joinParts(parts: (ConversationPart & { volume: number })[]): Whole[] {
-  const inOrderOf = (name: "first_seq" | "last_seq" | "title_seq" | "wanted_seq"): Placed<ConversationPart>[] =>
+function joinParts(parts: (ConversationPart & { volume: number })[]): PositionedSummary[] {
+  const inOrderOf = (name: "first_seq" | "last_seq" | "title_seq" | "wanted_seq"): Positioned<ConversationPart>[] =>
     parts
       .flatMap((part) =>
         part[name] === null ? [] : { ...part, position: [part[name], part.volume] satisfies Position },

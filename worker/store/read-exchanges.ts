@@ -6,11 +6,11 @@ import { LIMITS } from "../../schema/limits.ts";
 import { compareText, headItems, headItemsOrOne } from "../../schema/measure.ts";
 import type { Turn } from "../core/merge/turn.ts";
 import { isInView, type View, viewedOf } from "../core/view.ts";
+import { mergeVolumes, type Positioned } from "./merge-volumes.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { type Order, type Position, rangeAfter, seqRange, volumesWithin } from "./position.ts";
 import type { ExchangeFilters, Key } from "./volume/find.ts";
 import type { NoteFilters, NotePosition } from "./volume/notes.ts";
-import { mergeVolumes, type Placed } from "./waves.ts";
 
 export type PageRequest = { order: Order; limit: number; after?: Position | undefined };
 export type Found = { position: Position; bytes: number; turn: Turn; snippet: string | undefined };
@@ -43,7 +43,7 @@ export async function listExchanges(
 
 export async function readFound(
   objects: Objects,
-  keys: Placed<Key>[],
+  keys: Positioned<Key>[],
   { clauses, view }: ExchangeFilters,
 ): Promise<Found[]> {
   const rows = await askEach(

@@ -3,12 +3,12 @@ import type { LineMatch } from "../../schema/api/lines.ts";
 import { LIMITS } from "../../schema/limits.ts";
 import { headItemsOrOne } from "../../schema/measure.ts";
 import { chooseAuthors } from "../core/lines/match.ts";
+import type { Positioned } from "./merge-volumes.ts";
 import type { Objects } from "./objects.ts";
 import { comparePositions } from "./position.ts";
 import { type Found, readFound } from "./read-exchanges.ts";
 import type { Key } from "./volume/find.ts";
 import type { LinesSearch } from "./volume/lines.ts";
-import type { Placed } from "./waves.ts";
 
 /** `pages` has the turns of the matches, the oldest first. They come a page at a time, since a turn can be large. */
 export type FoundLines = {
@@ -29,7 +29,7 @@ export async function findLines(objects: Objects, search: LinesSearch): Promise<
   );
   const wanted = new Set(matches.map(({ exchange_id }) => exchange_id));
   const keys = answers
-    .flatMap(({ keys: own, number }) => own.map((key): Placed<Key> => ({ ...key, position: [key.seq, number] })))
+    .flatMap(({ keys: own, number }) => own.map((key): Positioned<Key> => ({ ...key, position: [key.seq, number] })))
     .filter(({ id }) => wanted.has(id))
     .sort((a, b) => comparePositions(a.position, b.position));
   async function* pages(): AsyncGenerator<Found[]> {

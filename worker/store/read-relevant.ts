@@ -1,14 +1,15 @@
-// A search by relevance has three steps. The volumes count each word's matches in the view, which gives the words their weights. They
-// then offer the exchanges whose words weigh most, from the index alone. The best of all those are scored on their texts.
+// A search by relevance has three steps. The volumes count each word's matches in the view, which gives the words their
+// weights. They then offer the exchanges whose words weigh most, from the index alone. The best of all those are scored
+// on their texts.
 import { LIMITS } from "../../schema/limits.ts";
 import { headItemsOrOne } from "../../schema/measure.ts";
 import { weightOf, wordsOf } from "../core/search/relevance.ts";
+import type { Positioned } from "./merge-volumes.ts";
 import { askEach, type Objects } from "./objects.ts";
 import { comparePositions, type Position, volumesWithin } from "./position.ts";
 import { type Found, readFound } from "./read-exchanges.ts";
 import type { ExchangeFilters } from "./volume/find.ts";
 import type { Candidate } from "./volume/relevance.ts";
-import type { Placed } from "./waves.ts";
 
 /** How much text is read to score the candidates. */
 const SCORED_BYTES = 2 * LIMITS.pageBytes;
@@ -36,7 +37,7 @@ export async function listRelevant(
   const allBytes = counts.reduce((sum, { exchanges, usualBytes }) => sum + exchanges * usualBytes, 0);
   const question = { words, weights, usualBytes: allBytes / total || 1 };
 
-  const best = (a: Placed<Candidate>, b: Placed<Candidate>): number =>
+  const best = (a: Positioned<Candidate>, b: Positioned<Candidate>): number =>
     b.score - a.score || comparePositions(b.position, a.position);
   const offered = await askEach(
     volumesWithin(all, filters),

@@ -8,14 +8,14 @@ import type { ShareChoices } from "../../schema/api/share.ts";
 import type { Totals } from "../../schema/api/totals.ts";
 import type { Settings } from "../../schema/settings.ts";
 import { HOUR } from "../../schema/time.ts";
-import { reachOf } from "../core/bars.ts";
 import { type Erasures, erasedForever, noteSubjects, ownSubject } from "../core/erasures.ts";
-import type { Lookup, Placed, PutResult } from "../core/life/phases.ts";
+import type { KnownPlace, Lookup, PutResult } from "../core/life/phases.ts";
 import type { LoopNote, LoopTurn } from "../core/loops/parts.ts";
 import { withoutGuess } from "../core/merge/reading.ts";
 import type { Turn } from "../core/merge/turn.ts";
 import { ownNoteId } from "../core/owners.ts";
 import { retentionCutoff } from "../core/retention.ts";
+import { reachOf } from "../core/tombstones.ts";
 import { withHiddenIds } from "../core/twins/hidden-id.ts";
 import type { View } from "../core/view.ts";
 import type { Placing } from "./directory.ts";
@@ -33,7 +33,7 @@ import {
   readLoopNotes,
   readLoopTurns,
   readOutlines,
-  readWholes,
+  readSummaries,
 } from "./read-conversations.ts";
 import {
   type ExchangesPage,
@@ -55,7 +55,7 @@ import type { NoteFilters } from "./volume/notes.ts";
 import type { Outcome, TurnWrite } from "./volume/put.ts";
 import type { TotalsQuestion } from "./volume/totals.ts";
 import { writeAll } from "./write.ts";
-import { recordBars, type TurnWriting, writeLiveTurn, writeTurns } from "./write-turns.ts";
+import { recordTombstones, type TurnWriting, writeLiveTurn, writeTurns } from "./write-turns.ts";
 
 export { type Position, positionAt, timeOf } from "./position.ts";
 export type {
@@ -84,18 +84,18 @@ export class Store {
   }
 
   /** A turn, and what has been erased of these subjects. */
-  async lookUp(id: string, subjects: string[] = [], twinsIn: string | null = null): Promise<Lookup> {
-    const { volume, ...known } = await this.#objects.directory.find(id, subjects, twinsIn);
+  async lookUp(id: string, subjects: string[] = [], twinConversation: string | null = null): Promise<Lookup> {
+    const { volume, ...known } = await this.#objects.directory.find(id, subjects, twinConversation);
     const [row] = volume === null ? [] : await this.#objects.volume(volume).readTurns([id]);
     return { stored: row?.turn ?? null, ...known };
   }
 
-  /** Whether the conversation is anything but hooks' turns in one volume. */
+  /** Whether the conversation has a turn under a transcript's id, or lies in several volumes. */
   async mayHaveTwin(id: string, conversationId: string): Promise<boolean> {
     return (await this.#objects.directory.find(id, [], conversationId)).mayHaveTwin;
   }
 
-  /** The turn with this id, or the one that has taken it in. It may have been renamed, and then have gone into its twin. */
+  /** The turn that has or had this id. Up to two aliases are followed: a turn can be renamed, and then merged into its twin. */
   async readTurn(id: string, aliases = 2): Promise<Turn | null> {
     const { stored } = await this.lookUp(id);
     if (stored) return (await this.#hiddenIds.rename([stored])) ? this.#hidden(stored) : stored;
@@ -109,7 +109,7 @@ export class Store {
   }
 
   /** Merges a turn from its object, and returns what the store then has of it. */
-  async putTurn(held: Turn, earlierSubjects: string[], placed?: Placed): Promise<PutResult> {
+  async putTurn(held: Turn, earlierSubjects: string[], placed?: KnownPlace): Promise<PutResult> {
     const write: TurnWrite = { turn: withoutGuess(held), earlierSubjects, source: "live" };
     const result = await writeLiveTurn(
       this.#writing((volume, ...rest) => volume.syncTurns(...rest)),
@@ -137,7 +137,7 @@ export class Store {
       placingOf: placingOfNote,
       put: (volume, ...rest) => volume.putNotes(...rest),
     });
-    await recordBars(this.#objects, results);
+    await recordTombstones(this.#objects, results);
     return results.map(({ outcome }) => outcome);
   }
 
@@ -169,7 +169,7 @@ export class Store {
   }
 
   async readSummary(conversationId: string, view: View | undefined): Promise<ConversationSummary | null> {
-    return (await readWholes(this.#objects, [conversationId], { view }))[0]?.summary ?? null;
+    return (await readSummaries(this.#objects, [conversationId], { view }))[0]?.summary ?? null;
   }
 
   /** How many of a conversation's exchanges come before a position. */
@@ -211,7 +211,7 @@ export class Store {
     return { erased, done };
   }
 
-  /** The same, to the end. `recorded` counts the erasures that were news. */
+  /** The same, to the end. `recorded` counts the erasures that were new. */
   eraseAll(erasures: Erasures): Promise<{ erased: number; recorded: number }> {
     return eraseAll(this.#objects, erasures);
   }
@@ -221,7 +221,7 @@ export class Store {
     return eraseTurn(this.#objects, turn, reachOf(turn, isByAdmin));
   }
 
-  /** For an admin, who can also bar an id that has not come yet. */
+  /** For an admin, who can also erase an id that has not arrived yet. */
   async eraseExchange(id: string): Promise<number> {
     const stored = await this.readTurn(id);
     return stored ? this.eraseTurn(stored, true) : (await this.eraseAll(erasedForever([id]))).erased;
@@ -242,11 +242,11 @@ export class Store {
     return this.#objects.directory.listErasures(after, limit);
   }
 
-  /** Rewrites one step's rows of release 0.2.0, without the digests that it took before masking. Gives where to go on. */
-  async mendRows([after, from]: Position): Promise<Position | null> {
+  /** Upgrades one step of the rows that release 0.2.0 stored. Returns where to go on, or null at the end. */
+  async upgradeRows([after, from]: Position): Promise<Position | null> {
     const volume = (await this.#objects.directory.volumes()).find(({ number }) => number >= from)?.number;
     if (volume === undefined) return null;
-    const { exposed, next } = await this.#objects.volume(volume).mendRows(volume === from ? after : -1);
+    const { exposed, next } = await this.#objects.volume(volume).upgradeRows(volume === from ? after : -1);
     await this.#hiddenIds.rename(exposed);
     return next === null ? [-1, volume + 1] : [next, volume];
   }

@@ -5,7 +5,7 @@ import { historyPartOf } from "../core/merge/reading.ts";
 import { idOfTurn, type Turn } from "../core/merge/turn.ts";
 import { isSamePerson } from "../core/owners.ts";
 import { exchangeIdOf } from "../core/text/digest.ts";
-import { earlierErasureOf, findErasedTwins, ghostsPrefix } from "../core/twins/erased.ts";
+import { earlierErasureOf, erasedSketchPrefix, findErasedTwins } from "../core/twins/erased.ts";
 import { withIds } from "../core/twins/hidden-id.ts";
 import { atHome, findCopies, findHomes, findOtherSpellings, type Home } from "../core/twins/pair.ts";
 import { keysOf, pairingOf, type Twin, twinOf } from "../core/twins/sketch.ts";
@@ -28,7 +28,7 @@ export type Copy = Leaving & { index: number };
 /** `writes` are those that were given, in order, each under the id where it belongs. */
 export type TwinPlan = { moves: Move[]; copies: Copy[]; writes: TurnWrite[] };
 
-type Found = {
+type PartPlan = {
   misplaced: { twin: StoredTwin; home: Home }[];
   copied: { twin: StoredTwin; index: number }[];
   /** New, and without a stored twin. */
@@ -50,7 +50,7 @@ export async function planTwins(objects: Objects, given: readonly TurnWrite[]): 
     parts.filter(({ fresh }) => fresh.length > 0),
     writes,
   );
-  const read = <Item extends { twin: StoredTwin }>(itemsOf: (part: Found) => Item[]): Promise<(Item & Leaving)[]> =>
+  const read = <Item extends { twin: StoredTwin }>(itemsOf: (part: PartPlan) => Item[]): Promise<(Item & Leaving)[]> =>
     askEach(
       parts.flatMap((part) =>
         itemsOf(part).map((item) => ({ item, id: exchangeIdOf(part.agent, item.twin.generationId) })),
@@ -70,25 +70,20 @@ export async function planTwins(objects: Objects, given: readonly TurnWrite[]): 
     ({ from, volume, home }): Move => ({
       from,
       volume,
-      write: { turn: atHome(historyPartOf(from), home), source: "import", evicts: true },
+      write: { turn: atHome(historyPartOf(from), home), source: "import", replacesReading: true },
     }),
   );
   return { moves, copies: await read(({ copied }) => copied), writes };
 }
 
 /** For one person's turns in one conversation. It changes their entries in `writes`. */
-function planPart(stored: StoredTwin[], given: Incoming[], writes: TurnWrite[]): Found {
-  const [
-    {
-      claim,
-      write: { source },
-    },
-  ] = given as [Incoming];
-  // A turn that names nobody can take in a person's version of itself, if that shows its prompt.
+function planPart(stored: StoredTwin[], given: Incoming[], writes: TurnWrite[]): PartPlan {
+  const { claim, write } = given[0] as Incoming;
+  // A stored turn that names nobody counts as this person's if they send the same prompt.
   const isTheirs = (twin: Twin): boolean =>
     twin.claim.user === null && claim.user !== null
       ? given.some(({ prompt }) => prompt !== null && prompt === twin.prompt)
-      : isSamePerson(twin.claim, claim, source);
+      : isSamePerson(twin.claim, claim, write.source);
   const [theirs, others] = [stored.filter(isTheirs), stored.filter((twin) => !isTheirs(twin))];
   const spellings = findOtherSpellings(theirs, given);
   const incoming = given.map((one) => {
@@ -110,7 +105,7 @@ function planPart(stored: StoredTwin[], given: Incoming[], writes: TurnWrite[]):
   for (const one of incoming) {
     const home = homes.get(one.historyId ?? "");
     const turn = home && one.pairing === "history" ? atHome(one.write.turn, home) : one.write.turn;
-    writes[one.index] = { ...one.write, turn, evicts: true, isCopy: copies.has(one) };
+    writes[one.index] = { ...one.write, turn, replacesReading: true, isCopy: copies.has(one) };
   }
   return {
     misplaced: theirs.flatMap((twin) => {
@@ -129,12 +124,12 @@ async function markErased(
 ): Promise<void> {
   if (parts.length === 0) return;
   const isBackfilled = ({ write }: Incoming): boolean => write.source === "backfill";
-  const { ghosts, erasures } = await objects.directory.readGhosts(
-    parts.map(({ id }) => ghostsPrefix(id)),
+  const { sketches, erasures } = await objects.directory.readErasedSketches(
+    parts.map(({ id }) => erasedSketchPrefix(id)),
     parts.flatMap(({ id, fresh }) => fresh.filter(isBackfilled).map((one) => earlierErasureOf(one, id).subject)),
   );
   for (const [place, { id, fresh }] of parts.entries()) {
-    const erased = findErasedTwins(fresh, ghosts[place] ?? {}, fresh[0]?.write.source === "live");
+    const erased = findErasedTwins(fresh, sketches[place] ?? {}, fresh[0]?.write.source === "live");
     for (const one of fresh) {
       const { subject, startedAt } = earlierErasureOf(one, id);
       const write = writes[one.index];
@@ -144,7 +139,7 @@ async function markErased(
   }
 }
 
-/** Once their writes have been made. Links to the exchanges that were moved then lead to their homes. */
+/** After the writes: records aliases, so that links to the moved exchanges still work, and takes them from where they were. */
 export async function finishMoves(objects: Objects, moves: readonly Move[], copies: readonly Copy[]): Promise<void> {
   if (moves.length > 0)
     await recordAliases(
@@ -168,7 +163,10 @@ export function recordAliases({ directory }: Objects, turns: readonly Turn[]): P
   );
 }
 
-/** Each conversation with the stored turns that could concern the incoming: first hooks' turns, then what those could pair with. */
+/**
+ * Groups the writes by conversation, each with the stored turns that they might pair with. That takes two rounds: the hooks'
+ * turns that are like the incoming ones, and then the transcript turns that are like any of those.
+ */
 async function readConversations(objects: Objects, writes: readonly TurnWrite[]): Promise<Conversation[]> {
   const groups = Map.groupBy(
     writes.flatMap((write, index): Incoming[] =>

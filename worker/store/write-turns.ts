@@ -1,12 +1,11 @@
 // A write of turns from its start to its end: hide ids, find twins, merge in the volumes, and do what must follow.
 
-import { arrivalSubjects } from "../core/bars.ts";
-import type { Erasures } from "../core/erasures.ts";
-import { turnSubjects } from "../core/erasures.ts";
-import type { Placed } from "../core/life/phases.ts";
+import { type Erasures, turnSubjects } from "../core/erasures.ts";
+import type { KnownPlace } from "../core/life/phases.ts";
 import { idOfTurn, type Turn } from "../core/merge/turn.ts";
+import { arrivalSubjects } from "../core/tombstones.ts";
 import { hasIdToHide } from "../core/twins/hidden-id.ts";
-import { pairingOf, twinsIn } from "../core/twins/sketch.ts";
+import { pairingOf, twinConversationOf } from "../core/twins/sketch.ts";
 import type { Placement, Placing } from "./directory.ts";
 import { eraseTurn } from "./erase-turns.ts";
 import type { HiddenIds } from "./hidden-ids.ts";
@@ -24,28 +23,35 @@ export type TurnWriting<Result> = Pick<Writing<TurnWrite, Result>, "put" | "cuto
 /** `movedTo` is the turn as it was written, if that was under another id. */
 export type Homed<Result> = Result & { movedTo?: Turn };
 
-/** One turn from its object. An ordinary one takes a request to the directory and one to its volume, and then only the latter. */
+/** One turn from its object. Its first write usually asks the directory and then its volume, and later ones only the volume. */
 export async function writeLiveTurn<Result extends Written>(
   writing: TurnWriting<Result>,
   write: TurnWrite,
-  placed: Placed | undefined,
-): Promise<(Homed<Result> & { placed?: Placed | undefined }) | undefined> {
-  // What an object of release 0.2.0 has held can still have an exposed id.
+  placed: KnownPlace | undefined,
+): Promise<(Homed<Result> & { placed?: KnownPlace | undefined }) | undefined> {
+  // Ids are hidden as events arrive, but a turn that has waited in its object since release 0.2.0 missed that.
   if (hasIdToHide(write.turn)) return (await writeTurns(writing, [write]))[0];
   if (placed && isPlacedAlike(write, placed)) {
     // The volume has its own record of erasures for these subjects. If the row has gone, the directory is asked after all.
-    const known = { volumes: [placed.volume], erasures: {}, closedBytes: 0, openVolume: null, mayHaveTwin: false };
+    const known = {
+      volumes: [placed.volume],
+      erasures: {},
+      closedBytes: 0,
+      openVolume: null,
+      unwritten: [],
+      mayHaveTwin: false,
+    };
     const [result] = await merge(writing, [{ ...write, needsStored: true }], known);
     if (result && result.outcome !== "left_out") return { ...result, placed };
   }
   const placement = await writing.objects.directory.place([placingOf(write)]);
-  if (placement.mayHaveTwin && twinsIn(write.turn) !== null) return (await writeTurns(writing, [write]))[0];
+  if (placement.mayHaveTwin && twinConversationOf(write.turn) !== null) return (await writeTurns(writing, [write]))[0];
   const [result] = await merge(writing, [write], placement);
   return result && { ...result, placed: placement.room && { ...placement.room, subjects: subjectsOf(write) } };
 }
 
 /** Whether the directory would learn nothing from this write. A turn with its history's part may have a twin to look for. */
-function isPlacedAlike(write: TurnWrite, { subjects, from, through }: Placed): boolean {
+function isPlacedAlike(write: TurnWrite, { subjects, from, through }: KnownPlace): boolean {
   const { turn } = write;
   const isWithin = turn.started_at !== null && turn.started_at >= from && turn.started_at <= through;
   const isSingle = ["none", "hooks"].includes(pairingOf(turn));
@@ -76,7 +82,7 @@ export async function writeTurns<Result extends Written>(
     copies.filter(({ index }) => isWritten(results[index]?.outcome)),
   );
   for (const [index, { from, write }] of moves.entries()) {
-    // The laptop says that it is the turn which was erased under its hooks' id.
+    // The laptop has paired this stored transcript turn with a hooks' turn that was erased, so it must go too.
     if (outcomes[index] === "erased" && pairingOf(from) === "history" && !write.turn.reading?.guess)
       await eraseTurn(objects, from, "owner");
   }
@@ -87,9 +93,9 @@ export async function writeTurns<Result extends Written>(
   });
 }
 
-export async function recordBars({ directory }: Objects, results: readonly Written[]): Promise<void> {
-  const bars: Erasures = Object.assign({}, ...results.map((result) => result.bars));
-  if (Object.keys(bars).length > 0) await directory.recordErasures(bars);
+export async function recordTombstones({ directory }: Objects, results: readonly Written[]): Promise<void> {
+  const tombstones: Erasures = Object.assign({}, ...results.map((result) => result.tombstones));
+  if (Object.keys(tombstones).length > 0) await directory.recordErasures(tombstones);
 }
 
 async function merge<Result extends Written>(
@@ -98,7 +104,7 @@ async function merge<Result extends Written>(
   placement?: Placement,
 ): Promise<Result[]> {
   const results = await writeAll(writing.objects, writes, { ...writing, placingOf, placement });
-  await recordBars(writing.objects, results);
+  await recordTombstones(writing.objects, results);
   for (const { toErase } of results) if (toErase) await eraseTurn(writing.objects, toErase, "owner");
   return results;
 }

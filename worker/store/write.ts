@@ -38,7 +38,7 @@ export async function writeAll<Item, Result>(
   const putIn = async (number: number, own: Item[]): Promise<Result[]> => {
     try {
       const { results, bytes } = await put(objects.volume(number), own, { erasures, cutoff });
-      if (unwritten?.includes(number)) await directory.markWritten(number);
+      if (unwritten.includes(number)) await directory.markWritten(number);
       if (number === openVolume && bytes >= closingBytes) await directory.close(number, bytes);
       return results;
     } catch (error) {
@@ -55,13 +55,11 @@ export async function writeAll<Item, Result>(
   const written = await askEach(
     placed,
     ({ volume }) => volume,
-    async (number, own) =>
-      (
-        await putIn(
-          number,
-          own.map(({ item }) => item),
-        )
-      ).map((result, place) => ({ result, index: own[place]?.index ?? 0 })),
+    async (number, own) => {
+      const ownItems = own.map(({ item }) => item);
+      const results = await putIn(number, ownItems);
+      return results.map((result, place) => ({ result, index: own[place]?.index ?? 0 }));
+    },
   );
   return written.sort((a, b) => a.index - b.index).map(({ result }) => result);
 }

@@ -25,6 +25,7 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
   readonly #saved = new SavedTurn(this.ctx.storage);
   readonly #callers = new Map<number, (outcome: TurnOutcome) => void>();
 
+  /** Release 0.2.0 has only this method, and both releases run for some minutes after a deploy. */
   async receive(eventJson: string): Promise<TurnOutcome> {
     return (await this.receiveAll([eventJson]))[0] as TurnOutcome;
   }
@@ -48,7 +49,7 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
     }
   }
 
-  /** The turn that is held, as JSON. One that is only remembered is the store's, which may have erased it since. */
+  /** The turn that is held, as JSON. Null also if it is stored and only cached here, since the store may have erased it. */
   async peek(): Promise<string | null> {
     const state = this.#state ?? (await this.#load());
     return state.phase === "empty" || (state.phase === "waiting" && !state.disk)
@@ -124,19 +125,19 @@ export class TurnObject extends DurableObject<StoreEnv & HealthEnv> {
       case "answer":
         return this.#callers.get(effect.ticket)?.(effect.outcome);
       case "look_up": {
-        const { call, id, subjects, twinsIn } = effect;
+        const { call, id, subjects, twinConversation } = effect;
         return this.#askStore(call, async (store) => ({
           type: "looked_up",
           call,
-          lookup: await store.lookUp(id, subjects, twinsIn),
+          lookup: await store.lookUp(id, subjects, twinConversation),
         }));
       }
       case "check_twins": {
-        const { call, id, twinsIn } = effect;
+        const { call, id, twinConversation } = effect;
         return this.#askStore(call, async (store) => ({
           type: "twins_checked",
           call,
-          mayHaveTwin: await store.mayHaveTwin(id, twinsIn),
+          mayHaveTwin: await store.mayHaveTwin(id, twinConversation),
         }));
       }
       case "put": {

@@ -98,7 +98,7 @@ export default {
       awake.clear();
     }
     // Running totals take in an hour's turns together, an hour later. Mending the rows brings that forward.
-    if (pathname === "/meter/count") await env.VOLUMES.getByName("volume-1").mendRows(-1);
+    if (pathname === "/meter/count") await env.VOLUMES.getByName("volume-1").upgradeRows(-1);
     if (pathname.startsWith("/meter")) {
       const reading = Response.json(meter);
       if (pathname === "/meter") meter = newMeter();

@@ -110,7 +110,7 @@ describe("a back-filled Cursor turn with a secret", () => {
 
     it("is rewritten in the background, though nobody reads it", async () => {
       await storeAsBefore();
-      await runInDurableObject(housekeeper(), (_, { storage }) => storage.kv.delete("mending"));
+      await runInDurableObject(housekeeper(), (_, { storage }) => storage.kv.delete("row_upgrade"));
       await housekeeper().prepare();
       while (await runDurableObjectAlarm(housekeeper()));
       const rows = JSON.stringify(await rowsOf("exchanges"));

@@ -79,7 +79,7 @@ it("finds those that release 0.2.0 stored, once its rows are upgraded", async ()
   await importLines([exchange("a", 0), delegation("narwhal", 2)]);
   await query(volume(), "REPLACE INTO search (rowid, document) SELECT seq, 'go on done' FROM exchanges");
   expect(await found("narwhal")).toEqual([]);
-  await volume().mendRows(-1);
+  await volume().upgradeRows(-1);
   expect(await found("narwhal")).toEqual(["a"]);
 });
 

@@ -55,7 +55,7 @@ it("a compaction's placeholder matches no search", async () => {
   expect([await count({ q: "compaction" }), await count({ q: "compaction", sort: "relevance" })]).toEqual([0, 0]);
 });
 
-it("what release 0.2.0 indexed is found as it was, and once mended as it is now", async () => {
+it("what release 0.2.0 indexed is found as it was, and once upgraded as it is now", async () => {
   await importLines([LINE]);
   await storeCompaction();
   const documents = [facetTerms({ project: "MyShop" }).join(), "compaction"];
@@ -63,7 +63,7 @@ it("what release 0.2.0 indexed is found as it was, and once mended as it is now"
     await query(volume(), `REPLACE INTO search (rowid, document) VALUES (${seq}, ?)`, documents[index]);
   const counts = () => Promise.all([{ project: "MyShop" }, { project: "myshop" }, { q: "compaction" }].map(count));
   expect(await counts()).toEqual([1, 0, 1]);
-  await volume().mendRows(-1);
+  await volume().upgradeRows(-1);
   expect(await counts()).toEqual([1, 1, 0]);
 });
 

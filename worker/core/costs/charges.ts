@@ -16,9 +16,9 @@ export const TOKENS = ["input_tokens", ...PRICED_TOKENS] as const;
 export type Tokens = Record<(typeof TOKENS)[number], number>;
 
 /**
- * An exchange with several charges is one of the `exchanges` in only one of them. It counts as `with_usage` once for each
- * price that it needs, whatever the sizes of its calls. `agent_nanos` is the agent's own figure in billionths of a dollar,
- * a whole number, so that what is added can be taken away exactly.
+ * Of an exchange's charges, only one has 1 in `exchanges`, so that totals count it once. `with_usage` is 1 once for each
+ * model and tier that it used, whatever the sizes of its calls. `agent_nanos` is the agent's own figure in billionths
+ * of a dollar, a whole number, so that what is added can be taken away exactly.
  */
 export const COUNTERS = ["exchanges", "with_usage", ...TOKENS, "agent_nanos"] as const;
 export type Counters = Record<(typeof COUNTERS)[number], number>;

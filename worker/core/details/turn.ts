@@ -38,7 +38,7 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
     branch: checkout?.head ? checkout.branch : (checkout?.branch ?? transcript?.branch ?? null),
     head: checkout?.head ?? null,
   };
-  // What git said as the turn ended counts above what was recorded or is found later.
+  // Only a checkout that was read as the turn ended has a `head`. It outranks the transcript's, and one found by a back-fill.
   const checkoutFact = place.head ? { rank: 0, at } : { rank: 1, at: 0 };
   const turn: Turn = {
     ...emptyTurn(agent, generation_id),
@@ -65,10 +65,10 @@ function partsOf(
 ): Partial<Turn> {
   const { messages, iterations, origin, planned_in, stop_status } = transcript;
   // An estimate is the size of a context that had just been sent, and so was in the cache.
-  const believed = <Given extends TranscriptUsage>(given: Given): Given =>
+  const withEstimateCached = <Given extends TranscriptUsage>(given: Given): Given =>
     transcript.usage_estimated ? { ...given, cache_read_tokens: given.input_tokens } : given;
-  const usage = transcript.usage && believed(transcript.usage);
-  const usage_by_model = transcript.usage_by_model.map(believed);
+  const usage = transcript.usage && withEstimateCached(transcript.usage);
+  const usage_by_model = transcript.usage_by_model.map(withEstimateCached);
   const answers = messages.flatMap(({ text, ends_stop, iteration }, index): Text[] => {
     const endedAt = timeOf(iterations[iteration]?.ended_at ?? transcript.ended_at);
     // Without times, the messages are still kept in order.
@@ -116,7 +116,7 @@ function partsOf(
   };
 }
 
-/** A laptop lists only so many, but its latest messages show how many there were. */
+/** A laptop cuts a long list of iterations, but the last message's `iteration` shows how many there were. */
 function iterationsOf(
   { iterations, messages }: Transcript,
   timeOf: (time: number | null | undefined) => number | null,

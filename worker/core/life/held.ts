@@ -24,7 +24,10 @@ export type Held = {
   others?: Turn[];
   /** Release 0.2.0 kept the events without a personal token here instead. */
   unclaimed?: Turn | null;
-  /** Every user and conversation that the turn has had, so that a change of either cannot undo an erasure. Empty until it has an event. */
+  /**
+   * Every user and conversation that the turn has had, so that a change of either cannot undo an erasure. Empty until
+   * it has an event.
+   */
   subjects: string[];
   /** Alarms in a row that found the store failing, since the last event. */
   store_failures: number;
@@ -55,7 +58,7 @@ export function withEvent(held: Held, event: Turn, now: number): Held | null {
   return { ...touched, others: others.map((turn, place) => (place === index ? mergeTurns(turn, event) : turn)) };
 }
 
-/** Judges what is held against what the store has. `dropped` were acknowledged, and prove to be another person's. */
+/** Merges what is held into the store's copy. `dropped` are the acknowledged events of senders who prove not to own the turn. */
 export function withStored(held: Held, stored: Turn | null): { held: Held; dropped: Turn[] } {
   const { others = [], unclaimed, ...rest } = held;
   const outbox = held.is_opened || !stored ? held.outbox : { ...held.outbox, found_complete: digestOfComplete(stored) };
@@ -63,18 +66,18 @@ export function withStored(held: Held, stored: Turn | null): { held: Held; dropp
     ? withTurn({ ...rest, outbox, is_opened: true, subjects: [] }, stored)
     : { ...rest, is_opened: true };
   const dropped: Turn[] = [];
-  const own =
-    stored && held.subjects.length > 0
-      ? [withoutGuess(withMaskedDigests(held.turn)), ...(unclaimed ? [unclaimed] : [])]
-      : [];
-  for (const [index, turn] of [...own, ...others].entries()) {
-    const isOwn = index < own.length;
-    const next = withWrite(opened, turn, isOwn && held.is_opened);
-    if (!next) dropped.push(turn);
-    else
-      opened =
-        isOwn && index === 0 ? withTurn({ ...next, subjects: [...held.subjects, ...next.subjects] }, next.turn) : next;
+  const add = (turn: Turn, cameFirst: boolean): boolean => {
+    const next = withWrite(opened, turn, cameFirst);
+    if (next) opened = next;
+    else dropped.push(turn);
+    return next !== null;
+  };
+  if (stored && held.subjects.length > 0) {
+    if (add(withoutGuess(withMaskedDigests(held.turn)), held.is_opened))
+      opened = withTurn({ ...opened, subjects: [...held.subjects, ...opened.subjects] }, opened.turn);
+    if (unclaimed) add(unclaimed, held.is_opened);
   }
+  for (const turn of others) add(turn, false);
   return { held: opened, dropped };
 }
 

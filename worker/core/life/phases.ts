@@ -23,14 +23,19 @@ export type TurnOutcome = "pending" | "paired" | "duplicate" | "foreign" | Refus
  * What the store has of a turn, and what it has erased of the turn's subjects. `mayHaveTwin` asks for the turn to be written
  * again though it is stored, which joins it with a twin that a failure or a race has left apart.
  */
-export type Lookup = { stored: Turn | null; erasures: Erasures; mayHaveTwin?: boolean; placed?: Placed | undefined };
+export type Lookup = {
+  stored: Turn | null;
+  erasures: Erasures;
+  mayHaveTwin?: boolean;
+  placed?: KnownPlace | undefined;
+};
 
-/** Where the last write went. The next can go straight there if it has no other subjects, and starts within these times. */
-export type Placed = { volume: number; subjects: string[]; from: number; through: number };
+/** Where the last write went. The next can skip the directory if it has no other subjects, and starts within these times. */
+export type KnownPlace = { volume: number; subjects: string[]; from: number; through: number };
 
 /** `stored` is the turn as the store now has it, which can be more than was sent. A `duplicate` has gone into its twin. */
 export type PutResult =
-  { refusal: null; stored: Turn; placed?: Placed | undefined } | { refusal: Refusal | "duplicate" | "foreign" };
+  { refusal: null; stored: Turn; placed?: KnownPlace | undefined } | { refusal: Refusal | "duplicate" | "foreign" };
 
 /** `ticket` tells the object which of its callers an answer is for. */
 export type Arrival = { ticket: number; event: Turn };
@@ -80,9 +85,9 @@ export type Effect =
   | { type: "save"; held: Saved }
   | { type: "arm"; at: number }
   | { type: "clear" }
-  | { type: "look_up"; call: number; id: string; subjects: string[]; twinsIn: string | null }
-  | { type: "check_twins"; call: number; id: string; twinsIn: string }
-  | { type: "put"; call: number; turn: Turn; subjects: string[]; placed: Placed | undefined }
+  | { type: "look_up"; call: number; id: string; subjects: string[]; twinConversation: string | null }
+  | { type: "check_twins"; call: number; id: string; twinConversation: string }
+  | { type: "put"; call: number; turn: Turn; subjects: string[]; placed: KnownPlace | undefined }
   | { type: "forward"; delivery: Delivery }
   | ({ type: "answer" } & Answer)
   | { type: "report_delivery"; report: DeliveryReport }

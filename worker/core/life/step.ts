@@ -6,10 +6,10 @@ import { isErased, turnSubjects } from "../erasures.ts";
 import { isNews, isSameTurn, mergeTurns } from "../merge/merge.ts";
 import { hasEdits, withPlaceholder } from "../merge/placeholder.ts";
 import { hasText, idOfTurn, isPaired, type Turn, userOf } from "../merge/turn.ts";
-import { twinsIn } from "../twins/sketch.ts";
+import { twinConversationOf } from "../twins/sketch.ts";
 import { type Held, newHeld, settlesAt, textlessUntil, turnsOf, withEvent, withStored } from "./held.ts";
-import { keep } from "./keep.ts";
 import { endDelivery, nextDeliveryAt, startDeliveries } from "./outbox.ts";
+import { persist } from "./persist.ts";
 import type {
   Answer,
   Arrival,
@@ -106,13 +106,13 @@ function onAlarm(state: State, context: Context): Step {
     return { state: { ...state, disk: { alarmAt: at, inStore } }, effects: [{ type: "arm", at }] };
   }
   const holding = { held, disk: { alarmAt: null, inStore } };
-  const conversationId = twinsIn(held.turn);
+  const conversationId = twinConversationOf(held.turn);
   if (inStore?.part !== "all" || mayForward(held, context) || conversationId === null)
     return open(holding, [], context);
   const call = context.serial;
   return {
     state: { phase: "opening", ...holding, call, arrivals: [] },
-    effects: [{ type: "check_twins", call, id: idOfTurn(held.turn), twinsIn: conversationId }],
+    effects: [{ type: "check_twins", call, id: idOfTurn(held.turn), twinConversation: conversationId }],
   };
 }
 
@@ -124,17 +124,19 @@ function open({ held, disk }: Holding, arrivals: Arrival[], { serial: call }: Co
   const subjects = [
     ...new Set([...held.subjects, ...[...turnsOf(held), ...arrivals.map(({ event }) => event)].flatMap(turnSubjects)]),
   ];
-  const conversationId = [held.turn, ...arrivals.map(({ event }) => event)].map(twinsIn).find(Boolean) ?? null;
+  const conversationId =
+    [held.turn, ...arrivals.map(({ event }) => event)].map(twinConversationOf).find(Boolean) ?? null;
   return {
     state: { phase: "opening", held, disk, call, arrivals },
-    effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects, twinsIn: conversationId }],
+    effects: [{ type: "look_up", call, id: idOfTurn(held.turn), subjects, twinConversation: conversationId }],
   };
 }
 
 function onLookedUp({ held, disk, arrivals }: Calling, lookup: Lookup, context: Context): Step {
   const { held: opened, dropped } = withStored(held, lookup.stored);
   const effects = dropped.map(reportForeign);
-  // What the first look found must outlast a restart, or the object's own write would later pass for an older one.
+  // Save whether the store already had the complete turn. After a restart, the object would otherwise find its own write there,
+  // and take the turn for one that was forwarded before.
   if (!held.is_opened && disk) effects.push({ type: "save", held: opened });
   const next = proceed({ held: opened, disk }, lookup, arrivals, context);
   return { state: next.state, effects: [...effects, ...next.effects] };
@@ -156,7 +158,7 @@ function reportForeign(turn: Turn): Effect {
   return { type: "report_foreign", agent: turn.agent, user: userOf(turn) };
 }
 
-/** What the store has is known. This merges the events that have come, and does what is then due. */
+/** Once the store has answered: merges the events that have come, and then stores the turn, settles it or waits. */
 function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: Context): Step {
   const { held: taken, answers } = takeEvents(before.held, arrivals, context.now);
   const due = settlesAt(taken, context.ttlMs);
@@ -177,17 +179,17 @@ function proceed(before: Holding, lookup: Lookup, arrivals: Arrival[], context: 
   }
 
   // A stored turn's alarm forwards it, and looks for a twin that was written at the same moment, when neither saw the other.
-  const needsAlarm = mayForward(held, context) || twinsIn(turn) !== null;
+  const needsAlarm = mayForward(held, context) || twinConversationOf(turn) !== null;
   // An erased turn goes to the store too, which then refuses its id for good.
   const isDue = stored
     ? lookup.mayHaveTwin || !isSameTurn(stored, turn)
     : isPaired(turn) || (hasText(turn) && isSettled);
   if (isRefused || isDue) {
-    // Were the object to die during the write, its alarm would have to follow, and no copy may deny an earlier write.
-    // Otherwise it need not be saved first: the store makes the events durable, or `sleep` does.
+    // The object can die during the write. So it saves first if an alarm must follow the write, or if its saved copy still says
+    // that the store has nothing. Otherwise it need not: the store makes the events durable, or `sleep` does if that fails.
     const savesFirst = disk ? mayForward(held, context) || (stored && disk.inStore?.part === "none") : needsAlarm;
     const kept =
-      savesFirst && !isRefused && !isSettled ? keep(holding, due, undefined, context) : { disk, effects: [] };
+      savesFirst && !isRefused && !isSettled ? persist(holding, due, undefined, context) : { disk, effects: [] };
     const call = context.serial;
     return {
       state: { phase: "storing", held, disk: kept.disk, call, arrivals: [], answers, erasures },
@@ -224,7 +226,7 @@ function wait(
   until = settlesAt(holding.held, context.ttlMs),
 ): Step {
   const { stored, erasures } = lookup;
-  const { disk, effects } = keep(holding, until, stored ? { part: "all" } : { part: "none", erasures }, context);
+  const { disk, effects } = persist(holding, until, stored ? { part: "all" } : { part: "none", erasures }, context);
   return { state: { phase: "waiting", held: holding.held, disk, lookup }, effects };
 }
 

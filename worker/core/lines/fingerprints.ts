@@ -15,7 +15,10 @@ export function fingerprintsOf({ fingerprints, reading }: Pick<Turn, "fingerprin
   return fingerprints ?? reading?.fingerprints ?? [];
 }
 
-/** A turn's edits only grow, so the larger of two is the later. It is a member to spread, which may be left out. */
+/**
+ * A turn's edits only grow, so the longest fingerprints are the latest. The result is for spreading, and empty if there
+ * are none.
+ */
 export function mergeFingerprints(...holders: Pick<Turn, "fingerprints">[]): Pick<Turn, "fingerprints"> {
   const [best] = holders
     .flatMap(({ fingerprints }) => (fingerprints ? { fingerprints, text: JSON.stringify(fingerprints) } : []))
@@ -29,7 +32,10 @@ export function sanitizeFingerprints(files: FileRuns[] | undefined, redactor: Re
   return named.length > 0 ? fitRuns(named, LIMITS.fingerprintCharacters) : undefined;
 }
 
-/** Fingerprints name a file from the top of its own worktree, so they tell of any beside the one in which the turn ran. */
+/**
+ * The turn's checkout, and any other worktree in which it edited. A fingerprint's path is relative to its worktree, so the
+ * edited `/w/fix/src/a.ts` with the fingerprint `src/a.ts` shows that `/w/fix` is one.
+ */
 export function checkoutRootsOf(turn: Turn, filesEdited: readonly string[]): string[] {
   const root = turn.checkout?.value.root;
   if (!root) return [];

@@ -7,7 +7,7 @@ import { type RunLine, readRuns } from "../../../schema/lines/runs.ts";
 /** Lines such as `}` are followed through a stretch, but not looked up to begin one. That keeps the work linear. */
 const MOST_OCCURRENCES = 32;
 
-/** A turn without text holds only edits, of which another turn may have the prompt too. */
+/** `isTextless` marks a turn with edits alone. Another turn may have the same edits and the prompt, and is then preferred. */
 export type Writer = { id: string; startedAt: number; path: string; isTextless: boolean };
 
 /** `added` pairs each line that the turn added, by its index in the file, with its place among the turn's runs. */

@@ -6,10 +6,10 @@ import { counterBetween, isStalled, runLengths, STALL_TURNS } from "../../../sch
 import { isoTime } from "../../../schema/time.ts";
 import { findLoops, isDelegated, isMainOrigin, type Run, type TurnOutline } from "./find.ts";
 import { type Iteration, iterationsOf } from "./iterations.ts";
-import type { LoopNote, LoopTurn, Stopped } from "./parts.ts";
+import type { FollowUpStop, LoopNote, LoopTurn } from "./parts.ts";
 
 /** One conversation's turns and notes, the oldest first. `isCut` says on which sides it has more turns. */
-export type Material = {
+export type LoopInput = {
   outlines: readonly TurnOutline[];
   turns: ReadonlyMap<string, LoopTurn>;
   notes: readonly LoopNote[];
@@ -19,25 +19,25 @@ export type Material = {
 type Delegation = { at: number; files: string[] };
 
 /** The same, laid out to be looked up. */
-type Index = Material & {
-  stops: Map<string, Stopped[]>;
+type Index = LoopInput & {
+  stops: Map<string, FollowUpStop[]>;
   decisions: Map<string, Decision[]>;
   interruptions: Interruption[];
   delegations: Delegation[];
 };
 
-/** A rule can learn from a transcript of an ending that no hook told of. */
+/** A loop rule can see in the transcript that a turn was interrupted or failed, where no hook reported that. */
 const ENDINGS_BY_REASON = new Map<string | null, StopStatus>([
   ["interrupted", "aborted"],
   ["failed", "error"],
 ]);
 
-export function describeLoops(material: Material): Loop[] {
-  const { outlines, turns, notes } = material;
+export function describeLoops(input: LoopInput): Loop[] {
+  const { outlines, turns, notes } = input;
   const byExchange = <Note extends { exchange_id: string }>(some: Note[]): Map<string, Note[]> =>
     Map.groupBy(some, ({ exchange_id }) => exchange_id);
   const index: Index = {
-    ...material,
+    ...input,
     stops: byExchange(notes.filter((note) => note.type === "iteration")),
     decisions: byExchange(notes.flatMap((note) => (note.type === "decision" ? atItsTurn(note, outlines) : []))),
     interruptions: notes.filter((note) => note.type === "interruption"),
@@ -140,7 +140,7 @@ function decisionsAt(iterations: readonly Iteration[], { decisions }: Index): De
   return placed;
 }
 
-/** How a follow-up after the last stop ended, which left nothing else behind, and the decisions about it. */
+/** A last follow-up that was cut off before its answer left only an interruption note. This gives its status and decisions. */
 function findCutOff(
   run: Run,
   endedAt: number,

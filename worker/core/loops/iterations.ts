@@ -1,6 +1,6 @@
 import type { StopStatus } from "../../../schema/event.ts";
 import type { TurnOutline } from "./find.ts";
-import type { Answer, LoopTurn, Spent, Stopped } from "./parts.ts";
+import type { Answer, FollowUpStop, LoopTurn, Spent } from "./parts.ts";
 
 /** One turn of a loop, up to its stop. `status` is null for one that has not stopped. */
 export type Iteration = Spent & {
@@ -27,7 +27,7 @@ const NOTHING_SPENT: Spent = { input_tokens: 0, output_tokens: 0, cost_usd: null
 export function iterationsOf(
   outline: TurnOutline,
   turn: LoopTurn | undefined,
-  followUps: readonly Stopped[],
+  followUps: readonly FollowUpStop[],
 ): Iteration[] {
   const { id: exchange_id, started_at, ended_at, input_tokens, output_tokens, cost_usd, cost_source } = outline;
   const read = turn?.iterations ?? [];
@@ -82,7 +82,10 @@ function firstStop(turn: LoopTurn | undefined, second: Stop | undefined): Stop |
   return isSecond ? undefined : { at, answer };
 }
 
-/** A hook that is registered twice tells of each stop twice. Only the transcript's count can show that it did. */
+/**
+ * A hook that is registered twice reports each stop twice. Such pairs are joined only if the transcript's count of
+ * stops agrees.
+ */
 function withoutCopies(followUps: Stop[], stopsRead: number): Stop[] {
   const single = followUps.filter(({ at, answer }, index) => {
     const previous = followUps[index - 1];

@@ -24,16 +24,19 @@ export type LoopTurn = {
   /** Where the turn has several stops, the first that a hook told of. */
   answer: Answer | null;
   answeredAt: number | null;
-  /** Where a follow-up is a turn of its own: whether this is one. `unless_typed` has the same prompt and no new answer. */
+  /**
+   * For agents whose follow-up is a turn of its own: whether this is one. `unless_typed` means the same prompt and answer as the
+   * turn before, which is a follow-up only if a loop rule had asked for one.
+   */
   follows: "yes" | "no" | "unless_typed";
   /** By the transcript, where the turn has several stops. */
   iterations: (Spent & { ended_at: number | null; files: string[]; answer: Answer | null })[];
   lastStatus: StopStatus | null;
 };
 
-export type Stopped = Pick<IterationNote, "type" | "exchange_id" | "user" | "at"> & { answer: Answer | null };
+export type FollowUpStop = Pick<IterationNote, "type" | "exchange_id" | "user" | "at"> & { answer: Answer | null };
 export type Delegated = Pick<Delegation, "type" | "user" | "at" | "modified_files">;
-export type LoopNote = Decision | Interruption | Stopped | Delegated;
+export type LoopNote = Decision | Interruption | FollowUpStop | Delegated;
 
 export function loopNoteOf(note: Note, characters: number): LoopNote {
   if (note.type === "delegation")

@@ -20,7 +20,7 @@ export function toExchange(turn: Turn): Exchange {
   const respondedAt = responses.at(-1)?.at;
   const duration = (respondedAt ?? Number.NaN) - (promptedAt ?? Number.NaN);
   const roots = facts.workspace_roots?.value ?? [];
-  const attachments = hooksElseTranscripts(detailsOf(turn, "attachment")).map(([, , attachment]) => attachment);
+  const attachments = fromOneSource(detailsOf(turn, "attachment")).map(([, , attachment]) => attachment);
   const { usage, parts } = usageOf(turn);
   return {
     id: idOfTurn(turn),
@@ -53,7 +53,7 @@ export function toExchange(turn: Turn): Exchange {
     ...UNKNOWN_COST,
     attachments,
     files_edited,
-    tools: hooksElseTranscripts(detailsOf(turn, "tool")).map(([, , tool]) => tool),
+    tools: fromOneSource(detailsOf(turn, "tool")).map(([, , tool]) => tool),
     warnings: warningsOf(turn),
     redactions: countRedactions(turn),
     extra: Object.fromEntries([...extraOf(turn)].reverse()),
@@ -89,10 +89,13 @@ function promptTimeOf(turn: Turn): number | undefined {
   return isFromHook(first) ? first.at : Math.min(first.at, reading.started_at ?? first.at);
 }
 
-/** Hooks and transcripts tell of the same calls and attachments in ways that cannot be compared. */
-function hooksElseTranscripts<Kind extends Detail>(details: Kind[]): Kind[] {
+/**
+ * The hooks' if there are any, else the transcript's. Both tell of the same calls and attachments, in forms that cannot
+ * be matched.
+ */
+function fromOneSource<Kind extends Detail>(details: Kind[]): Kind[] {
   const fromHooks = details.filter(([, name]) => !name.startsWith(FROM_TRANSCRIPT));
-  // A call that was still running at one reading has its duration at the next.
+  // A call that was read while it ran and again afterwards is there twice, with the same order. One is kept.
   return fromHooks.length > 0 ? fromHooks : details.filter((detail, index) => detail[3] !== details[index - 1]?.[3]);
 }
 

@@ -1,16 +1,16 @@
 import { USAGE_COUNTERS, type Usage } from "../../../schema/event.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { compareText, headBytes } from "../../../schema/measure.ts";
+import { interleave, withoutPlace } from "./interleave.ts";
 import { isMaskingOf } from "./masked-digests.ts";
 import { type Half, isFromHook, type Text } from "./turn.ts";
-import { weave, withoutPlace } from "./weave.ts";
 
 export const TEXT_SEPARATOR = "\n\n";
 
 /**
- * One half of a turn, cut to the half's size: the hooks' texts in capture order, each once, woven with the
- * transcript's. A hook's text only ever moves earlier, by a repeat that brings it whole, so nothing
- * that was cut is needed again.
+ * Merges a turn's prompts, or its responses: the hooks' texts in capture order, each once, interleaved with the transcript's
+ * and cut to the half's size. Cutting is safe for later merges: a hook's text moves earlier only when it is sent again with
+ * an earlier time, and that copy is whole.
  */
 export function mergeHalf(half: Half, all: readonly Text[]): { texts: Text[]; isOverfull: boolean } {
   const byDigest = new Map<string, Text>();
@@ -28,7 +28,7 @@ export function mergeHalf(half: Half, all: readonly Text[]): { texts: Text[]; is
     byDigest.set(text.digest, known ? mergeRepeat(known, text) : text);
   }
   const hooks = [...byDigest.values()].sort((x, y) => x.at - y.at || compareText(x.digest, y.digest));
-  const texts = weave(half, hooks, all);
+  const texts = interleave(half, hooks, all);
   return { texts: fit(texts.slice(0, LIMITS.textsPerHalf)), isOverfull: texts.length > LIMITS.textsPerHalf };
 }
 

@@ -13,18 +13,18 @@ export function withMaskedDigests(turn: Turn): Turn {
   const isExposed = (text: Text): boolean => text.redactions > 0 && !text.is_digest_masked;
   const isExposedTool = ([kind, name]: Detail): boolean => kind === "tool" && UNMASKED_TOOL_NAME.test(name);
   if (![...prompts, ...responses, ...(commentary ?? [])].some(isExposed) && !details.some(isExposedTool)) return turn;
-  const mend = (text: Text): Text => (isExposed(text) ? withOwnDigest(text) : text);
-  const mended = responses.map(mend);
-  const answers = new Map(responses.map((text, index) => [text.digest, mended[index]?.digest ?? null]));
+  const withSafeDigest = (text: Text): Text => (isExposed(text) ? withOwnDigest(text) : text);
+  const safeResponses = responses.map(withSafeDigest);
+  const answers = new Map(responses.map((text, index) => [text.digest, safeResponses[index]?.digest ?? null]));
   const iterations = reading?.iterations?.map((one) => ({ ...one, answer: answers.get(one.answer ?? "") ?? null }));
   return {
     ...turn,
-    prompts: prompts.map(mend),
-    responses: mended,
+    prompts: prompts.map(withSafeDigest),
+    responses: safeResponses,
     details: details.map((detail, index) =>
       isExposedTool(detail) ? (detail.with(1, RENAMED_TOOL + index) as Detail) : detail,
     ),
-    ...(commentary && { commentary: commentary.map(mend) }),
+    ...(commentary && { commentary: commentary.map(withSafeDigest) }),
     ...(reading && iterations && { reading: { ...reading, iterations } }),
   };
 }

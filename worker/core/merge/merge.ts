@@ -5,13 +5,13 @@ import { compareText } from "../../../schema/measure.ts";
 import { fingerprintsOf, mergeFingerprints } from "../lines/fingerprints.ts";
 import { mergeDetails } from "./details.ts";
 import { fit, largerUsage, mergeHalf } from "./half.ts";
+import { holds } from "./interleave.ts";
 import { toLedger } from "./ledger.ts";
 import { withPlaceholder } from "./placeholder.ts";
 import { compareReadings, earliest, hooksStartOf, mergeReadings, startOf, withoutReading } from "./reading.ts";
 import { type Fact, hasText, isFromHook, type Stop, type Text, type Turn } from "./turn.ts";
-import { holds } from "./weave.ts";
 
-/** All that either says of one turn. Order and repetition do not matter, but that `one`'s owner stays. */
+/** All that either says of one turn. Order and repetition do not matter, except that `one` keeps its owner. */
 export function mergeTurns(one: Turn, other: Turn): Turn {
   const order = one.reading && other.reading ? compareReadings(one.reading, other.reading) : 0;
   const first = order < 0 ? withoutReading(one, other) : one;
@@ -78,10 +78,10 @@ export function isSameTurn(a: Turn, b: Turn): boolean {
 
 /** Whether `after` holds more than `before`, other than an earlier time or a token's user for the same event. */
 export function isNews(before: Turn, after: Turn): boolean {
-  return substance(before) !== substance(after);
+  return contentOf(before) !== contentOf(after);
 }
 
-function substance(turn: Turn): string {
+function contentOf(turn: Turn): string {
   const texts = (half: Text[]): string[] => half.map(({ digest, usage }) => digest + JSON.stringify(usage)).sort();
   const facts = Object.values(turn.facts).map((fact) => fact?.value);
   const { stop, details, details_cutoff, warnings } = turn;

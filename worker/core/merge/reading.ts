@@ -5,6 +5,7 @@ import { USAGE_COUNTERS } from "../../../schema/event.ts";
 import { compareText } from "../../../schema/measure.ts";
 import { DAY } from "../../../schema/time.ts";
 import { mergeFingerprints } from "../lines/fingerprints.ts";
+import { transcriptsList, withoutPlace } from "./interleave.ts";
 import { hasEdits, isPlaceholder, withPlaceholder } from "./placeholder.ts";
 import {
   type Detail,
@@ -17,11 +18,11 @@ import {
   type Text,
   type Turn,
 } from "./turn.ts";
-import { transcriptsList, withoutPlace } from "./weave.ts";
 
 /** Positive if `a` is the better one, and 0 if they tell the same. */
 export function compareReadings(a: Reading, b: Reading): number {
-  // Two turns of the transcript claim one of the hooks': the laptop's word beats a guess, and its latest word an earlier.
+  // If they are readings of different turns, a pairing that the laptop named beats the server's guess, and a later one
+  // an earlier.
   const claim = (reading: Reading): number[] =>
     a.id === b.id ? [] : [Number(!reading.guess), Number(!reading.is_copied), reading.seen_at ?? 0];
   const merits = (reading: Reading): number[] => [
@@ -44,17 +45,17 @@ export function compareReadings(a: Reading, b: Reading): number {
   return difference ?? compareText(identity(a), identity(b));
 }
 
-/** The reading that counts, with what the other adds to it: an earlier sight of the same turn. */
+/** The better reading. If the other is of the same turn, its earlier times and its fingerprints are kept too. */
 export function mergeReadings(a: Reading, b: Reading): Reading {
   const order = compareReadings(a, b);
   const [{ guess, fingerprints: _, ...best }, other] = order >= 0 ? [a, b] : [b, a];
   if (best.id !== other.id) return order >= 0 ? a : b;
   const isSameStart = order === 0 || best.is_undated;
-  const isSameSight = order === 0 || (other.is_finished !== false && other.steps === best.steps);
+  const isSameState = order === 0 || (other.is_finished !== false && other.steps === best.steps);
   return {
     ...best,
     started_at: isSameStart ? earliest([best.started_at, other.started_at]) : best.started_at,
-    ...(isSameSight && other.seen_at !== undefined && { seen_at: Math.min(best.seen_at ?? Infinity, other.seen_at) }),
+    ...(isSameState && other.seen_at !== undefined && { seen_at: Math.min(best.seen_at ?? Infinity, other.seen_at) }),
     ...(guess && other.guess && { guess }),
     ...mergeFingerprints(a, b),
   };
@@ -77,7 +78,7 @@ export function hasOwnPromptTime({ prompts: [prompt], responses }: Pick<Turn, Ha
   return prompt !== undefined && isFromHook(prompt) && prompt.at !== responses.find(isFromHook)?.at;
 }
 
-/** What the hooks told of a turn. Of the transcript's facts, only those go that `better` has too. */
+/** The turn without what came from its transcript. Such a fact, the model for one, is dropped only if `better` replaces it. */
 export function withoutReading(turn: Turn, better?: Turn): Turn {
   const { reading, commentary: _commentary, origin: _origin, planned_in: _plannedIn, ...rest } = turn;
   if (!reading) return turn;
@@ -99,13 +100,13 @@ export function withoutReading(turn: Turn, better?: Turn): Turn {
   };
 }
 
-/** The exchange that the hooks would have made by themselves. It has no text if they told of nothing worth one. */
+/** The turn that the hooks would have made by themselves. It has no text if they sent neither a half nor an edit. */
 export function hooksPartOf(turn: Turn): Turn {
   const part = withoutReading(turn);
   return hasEdits(part) ? withPlaceholder(part, turn.started_at ?? 0) : part;
 }
 
-/** A guess is the store's to make and to take back, so nothing else holds on to one. */
+/** Drops a reading that the store paired by a guess. It may undo that, and a copy in a turn's object would write it back. */
 export function withoutGuess(turn: Turn): Turn {
   return turn.reading?.guess ? hooksPartOf(turn) : turn;
 }

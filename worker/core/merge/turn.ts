@@ -26,7 +26,7 @@ export type Text = {
   transcript_place?: number;
   /** Set on a hook's text that stands for one of the transcript's: the place of that one. */
   covers_place?: number;
-  /** Only its own place among the hooks' texts says so, which an earlier one may yet take. */
+  /** `covers_place` was chosen by position and not by wording, so it can change if an earlier hook's text arrives. */
   is_by_place?: true;
   /** Stands for the text of a turn that has none. */
   is_placeholder?: true;
@@ -37,7 +37,7 @@ export type Text = {
 
 export type Half = "prompts" | "responses";
 
-/** The ranks below those of a half and a stop: the laptop's details, a fork's copy, an edit, and a plain import. */
+/** A fact's rank by its source: the laptop's details, a fork's copy, an edit, a plain import. Hooks' rank 0 to 5, and so win. */
 export const RANKS = { details: 6, copy: 7, edit: 8, imported: 9 } as const;
 
 /** A single value that several events may state. The lowest rank wins, then the earliest. */
@@ -74,7 +74,7 @@ export type Reading = {
   hooks_started_at: number | null;
   /** Only if a stop hook sent the turn back to work. */
   iterations?: ReadIteration[];
-  /** Release 0.2.0 kept none of the rest. This is the version of the laptop's reader. */
+  /** The version of the laptop's reader. Release 0.2.0 kept neither this nor the fields below. */
   version?: number;
   origin?: Origin;
   planned_in?: string;
@@ -120,7 +120,7 @@ export type Turn = {
   stop: Stop | null;
   facts: Facts;
   details: Detail[];
-  /** The place, in the order of keeping, of the first detail that did not fit. */
+  /** The sort key of the first detail that did not fit: see details.ts. */
   details_cutoff: string | null;
   warnings: Warning[];
   /** One text, of all that was said before and between the responses. */
@@ -169,7 +169,7 @@ export function hasHookText({ prompts, responses }: Turn): boolean {
   return prompts.some(isFromHook) || responses.some(isFromHook);
 }
 
-/** A follow-up that only repeated earlier answers has none of its own. */
+/** Whether it has both halves. An empty response does not count: it is a follow-up's that only repeated earlier answers. */
 export function isPaired(turn: Turn): boolean {
   return turn.prompts.length > 0 && turn.responses.some(({ text }) => text !== "");
 }

@@ -12,19 +12,23 @@ export function usageOf(turn: Turn): { usage: Usage | null; parts: ModelUsage[] 
   const whole = reading?.usage ?? (hooks ? { ...hooks, cache_write_1h_tokens: null } : sumUsage(imported_usage));
   if (!whole) return { usage: null, parts: [] };
   const { cache_write_1h_tokens: _, ...usage } = whole;
-  const told = reading?.usage ? reading.usage_by_model : imported_usage;
-  return { usage, parts: divide(whole, told, turn.facts.model?.value ?? null) };
+  const reported = reading?.usage ? reading.usage_by_model : imported_usage;
+  return { usage, parts: divide(whole, reported, turn.facts.model?.value ?? null) };
 }
 
 /**
- * Parts that add up to `whole`. What the told ones leave over is a plain call of the turn's model, and so is all of it if
- * they claim more than there is.
+ * Divides `whole` into parts that add up to it. What the reported parts leave over becomes one part of the turn's own model.
+ * If they add up to more than `whole`, they are ignored.
  */
-export function divide(whole: TranscriptUsage, told: readonly ModelUsage[] = [], model: string | null): ModelUsage[] {
-  const sum = sumUsage(told);
+export function divide(
+  whole: TranscriptUsage,
+  reported: readonly ModelUsage[] = [],
+  model: string | null,
+): ModelUsage[] {
+  const sum = sumUsage(reported);
   const rest = sum && combineUsage(whole, sum, (all, part) => all - part);
   if (!rest || USAGE_COUNTERS.some((name) => (rest[name] ?? 0) < 0)) return [{ ...PLAIN_CALL, model, ...whole }];
-  const parts = told.map((part) => ({ ...part, model: part.model ?? model }));
+  const parts = reported.map((part) => ({ ...part, model: part.model ?? model }));
   const cache_write_1h_tokens = rest.cache_write_1h_tokens && Math.max(0, rest.cache_write_1h_tokens);
   const hasRest = USAGE_COUNTERS.some((name) => rest[name]);
   return hasRest ? [...parts, { ...PLAIN_CALL, model, ...rest, cache_write_1h_tokens }] : parts;

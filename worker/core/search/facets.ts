@@ -36,7 +36,7 @@ export function facetExpressions({ project, ...others }: Facets): string[] {
   return [...facetTerms(others), ...(project == null ? [] : [anyCaseOf("project", project)])];
 }
 
-/** The index has the name in lower case, but for a row of release 0.2.0 that is not yet mended. */
+/** The index has the name in lower case, but for a row of release 0.2.0 that is not yet upgraded. */
 export function anyCaseOf(facet: "project" | "file", name: string): string {
   return `(${[...new Set([name.toLowerCase(), name])].map((one) => facetTermOf(subjectOf(facet, one))).join(" OR ")})`;
 }

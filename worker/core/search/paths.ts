@@ -50,7 +50,7 @@ export function pathExpressions({ file, path, edited }: PathFilters): string[] {
   return [file, path, edited].flatMap((paths) => endsExpression([paths ?? []].flat()));
 }
 
-/** That a path ends as one of these. With none, there is no expression. */
+/** The FTS5 expression for a path that ends in any of these, as a list that is empty if there are none. */
 export function endsExpression(ends: readonly string[]): string[] {
   const names = ends.map((end) => lastParts(tidyPath(end), INDEXED_PARTS));
   return names.length === 0 ? [] : [`(${names.map((name) => anyCaseOf("file", name)).join(" OR ")})`];
@@ -68,15 +68,15 @@ export function meetsPathFilters(exchange: WithPaths, filters: PathFilters): boo
 export function matchingPaths(exchange: WithPaths, { file, path }: PathFilters): string[] {
   const paths = pathsOf(exchange);
   const lists = [
-    ...(file === undefined ? [] : [paths.filter((one) => endsSo(one.toLowerCase(), tidyPath(file).toLowerCase()))]),
+    ...(file === undefined ? [] : [paths.filter((one) => hasEnding(one.toLowerCase(), tidyPath(file).toLowerCase()))]),
     ...(path === undefined ? [] : [paths.filter((one) => isAt(exchange, one, path))]),
   ];
   return lists.some(({ length }) => length === 0) ? [] : [...new Set(lists.flat())];
 }
 
 /**
- * Where the top of the turn's checkout is not known, it is the path's workspace or a folder above it. So "docs/README.md"
- * in a workspace is never the repository's "README.md".
+ * Whether a turn's path is the `typed` one from the repository's top. Where that top is not known, it is the path's
+ * workspace or a folder above it. So "docs/README.md" in a workspace is never the repository's "README.md".
  */
 function isAt(exchange: WithPaths, spelled: string, typed: string): boolean {
   const [path, wanted] = [resolvePath(spelled, exchange.workspace_roots[0]), tidyPath(typed)];
@@ -90,10 +90,10 @@ function isAt(exchange: WithPaths, spelled: string, typed: string): boolean {
     exchange.checkout_roots.some((root) =>
       exchange.workspace_roots.some((folder) => `${folder}/`.startsWith(`${root}/`)),
     );
-  return endsSo(path, wanted) && !isBelowTop && !isOutside;
+  return hasEnding(path, wanted) && !isBelowTop && !isOutside;
 }
 
-function endsSo(path: string, end: string): boolean {
+function hasEnding(path: string, end: string): boolean {
   return path === end || path.endsWith(end.startsWith("/") ? end : `/${end}`);
 }
 

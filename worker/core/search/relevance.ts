@@ -109,7 +109,7 @@ function widen(clause: Clause): Word[] {
   const forms = formsOf(word).map((form) => [form]);
   const stem = stemmer(word);
   const root = word.startsWith(stem) ? stem : stem.slice(0, -1);
-  // As a beginning, the stem of "ones" or "willing" would mark "on" or "will".
+  // A snippet marks the stem as a prefix, but not where the stem of "ones" or "willing" would mark "on" or "will".
   const isSafe = root.length >= 3 && ![...FILLER].some((filler) => filler.startsWith(root));
   return [{ forms, marked: { spellings: [[isSafe ? root : word]], isPrefix: true } }];
 }

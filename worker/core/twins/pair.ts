@@ -1,4 +1,5 @@
-// Decides under which id each turn of a history belongs. Guesses are made afresh each time from all that is known, so the
+// Decides each transcript turn's home: the id under which it is stored. That is its hook twin's id if it has one, and else its
+// own. Where the laptop has not named the twin, the server guesses. It guesses afresh each time from all that is known, so the
 // result does not depend on what arrived first.
 import { type HistorySketch, matchTurns, type Sketch, sharedEndings } from "../../../schema/match.ts";
 import { compareText, jsonBytes } from "../../../schema/measure.ts";
@@ -6,7 +7,7 @@ import type { Turn } from "../merge/turn.ts";
 import { isHiddenId, mayBeSameId } from "./hidden-id.ts";
 import type { Twin } from "./sketch.ts";
 
-/** A longer turn is given back in its hooks' spelling, if its guess is taken back. */
+/** A guess keeps the transcript's own texts up to this size. Undoing one for a longer turn uses the hooks' texts instead. */
 const GUESS_BYTES = 64 * 1024;
 
 export type Home = { generationId: string; isGuess: boolean };
@@ -44,8 +45,8 @@ export function findHomes(stored: readonly Twin[], incoming: readonly Twin[]): M
 }
 
 /**
- * People copy transcripts. This finds, among turns that only a history has, those that somebody else's hooks captured. A doubt
- * is not enough here, since the copy gives way.
+ * People copy transcripts. This finds, among turns that only a transcript has, those that somebody else's hooks captured.
+ * Only sure matches count, since the copy is then removed.
  */
 export function findCopies<Read extends Twin, Hooked extends Twin>(
   read: readonly Read[],
@@ -62,7 +63,7 @@ export function findCopies<Read extends Twin, Hooked extends Twin>(
   return new Map(pairs.map((pair) => [pair.read.twin, pair.hooked.twin]));
 }
 
-/** The ids by which the store already has incoming turns, where another server hid them under its own key. */
+/** An import from another server has ids hidden under that server's key. This maps them to the same turns' ids here. */
 export function findOtherSpellings(stored: readonly Twin[], incoming: readonly Twin[]): Map<string, string> {
   const known = new Set(stored.map(({ historyId }) => historyId));
   const free = new Set(stored.filter(({ historyId }) => isHiddenId(historyId ?? "")).toReversed());
@@ -87,7 +88,7 @@ export function atHome(turn: Turn, { generationId, isGuess }: Home): Turn {
   return { ...turn, generation_id: generationId, reading: { ...reading, guess } };
 }
 
-/** A turn that is read again has not become any newer, unless it has gone on. */
+/** A turn that is read again keeps the time of its first reading, unless it has gained an answer since. */
 function seenFirst(earlier: HistorySketch | undefined, later: HistorySketch): HistorySketch {
   if (!earlier) return later;
   const startedAt = Math.min(earlier.startedAt ?? Infinity, later.startedAt ?? Infinity);

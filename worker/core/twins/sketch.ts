@@ -1,5 +1,5 @@
 // Some agents give a turn one id in their hooks and another in their history. The two versions of such a turn are twins, and
-// must end as one exchange, under the hooks' id. This is what is kept beside each row to find them without reading its texts.
+// must end as one exchange, under the hooks' id. Each row keeps a `Twin`, so that they are found without reading texts.
 import { tableOf } from "../../../schema/agents/index.ts";
 import { type HistorySketch, HOOK_DELAY_MS, type Sketch, sketchAnswer, sketchPrompt } from "../../../schema/match.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
@@ -23,7 +23,7 @@ export type Twin = {
   generationId: string;
   historyId: string | null;
   claim: Claim;
-  /** These two show one person's turn to be a copy of another's. */
+  /** The prompt's digest. With `hasHookText`, it shows that one person's transcript is a copy of another's turn. */
   prompt: string | null;
   hasHookText: boolean;
   pairing: Pairing;
@@ -31,14 +31,14 @@ export type Twin = {
   history: HistorySketch | null;
 };
 
-/** The conversation in which the turn may have a twin. */
-export function twinsIn({ agent, facts, origin }: Turn): string | null {
+/** The conversation in which to look for the turn's twin. Null if it can have none. */
+export function twinConversationOf({ agent, facts, origin }: Turn): string | null {
   return tableOf(agent)?.transcriptMatch && origin !== "subagent" ? (facts.conversation_id?.value ?? null) : null;
 }
 
 export function pairingOf(turn: Turn): Pairing {
   const { reading, generation_id } = turn;
-  if (twinsIn(turn) === null) return "none";
+  if (twinConversationOf(turn) === null) return "none";
   if (!reading) return "hooks";
   if (reading.guess) return "guessed";
   return reading.id === generation_id && !hasHookText(turn) ? "history" : "named";

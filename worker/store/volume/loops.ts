@@ -12,7 +12,7 @@ import { type Database, whereAll } from "../sqlite.ts";
 import { readNote } from "./notes.ts";
 import { readTurn } from "./rows.ts";
 
-/** What is unpacked, and what is handed on. The latest come first, since they tell how a loop ended. */
+/** How much is inflated, and how much is returned. The latest turns get the room first, since they tell how a loop ended. */
 const READ_BYTES = 128 * 1024 * 1024;
 const ANSWER_BYTES = 3 * LIMITS.pageBytes;
 /** The characters of all answers together. The last few of a long loop keep their full length. */

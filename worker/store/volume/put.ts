@@ -1,12 +1,12 @@
 // Merging into a volume. The caller's transaction makes the checks of owner and erasure, the merge and the write one step.
 import type { Note } from "../../../schema/api/conversation.ts";
-import { arrivalSubjects, refusalBarsOf } from "../../core/bars.ts";
 import { type Erasures, erasedForever, isErased, noteSubjects, ownSubject, turnSubjects } from "../../core/erasures.ts";
 import { missingFrom } from "../../core/import/plain-turn.ts";
 import { isSameTurn, mergeNotes } from "../../core/merge/merge.ts";
 import { hooksPartOf } from "../../core/merge/reading.ts";
 import { idOfTurn, type Turn } from "../../core/merge/turn.ts";
 import { applyVerdict, judge, placeNote, type Source } from "../../core/owners.ts";
+import { arrivalSubjects, refusalTombstonesOf } from "../../core/tombstones.ts";
 import { readErasures } from "../erasure-table.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote, writeNote } from "./notes.ts";
@@ -24,9 +24,9 @@ export type TurnWrite = {
   fillsOnly?: boolean;
   /** It only adds to an exchange that is stored. */
   needsStored?: boolean;
-  /** Its reading takes the place of one that is of another turn of the transcript. */
-  evicts?: boolean;
-  /** How early it may really have started, by a clock that is ahead or for want of any time. That must not undo an erasure. */
+  /** Its reading replaces a stored one that is of another turn of the transcript. */
+  replacesReading?: boolean;
+  /** The earliest that it can have started, if its clock is ahead or it has no time. Erasures are checked against this. */
   earliestStart?: number | undefined;
   /** It was erased under another id. */
   isErased?: boolean;
@@ -38,9 +38,9 @@ export type Outcome = "created" | "updated" | "unchanged" | "expired" | "erased"
 
 export type Written = {
   outcome: Outcome;
-  /** What the directory is to record of a refusal as erased. */
-  bars?: Erasures;
-  /** A stored turn that proves to be erased. That must follow from what is stored: a write's claim alone deletes nothing. */
+  /** For a write that was refused as erased: what the directory is to record. */
+  tombstones?: Erasures;
+  /** A stored turn that an erasure turns out to cover, by its stored user or ids. What a write only claims deletes nothing. */
   toErase?: Turn;
 };
 
@@ -57,8 +57,8 @@ export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written &
   if (verdict === "refuse" || write.isCopy) return { outcome: "foreign", turn: write.turn };
   const kept = verdict === "replace" ? undefined : stored?.turn;
   const added = kept && write.fillsOnly ? missingFrom(kept, write.turn) : write.turn;
-  const isEvicted = write.evicts && added.reading && added.reading.id !== kept?.reading?.id;
-  const turn = kept ? applyVerdict(verdict, isEvicted ? hooksPartOf(kept) : kept, added) : added;
+  const isReadingReplaced = write.replacesReading && added.reading && added.reading.id !== kept?.reading?.id;
+  const turn = kept ? applyVerdict(verdict, isReadingReplaced ? hooksPartOf(kept) : kept, added) : added;
 
   const keptSubjects = kept ? turnSubjects(kept) : [];
   const subjects = [
@@ -70,7 +70,7 @@ export function putTurn(db: Database, write: TurnWrite, rules: Rules): Written &
   const startedAt = kept ? turn.started_at : (write.earliestStart ?? turn.started_at);
   if (isErased(erasures, keptSubjects, startedAt)) return { outcome: "erased", turn, toErase: kept ?? turn };
   if (isErased(erasures, subjects, startedAt) || (write.isErased && !kept))
-    return { outcome: "erased", turn, ...(!kept && { bars: refusalBarsOf(turn, Date.now()) }) };
+    return { outcome: "erased", turn, ...(!kept && { tombstones: refusalTombstonesOf(turn, Date.now()) }) };
 
   if (!kept && write.needsStored) return { outcome: "left_out", turn };
   if (turn.started_at === null || turn.started_at < rules.cutoff) return { outcome: "expired", turn };
@@ -84,7 +84,7 @@ export function putNote(db: Database, given: Note, rules: Rules): Written {
   const { added, stored } = placeNote(given, (id) => readNote(db, id));
   const [subjects, at] = [[...noteSubjects(given), ...noteSubjects(added)], Date.parse(added.at)];
   if (isErased(readErasures(db, subjects), subjects, at))
-    return { outcome: "erased", ...(!stored && { bars: erasedForever([ownSubject(given.id, given.user)]) }) };
+    return { outcome: "erased", ...(!stored && { tombstones: erasedForever([ownSubject(given.id, given.user)]) }) };
   if (at < rules.cutoff) return { outcome: "expired" };
   const note = stored ? mergeNotes(stored, added) : added;
   if (note.at === stored?.at && note.user === stored.user) return { outcome: "unchanged" };

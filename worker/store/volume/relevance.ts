@@ -1,4 +1,4 @@
-// A volume's share of a search by relevance, whose steps read-relevant.ts explains.
+// A volume's part of a search by relevance, whose steps read-relevant.ts explains.
 import { meetsPathFilters } from "../../core/search/paths.ts";
 import { expressionOf, guessScore, scoreOf, type Word } from "../../core/search/relevance.ts";
 import type { View } from "../../core/view.ts";
@@ -11,7 +11,7 @@ import { viewTerms } from "./view.ts";
 /** Of a word that more exchanges have, only the newest make candidates. It still counts in every candidate's score. */
 const MOST_MATCHES = 20_000;
 
-/** So many of those whose words weigh most have their length looked up. */
+/** Only the matches whose words weigh most have their length looked up. */
 const MOST_MEASURED = 1500;
 /** The usual length is that of so many of the newest. */
 const SAMPLE_EXCHANGES = 200;

@@ -1,5 +1,5 @@
 // Finding and removing what is erased or expired, in steps small enough that ingest is not kept waiting.
-import { barsOf, reachOf } from "../../core/bars.ts";
+
 import {
   atTime,
   type Erasures,
@@ -10,6 +10,7 @@ import {
   userSubject,
 } from "../../core/erasures.ts";
 import { facetTermOf } from "../../core/search/facets.ts";
+import { reachOf, tombstonesOf } from "../../core/tombstones.ts";
 import { SEQS_PER_MS } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 import { readNote } from "./notes.ts";
@@ -25,7 +26,7 @@ const MERGE_PAGES = 200;
 /** A conversation in which an erased user took part, and the time of that erasure. */
 export type ErasedUsersPart = { conversationId: string; through: number };
 /** An exchange or a note, with what keeps it from coming back. */
-export type Erased = { id: string; user: string | null; bars: Erasures };
+export type Erased = { id: string; user: string | null; tombstones: Erasures };
 export type ErasedExchange = Erased & { part: ErasedUsersPart | null };
 
 type Named = { id: string; user: string | null };
@@ -35,6 +36,7 @@ export function findErased(db: Database, erasures: Erasures): { exchanges: Erase
   const exchanges = new Map<string, ErasedExchange>();
   const notes = new Map<string, Erased>();
   for (const [subject, through] of Object.entries(erasures)) {
+    // An erased sketch only refuses new turns.
     if (subject.includes("~")) continue;
     const { digest, user: only, from } = parseSubject(subject);
     const rows = from === null ? exchangesOf(db, digest, through, STEP_EXCHANGES - exchanges.size) : [];
@@ -42,12 +44,12 @@ export function findErased(db: Database, erasures: Erasures): { exchanges: Erase
       const turn = (only ?? userSubject(user)) === userSubject(user) && readTurn(db, id)?.turn;
       if (!turn) continue;
       const isByUser = userSubject(user) === subject;
-      const bars = {
-        ...exchanges.get(id)?.bars,
-        ...barsOf(turn, only ? "owner" : reachOf(turn, !isByUser), Date.now()),
+      const tombstones = {
+        ...exchanges.get(id)?.tombstones,
+        ...tombstonesOf(turn, only ? "owner" : reachOf(turn, !isByUser), Date.now()),
       };
       const part = isByUser && conversation_id !== null ? { conversationId: conversation_id, through } : null;
-      exchanges.set(id, { id, user, bars, part });
+      exchanges.set(id, { id, user, tombstones, part });
     }
     for (const note of notesOf(db, subject, through, STEP_NOTES - notes.size)) notes.set(note.id, note);
   }
@@ -88,11 +90,11 @@ export function findUnnamedNotes(db: Database, { conversationId, through }: Eras
   return erasedNotes(db, db.column<string>(sql, subjectOf("conversation_id", conversationId), through));
 }
 
-/** A note's id follows from its words, which others may send too, so it is barred only for its user. */
+/** A note's id follows from its words, which others may send too, so its tombstone holds only for its user. */
 function erasedNotes(db: Database, ids: string[]): Erased[] {
   return ids.map((id) => {
     const user = readNote(db, id)?.user ?? null;
-    return { id, user, bars: erasedForever([ownSubject(id, user)]) };
+    return { id, user, tombstones: erasedForever([ownSubject(id, user)]) };
   });
 }
 

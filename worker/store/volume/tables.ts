@@ -25,7 +25,7 @@ export type Row = Omit<TurnOutline, keyof Cost> &
     twin: string | null;
   };
 
-/** A volume's tables. Times are milliseconds since 1970. After a release, change them only by adding a migration. */
+/** A volume's tables. Times are milliseconds since 1970. Each release that changes them adds one migration. */
 export const MIGRATIONS = [
   `CREATE TABLE exchanges (
      seq INTEGER PRIMARY KEY,
@@ -88,7 +88,7 @@ export const MIGRATIONS = [
    CREATE INDEX notes_by_user ON notes (user_subject, at);
    CREATE INDEX notes_by_turn ON notes (turn_subject);
 
-   -- Running totals, at the grains that totals.ts lists. An empty name stands for unknown, or for any.
+   -- Running totals, which the next migration replaces.
    CREATE TABLE totals (
      grain TEXT NOT NULL,
      hour INTEGER NOT NULL,
@@ -122,15 +122,17 @@ export const MIGRATIONS = [
   `-- A Twin as JSON, and two of its fields. Null for an agent that has no twins, and in an older row until it is asked for.
    ALTER TABLE exchanges ADD COLUMN pairing TEXT;
    ALTER TABLE exchanges ADD COLUMN history_id TEXT;
-   ALTER TABLE exchanges ADD COLUMN twin TEXT;`,
-  `-- When the user first wrote in the conversation. It is named after whoever did so first, whatever time their turns give.
-   ALTER TABLE conversations ADD COLUMN joined_at INTEGER NOT NULL DEFAULT 0;`,
-  `-- The branch is null in an older row until that is mended. The charges are JSON: see chargesColumnOf.
+   ALTER TABLE exchanges ADD COLUMN twin TEXT;
+
+   -- When the user first wrote in the conversation. It is named after whoever did so first, whatever time their turns give.
+   ALTER TABLE conversations ADD COLUMN joined_at INTEGER NOT NULL DEFAULT 0;
+
+   -- The branch is null in an older row until that is upgraded. The charges are JSON: see chargesColumnOf.
    ALTER TABLE exchanges ADD COLUMN branch TEXT;
    ALTER TABLE exchanges ADD COLUMN charges TEXT;
 
    -- Running totals, as counting.ts describes them. An empty name stands for unknown, or for any. They start empty, with
-   -- the mark at 0, and so are right at once. Mending the older rows then counts them, a step at a time.
+   -- the mark at 0, and so are right at once. Upgrading the older rows then counts them, a step at a time.
    DROP TABLE totals;
    CREATE TABLE totals (
      grain TEXT NOT NULL,

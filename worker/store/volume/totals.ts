@@ -28,7 +28,7 @@ type Period = { key: string; start: number; end: number };
 type Place = Record<Name, string> & { period: number };
 
 const END_OF_TIME = Date.UTC(2200, 0);
-/** So many days or months are taken to have exchanges, before looking for the next one that has. */
+/** After so many days or months, the list skips ahead to the next exchange, so that empty years cost nothing. */
 const PERIODS_IN_A_RUN = 32;
 /** One statement reads so many. Its rows are all held at once, and there are far more of them by name. */
 const PERIODS_AT_ONCE = { alone: 400, byName: 4 };
@@ -138,7 +138,7 @@ function readCharges(db: Database, periods: Period[], names: Name[], filters: To
   const ofModel = whereAll({ "model = ?": filters.model });
   const place = ["period", ...names].join();
   const columns = ["period", ...names, "model", "terms"].map((name) => `'${name}', ${name}`);
-  // Each value that leaves SQLite by itself takes longer than it took to add up.
+  // Each row comes back as one JSON text, since converting its columns one by one takes longer than the query.
   const sums = db.column<string>(
     `WITH spans (period, span_grain, first_hour, end_hour) AS MATERIALIZED
        (SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?))

@@ -5,10 +5,10 @@ import type { Walk } from "../position.ts";
 import type { Database } from "../sqlite.ts";
 
 const CHOICE_EXCHANGES = 5000;
-/** As many rows can be read and checked as it takes to look one term up. */
+/** Looking up one share's term in the index takes about as long as reading and checking so many rows. */
 const ROWS_A_SHARE = 12;
 
-/** One request can ask the index many times. */
+/** A cache, since one request can ask the index many times. */
 const expressions = new WeakMap<View, string>();
 
 export function viewTerms(view: View | undefined): string[] {

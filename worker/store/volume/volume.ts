@@ -17,16 +17,10 @@ import { configurationOf, type SettingsEnv } from "../../settings.ts";
 import { recordErasures } from "../erasure-table.ts";
 import type { SeqRange, Walk } from "../position.ts";
 import { Database } from "../sqlite.ts";
-import {
-  type ConversationPart,
-  countBefore,
-  listLatest,
-  readOutlines,
-  readPart,
-  type Wanted,
-} from "./conversations.ts";
+import { type ConversationPart, countBefore, readOutlines, readPart } from "./conversations.ts";
 import { type ExchangeFilters, findKeys, type Key, type Matches } from "./find.ts";
 import { findSharedLines, type LinesSearch, type SharedLines } from "./lines.ts";
+import { listLatest, type Wanted } from "./list-conversations.ts";
 import { readLoopNotes, readLoopTurns } from "./loops.ts";
 import { findNoteKeys, type NoteFilters, type NoteKey, type NotePosition, readNote } from "./notes.ts";
 import { putNote, putTurn, type Rules, type TurnWrite, type Written } from "./put.ts";
@@ -48,12 +42,13 @@ import {
   removeErased,
   removeExpired,
 } from "./removal.ts";
-import { findRenamed, mendRows, type Rename, renameRows } from "./renaming.ts";
+import { findRenamed, type Rename, renameRows } from "./renaming.ts";
 import { readRow, readTurn } from "./rows.ts";
 import { searchableOf } from "./search-index.ts";
 import { MIGRATIONS } from "./tables.ts";
 import { countExchanges, readTotals, type TotalsQuestion, type VolumeTotals } from "./totals.ts";
 import { findTwins, type Probe, releaseReading } from "./twins.ts";
+import { upgradeRows } from "./upgrade-rows.ts";
 import { readChoices } from "./view.ts";
 
 /** Merging rewrites the whole index, so a larger volume gathers erasures for longer: a day at 8 GB. */
@@ -102,8 +97,8 @@ export class Volume extends DurableObject<SettingsEnv> {
     this.#db.transaction(() => renameRows(this.#db, ids, renames));
   }
 
-  mendRows(after: number): ReturnType<typeof mendRows> {
-    return this.#db.transaction(() => mendRows(this.#db, after));
+  upgradeRows(after: number): ReturnType<typeof upgradeRows> {
+    return this.#db.transaction(() => upgradeRows(this.#db, after));
   }
 
   putNotes(notes: Note[], rules: WriteRules): Batch<Written> {
@@ -218,7 +213,7 @@ export class Volume extends DurableObject<SettingsEnv> {
     const { storage } = this.ctx;
     const erased = this.#db.transaction(() => {
       const removed = removeErased(this.#db, items);
-      for (const { bars } of items) recordErasures(this.#db, bars);
+      for (const { tombstones } of items) recordErasures(this.#db, tombstones);
       storage.kv.put(ERASED_KEY, true);
       storage.kv.put("must_start_merge", true);
       return removed;

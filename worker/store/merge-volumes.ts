@@ -1,11 +1,10 @@
 import type { VolumeEntry } from "./directory.ts";
-import type { Walk } from "./position.ts";
-import { comparePositions, type Order, type Position, type SeqRange, seqRange } from "./position.ts";
+import { comparePositions, type Order, type Position, type SeqRange, seqRange, type Walk } from "./position.ts";
 import type { Matches } from "./volume/find.ts";
 
 const WAVE_GROWTH = 4;
 
-export type Placed<Item> = Item & { position: Position };
+export type Positioned<Item> = Item & { position: Position };
 
 /**
  * The first `limit` items of all volumes together. Spans of time overlap, since old history can arrive late. So this asks
@@ -16,7 +15,7 @@ export async function mergeVolumes<Item extends { seq: number }>(
   volumes: readonly VolumeEntry[],
   { order, limit, rangeIn }: { order: Order; limit: number; rangeIn: (volume: number) => SeqRange },
   ask: (volume: number, walk: Walk) => Promise<Matches<Item>>,
-): Promise<{ items: Placed<Item>[]; stoppedAt: Position | null }> {
+): Promise<{ items: Positioned<Item>[]; stoppedAt: Position | null }> {
   const compare = (a: Position, b: Position): number => (order === "asc" ? 1 : -1) * comparePositions(a, b);
   let waiting = volumes
     .flatMap(({ number, first_at, last_at }) => {
@@ -26,7 +25,7 @@ export async function mergeVolumes<Item extends { seq: number }>(
       return range.from <= range.to ? { number, range, reach } : [];
     })
     .sort((a, b) => compare(a.reach, b.reach));
-  let items: Placed<Item>[] = [];
+  let items: Positioned<Item>[] = [];
   let stoppedAt: Position | null = null;
 
   for (let size = 1; waiting.length > 0; size *= WAVE_GROWTH) {

@@ -6,12 +6,12 @@ import { withoutSpacing } from "../../../schema/match.ts";
 import { compareText } from "../../../schema/measure.ts";
 import { type Half, isFromHook, type Text } from "./turn.ts";
 
-/** Two texts are alike if half of the words of their starts are the same. */
+/** Two texts are alike if half of the words in so many of their first characters are the same. */
 const COMPARED_CHARACTERS = 2000;
 
 type Compared = { text: Text; plain: string; words: Set<string> };
 
-/** The strongest first. */
+/** Ways for a hook's text to be a transcript's, the surest first: equal, containing it, or alike in its words. */
 const SAMENESS: ((hook: Compared, read: Compared) => boolean)[] = [
   (hook, read) => hook.text.digest === read.text.digest || (hook.plain === read.plain && read.plain !== ""),
   (hook, read) => read.plain !== "" && hook.plain.includes(read.plain),
@@ -19,7 +19,7 @@ const SAMENESS: ((hook: Compared, read: Compared) => boolean)[] = [
 ];
 
 /** `hooks` are in capture order. The transcript's list is taken from `all`. */
-export function weave(half: Half, hooks: Text[], all: readonly Text[]): Text[] {
+export function interleave(half: Half, hooks: Text[], all: readonly Text[]): Text[] {
   const listed = transcriptsList(all);
   if (listed.size === 0) return hooks;
   const open = new Map([...listed].map(([place, text]) => [place, compared(text)]));

@@ -3,11 +3,13 @@ import { isPaired } from "../merge/turn.ts";
 import type { Context, Disk, Effect, Holding, InStore } from "./phases.ts";
 
 /**
- * Sees that the object's storage has what the store lacks, and an alarm for `due`. Both are billed writes, so an alarm is set
- * a little late, to serve a burst of events. One that would fire early stays too, if it is far enough off that the turn will
- * most likely have ended by then. Only a turn that is about to be forwarded is sure to need its alarm on time.
+ * Saves what the store lacks in the object's own storage, and makes sure of an alarm near `due`. Both are billed writes, and
+ * each event moves `due`, so the alarm is moved only when it is outside a window:
+ * - It may be a little late (a thirtieth of the wait, at most a minute), so that one alarm serves a burst of events.
+ * - It may be early by half the remaining wait, since most turns end before it fires. A turn that is about to be forwarded
+ *   will need its alarm, so that one may not be early.
  */
-export function keep(
+export function persist(
   { held, disk }: Holding,
   due: number,
   inStore: InStore | undefined,
