@@ -27,6 +27,10 @@ export type ApiRequest = {
   canShrink?: boolean;
 };
 
+export function jsonPost(path: string, value: object): ApiRequest {
+  return { method: "POST", path, body: JSON.stringify(value), contentType: "application/json" };
+}
+
 export class TooHeavy extends Error {}
 
 /** A request that did not succeed. `status` is null without an answer, and `code` unless turnlog itself refused. */
@@ -71,7 +75,7 @@ export class ServerApi {
       } catch (error) {
         if (!(error instanceof ApiFailure)) throw error;
         if (request.canShrink && error.isTooHeavy) throw new TooHeavy(error.message);
-        if (!this.#mayPass(error)) throw error;
+        if (!this.#isWorthRetrying(error)) throw error;
         if (request.canShrink && error.status !== 429 && failures >= FAILURES_BEFORE_SHRINKING) {
           throw new TooHeavy(error.message);
         }
@@ -88,7 +92,7 @@ export class ServerApi {
     const headers = { ...given, ...(contentType && { "content-type": contentType }) };
     const answer = await this.#client.request({ ...request, headers, timeoutMs }).catch((error) => {
       this.#wasReached ||= BROKEN_CONNECTION_CODES.includes(error.code);
-      throw this.#silence(error);
+      throw this.#noAnswer(error);
     });
     this.#wasReached = true;
     if (answer.status >= 300) throw this.#refusal(answer);
@@ -113,7 +117,7 @@ export class ServerApi {
     return new Error(`The answer from ${this.url} is not turnlog's. Check the URL, and any proxy or sign-in page.`);
   }
 
-  #silence({ code, message }: NodeJS.ErrnoException): ApiFailure {
+  #noAnswer({ code, message }: NodeJS.ErrnoException): ApiFailure {
     const advice = this.#wasReached ? "" : " Check the URL, and that the server is running.";
     return new ApiFailure(`${this.url} did not answer${this.#client.route} (${code ?? message}).${advice}`);
   }
@@ -137,7 +141,7 @@ export class ServerApi {
   }
 
   /** A server that has never been reached is far more often a wrong URL than an outage. */
-  #mayPass({ status, code, isOverDailyQuota }: ApiFailure): boolean {
+  #isWorthRetrying({ status, code, isOverDailyQuota }: ApiFailure): boolean {
     if (isOverDailyQuota) return false;
     if (status === null) return this.#wasReached;
     return code !== "not_configured" && (status === 408 || status === 429 || status >= 500);

@@ -1,4 +1,5 @@
 // The commands for the server that `turnlog setup` made.
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { readConfigIfSound, requireConfig } from "../../hook/system/config.ts";
@@ -8,7 +9,7 @@ import type { MintedToken } from "../../schema/api/token.ts";
 import { ADMIN_TOKEN_FILE } from "../../schema/store-files.ts";
 import { isoTime, MINUTE } from "../../schema/time.ts";
 import { openBrowser } from "../common/open-browser.ts";
-import { ServerApi } from "../common/server-api.ts";
+import { jsonPost, ServerApi } from "../common/server-api.ts";
 
 const LINK_MINUTES = 5;
 
@@ -19,8 +20,7 @@ export async function openViewer(home: Home): Promise<void> {
   if (server?.url !== url) return show(url, "");
   const api = new ServerApi({ url, token: fs.readFileSync(join(server.state_dir, ADMIN_TOKEN_FILE), "utf8").trim() });
   const wanted = { name: "turnlog open", scope: "admin", expires_at: isoTime(Date.now() + LINK_MINUTES * MINUTE) };
-  const request = { method: "POST", path: "/v1/tokens", body: JSON.stringify(wanted), contentType: "application/json" };
-  const { token } = api.readWith<MintedToken>(await api.sendOnce(request), "token");
+  const { token } = api.readWith<MintedToken>(await api.sendOnce(jsonPost("/v1/tokens", wanted)), "token");
   show(`${url}/#/open/${token}`, ` It signs you in once, within ${LINK_MINUTES} minutes.`);
 }
 

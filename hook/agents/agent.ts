@@ -75,8 +75,8 @@ export type HookedEvent = {
 /** The command line to run, by event. */
 export type Commands = Record<string, string>;
 
-/** `mark` is its byte order mark, or empty. */
-export type CaptureFile = { path: string; mark: string; text: string };
+/** `bom` is its byte order mark, or empty. */
+export type CaptureFile = { path: string; bom: string; text: string };
 
 /** Each text is a sentence that also says what to do. */
 export type CaptureCheck = {

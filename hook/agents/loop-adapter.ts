@@ -14,7 +14,7 @@ export type LoopAdapter = {
   /** The hook's output that gives the agent another turn. */
   reply: (message: string) => JsonObject;
   /** The folders whose rules hold, given those that the payload names. */
-  folders: (named: string[], env: NodeJS.ProcessEnv) => string[];
+  folders?: (named: string[], env: NodeJS.ProcessEnv) => string[];
   /** For an agent whose hooks do not tell its tokens, or every end of a turn. */
   records?: RecordsTable;
   /** What `turnlog loop` says of the agent as it sets a rule, or only the one that is named. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { decode } from "../../schema/decode.ts";
 import { readConversationId } from "../../schema/ids.ts";
 import { readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
@@ -7,7 +8,7 @@ import { endUntilRules } from "./endings.ts";
 import { followUpOf, isLive, type RuleSet } from "./engine.ts";
 import { areOneWorkspace, canonicalFolder } from "./folders.ts";
 import { reportDecisions } from "./report.ts";
-import { readRuleSets, rest, withRulesLocked, writeRuleSet } from "./store.ts";
+import { readRuleSets, withRulesLocked, writeRuleSet } from "./store.ts";
 import { transcriptsOf } from "./transcripts.ts";
 import { endIfForgotten } from "./until.ts";
 import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
@@ -33,7 +34,7 @@ export async function applyRules(
   const event = adapter.read(recognized, { agent, conversation });
   if (!event) return null;
   const named = readWorkspaceRoots(recognized);
-  const roots = adapter.folders(named, process.env).map(canonicalFolder);
+  const roots = (adapter.folders?.(named, process.env) ?? named).map(canonicalFolder);
   const transcripts = transcriptsOf(home, agent, adapter);
   const findSets = (): RuleSet[] =>
     readRuleSets(home).sets.filter(
@@ -51,7 +52,7 @@ export async function applyRules(
   }
 
   const hookStartedAt = Date.now() - process.uptime() * 1000;
-  for (const deadline = Date.now() + RESPONSE_WAIT_MS; ; await rest(25)) {
+  for (const deadline = Date.now() + RESPONSE_WAIT_MS; ; await sleep(25)) {
     const decisions = await withRulesLocked(home, () => {
       const sets = findSets();
       if (Date.now() < deadline && anyAwaitsResponse(sets, event)) return null;
@@ -70,7 +71,7 @@ export async function applyRules(
 }
 
 async function awaitText(look: () => string | null): Promise<string | null> {
-  for (const deadline = Date.now() + TRANSCRIPT_WAIT_MS; ; await rest(25)) {
+  for (const deadline = Date.now() + TRANSCRIPT_WAIT_MS; ; await sleep(25)) {
     const text = look();
     if (text !== null || Date.now() > deadline) return text;
   }

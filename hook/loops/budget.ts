@@ -3,7 +3,7 @@
 import { MINUTE } from "../../schema/time.ts";
 import type { Transcript } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
-import type { Meter, Moment } from "./rule.ts";
+import type { RuleContext, TokenMeter } from "./rule.ts";
 
 /** A transcript can lag a turn behind. After this many turns without a count, none will come. */
 const UNCOUNTED_TURNS = 2;
@@ -11,7 +11,7 @@ const UNCOUNTED_TURNS = 2;
 export type Budget = { max_minutes?: number; max_tokens?: number };
 
 /** `tokens` are those that the agent's events reported, and `meter` has those in its transcripts. */
-export type Spending = { started_at?: number; tokens?: number; meter?: Meter };
+export type Spending = { started_at?: number; tokens?: number; meter?: TokenMeter };
 
 export function startSpending(now: number, transcript: Transcript | null): Spending {
   const offsets = transcript ? { [transcript.path]: transcript.size } : {};
@@ -21,7 +21,7 @@ export function startSpending(now: number, transcript: Transcript | null): Spend
 export function chargeTranscripts<State extends Budget & Spending>(
   state: State,
   paths: readonly string[],
-  { transcripts }: Moment,
+  { transcripts }: RuleContext,
 ): State {
   const { max_tokens, meter, started_at = 0 } = state;
   return max_tokens && meter && transcripts

@@ -4,9 +4,9 @@ import { shortDigest } from "../../schema/short-digest.ts";
 import type { LoopEvent } from "../agents/loop-adapter.ts";
 import { type LearnState, learn } from "./learn.ts";
 import { type ReviewState, review } from "./review.ts";
-import type { Decision, Moment, Rule } from "./rule.ts";
+import type { Decision, Rule, RuleContext } from "./rule.ts";
 import type { Thread } from "./threads.ts";
-import { giveWay, type UntilState, until } from "./until.ts";
+import { endIfSuperseded, type UntilState, until } from "./until.ts";
 
 /** A repeat comes within moments of its original; this covers days. */
 const REMEMBERED_EVENTS = 500;
@@ -41,7 +41,7 @@ export type RuleSet = {
 export type Request = { conversation: string; rule: RuleName; is_in_other_loop: boolean };
 
 /** What a set is told besides the event. `request` is given when a rule of another set asked for the turn. */
-export type Setting = Pick<Moment, "now" | "isAnswered" | "transcripts"> & { request?: Request };
+export type SetContext = Pick<RuleContext, "now" | "isAnswered" | "transcripts"> & { request?: Request };
 
 export type RuleDecision = Decision & { rule: RuleName };
 
@@ -53,33 +53,33 @@ export function emptyRuleSet(folder: string): RuleSet {
 export function advance(
   set: RuleSet,
   event: LoopEvent,
-  setting: Setting,
-  outranked: readonly RuleName[] = [],
+  setContext: SetContext,
+  superseded: readonly RuleName[] = [],
 ): { set: RuleSet; decisions: RuleDecision[] } {
   if (isRepeat(set, event)) return { set, decisions: [] };
-  const request = setting.request ?? requestIn(set, event);
+  const request = setContext.request ?? requestIn(set, event);
   const isInOtherLoop = event.kind === "stop" && (event.loopCount ?? 0) > 0 && (request?.is_in_other_loop ?? true);
-  const moment: Moment = { ...setting, askedBy: request?.rule ?? null, isInOtherLoop };
+  const context: RuleContext = { ...setContext, askedBy: request?.rule ?? null, isInOtherLoop };
   const rules = { ...set.rules };
   const decisions: RuleDecision[] = [];
   const stepRule = <Name extends RuleName>(name: Name): void => {
     const before = rules[name] as States[Name] | undefined;
-    if (!before || outranked.includes(name)) return;
-    const isAnswered = moment.isAnswered || followUpOf(decisions) !== null;
-    const { state, decision } = RULES[name].step(before, event, { ...moment, isAnswered });
+    if (!before || superseded.includes(name)) return;
+    const isAnswered = context.isAnswered || followUpOf(decisions) !== null;
+    const { state, decision } = RULES[name].step(before, event, { ...context, isAnswered });
     rules[name] = state;
     if (decision) decisions.push({ ...decision, rule: name });
   };
-  if (rules.until && outranked.includes("until")) {
-    const { state, decision } = giveWay(rules.until, event, moment.now);
+  if (rules.until && superseded.includes("until")) {
+    const { state, decision } = endIfSuperseded(rules.until, event, context.now);
     rules.until = state;
     if (decision) decisions.push({ ...decision, rule: "until" });
   }
   RULE_NAMES.forEach(stepRule);
   const followUp = followUpOf(decisions);
-  const seen = remember(set.seen, identityOf(event), REMEMBERED_EVENTS);
-  const seen_activity = remember(set.seen_activity, activityOf(event), REMEMBERED_ACTIVITY);
-  const follow_ups = remember(set.follow_ups, followUp && echoOf(event, followUp), REMEMBERED_FOLLOW_UPS);
+  const seen = remember(set.seen, digestOf(event), REMEMBERED_EVENTS);
+  const seen_activity = remember(set.seen_activity, activityDigest(event), REMEMBERED_ACTIVITY);
+  const follow_ups = remember(set.follow_ups, followUp && followUpDigest(event, followUp), REMEMBERED_FOLLOW_UPS);
   const { conversation, kind } = event;
   const isNewTurn = kind === "prompt" || kind === "stop";
   const requests = [
@@ -95,10 +95,10 @@ export function requestIn({ requests }: RuleSet, event: LoopEvent): Request | un
   return requests?.find(({ conversation }) => conversation === event.conversation);
 }
 
-export function awaitsResponse(set: RuleSet, event: LoopEvent, outranked: readonly RuleName[] = []): boolean {
+export function awaitsResponse(set: RuleSet, event: LoopEvent, superseded: readonly RuleName[] = []): boolean {
   if (event.kind !== "stop" || event.status !== "completed" || isRepeat(set, event)) return false;
   return eachRule(set, (rule, state) => rule.awaitsResponse(state, event)).some(
-    ({ name, result }) => result && !outranked.includes(name),
+    ({ name, result }) => result && !superseded.includes(name),
   );
 }
 
@@ -130,22 +130,24 @@ function eachRule<Result>(
 }
 
 export function isRepeat(set: RuleSet, event: LoopEvent): boolean {
-  const isEcho = event.kind === "prompt" && set.follow_ups.includes(echoOf(event, event.text));
-  return isEcho || set.seen.includes(identityOf(event) ?? "") || set.seen_activity.includes(activityOf(event) ?? "");
+  const isOwnFollowUp = event.kind === "prompt" && set.follow_ups.includes(followUpDigest(event, event.text));
+  return (
+    isOwnFollowUp || set.seen.includes(digestOf(event) ?? "") || set.seen_activity.includes(activityDigest(event) ?? "")
+  );
 }
 
-function activityOf(event: LoopEvent): string | null {
+function activityDigest(event: LoopEvent): string | null {
   return "digest" in event ? event.digest : null;
 }
 
 /** A stop can carry the next turn's id, so its count is part of what it is. */
-function identityOf(event: LoopEvent): string | null {
+function digestOf(event: LoopEvent): string | null {
   const ids = [event.conversation, event.generation];
   if (event.kind === "prompt") return shortDigest(JSON.stringify([...ids, event.text]));
   return event.kind === "stop" ? shortDigest(JSON.stringify([...ids, event.status, event.loopCount])) : null;
 }
 
-function echoOf(event: LoopEvent, text: string): string {
+function followUpDigest(event: LoopEvent, text: string): string {
   return shortDigest(JSON.stringify([event.conversation, text.trim()]));
 }
 

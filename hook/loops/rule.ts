@@ -4,7 +4,7 @@ import type { Cutoff, LoopEvent } from "../agents/loop-adapter.ts";
 export type Stop = Extract<LoopEvent, { kind: "stop" }>;
 
 /** How far a loop's transcripts have been read, and the tokens in them. Only transcripts.ts looks inside. */
-export type Meter = {
+export type TokenMeter = {
   tokens: number;
   offsets: Record<string, number>;
   /** The latest model calls, each of which may be written again. */
@@ -16,10 +16,10 @@ export type Meter = {
 /** All that a rule may learn from the agent's transcripts. Records from before `since` do not count. */
 export type Transcripts = {
   findCutoff(path: string, since: number): Cutoff | null;
-  countTokens(meter: Meter, paths: readonly string[], since: number): Meter;
+  countTokens(meter: TokenMeter, paths: readonly string[], since: number): TokenMeter;
 };
 
-export type Moment = {
+export type RuleContext = {
   now: number;
   /** Another rule has given this stop its one follow-up. */
   isAnswered: boolean;
@@ -40,7 +40,7 @@ export type Step<State> = { state: State; decision?: Decision };
 
 /** A rule knows no agent, and learns of the world only from its moment. The engine has removed repeated events. */
 export type Rule<State> = {
-  step(state: State, event: LoopEvent, moment: Moment): Step<State>;
+  step(state: State, event: LoopEvent, context: RuleContext): Step<State>;
   /** Whether this completed stop has overtaken a response that could change the decision. */
   awaitsResponse(state: State, stop: Stop): boolean;
   /** Where it stands, and what would end it. */

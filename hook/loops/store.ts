@@ -68,10 +68,6 @@ export async function withRulesLocked<Result>(home: Home, work: () => Result): P
   }
 }
 
-export function rest(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}
-
 /** The checksum catches any damage, even of the kind that leaves plausible JSON with a wrong count. */
 function parse(text: string): RuleSet {
   const { format, checksum, set } = JSON.parse(text) ?? {};

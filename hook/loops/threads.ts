@@ -27,12 +27,12 @@ export function isSignal(input: LoopEvent | Signal): input is Signal {
  * A hook that is registered twice, by a user and by an administrator, runs twice at once. No later stop can come before
  * the hook for this one has answered, so an equal one whose hook was already running is a copy.
  */
-export function isCopy(thread: Thread | undefined, signal: Signal, hookStartedAt: number): boolean {
-  if (!thread?.latest || thread.latest.digest !== identityOf(signal)) return false;
+export function isDuplicateCall(thread: Thread | undefined, signal: Signal, hookStartedAt: number): boolean {
+  if (!thread?.latest || thread.latest.digest !== digestOf(signal)) return false;
   return thread.latest.at > hookStartedAt || (signal.kind === "prompt" && signal.turnId !== signal.conversation);
 }
 
-function identityOf(signal: Signal): string | null {
+function digestOf(signal: Signal): string | null {
   if (signal.kind !== "prompt" && signal.kind !== "answer") return null;
   return shortDigest([signal.kind, signal.turnId, signal.text.length, signal.text.slice(-TAIL_CHARACTERS)].join());
 }
@@ -46,7 +46,7 @@ export function toEvents(
 ): { thread: Thread; events: LoopEvent[] } {
   // Counting from the time gives a conversation that was forgotten no number twice.
   const before = known ?? { id: signal.conversation, serial: now, has_edits: false, start: null, last_stop: null };
-  const identity = identityOf(signal);
+  const identity = digestOf(signal);
   const thread: Thread = identity ? { ...before, latest: { digest: identity, at: now } } : before;
   const place = { agent: signal.agent, conversation: signal.conversation, generation: `#${thread.serial}` };
   switch (signal.kind) {
@@ -77,12 +77,17 @@ function takeAnswer(
 ): { thread: Thread; events: LoopEvent[] } {
   const { start, last_stop: last } = thread;
   const { text, status, transcript, prompt, tokens } = answer;
-  const asked = prompt ? shortDigest(prompt.text) : null;
-  const said =
-    last && asked !== null && asked === last.prompt && tailOf(text, last.length) === last.tail ? last.length : null;
+  const promptDigest = prompt ? shortDigest(prompt.text) : null;
+  const repeatedLength =
+    last && promptDigest !== null && promptDigest === last.prompt && tailOf(text, last.length) === last.tail
+      ? last.length
+      : null;
   // The same prompt can be typed again, and get the same answer.
   const hasGrown =
-    said !== null && (said > 0 && said < text.length ? text[said] === "\n" : start !== null && start.prompt !== asked);
+    repeatedLength !== null &&
+    (repeatedLength > 0 && repeatedLength < text.length
+      ? text[repeatedLength] === "\n"
+      : start !== null && start.prompt !== promptDigest);
   const isFollowUp = answer.isFollowUp || (prompt ? hasGrown : last?.turn_id === answer.turnId);
   const loopCount = isFollowUp ? (last?.loop_count ?? 0) + 1 : 0;
 
@@ -93,10 +98,10 @@ function takeAnswer(
     events.push({ ...place, kind: "prompt", ...prompt, text: task, ...begun });
   }
   if (status === "completed")
-    events.push({ ...place, kind: "response", text: text.slice(isFollowUp ? (said ?? 0) : 0) });
+    events.push({ ...place, kind: "response", text: text.slice(isFollowUp ? (repeatedLength ?? 0) : 0) });
   events.push({ ...place, kind: "stop", status, loopCount, transcript, tokens });
   const ending = { length: text.length, tail: tailOf(text, text.length) };
-  const last_stop = { turn_id: answer.turnId, loop_count: loopCount, prompt: asked, ...ending };
+  const last_stop = { turn_id: answer.turnId, loop_count: loopCount, prompt: promptDigest, ...ending };
   return { thread: { ...thread, serial: thread.serial + 1, has_edits: false, start: null, last_stop }, events };
 }
 

@@ -1,5 +1,6 @@
 // What the rules read of a transcript while the agent waits: only its end, or what is new since the last stop, so that
 // the time does not grow with the file. Only counts, the kind of a record and an answer reach the rules.
+
 import type { AgentName } from "../../schema/agents/index.ts";
 import type { JsonObject } from "../../schema/decode.ts";
 import { type OpenFile, withOpenFile } from "../agents/kit/open-file.ts";
@@ -9,15 +10,14 @@ import { asObject, asTime, parseJson } from "../agents/kit/values.ts";
 import type { Cutoff, LoopAdapter, RecordMeaning, RecordsTable } from "../agents/loop-adapter.ts";
 import { placesOf } from "../agents/places.ts";
 import { readConfigIfSound } from "../system/config.ts";
+import { FILE_TIME_RESOLUTION_MS } from "../system/disk/files.ts";
 import type { Home } from "../system/home.ts";
-import type { Meter, Transcripts } from "./rule.ts";
+import type { TokenMeter, Transcripts } from "./rule.ts";
 
 const END_BYTES = 256 * 1024;
 /** Of one file at one stop. The rest is counted at the next. */
 const NEW_BYTES = 16 * 1024 * 1024;
 const REMEMBERED_CALLS = 30;
-/** Some file systems keep times to two seconds. */
-const COARSE_TIME_MS = 2000;
 
 /** `lastRecords` are those that hold a clue. Null stands for a file that cannot be read. */
 type OwnTranscripts = Transcripts & { lastRecords(path: string): JsonObject[] | null };
@@ -57,12 +57,12 @@ function findCutoff(table: RecordsTable, file: OpenFile, since: number): Cutoff 
   return cutoff;
 }
 
-function countTokens(table: RecordsTable, before: Meter, path: string, file: OpenFile, since: number): Meter {
+function countTokens(table: RecordsTable, before: TokenMeter, path: string, file: OpenFile, since: number): TokenMeter {
   const offsets = { ...before.offsets };
   const from = offsets[path] ?? 0;
   const calls = new Map(before.calls);
-  const sums: Meter["sums"] = [...before.sums];
-  offsets[path] = file.modifiedAt < since - COARSE_TIME_MS ? file.size : Math.min(from, file.size);
+  const sums: TokenMeter["sums"] = [...before.sums];
+  offsets[path] = file.modifiedAt < since - FILE_TIME_RESOLUTION_MS ? file.size : Math.min(from, file.size);
   for (const { bytes, next, isLast } of lines(file, offsets[path])) {
     if (isLast) break;
     // A file that was there at the prompt is read from that place. Any other can begin with earlier work.

@@ -4,7 +4,7 @@ import { HOUR } from "../../schema/time.ts";
 import type { Cutoff, LoopEvent } from "../agents/loop-adapter.ts";
 import { counted } from "../system/wording.ts";
 import { type Budget, chargeTranscripts, describeBudget, findOverrun, type Spending, startSpending } from "./budget.ts";
-import { type Decision, type Moment, type Rule, type Step, type Stop, YIELDED } from "./rule.ts";
+import { type Decision, type Rule, type RuleContext, type Step, type Stop, YIELDED } from "./rule.ts";
 
 /** Enough for the stall rule, and for events that come late or early. */
 const REMEMBERED_TURNS = 20;
@@ -58,17 +58,21 @@ export function startUntil(promise: string, max: number, budget: Budget = {}): U
 }
 
 export const until: Rule<UntilState> = {
-  step(before, event, moment) {
-    if (before.phase === "waiting") return { state: awaitTask(before, event, moment.now) };
+  step(before, event, context) {
+    if (before.phase === "waiting") return { state: awaitTask(before, event, context.now) };
     if (before.phase === "over" || !isOwn(before, event)) return { state: before };
-    const state = { ...before, active_at: moment.now };
+    const state = { ...before, active_at: context.now };
     switch (event.kind) {
       case "prompt":
-        return endIfCutShort(state, moment) ?? endUntil(state, "prompt_typed", "Another prompt was typed.", moment.now);
+        return (
+          endIfCutShort(state, context) ?? endUntil(state, "prompt_typed", "Another prompt was typed.", context.now)
+        );
       case "check":
         return (
-          endIfCutShort(state, moment) ??
-          (event.isSessionOver ? endUntil(state, "session_ended", "The agent's session ended.", moment.now) : { state })
+          endIfCutShort(state, context) ??
+          (event.isSessionOver
+            ? endUntil(state, "session_ended", "The agent's session ended.", context.now)
+            : { state })
         );
       case "response": {
         const tag = withoutSpacing(promiseTag(state));
@@ -81,10 +85,10 @@ export const until: Rule<UntilState> = {
         return { state: withTurn(state, event, { has_edits: true }) };
       case "delegation": {
         const has_subagent_edits = state.has_subagent_edits || event.files.length > 0;
-        return { state: chargeTranscripts({ ...state, has_subagent_edits }, event.transcripts, moment) };
+        return { state: chargeTranscripts({ ...state, has_subagent_edits }, event.transcripts, context) };
       }
       case "stop":
-        return decide(state, event, moment);
+        return decide(state, event, context);
     }
   },
 
@@ -118,7 +122,7 @@ export function endUntil(state: UntilState, reason: string, detail: string, now:
 }
 
 /** A newer `until` holds for the event's workspace, so this one ends where it would have acted. */
-export function giveWay(state: UntilState, event: LoopEvent, now: number): Step<UntilState> {
+export function endIfSuperseded(state: UntilState, event: LoopEvent, now: number): Step<UntilState> {
   const wouldAct = state.phase === "running" ? isOwn(state, event) : state.phase === "waiting" && isTask(event);
   if (!wouldAct) return { state };
   const ending = endUntil(state, "cancelled", "A newer until rule took its place.", now);
@@ -128,7 +132,7 @@ export function giveWay(state: UntilState, event: LoopEvent, now: number): Step<
 /** Some agents send no stop after an interrupt or an error. Their transcript tells, when it is next looked at. */
 export function endIfCutShort(
   state: RunningState,
-  { now, transcripts }: Pick<Moment, "now" | "transcripts">,
+  { now, transcripts }: Pick<RuleContext, "now" | "transcripts">,
 ): Step<UntilState> | null {
   const cutoff = state.transcript && transcripts?.findCutoff(state.transcript.path, state.transcript.since);
   return cutoff ? endUntil(state, cutoff, `Turn ${state.turns_run + 1} ${CUTOFFS[cutoff]}.`, now) : null;
@@ -167,8 +171,8 @@ function awaitTask(state: UntilState & { phase: "waiting" }, event: LoopEvent, n
   return withTurn(running, event, { has_edits: hasEdits });
 }
 
-function decide(before: RunningState, stop: Stop, moment: Moment): Step<UntilState> {
-  const { now, isAnswered } = moment;
+function decide(before: RunningState, stop: Stop, context: RuleContext): Step<UntilState> {
+  const { now, isAnswered } = context;
   // A queued message has no prompt event. It shows only in the count, which starts again.
   if (before.has_count_risen && stop.loopCount === 0 && stop.status === "completed" && !before.is_promise_made) {
     const recent_turns = before.recent_turns.filter(({ stop_number }) => stop_number !== null);
@@ -183,7 +187,7 @@ function decide(before: RunningState, stop: Stop, moment: Moment): Step<UntilSta
   const charged = chargeTranscripts(
     charge(before, stop, turnOf(before, stop).tokens ?? stop.tokens),
     path ? [path] : [],
-    moment,
+    context,
   );
   const state = withTurn({ ...charged, ...next, turns_run, has_count_risen }, stop, turn);
   const end = (reason: string, detail: string): Step<UntilState> => endUntil(state, reason, detail, now);

@@ -12,20 +12,20 @@ import {
   type RuleSet,
   requestIn,
 } from "./engine.ts";
-import type { Moment } from "./rule.ts";
-import { isCopy, isSignal, toEvents } from "./threads.ts";
+import type { RuleContext } from "./rule.ts";
+import { isDuplicateCall, isSignal, toEvents } from "./threads.ts";
 
 const REMEMBERED_THREADS = 50;
 
 type Outcome = { sets: RuleSet[]; decisions: RuleDecision[] };
-type HookCall = Pick<Moment, "now" | "transcripts"> & { hookStartedAt: number };
+type HookCall = Pick<RuleContext, "now" | "transcripts"> & { hookStartedAt: number };
 
 /** Returns the same sets in the same order, as they are after what an adapter has read. */
 export function advanceAll(sets: RuleSet[], input: LoopEvent | Signal, call: HookCall): Outcome {
   if (!isSignal(input)) return advanceByEvent(sets, input, call);
   // Every set gets the same threads, so one that was set later carries on from the others.
   const known = sets.flatMap(({ threads = [] }) => threads).find(({ id }) => id === input.conversation);
-  if (isCopy(known, input, call.hookStartedAt)) return { sets, decisions: [] };
+  if (isDuplicateCall(known, input, call.hookStartedAt)) return { sets, decisions: [] };
   const taskAfter = Math.max(0, ...sets.map(({ set_at }) => set_at.until ?? 0));
   const { thread, events } = toEvents(known, input, call.now, taskAfter);
   const others = (set: RuleSet): NonNullable<RuleSet["threads"]> =>
@@ -47,7 +47,7 @@ function advanceByEvent(sets: RuleSet[], event: LoopEvent, call: HookCall): Outc
   const request = sets.map((set) => requestIn(set, event)).find(Boolean);
   for (const before of sets.toSorted((a, b) => precedenceOf(a, sets) - precedenceOf(b, sets))) {
     const isAnswered = followUpOf(outcome.decisions) !== null;
-    const { set, decisions } = advance(before, event, { ...call, isAnswered, request }, outrankedIn(before, sets));
+    const { set, decisions } = advance(before, event, { ...call, isAnswered, request }, supersededIn(before, sets));
     outcome.sets[sets.indexOf(before)] = set;
     outcome.decisions.push(
       ...decisions.map((decision) => ({
@@ -60,11 +60,11 @@ function advanceByEvent(sets: RuleSet[], event: LoopEvent, call: HookCall): Outc
 }
 
 export function anyAwaitsResponse(sets: RuleSet[], input: LoopEvent | Signal): boolean {
-  return !isSignal(input) && sets.some((set) => awaitsResponse(set, input, outrankedIn(set, sets)));
+  return !isSignal(input) && sets.some((set) => awaitsResponse(set, input, supersededIn(set, sets)));
 }
 
 /** Only the newest rule of each name acts. */
-function outrankedIn(set: RuleSet, sets: RuleSet[]): RuleName[] {
+function supersededIn(set: RuleSet, sets: RuleSet[]): RuleName[] {
   return RULE_NAMES.filter((name) => {
     const holders = sets.filter((each) => hasLiveRule(each, name));
     holders.sort((a, b) => (b.set_at[name] ?? 0) - (a.set_at[name] ?? 0) || (a.folder < b.folder ? -1 : 1));
@@ -73,6 +73,6 @@ function outrankedIn(set: RuleSet, sets: RuleSet[]): RuleName[] {
 }
 
 function precedenceOf(set: RuleSet, sets: RuleSet[]): number {
-  const outranked = outrankedIn(set, sets);
-  return RULE_NAMES.findIndex((name) => !outranked.includes(name));
+  const superseded = supersededIn(set, sets);
+  return RULE_NAMES.findIndex((name) => !superseded.includes(name));
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../schema/limits.ts";
 import type { Entry } from "../spool/entry.ts";
-import { isDetails } from "../spool/pending.ts";
+import { isDetails } from "../spool/event-kinds.ts";
 import type { Queue } from "../spool/queue.ts";
 import { recordDrop, recordFailure } from "../spool/record.ts";
 import { errorMessage } from "../system/disk/files.ts";
@@ -38,7 +38,7 @@ export async function runPass(
   let failuresInARow = 0;
 
   /** Events that keep failing can each take a timeout, so they make way for new ones. So do details. */
-  const makesWay = (entry: Entry): boolean =>
+  const mustYield = (entry: Entry): boolean =>
     queue.hasNewcomers && (isDetails(entry) || (entry.failures > 0 && (result.failure !== null || failuresInARow > 0)));
 
   /** Events that have failed are kept apart from untried ones, which they could take down with them. */
@@ -78,7 +78,7 @@ export async function runPass(
     return queue.waiting > 1 && !shouldStop() && "kind" in (await connection.identify());
   }
 
-  for (let next = remaining[0]; next && !makesWay(next) && !result.isOutage && !shouldStop(); next = remaining[0]) {
+  for (let next = remaining[0]; next && !mustYield(next) && !result.isOutage && !shouldStop(); next = remaining[0]) {
     const batch = takeBatch(next.failures > 0);
     const { events } = batch;
     const [first] = events;
@@ -111,7 +111,7 @@ export async function runPass(
       batchLimit.noteSuccess();
     }
   }
-  if (!shouldStop()) leaveRecord(queue, result);
+  if (!shouldStop()) recordOutcome(queue, result);
   return result;
 }
 
@@ -126,7 +126,7 @@ function explained(verdict: Verdict, bytes: Buffer): Verdict {
   return { kind: "refused", code: "too_large", detail: `The event is larger than ${LIMITS.bodyBytes / 2 ** 20} MiB.` };
 }
 
-function leaveRecord(queue: Queue, { sent, failure }: PassResult): void {
+function recordOutcome(queue: Queue, { sent, failure }: PassResult): void {
   if (failure) {
     const notBefore = failure.retryAfterMs === null ? null : new Date(Date.now() + failure.retryAfterMs).toISOString();
     recordFailure(queue.spool, { cause: failure.cause, at: new Date().toISOString(), not_before: notBefore });

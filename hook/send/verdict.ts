@@ -11,9 +11,6 @@ const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
 /** The statuses with which turnlog refuses the event itself. */
 const REFUSING_STATUSES = [400, 409, 413, 422];
 
-export const NEW_TOKEN_ADVICE =
-  'Run "turnlog login", or ask for a token with scope "ingest" and run "turnlog install --token TOKEN".';
-
 export type Failure = {
   kind: "failed";
   /** A sentence with the cause and what to do. */
@@ -62,6 +59,11 @@ export function failureOf(answer: Answer, now: number): Failure {
   return { kind: "failed", cause: describe(answer, problem), isGeneral, retryAfterMs: readRetryAfter(answer, now) };
 }
 
+export function describeRefusedToken(status: number | null, code: string): string {
+  const advice = 'Run "turnlog login", or ask for a token with scope "ingest" and run "turnlog install --token TOKEN".';
+  return `The server refused the token (${status} ${code}). ${advice}`;
+}
+
 function problemOf(answer: Answer): Refusal | null {
   const { code, detail } = jsonOf(answer);
   if (!/^application\/problem\+json/i.test(answer.headers["content-type"] ?? "") || typeof code !== "string")
@@ -73,7 +75,7 @@ function describe(answer: Answer, problem: Refusal | null): string {
   const { status } = answer;
   const { location } = answer.headers;
   if (problem && (status === 401 || status === 403)) {
-    return `The server refused the token (${status} ${problem.code}). ${NEW_TOKEN_ADVICE}`;
+    return describeRefusedToken(status, problem.code);
   }
   if (problem && status === 404) return "The server has no such route (404). Check the URL's path.";
   if (problem) return `The server answered ${status} ${problem.code}: ${problem.detail}`;

@@ -1,11 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { AGENTS } from "../../schema/agents/index.ts";
-import { LOOP_DECISION_EVENT } from "../../schema/event.ts";
 import { removeFile, unlessMissing } from "../system/disk/files.ts";
 import { type Entry, entriesIn, firstOf, nameOf } from "./entry.ts";
+import { isActivity, isDetails } from "./event-kinds.ts";
 import type { Spool } from "./layout.ts";
-import { isDetails } from "./pending.ts";
 import { recordDrop } from "./record.ts";
 import { removeRefused } from "./refusals.ts";
 
@@ -53,12 +51,6 @@ function* candidatesIn(spool: Spool): Generator<Candidate> {
       yield { entry, folder, kind, bytes: bytesOnDisk(size) };
     }
   }
-}
-
-function isActivity({ agent, event }: Entry): boolean {
-  if (event === LOOP_DECISION_EVENT) return true;
-  const roles = AGENTS.find(({ name }) => name === agent)?.events[event];
-  return roles !== undefined && !roles.some((role) => role === "prompt" || role === "response" || role === "stop");
 }
 
 function byWorth(a: Candidate, b: Candidate): number {

@@ -1,12 +1,9 @@
-import { asJsonFile, readIfPossible, removeFile, replaceFile } from "../system/disk/files.ts";
+import { asList } from "../agents/kit/values.ts";
+import { asJsonFile, readJson, removeFile, replaceFile } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
 export function readGlobs(spool: Spool): string[] {
-  try {
-    return JSON.parse(String(readIfPossible(spool.globs))).filter((glob: unknown) => typeof glob === "string");
-  } catch {
-    return [];
-  }
+  return asList(readJson(spool.globs)).filter((glob) => typeof glob === "string");
 }
 
 export function writeGlobs(spool: Spool, globs: readonly string[]): void {

@@ -34,10 +34,10 @@ export function addIncoming(spool: Spool, { agent, event }: HookSource, bytes: U
 /** The events that hooks have finished writing. It also clears marks whose event has gone. */
 export function* arrivalsIn(spool: Spool): Generator<Arrival> {
   for (const name of namesIn(spool.incoming)) {
-    const [, id, pid, agent = "", event = "", isMark] = INCOMING_NAME.exec(name) ?? [];
+    const [, id, pid, agent = "", event = "", isReadyFile] = INCOMING_NAME.exec(name) ?? [];
     if (!id) continue;
     const path = join(spool.incoming, `${id}.${agent}.${event}`);
-    if (isMark) {
+    if (isReadyFile) {
       if (!fs.existsSync(path)) removeFile(`${path}.ready`);
       continue;
     }

@@ -1,55 +1,34 @@
 // `pending/` holds a copy of each event that tells of a turn's course, until its conversation has been synced.
 // The event itself does not wait for that. See hook/sync/live.ts.
+
 import fs from "node:fs";
 import { join } from "node:path";
-import { hostOf, tableOf } from "../../schema/agents/index.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
-import { removeFile } from "../system/disk/files.ts";
+import { removeFile, tryToWrite } from "../system/disk/files.ts";
 import { type Entry, type HookSource, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const DRAFT = "draft";
 
 /** Has a conversation synced although no hook told of it. `isOver` says that its agent has exited. */
-export type OwnMark = { agent: string; conversationId: string; transcriptPaths: string[]; isOver: boolean };
-export const OWN_MARK_EVENT = "turnlogMark";
-
-/** Whether the event bears on some turn's details. */
-export function bearsOnDetails(source: HookSource): boolean {
-  const roles = tableOf(hostOf(source.agent))?.events[source.event] ?? [];
-  return staysOnLaptop(source) || roles.some((role) => !["tool", "tool_failure", "decision"].includes(role));
-}
-
-/** Some hooks are registered only to learn when to read a transcript. The server has no use for their events. */
-export function staysOnLaptop(source: HookSource): boolean {
-  const table = tableOf(hostOf(source.agent));
-  return table?.marks?.[source.event] !== undefined && !(source.event in table.events);
-}
+export type SyncRequest = { agent: string; conversationId: string; transcriptPaths: string[]; isOver: boolean };
+export const SYNC_REQUEST_EVENT = "turnlogMark";
 
 /** Returns whether the copy was made. */
 export function addPending(spool: Spool, entry: Entry, source: string): boolean {
-  try {
-    fs.copyFileSync(source, join(spool.pending, nameOf(entry)), fs.constants.COPYFILE_FICLONE);
-    return true;
-  } catch {
-    // A full disk costs the details, and must not stop the sending that frees it.
-    return false;
-  }
+  return tryToWrite(() => fs.copyFileSync(source, join(spool.pending, nameOf(entry)), fs.constants.COPYFILE_FICLONE));
 }
 
 /**
  * For an event that was taken for a mark by its hook's name, and whose payload shows it to be another agent's, as `own`
  * names it. It is held for the sync's verdict, and then sent. Returns whether there was room.
  */
-export function handOn(spool: Spool, entry: Entry, own: Entry): boolean {
+export function holdAsOtherAgent(spool: Spool, entry: Entry, own: Entry): boolean {
   const path = join(spool.pending, nameOf(entry));
-  try {
+  return tryToWrite(() => {
     fs.copyFileSync(path, join(spool.held, nameOf(own)), fs.constants.COPYFILE_FICLONE);
     fs.renameSync(path, join(spool.pending, nameOf(own)));
-    return true;
-  } catch {
-    return false;
-  }
+  });
 }
 
 /** Puts details into the queue, whole or not at all. Returns their size. */
@@ -57,8 +36,8 @@ export function queueDetails(spool: Spool, details: TurnDetails, capturedAt: num
   return put(spool, spool.queue, { agent: details.agent, event: TURN_DETAILS_EVENT, capturedAt }, details);
 }
 
-export function addMark(spool: Spool, mark: OwnMark): void {
-  put(spool, spool.pending, { agent: mark.agent, event: OWN_MARK_EVENT, capturedAt: Date.now() }, mark);
+export function requestSync(spool: Spool, request: SyncRequest): void {
+  put(spool, spool.pending, { agent: request.agent, event: SYNC_REQUEST_EVENT, capturedAt: Date.now() }, request);
 }
 
 function put(spool: Spool, folder: string, source: HookSource & { capturedAt: number }, payload: object): number {
@@ -72,8 +51,4 @@ function put(spool: Spool, folder: string, source: HookSource & { capturedAt: nu
     removeFile(draft);
   }
   return bytes.length;
-}
-
-export function isDetails({ event }: HookSource): boolean {
-  return event === TURN_DETAILS_EVENT;
 }

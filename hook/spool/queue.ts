@@ -6,11 +6,12 @@ import type { Home } from "../system/home.ts";
 import { bytesOnDisk, SPOOL_LIMIT_BYTES, trim } from "./bound.ts";
 import { CaptureClock } from "./capture-clock.ts";
 import { type Entry, entriesIn, firstOf, hasEntries, moveEntry, nameOf } from "./entry.ts";
+import { isDetails, needsSync, staysOnLaptop } from "./event-kinds.ts";
 import { readGlobs, writeGlobs } from "./globs.ts";
 import { type Arrival, arrivalsIn } from "./incoming.ts";
 import { noteHookCall } from "./last-call.ts";
 import { createSpool, type Spool } from "./layout.ts";
-import { addPending, bearsOnDetails, isDetails, staysOnLaptop } from "./pending.ts";
+import { addPending } from "./pending.ts";
 import { isProbe } from "./probe.ts";
 import { moveRefused, type Refusal, setAside } from "./refusals.ts";
 
@@ -73,9 +74,9 @@ export class Queue {
 
   /** The oldest of the events that have failed least. Details come after the hooks' own events. */
   nextPass(): Entry[] {
-    const byTurn = (a: Entry, b: Entry): number =>
+    const inSendingOrder = (a: Entry, b: Entry): number =>
       a.failures - b.failures || Number(isDetails(a)) - Number(isDetails(b)) || a.capturedAt - b.capturedAt;
-    const { first, total } = firstOf(entriesIn(this.spool.queue), PASS_EVENTS, byTurn);
+    const { first, total } = firstOf(entriesIn(this.spool.queue), PASS_EVENTS, inSendingOrder);
     this.waiting = total;
     this.hasNewcomers = false;
     return first;
@@ -120,7 +121,7 @@ export class Queue {
     }
     noteHookCall(this.spool, arrival.agent, arrival.writtenAt);
     const entry = { ...arrival, capturedAt: this.#clock.timeOf(arrival.writtenAt), failures: 0 };
-    if (bearsOnDetails(entry) && addPending(this.spool, entry, arrival.path)) {
+    if (needsSync(entry) && addPending(this.spool, entry, arrival.path)) {
       this.#bytes += bytesOnDisk(arrival.size);
       this.hasUnsynced = true;
     }

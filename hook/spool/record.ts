@@ -1,4 +1,5 @@
-import { asJsonFile, readText, replaceFile } from "../system/disk/files.ts";
+import { asObject } from "../agents/kit/values.ts";
+import { asJsonFile, readJson, replaceFile, tryToWrite } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";
 
 /** Why an event left the spool unstored: three for its bound, three for privacy, and one for the server's retention. */
@@ -12,12 +13,8 @@ export type SpoolRecord = {
 };
 
 export function readRecord(spool: Spool): SpoolRecord {
-  try {
-    const { failure = null, dropped } = JSON.parse(readText(spool.record) ?? "{}");
-    return { failure, dropped: dropped ?? {} };
-  } catch {
-    return { failure: null, dropped: {} };
-  }
+  const { failure = null, dropped } = asObject(readJson(spool.record)) as Partial<SpoolRecord>;
+  return { failure, dropped: dropped ?? {} };
 }
 
 /** How much longer the server asked not to be tried. It is never more than was asked, though the clock be set back. */
@@ -38,9 +35,5 @@ export function recordDrop(spool: Spool, cause: DropCause, count = 1): void {
 }
 
 function write(spool: Spool, record: SpoolRecord): void {
-  try {
-    replaceFile(spool.record, asJsonFile(record), { isDurable: false });
-  } catch {
-    // On a full disk, sending is what frees space, so it must go on without the record.
-  }
+  tryToWrite(() => replaceFile(spool.record, asJsonFile(record), { isDurable: false }));
 }

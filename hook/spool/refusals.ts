@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { asJsonFile, readText, removeFile } from "../system/disk/files.ts";
+import { asObject } from "../agents/kit/values.ts";
+import { asJsonFile, readJson, removeFile, tryToWrite } from "../system/disk/files.ts";
 import { type Entry, entriesIn, moveEntry, nameOf } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
@@ -9,11 +10,7 @@ export type Refusal = { code: string; detail: string };
 export function setAside(spool: Spool, entry: Entry, { code, detail }: Refusal): void {
   const path = join(spool.refused, nameOf(entry));
   moveEntry(entry, spool.queue, spool.refused);
-  try {
-    fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 });
-  } catch {
-    // A full disk must not stop the sending that frees it. The server has the cause too.
-  }
+  tryToWrite(() => fs.writeFileSync(`${path}.cause`, asJsonFile({ code, detail }), { mode: 0o600 }));
 }
 
 export function removeRefused(spool: Spool, entry: Entry): void {
@@ -48,10 +45,6 @@ export function tallyRefusals(spool: Spool): (Refusal & { count: number })[] {
 }
 
 function readCause(path: string): Refusal {
-  try {
-    const { code, detail } = JSON.parse(readText(path) ?? "");
-    return { code, detail };
-  } catch {
-    return { code: "unknown", detail: "The cause was not kept." };
-  }
+  const { code = "unknown", detail = "The cause was not kept." } = asObject(readJson(path)) as Partial<Refusal>;
+  return { code, detail };
 }

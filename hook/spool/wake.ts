@@ -1,6 +1,7 @@
 // sender.pid lets a hook skip starting Node when a sender runs. It is only a hint: the lock decides who sends.
+
 import fs from "node:fs";
-import { readText, unlessMissing } from "../system/disk/files.ts";
+import { readText, tryToWrite, unlessMissing } from "../system/disk/files.ts";
 import { isRunning, Lock } from "../system/disk/lock.mjs";
 import type { Home } from "../system/home.ts";
 
@@ -27,9 +28,7 @@ export function isSenderAnnounced(home: Home): boolean {
 
 export function announceSender(home: Home, pid: number | null): void {
   const line = pid === null ? "" : `${pid}\n`;
-  try {
+  tryToWrite(() => {
     if (readText(home.senderPid) !== line) fs.writeFileSync(home.senderPid, line, { mode: 0o600 });
-  } catch {
-    // Without the hint, hooks start a sender that finds the lock taken.
-  }
+  });
 }

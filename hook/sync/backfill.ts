@@ -1,15 +1,17 @@
 // A back-fill syncs every conversation from its start. It gives the details of each turn that may leave the laptop, and
 // counts the rest. A conversation that it has sent whole is passed over the next time, while nothing about it changes.
+
 import { setImmediate as nextTick } from "node:timers/promises";
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { History, LeftOut, Source } from "../agents/history.ts";
+import { asObject } from "../agents/kit/values.ts";
 import { placesOf } from "../agents/places.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { readMasks } from "../spool/masks.ts";
 import type { Config } from "../system/config.ts";
-import { readIfPossible, replaceFile } from "../system/disk/files.ts";
+import { readJson, replaceFile } from "../system/disk/files.ts";
 import type { Home } from "../system/home.ts";
 import { Checkouts } from "./checkouts.ts";
 import { buildDetails, rootsOfTurn } from "./details.ts";
@@ -56,8 +58,16 @@ export function findHistory(home: Home, config: Config, agents: readonly Agent[]
 
 export class Backfill {
   readonly tally: Tally = {
-    ...{ bytes: 0, excluded: 0, unknown_workspace: 0, paused: 0, partly_paused: 0, undecided: 0 },
-    ...{ copies: 0, unchanged: 0, unreadable: 0, leftOut: [] },
+    bytes: 0,
+    excluded: 0,
+    unknown_workspace: 0,
+    paused: 0,
+    partly_paused: 0,
+    undecided: 0,
+    copies: 0,
+    unchanged: 0,
+    unreadable: 0,
+    leftOut: [],
   };
   readonly #home: Home;
   readonly #config: Config;
@@ -67,7 +77,7 @@ export class Backfill {
   readonly #checkouts: Checkouts;
   readonly #masks: string[];
   /** By conversation: the stamp with which it was sent whole. */
-  readonly #sent: Record<string, string>;
+  readonly #sent: Record<string, unknown>;
 
   constructor(home: Home, config: Config, options: BackfillOptions) {
     this.#home = home;
@@ -77,7 +87,7 @@ export class Backfill {
     this.#originals = new Originals(this.#spool);
     this.#checkouts = new Checkouts(home.user);
     this.#masks = readMasks(this.#spool);
-    this.#sent = readStamps(this.#spool);
+    this.#sent = { ...asObject(readJson(this.#spool.backfilled)) };
   }
 
   /** A fork's copy of a turn comes last, and only if no source has its original. */
@@ -159,13 +169,5 @@ export class Backfill {
   /** Whether another run could do nothing else with it. What is withheld is looked at again, as the cause may be lifted. */
   #isFinal({ read, logged, verdict }: SyncedTurn): boolean {
     return verdict === "allowed" && read?.turn.finished === true && logged.to >= this.#options.since;
-  }
-}
-
-function readStamps(spool: Spool): Record<string, string> {
-  try {
-    return { ...JSON.parse(String(readIfPossible(spool.backfilled))) };
-  } catch {
-    return {};
   }
 }

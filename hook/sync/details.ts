@@ -52,8 +52,8 @@ export function rootsOfTurn({ logged, read }: KnownTurn, log: Log): string[] {
 
 /** Leaves out what only the laptop needs, and cuts the rest to fit in a request. */
 export function transcriptOf(turn: HistoryTurn, readerVersion: number): TranscriptTurn {
-  const { cursor, folders, contentKeys, endsInMessage, written, ...told } = turn;
-  return fitTurn({ ...told, reader_version: readerVersion });
+  const { cursor, folders, contentKeys, endsInMessage, written, ...rest } = turn;
+  return fitTurn({ ...rest, reader_version: readerVersion });
 }
 
 function fitTurn(turn: TranscriptTurn): TranscriptTurn {

@@ -1,11 +1,11 @@
 // Whether exclusions cover a folder, perhaps long after it was deleted.
+
 import fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { normalizeRepo } from "../../schema/repo.ts";
 import { normalizePath } from "../../schema/workspace.ts";
-import { listFolder } from "../agents/kit/transcript-files.ts";
-import { readIfPossible } from "../system/disk/files.ts";
+import { listFolder, readIfPossible } from "../system/disk/files.ts";
 import { withParents } from "../system/disk/parents.ts";
 import { compileGlobs } from "./globs.ts";
 
@@ -13,10 +13,10 @@ import { compileGlobs } from "./globs.ts";
 export type Exclusions = { covers(folder: string, repo: string | null): boolean };
 
 /** What the excluded repositories on this disk can be recognized by. */
-type Traces = { names: Set<string>; remotes: Set<string>; worktrees: Set<string> };
+type ExcludedRepos = { names: Set<string>; remotes: Set<string>; worktrees: Set<string> };
 
 /** Folders that the search for repositories may list under one glob. */
-const LISTINGS = 2000;
+const MOST_LISTINGS = 2000;
 
 /** It remembers what it learns of the disk, so make a new one for each pass. Null without any glob. */
 export function exclusionsOf(globs: readonly string[]): Exclusions | null {
@@ -28,19 +28,19 @@ export function exclusionsOf(globs: readonly string[]): Exclusions | null {
     verdicts.set(folder, verdict);
     return verdict;
   };
-  let traces: Traces | undefined;
+  let repos: ExcludedRepos | undefined;
   return {
     covers(folder, repo) {
       if (isExcluded(folder)) return true;
       if (fs.existsSync(folder)) return false;
-      traces ??= findTraces(globs, isExcluded);
-      return fitsTraces(traces, folder, repo);
+      repos ??= findExcludedRepos(globs, isExcluded);
+      return wasWorktreeOf(repos, folder, repo);
     },
   };
 }
 
 /** Git lists a deleted worktree until it is pruned. Agents name theirs after the repository, under `worktrees`. */
-function fitsTraces({ names, remotes, worktrees }: Traces, folder: string, repo: string | null): boolean {
+function wasWorktreeOf({ names, remotes, worktrees }: ExcludedRepos, folder: string, repo: string | null): boolean {
   const path = folder.toLowerCase();
   const [, below = ""] = /worktrees\/(.*)/.exec(path) ?? [];
   return (
@@ -50,22 +50,22 @@ function fitsTraces({ names, remotes, worktrees }: Traces, folder: string, repo:
   );
 }
 
-function findTraces(globs: readonly string[], isExcluded: (folder: string) => boolean): Traces {
-  const traces: Traces = { names: new Set(), remotes: new Set(), worktrees: new Set() };
+function findExcludedRepos(globs: readonly string[], isExcluded: (folder: string) => boolean): ExcludedRepos {
+  const repos: ExcludedRepos = { names: new Set(), remotes: new Set(), worktrees: new Set() };
   const read = (...path: string[]): string => String(readIfPossible(join(...path)) ?? "");
   for (const checkout of globs.flatMap(checkoutsNear).filter((folder) => isExcluded(normalizePath(folder)))) {
-    traces.names.add(basename(checkout).toLowerCase());
+    repos.names.add(basename(checkout).toLowerCase());
     for (const [, url = ""] of read(checkout, ".git", "config").matchAll(/^\s*url\s*=\s*(\S+)/gm)) {
       const remote = normalizeRepo(url);
-      if (remote) traces.remotes.add(remote.toLowerCase());
+      if (remote) repos.remotes.add(remote.toLowerCase());
     }
     const listed = join(checkout, ".git", "worktrees");
     for (const { name } of listFolder(listed)) {
       const link = read(listed, name, "gitdir").trim();
-      if (link) traces.worktrees.add(normalizePath(dirname(resolve(listed, name, link))).toLowerCase());
+      if (link) repos.worktrees.add(normalizePath(dirname(resolve(listed, name, link))).toLowerCase());
     }
   }
-  return traces;
+  return repos;
 }
 
 /** The checkouts at or below the part of a glob that has no wildcard, the nearest first. */
@@ -73,7 +73,7 @@ function checkoutsNear(glob: string): string[] {
   const queue = [glob, picomatch.scan(glob).base].filter((folder) => /^(\/|\w:)/.test(folder));
   const checkouts: string[] = [];
   for (const [listed, folder] of queue.entries()) {
-    if (listed === LISTINGS) break;
+    if (listed === MOST_LISTINGS) break;
     const entries = listFolder(folder);
     if (entries.some(({ name }) => name === ".git")) checkouts.push(folder);
     else for (const entry of entries) if (entry.isDirectory()) queue.push(join(folder, entry.name));

@@ -1,6 +1,5 @@
 // What a hook's event says about the course of its turn. Texts are kept only as digests, to know them again.
 import { posix } from "node:path";
-import { tableOf } from "../../schema/agents/index.ts";
 import type { Mark } from "../../schema/agents/table.ts";
 import { decode, type JsonObject } from "../../schema/decode.ts";
 import { readConversationId, readGenerationId } from "../../schema/ids.ts";
@@ -19,7 +18,7 @@ import { normalizePath, resolvePath } from "../../schema/workspace.ts";
 import type { TextEdit } from "../agents/kit/edits.ts";
 import { asList, asObject, asText } from "../agents/kit/values.ts";
 import type { Entry } from "../spool/entry.ts";
-import { OWN_MARK_EVENT, type OwnMark } from "../spool/pending.ts";
+import { SYNC_REQUEST_EVENT, type SyncRequest } from "../spool/pending.ts";
 
 export type HookEvent = {
   agent: string;
@@ -52,14 +51,26 @@ const MOST_ROOTS = 32;
 /** An event that cannot be read belongs to no turn and no workspace. The server refuses it, with the cause. */
 export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
   const blank: HookEvent = {
-    ...{ agent: entry.agent, at: entry.capturedAt, namedAt: entry.capturedAt, kind: "activity", origin: "user" },
-    ...{ conversationId: null, turnId: null, isFollowUp: false, prompt: null, answer: [], roots: [], files: [] },
-    ...{ userEmail: null, agentVersion: null, transcriptPaths: [] },
+    agent: entry.agent,
+    at: entry.capturedAt,
+    namedAt: entry.capturedAt,
+    kind: "activity",
+    origin: "user",
+    conversationId: null,
+    turnId: null,
+    isFollowUp: false,
+    prompt: null,
+    answer: [],
+    roots: [],
+    files: [],
+    userEmail: null,
+    agentVersion: null,
+    transcriptPaths: [],
   };
   try {
     const { payload, warnings } = decode(bytes);
-    if (entry.event === OWN_MARK_EVENT) {
-      const { isOver, ...named } = payload as OwnMark;
+    if (entry.event === SYNC_REQUEST_EVENT) {
+      const { isOver, ...named } = payload as SyncRequest;
       return { ...blank, ...named, kind: isOver ? "session_end" : "look" };
     }
     if (payload.hook_event_name === TURN_DETAILS_EVENT) return { ...blank, ...ofDetails(payload) };
@@ -73,11 +84,11 @@ export function readHookEvent(bytes: Uint8Array, entry: Entry): HookEvent {
 }
 
 /** The folders that an event shows its turn to have worked in. */
-export function foldersOf({ roots, files }: HookEvent): string[] {
+export function foldersOfEvent({ roots, files }: HookEvent): string[] {
   return [...roots, ...files.map((file) => posix.dirname(/^(\/|\w:)/.test(file) ? file : `${roots[0]}/${file}`))];
 }
 
-export function rootsOf({ roots }: HookEvent): string[] {
+export function rootsOfEvent({ roots }: HookEvent): string[] {
   return roots.slice(0, MOST_ROOTS);
 }
 
@@ -99,7 +110,7 @@ function ofPayload(recognized: Recognized): Partial<HookEvent> {
     conversationId,
     // Some events have their conversation's id in the turn's place.
     turnId: turnId === conversationId ? null : turnId,
-    origin: fields.text(["agent_id"]) ? "subagent" : (tableOf(agent.name)?.originOf?.(sent ?? "", new Map()) ?? "user"),
+    origin: fields.text(["agent_id"]) ? "subagent" : (agent.originOf?.(sent ?? "", new Map()) ?? "user"),
     isFollowUp: isStopHookActive(fields),
     prompt: sent === null ? null : sketchPrompt(agent.typedPrompt?.(sent).text ?? sent),
     answer: answer === null || answer === agent.emptyResponse ? [] : sketchAnswer([answer]),
@@ -127,7 +138,10 @@ function editOf(recognized: Recognized): NonNullable<HookEvent["edit"]> {
 function ofDetails(payload: JsonObject): Partial<HookEvent> {
   const { agent, generation_id, conversation_id, workspace_roots, transcript } = payload as TurnDetails;
   return {
-    ...{ agent, kind: "details", conversationId: conversation_id, turnId: generation_id },
+    agent,
+    kind: "details",
+    conversationId: conversation_id,
+    turnId: generation_id,
     origin: transcript?.origin ?? "user",
     roots: [...workspace_roots, ...(transcript?.cwd ? [transcript.cwd] : [])],
     files: [

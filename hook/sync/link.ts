@@ -39,8 +39,8 @@ export function linkTurns(
   const links = new Map<LoggedTurn, Link>();
   // A doubtful pair is settled once its history has had time to catch up, which is never while its turn runs.
   const latest = log.turns.findLast(({ hooks, origin }) => hooks && origin !== "subagent");
-  const isLeft = events.some(({ kind, at }) => kind === "session_end" && at >= (latest?.to ?? 0));
-  const running = latest?.hooks?.endedAt === null && !isLeft ? latest : null;
+  const isSessionOver = events.some(({ kind, at }) => kind === "session_end" && at >= (latest?.to ?? 0));
+  const running = latest?.hooks?.endedAt === null && !isSessionOver ? latest : null;
   let previous: { source: Source; logged: LoggedTurn } | undefined;
   for (const read of history.toSorted((a, b) => Number(a.turn.copied) - Number(b.turn.copied))) {
     const { generation_id: id, copied } = read.turn;
@@ -52,30 +52,30 @@ export function linkTurns(
     byId.delete(id);
     byId.set(logged.id, logged);
     const isSure = !match || match.isSure || (quietMs >= SETTLED_MS && logged !== running);
-    if (isSure) noteRead(logged, read);
+    if (isSure) mergeHistory(logged, read);
     links.set(logged, { read, isSure });
     previous = { source: read.source, logged };
   }
   log.turns = [...byId.values()].sort((a, b) => a.from - b.from);
   const ends = events.filter(({ kind, turnId }) => kind.endsWith("_end") && turnId === null);
-  return log.turns.map((logged) => standingOf(logged, links.get(logged), ends, quietMs));
+  return log.turns.map((logged) => stateOf(logged, links.get(logged), ends, quietMs));
 }
 
-function standingOf(logged: LoggedTurn, link: Link | undefined, ends: readonly HookEvent[], quietMs: number): Turn {
+function stateOf(logged: LoggedTurn, link: Link | undefined, ends: readonly HookEvent[], quietMs: number): Turn {
   const { hooks } = logged;
   const hasStopped = hooks !== null && hooks.endedAt !== null;
   const isSettled = quietMs >= SETTLED_MS;
-  const isLeft = ends.some((end) => end.at >= logged.from && isEndedBy(end, link?.read));
+  const hasEndEvent = ends.some((end) => end.at >= logged.from && isEndedBy(end, link?.read));
   if (!link) {
     const isLagging = hasStopped && logged.historyId === null;
-    return { logged, read: null, isOver: hasStopped || isLeft || quietMs > IDLE_MS, isLagging };
+    return { logged, read: null, isOver: hasStopped || hasEndEvent || quietMs > IDLE_MS, isLagging };
   }
-  const turn = asOfEnd(link.read.turn, hooks, isLeft && isSettled);
+  const turn = finishIfEnded(link.read.turn, hooks, hasEndEvent && isSettled);
   // A follow-up can end with the same words as the stop before it, so that a lagging history looks whole.
   const mayBeBehind = !link.isSure || (hooks?.isFollowUp === true && !isSettled);
   // An agent can write its answer just before it runs the stop's hook, which may tell more.
   const mayYetStop = turn.stop_status === "completed" && !isSettled;
-  const isLagging = hasStopped ? mayBeBehind || !hasStopOf(turn, hooks) : isLeft ? !turn.finished : mayYetStop;
+  const isLagging = hasStopped ? mayBeBehind || !includesStop(turn, hooks) : hasEndEvent ? !turn.finished : mayYetStop;
   return { logged, read: { ...link.read, turn }, isOver: hasStopped || turn.finished, isLagging };
 }
 
@@ -112,7 +112,10 @@ function matchByContent(log: Log, history: readonly ReadTurn[]): Map<ReadTurn, M
     .map((read) => {
       const { generation_id: id, prompts, messages, started_at, stop_status } = read.turn;
       return {
-        ...{ id, read, isAborted: stop_status === "aborted", seenAt: Infinity },
+        id,
+        read,
+        isAborted: stop_status === "aborted",
+        seenAt: Infinity,
         startedAt: started_at === null ? null : read.time.at,
         endedAt: read.time.isExact ? read.time.to : null,
         prompt: prompts[0] === undefined ? null : sketchPrompt(prompts[0]),
@@ -123,7 +126,7 @@ function matchByContent(log: Log, history: readonly ReadTurn[]): Map<ReadTurn, M
   return new Map(pairs.map(({ read, hooked, isSure }) => [read.read, { logged: hooked.logged, isSure }]));
 }
 
-function noteRead(logged: LoggedTurn, { turn, time }: ReadTurn): void {
+function mergeHistory(logged: LoggedTurn, { turn, time }: ReadTurn): void {
   logged.historyId = turn.generation_id;
   logged.origin = turn.origin;
   if (time.isExact) {
@@ -136,20 +139,20 @@ function noteRead(logged: LoggedTurn, { turn, time }: ReadTurn): void {
 }
 
 /** At any of its stops, since a follow-up may have been written by now. */
-function hasStopOf({ messages, finished }: HistoryTurn, { answer }: HookFacts): boolean {
+function includesStop({ messages, finished }: HistoryTurn, { answer }: HookFacts): boolean {
   if (answer.length === 0) return finished;
   const stops = messages.filter(({ ends_stop }) => ends_stop).map(({ text }) => [text]);
   return [messages.map(({ text }) => text), ...stops].some((said) => sharedEndings(sketchAnswer(said), answer) > 0);
 }
 
 /** A hook can come before the record that closes a turn, and some histories have no such record. */
-function asOfEnd(turn: HistoryTurn, hooks: HookFacts | null, isLeft: boolean): HistoryTurn {
+function finishIfEnded(turn: HistoryTurn, hooks: HookFacts | null, hasEndEvent: boolean): HistoryTurn {
   const last = turn.messages.at(-1);
   if (turn.finished) return turn;
   const isAnswer = hooks
     ? sharedEndings(sketchAnswer([last?.text ?? ""]), hooks.answer) > 0
-    : isLeft && turn.endsInMessage;
-  if (!last || !isAnswer) return { ...turn, finished: isLeft };
+    : hasEndEvent && turn.endsInMessage;
+  if (!last || !isAnswer) return { ...turn, finished: hasEndEvent };
   return {
     ...turn,
     finished: true,

@@ -5,10 +5,10 @@
 //   read its history from the saved cursors, and judge each turn
 //   queue the details of each turn that is over, has changed, and may leave
 //   save each cursor at the first turn that is still open
+
 import { type AgentName, CALLERS, hostOf, onlyMarks, tableOf } from "../../schema/agents/index.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
-import type { Cursor, History, Source } from "../agents/history.ts";
 import { agentNamed } from "../agents/index.ts";
 import { placesOf } from "../agents/places.ts";
 import { anyIn } from "../spool/excluded-turns.ts";
@@ -16,6 +16,7 @@ import type { Spool } from "../spool/layout.ts";
 import type { Config } from "../system/config.ts";
 import type { Home } from "../system/home.ts";
 import type { Checkouts } from "./checkouts.ts";
+import { isSettled, latestCostAt, readChanged, saveCursors } from "./cursors.ts";
 import { buildDetails, rootsOfTurn } from "./details.ts";
 import { fingerprintsOf, noteWritten, writtenBy } from "./fingerprints.ts";
 import type { HookEvent } from "./hook-event.ts";
@@ -28,7 +29,7 @@ import { recordProblem } from "./problems.ts";
 import { type privacyOf, type Readings, type SyncedTurn, syncConversation } from "./sync.ts";
 
 /** What all conversations share during one round. */
-export type Pass = {
+export type RoundContext = {
   home: Home;
   config: Config;
   spool: Spool;
@@ -55,15 +56,15 @@ export class LiveConversation {
     this.#conversation = conversation;
   }
 
-  async sync(events: readonly HookEvent[], pass: Pass): Promise<void> {
+  async sync(events: readonly HookEvent[], context: RoundContext): Promise<void> {
     const conversation = this.#conversation;
-    const { home, config, spool, now, privacy, originals } = pass;
+    const { home, config, spool, now, privacy, originals } = context;
     // A time in the future comes from a clock that was set back.
     const quietMs = events.reduce((least, { at }) => Math.min(least, Math.abs(now - at)), Infinity);
     this.quietMs = quietMs;
     const log = readLog(spool, conversation);
     const fresh = events.filter((event) => !this.#noted.has(event));
-    for (const event of fresh) await this.#note(event, log, pass);
+    for (const event of fresh) await this.#note(event, log, context);
 
     const history = config.transcripts ? agentNamed(conversation.agent)?.history : undefined;
     const places = placesOf(home, config, conversation.agent as AgentName);
@@ -77,15 +78,15 @@ export class LiveConversation {
     const synced = syncConversation({ conversation, log, readings, events, privacy, originals, quietMs });
     const since = readingSince(config, conversation.agent) || now - quietMs;
     const live = turnsSince(synced.turns, since);
-    markExcluded(conversation, [...live, ...synced.turns.filter((turn) => turn.events.length > 0)], pass);
+    markExcluded(conversation, [...live, ...synced.turns.filter((turn) => turn.events.length > 0)], context);
     [this.verdicts, this.isLagging] = [synced.verdicts, synced.isLagging];
     try {
       const lastTyped = live.findLast(({ logged }) => logged.origin === "user");
       for (const turn of live) {
-        await this.#queueDetails(turn, turn === lastTyped || turn === live.at(-1), log, readings, pass);
+        await this.#queueDetails(turn, turn === lastTyped || turn === live.at(-1), log, readings, context);
       }
-      if (history && onlyMarks(conversation.agent)) this.#reportUnread(events, log, readings, pass);
-      await queueLooseEdits(log, synced.verdicts, pass);
+      if (history && onlyMarks(conversation.agent)) this.#reportUnread(events, log, readings, context);
+      await queueLooseEdits(log, synced.verdicts, context);
       saveCursors(log, readings, synced.turns);
       log.costAt = Math.max(log.costAt ?? 0, latestCostAt(readings));
       originals.save();
@@ -96,7 +97,7 @@ export class LiveConversation {
   }
 
   /** Git is read as a turn ends, since the next may move the head. */
-  async #note(event: HookEvent, log: Log, { checkouts, masks, now }: Pass): Promise<void> {
+  async #note(event: HookEvent, log: Log, { checkouts, masks, now }: RoundContext): Promise<void> {
     this.#noted.add(event);
     const hooks = noteEvent(log, event)?.hooks;
     if (hooks) noteWritten(hooks, event, masks);
@@ -105,7 +106,13 @@ export class LiveConversation {
     hooks.git = { at: event.at, checkout: await checkouts.of(hooks.roots, hooks.editedFiles, now - event.at) };
   }
 
-  async #queueDetails(turn: SyncedTurn, isLatest: boolean, log: Log, readings: Readings, pass: Pass): Promise<void> {
+  async #queueDetails(
+    turn: SyncedTurn,
+    isLatest: boolean,
+    log: Log,
+    readings: Readings,
+    context: RoundContext,
+  ): Promise<void> {
     const { logged, read, verdict } = turn;
     const { agent } = this.#conversation;
     // A turn that is only thought to be a hook's waits for that hook's end, which tells.
@@ -118,22 +125,24 @@ export class LiveConversation {
     const isAllowed = verdict === "allowed";
     if (!isAllowed && !(verdict === "undecided" && problem)) return;
     const git = logged.hooks?.git;
-    const hasNews = read || problem || (git?.checkout && logged.historyId === null);
-    const sent = digestOf(turn, problem);
-    if (!hasNews || sent === logged.sent) return;
+    const hasAnythingToSend = read || problem || (git?.checkout && logged.historyId === null);
+    const sent = digestOfDetails(turn, problem);
+    if (!hasAnythingToSend || sent === logged.sent) return;
 
-    const endedAgoMs = turn.isOver && (isLatest || logged.origin === "subagent") ? pass.now - logged.to : Infinity;
+    const endedAgoMs = turn.isOver && (isLatest || logged.origin === "subagent") ? context.now - logged.to : Infinity;
     const files = read?.turn.files_edited ?? [];
-    const checkout = git ? git.checkout : await pass.checkouts.of(rootsOfTurn(turn, log), files, endedAgoMs);
-    const fingerprints = isAllowed ? await fingerprintsOf(writtenBy(turn), checkout, pass.checkouts, pass.masks) : null;
-    const context = { conversation: this.#conversation, log, fingerprints, tools: pass.config.tools };
-    pass.queue({ ...buildDetails(turn, isAllowed ? checkout : null, context), problem }, git?.at ?? pass.now);
+    const checkout = git ? git.checkout : await context.checkouts.of(rootsOfTurn(turn, log), files, endedAgoMs);
+    const fingerprints = isAllowed
+      ? await fingerprintsOf(writtenBy(turn), checkout, context.checkouts, context.masks)
+      : null;
+    const about = { conversation: this.#conversation, log, fingerprints, tools: context.config.tools };
+    context.queue({ ...buildDetails(turn, isAllowed ? checkout : null, about), problem }, git?.at ?? context.now);
     logged.sent = sent;
-    if (problem) recordProblem(pass.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
+    if (problem) recordProblem(context.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
   }
 
   /** A turn has ended, and the history that is its only record gives no turn at all. */
-  #reportUnread(events: readonly HookEvent[], log: Log, readings: Readings, pass: Pass): void {
+  #reportUnread(events: readonly HookEvent[], log: Log, readings: Readings, context: RoundContext): void {
     const end = events.findLast(({ kind }) => kind === "turn_end");
     const hasTurns = readings !== "missing" && readings.some(({ turns }) => turns.length > 0);
     if (!end || hasTurns || this.#hasReported || this.quietMs < SETTLED_MS) return;
@@ -141,42 +150,12 @@ export class LiveConversation {
     const { agent, id } = this.#conversation;
     const [own] = readings === "missing" ? [] : readings;
     const problem = { cause: own?.problem ?? "missing", agent_version: own?.agentVersion?.slice(0, 256) ?? null };
-    recordProblem(pass.spool, { ...problem, agent, path: own?.source.name ?? log.transcriptPaths.at(-1) ?? "" });
+    recordProblem(context.spool, { ...problem, agent, path: own?.source.name ?? log.transcriptPaths.at(-1) ?? "" });
     if (this.verdicts.get(end) !== "allowed") return;
     const unread = { logged: { id, hooks: null }, read: null };
-    const context = { conversation: this.#conversation, log, tools: false };
-    pass.queue({ ...buildDetails(unread, null, context), problem }, pass.now);
+    const about = { conversation: this.#conversation, log, tools: false };
+    context.queue({ ...buildDetails(unread, null, about), problem }, context.now);
   }
-}
-
-/**
- * A subagent's source is passed over while it stays as it was, unless an event names it. A new figure for the
- * conversation's cost concerns turns before the cursors too, so then all is read.
- */
-function readChanged(
-  history: History,
-  sources: Source[],
-  log: Log,
-  events: readonly HookEvent[],
-  now: number,
-): Readings {
-  const isNamed = ({ name }: Source): boolean => events.some(({ transcriptPaths }) => transcriptPaths.includes(name));
-  const read = (source: Source, cursor: Cursor | null) => ({
-    source,
-    ...history.read(source, cursor, now),
-    version: history.version,
-  });
-  const changed = sources
-    .filter((source) => !source.isSubagent || source.stamp !== log.sources[source.name]?.stamp || isNamed(source))
-    .map((source) => {
-      const saved = log.sources[source.name];
-      return read(source, saved?.version === history.version ? saved.cursor : null);
-    });
-  return latestCostAt(changed) > (log.costAt ?? 0) ? sources.map((source) => read(source, null)) : changed;
-}
-
-function latestCostAt(readings: Readings): number {
-  return readings === "missing" ? 0 : readings.reduce((at, { costs }) => Math.max(at, costs?.at(-1)?.at ?? 0), 0);
 }
 
 /** NaN if it is not set up. An agent that runs another's hooks goes by that one, unless it is set up itself. */
@@ -195,27 +174,11 @@ function turnsSince(turns: readonly SyncedTurn[], since: number): SyncedTurn[] {
   });
 }
 
-function markExcluded({ agent, id }: Conversation, turns: readonly SyncedTurn[], { privacy }: Pass): void {
+function markExcluded({ agent, id }: Conversation, turns: readonly SyncedTurn[], { privacy }: RoundContext): void {
   for (const { logged, verdict } of turns) {
     if (verdict !== "excluded" && verdict !== "unknown_workspace") continue;
     privacy.excludedTurns.add(agent, logged.id);
     if (logged.hooks && tableOf(agent)?.transcriptMatch) privacy.excludedTurns.add(agent, anyIn(id));
-  }
-}
-
-function isSettled({ isOver, isLagging, verdict, read, logged, events }: SyncedTurn): boolean {
-  if (!read && events.length === 0) return true;
-  return isOver && !isLagging && verdict !== "undecided" && logged.historyId !== null;
-}
-
-/** The last turn is always read again, since a stop hook can send it back to work. */
-function saveCursors(log: Log, readings: Readings, synced: readonly SyncedTurn[]): void {
-  const open = new Set(synced.flatMap((turn) => (turn.read && !isSettled(turn) ? turn.read.turn.generation_id : [])));
-  for (const { source, turns, version, problem } of readings === "missing" ? [] : readings) {
-    const resumable = turns.filter(({ cursor }) => cursor !== null);
-    const firstOpen = resumable.find(({ generation_id }) => open.has(generation_id));
-    const cursor = (firstOpen ?? resumable.at(-1))?.cursor ?? null;
-    if (!problem) log.sources[source.name] = { version, stamp: firstOpen ? "" : source.stamp, cursor };
   }
 }
 
@@ -229,10 +192,10 @@ function problemOf({ logged }: SyncedTurn, readings: Readings, log: Log, quietMs
 }
 
 /** Leaves out what the record that closes a turn changes. */
-function digestOf({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
+function digestOfDetails({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
   const { prompts, messages, usage_by_model, files_edited, stop_status } = read?.turn ?? {};
   const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);
   const written = [read?.turn.written.characters, logged.hooks?.written];
-  const told = [prompts?.length, sizes, usage_by_model, files_edited?.length, written, stop_status];
-  return shortDigest(JSON.stringify([logged.id, told, logged.hooks?.git?.checkout, problem]));
+  const content = [prompts?.length, sizes, usage_by_model, files_edited?.length, written, stop_status];
+  return shortDigest(JSON.stringify([logged.id, content, logged.hooks?.git?.checkout, problem]));
 }

@@ -1,11 +1,13 @@
 // Live capture: syncs each conversation that has events in the spool's `pending/` or `held/`, at once and again while its
 // history lags. An event leaves those folders only when that is done, so a killed sender loses nothing.
+
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Entry, entriesIn, moveEntry, nameOf } from "../spool/entry.ts";
+import { staysOnLaptop } from "../spool/event-kinds.ts";
 import { type Spool, spoolFor } from "../spool/layout.ts";
 import { readMasks } from "../spool/masks.ts";
-import { handOn, queueDetails, staysOnLaptop } from "../spool/pending.ts";
+import { holdAsOtherAgent, queueDetails } from "../spool/pending.ts";
 import { recordDrop } from "../spool/record.ts";
 import type { Config } from "../system/config.ts";
 import { readIfPossible, removeFile } from "../system/disk/files.ts";
@@ -13,7 +15,7 @@ import type { Home } from "../system/home.ts";
 import { Checkouts } from "./checkouts.ts";
 import { type HookEvent, readHookEvent } from "./hook-event.ts";
 import { LAST_TRY_MS, SETTLED_MS } from "./link.ts";
-import { LiveConversation, type Pass } from "./live-conversation.ts";
+import { LiveConversation, type RoundContext } from "./live-conversation.ts";
 import { forgetOldLogs } from "./log.ts";
 import { Originals } from "./originals.ts";
 import { privacyOf } from "./sync.ts";
@@ -44,8 +46,12 @@ export class LiveSync {
     this.#takeNewEvents();
     const round: Round = { queuedBytes: [], unfinished: 0, unsettled: 0 };
     const [home, config, spool] = [this.#home, this.#config, this.#spool];
-    const pass: Pass = {
-      ...{ home, config, spool, now, originals: this.#originals },
+    const context: RoundContext = {
+      home,
+      config,
+      spool,
+      now,
+      originals: this.#originals,
       privacy: privacyOf(home, spool, config.exclude),
       checkouts: new Checkouts(home.user),
       masks: readMasks(spool),
@@ -54,7 +60,7 @@ export class LiveSync {
     for (const [key, job] of this.#jobs) {
       const { live, files } = job;
       // A full disk costs only the details. What was decided before it failed still holds.
-      await live.sync([...files.keys()], pass).catch(() => {});
+      await live.sync([...files.keys()], context).catch(() => {});
       const isHolding = this.#settleHeld(job, round);
       const isDone = live.quietMs >= (live.isLagging ? LAST_TRY_MS : SETTLED_MS);
       for (const [event, { entry, folder }] of files) {
@@ -91,9 +97,10 @@ export class LiveSync {
       const key = JSON.stringify(conversation);
       const job = this.#jobs.get(key) ?? { live: new LiveConversation(conversation), files: new Map() };
       const own = { ...file.entry, agent: event.agent };
-      const isHandedOn = staysOnLaptop(file.entry) && !staysOnLaptop(own) && handOn(this.#spool, file.entry, own);
-      job.files.set(event, isHandedOn ? { ...file, entry: own } : file);
-      if (isHandedOn) job.files.set({ ...event }, { entry: own, folder: this.#spool.held });
+      const isReassigned =
+        staysOnLaptop(file.entry) && !staysOnLaptop(own) && holdAsOtherAgent(this.#spool, file.entry, own);
+      job.files.set(event, isReassigned ? { ...file, entry: own } : file);
+      if (isReassigned) job.files.set({ ...event }, { entry: own, folder: this.#spool.held });
       this.#jobs.set(key, job);
     }
   }

@@ -1,4 +1,5 @@
 // A conversation's log is what the laptop remembers of it between syncs: a small file of ids, times, paths and digests.
+
 import fs from "node:fs";
 import { join } from "node:path";
 import type { FileRuns } from "../../schema/lines/runs.ts";
@@ -8,8 +9,8 @@ import type { Origin } from "../../schema/transcript-turn.ts";
 import type { Checkout } from "../../schema/turn-details.ts";
 import type { Cursor } from "../agents/history.ts";
 import type { Spool } from "../spool/layout.ts";
-import { namesIn, readIfPossible, removeFile, replaceFile, unlessMissing } from "../system/disk/files.ts";
-import { type HookEvent, rootsOf } from "./hook-event.ts";
+import { namesIn, readIfPossible, removeFile, replaceFile, tryToWrite, unlessMissing } from "../system/disk/files.ts";
+import { type HookEvent, rootsOfEvent } from "./hook-event.ts";
 
 export type Conversation = { agent: string; id: string };
 
@@ -91,11 +92,7 @@ export function readLog(spool: Spool, conversation: Conversation): Log {
 export function writeLog(spool: Spool, conversation: Conversation, log: Log, open: ReadonlySet<LoggedTurn>): void {
   const turns = log.turns.filter((turn, index) => index >= log.turns.length - KEPT_TURNS || open.has(turn));
   if (turns.length + log.transcriptPaths.length === 0 && !log.looseEdits) return;
-  try {
-    replaceFile(pathOf(spool, conversation), JSON.stringify({ ...log, turns }), { isDurable: false });
-  } catch {
-    // A full disk must not stop the sending that frees it.
-  }
+  tryToWrite(() => replaceFile(pathOf(spool, conversation), JSON.stringify({ ...log, turns }), { isDurable: false }));
 }
 
 export function forgetOldLogs(spool: Spool): void {
@@ -129,7 +126,7 @@ export function noteEvent(log: Log, event: HookEvent): LoggedTurn | null {
     hooks.isFollowUp = event.isFollowUp;
   }
   if (event.answer.length > 0 && (isLatest || hooks.answer.length === 0)) hooks.answer = event.answer;
-  if (hooks.roots.length === 0 || (kind === "turn_end" && event.roots.length > 0)) hooks.roots = rootsOf(event);
+  if (hooks.roots.length === 0 || (kind === "turn_end" && event.roots.length > 0)) hooks.roots = rootsOfEvent(event);
   if (kind === "activity" && event.roots.length > 1) {
     hooks.editedFiles = [...new Set([...hooks.editedFiles, ...event.files])].slice(0, KEPT_EDITS);
   }
@@ -140,7 +137,7 @@ export function noteEvent(log: Log, event: HookEvent): LoggedTurn | null {
 function noteContext(log: Log, event: HookEvent): void {
   const earlier = log.transcriptPaths.filter((path) => !event.transcriptPaths.includes(path));
   log.transcriptPaths = [...earlier, ...event.transcriptPaths].slice(-KEPT_PATHS);
-  if (event.roots.length > 0) log.roots = rootsOf(event);
+  if (event.roots.length > 0) log.roots = rootsOfEvent(event);
   log.userEmail = event.userEmail ?? log.userEmail;
   log.agentVersion = event.agentVersion ?? log.agentVersion;
 }
@@ -162,12 +159,17 @@ type FirstFormatTurn = Pick<LoggedTurn, "id" | "from" | "to"> & {
 
 /** As version 0.2.0 wrote it. */
 function fromFirstFormat({ id, transcriptId, from, to, isSubagent, hooks }: FirstFormatTurn): LoggedTurn {
-  const told = hooks && {
-    ...{ prompt: hooks.prompt, answer: hooks.answer ? [hooks.answer.digest] : [], endedAt: hooks.hasEnded ? to : null },
-    ...{ isFollowUp: false, roots: [], editedFiles: [], git: null },
+  const facts = hooks && {
+    prompt: hooks.prompt,
+    answer: hooks.answer ? [hooks.answer.digest] : [],
+    endedAt: hooks.hasEnded ? to : null,
+    isFollowUp: false,
+    roots: [],
+    editedFiles: [],
+    git: null,
   };
   const origin = isSubagent ? "subagent" : "user";
-  return { id, historyId: transcriptId, origin, from, startedBy: from, to, hooks: told, sent: null };
+  return { id, historyId: transcriptId, origin, from, startedBy: from, to, hooks: facts, sent: null };
 }
 
 function pathOf(spool: Spool, { agent, id }: Conversation): string {

@@ -6,13 +6,17 @@ import { shortDigest } from "../../schema/short-digest.ts";
 import { TURN_DETAILS_EVENT, type TurnDetails } from "../../schema/turn-details.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { fingerprintsOf, noteWritten } from "./fingerprints.ts";
-import { type HookEvent, rootsOf } from "./hook-event.ts";
+import { type HookEvent, rootsOfEvent } from "./hook-event.ts";
 import type { Log } from "./log.ts";
 import type { Verdict } from "./privacy.ts";
 
 const KEPT_SUBAGENTS = 10;
 
-type Means = { checkouts: Checkouts; masks: readonly string[]; queue(details: TurnDetails, capturedAt: number): void };
+type Context = {
+  checkouts: Checkouts;
+  masks: readonly string[];
+  queue(details: TurnDetails, capturedAt: number): void;
+};
 
 /** For an edit of a turn that no prompt began. */
 export function noteLooseEdit(log: Log, event: HookEvent, masks: readonly string[]): void {
@@ -26,7 +30,7 @@ export function noteLooseEdit(log: Log, event: HookEvent, masks: readonly string
 export async function queueLooseEdits(
   log: Log,
   verdicts: ReadonlyMap<HookEvent, Verdict>,
-  means: Means,
+  context: Context,
 ): Promise<void> {
   for (const loose of log.looseEdits ?? []) {
     const own = [...verdicts].filter(([{ edit }]) => edit?.generationId === loose.id);
@@ -34,15 +38,22 @@ export async function queueLooseEdits(
     const sent = shortDigest(JSON.stringify([loose.written]));
     if (!event || sent === loose.sent || own.some(([, verdict]) => verdict !== "allowed")) continue;
     const files = loose.written?.files.map(([path]) => path) ?? [];
-    const checkout = await means.checkouts.of(rootsOf(event), files, Date.now() - event.at);
+    const checkout = await context.checkouts.of(rootsOfEvent(event), files, Date.now() - event.at);
     if (!checkout) continue;
-    const fingerprints = await fingerprintsOf({ hooked: loose.written }, checkout, means.checkouts, means.masks);
+    const fingerprints = await fingerprintsOf({ hooked: loose.written }, checkout, context.checkouts, context.masks);
     const details: TurnDetails = {
-      ...{ hook_event_name: TURN_DETAILS_EVENT, agent: event.agent as AgentName, generation_id: loose.id },
-      ...{ conversation_id: event.conversationId, user_email: event.userEmail, workspace_roots: rootsOf(event) },
-      ...{ transcript: null, checkout, problem: null, ...(fingerprints && { fingerprints }) },
+      hook_event_name: TURN_DETAILS_EVENT,
+      agent: event.agent as AgentName,
+      generation_id: loose.id,
+      conversation_id: event.conversationId,
+      user_email: event.userEmail,
+      workspace_roots: rootsOfEvent(event),
+      transcript: null,
+      checkout,
+      problem: null,
+      ...(fingerprints && { fingerprints }),
     };
-    means.queue(details, event.at);
+    context.queue(details, event.at);
     loose.sent = sent;
   }
 }

@@ -32,40 +32,40 @@ const VERDICTS = [
 ] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export type Case = Pick<Turn, "logged" | "read"> & {
+export type TurnEvidence = Pick<Turn, "logged" | "read"> & {
   /** Where its events say that it worked. Null stands for an event that names no workspace. */
   folders: readonly (string | null)[];
   /** It is over, and all that it edited is known. */
   isComplete: boolean;
 };
 
-/** `cases` are in the order in which they began. Returns the verdict on each. */
-export function judge(conversation: Conversation, cases: readonly Case[], privacy: Privacy): Verdict[] {
-  const own = new Map(cases.map((each) => [each, judgePlaces(conversation, each, privacy)]));
+/** `turns` are in the order in which they began. Returns the verdict on each. */
+export function judgeTurns(conversation: Conversation, turns: readonly TurnEvidence[], privacy: Privacy): Verdict[] {
+  const own = new Map(turns.map((each) => [each, judgeByExclusions(conversation, each, privacy)]));
   if (privacy.pauses.length === 0 && [...own.values()].every((verdict) => verdict === "allowed"))
     return [...own.values()];
 
-  const typed = cases.filter(({ logged }) => logged.origin === "user" || logged.origin === "plan");
+  const typed = turns.filter(({ logged }) => logged.origin === "user" || logged.origin === "plan");
   const isTyped = new Set(typed);
-  const parents = new Map(cases.map((each) => [each, isTyped.has(each) ? [] : possibleParents(each, typed)]));
+  const parents = new Map(turns.map((each) => [each, isTyped.has(each) ? [] : possibleParents(each, typed)]));
   for (const [child, itsParents] of parents) {
     if (own.get(child) === "excluded") for (const parent of itsParents) own.set(parent, "excluded");
   }
-  const verdicts = new Map<Case, Verdict>();
-  const verdictOf = (each: Case): Verdict => {
+  const verdicts = new Map<TurnEvidence, Verdict>();
+  const verdictOf = (each: TurnEvidence): Verdict => {
     const known = verdicts.get(each);
     if (known) return known;
     const itsParents = parents.get(each) ?? [];
-    const quoted = subagentQuotedBy(each, cases);
+    const quoted = subagentQuotedBy(each, turns);
     const verdict = strongest([
       own.get(each) ?? "excluded",
-      judgeTimes(each.logged, itsParents, privacy.pauses),
+      judgeByPauses(each.logged, itsParents, privacy.pauses),
       ...[...itsParents, ...(quoted ? [quoted] : [])].map(verdictOf),
     ]);
     verdicts.set(each, verdict);
     return verdict;
   };
-  return cases.map(verdictOf);
+  return turns.map(verdictOf);
 }
 
 /** For the folders of a turn, or of an event that belongs to none. Null stands for one that is unknown. */
@@ -78,7 +78,7 @@ export function judgeFolders(
   return exclusions && folders.includes(null) ? "unknown_workspace" : "allowed";
 }
 
-function judgePlaces({ agent, id }: Conversation, each: Case, privacy: Privacy): Verdict {
+function judgeByExclusions({ agent, id }: Conversation, each: TurnEvidence, privacy: Privacy): Verdict {
   const { logged, read } = each;
   const { excludedTurns, exclusions } = privacy;
   // Without an id that hooks know, it could be any turn of its conversation that was excluded.
@@ -92,7 +92,7 @@ function judgePlaces({ agent, id }: Conversation, each: Case, privacy: Privacy):
   return verdict === "allowed" && !each.isComplete ? "undecided" : verdict;
 }
 
-function judgeTimes(logged: LoggedTurn, parents: readonly Case[], pauses: readonly Pause[]): Verdict {
+function judgeByPauses(logged: LoggedTurn, parents: readonly TurnEvidence[], pauses: readonly Pause[]): Verdict {
   const overlaps = (from: number, to: number): boolean => pauses.some((pause) => pause.from <= to && from <= pause.to);
   // A parent that began during a pause had no hook, so without a history its subagent's hooks are all that shows.
   const mayLackParent = logged.origin === "subagent" && logged.historyId === null;
@@ -104,19 +104,22 @@ function judgeTimes(logged: LoggedTurn, parents: readonly Case[], pauses: readon
 }
 
 /** The last typed turn that had begun. Where a start is not known exactly, each turn that this may be. */
-function possibleParents({ logged: { from, startedBy }, read }: Case, typed: readonly Case[]): Case[] {
+function possibleParents(
+  { logged: { from, startedBy }, read }: TurnEvidence,
+  typed: readonly TurnEvidence[],
+): TurnEvidence[] {
   const begun = typed.filter(({ logged }) => logged.from <= startedBy);
   // Without any time of its own, a subagent's file may well seem older than its parent's.
   if (begun.length === 0) return read?.turn.started_at === null ? [...typed] : [];
-  const isSurelyEarlier = ({ logged, read }: Case): boolean =>
+  const isSurelyEarlier = ({ logged, read }: TurnEvidence): boolean =>
     logged.startedBy <= from && (logged.hooks !== null || read?.turn.started_at !== null);
   return begun.slice(Math.max(0, begun.findLastIndex(isSurelyEarlier)));
 }
 
 /** The notice that a subagent has ended quotes its answer, and can come turns later. A turn without a prompt, such as a compaction, quotes nothing. */
-function subagentQuotedBy({ logged, read }: Case, cases: readonly Case[]): Case | undefined {
+function subagentQuotedBy({ logged, read }: TurnEvidence, turns: readonly TurnEvidence[]): TurnEvidence | undefined {
   if (logged.origin !== "system" || read?.turn.prompts.length === 0) return undefined;
-  const ended = cases.filter((each) => each.logged.origin === "subagent" && each.logged.to <= logged.startedBy);
+  const ended = turns.filter((each) => each.logged.origin === "subagent" && each.logged.to <= logged.startedBy);
   return ended.sort((a, b) => a.logged.to - b.logged.to).at(-1);
 }
 

@@ -1,7 +1,9 @@
 // `transcript-problems.json`: the transcripts that cost a turn its details lately, for `doctor`.
+import { DAY } from "../../schema/time.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
+import { asList, asObject } from "../agents/kit/values.ts";
 import type { Spool } from "../spool/layout.ts";
-import { asJsonFile, readIfPossible, replaceFile } from "../system/disk/files.ts";
+import { asJsonFile, readJson, replaceFile } from "../system/disk/files.ts";
 
 /** One for each agent and cause, with the latest version and file. */
 export type TranscriptProblem = NonNullable<TurnDetails["problem"]> & {
@@ -11,15 +13,11 @@ export type TranscriptProblem = NonNullable<TurnDetails["problem"]> & {
   last_at: string;
 };
 
-const KEPT_MS = 7 * 24 * 60 * 60_000;
+const KEPT_MS = 7 * DAY;
 
 export function readProblems(spool: Spool): TranscriptProblem[] {
-  try {
-    const problems: TranscriptProblem[] = JSON.parse(String(readIfPossible(spool.transcriptProblems)));
-    return problems.filter(({ last_at }) => Date.now() - Date.parse(last_at) < KEPT_MS);
-  } catch {
-    return [];
-  }
+  const problems = asList(readJson(spool.transcriptProblems)).map(asObject) as TranscriptProblem[];
+  return problems.filter(({ last_at }) => Date.now() - Date.parse(last_at) < KEPT_MS);
 }
 
 export function recordProblem(spool: Spool, problem: Omit<TranscriptProblem, "count" | "last_at">): void {

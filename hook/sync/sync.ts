@@ -10,11 +10,11 @@ import type { Home } from "../system/home.ts";
 import { readPauses } from "../system/pauses.ts";
 import { withAgentCosts } from "./agent-costs.ts";
 import { exclusionsOf } from "./exclusions.ts";
-import { foldersOf, type HookEvent } from "./hook-event.ts";
+import { foldersOfEvent, type HookEvent } from "./hook-event.ts";
 import { LAST_TRY_MS, linkTurns, type ReadTurn, SETTLED_MS, type Turn } from "./link.ts";
 import type { Conversation, Log } from "./log.ts";
 import type { Originals } from "./originals.ts";
-import { type Case, judge, judgeFolders, type Privacy, type Verdict } from "./privacy.ts";
+import { judgeFolders, judgeTurns, type Privacy, type TurnEvidence, type Verdict } from "./privacy.ts";
 import { timesOf } from "./times.ts";
 
 /** "missing" is a history that was named and is not there. With none at all, hooks are all that is known. */
@@ -54,25 +54,26 @@ export function syncConversation(input: SyncInput): Synced {
     isLagging: hasHistory && turn.isLagging,
     events: eventsOf.get(turn) ?? [],
   }));
-  const verdicts = judge(
+  const verdicts = judgeTurns(
     conversation,
-    turns.map((turn) => caseOf(turn, input)),
+    turns.map((turn) => evidenceOf(turn, input)),
     privacy,
   );
   const synced = turns.map((turn, index): SyncedTurn => {
     const { read, logged } = turn;
     // A known copy must not claim a turn whose original has yet to be read.
-    const isRenamed = read !== null && !read.turn.copied && read.turn.contentKeys.length > 0 && !originals.claim(read);
+    const isClaimedElsewhere =
+      read !== null && !read.turn.copied && read.turn.contentKeys.length > 0 && !originals.claim(read);
     // What a hook has named ran in this conversation, whatever it looks like.
-    const isCopy = read?.turn.copied === true || (isRenamed && !logged.hooks);
+    const isCopy = read?.turn.copied === true || (isClaimedElsewhere && !logged.hooks);
     return { ...turn, isCopy, verdict: verdicts[index] ?? "excluded" };
   });
 
   const byEvent = new Map(events.map((event) => [event, judgeFolders(namedFolders([event]), null, privacy)]));
   for (const { events: own, verdict, isLagging } of synced) {
     // Only its history may show that the turn began during a pause.
-    const isEarly = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
-    for (const event of own) byEvent.set(event, isEarly ? "undecided" : verdict);
+    const mayBePaused = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
+    for (const event of own) byEvent.set(event, mayBePaused ? "undecided" : verdict);
   }
   const isLagging = synced.some((turn) => turn.isLagging && (turn.events.length > 0 || !turn.logged.hooks));
   const isEndAwaited =
@@ -94,16 +95,18 @@ export function privacyOf(
   };
 }
 
-function caseOf(turn: Turn & { events: HookEvent[] }, { log, readings, quietMs }: SyncInput): Case {
+function evidenceOf(turn: Turn & { events: HookEvent[] }, { log, readings, quietMs }: SyncInput): TurnEvidence {
   const { logged, read, events, isOver, isLagging } = turn;
   const named = namedFolders(events);
   const hasProblem =
     readings !== "missing" && readings.some(({ problem }) => problem !== null && problem !== "missing");
   // A turn before the cursor was judged whole when it was last read.
-  const isBehind = !read && logged.historyId !== null && readings !== "missing" && !hasProblem;
+  const isBeforeCursor = !read && logged.historyId !== null && readings !== "missing" && !hasProblem;
   const mayHideEdits = (isLagging && quietMs < LAST_TRY_MS) || (hasProblem && !read && events.length > 0);
   return {
-    ...{ logged, read, isComplete: (isOver || isBehind) && !mayHideEdits },
+    logged,
+    read,
+    isComplete: (isOver || isBeforeCursor) && !mayHideEdits,
     // A history that cannot tell its one workspace is taken to be in that of the conversation's hooks.
     folders: named.length === 0 && read?.turn.cwd === null ? log.roots : named,
   };
@@ -111,7 +114,7 @@ function caseOf(turn: Turn & { events: HookEvent[] }, { log, readings, quietMs }
 
 /** Null stands for an event that names no workspace. */
 function namedFolders(events: readonly HookEvent[]): (string | null)[] {
-  return events.flatMap((event) => (event.roots.length > 0 ? foldersOf(event) : null));
+  return events.flatMap((event) => (event.roots.length > 0 ? foldersOfEvent(event) : null));
 }
 
 /** An event that names no turn, such as a subagent's end, belongs to the one that was running. */

@@ -1,9 +1,10 @@
 // The server that `turnlog setup` puts on this machine. No service manager knows of it: whoever is about to send it a
 // request starts it if it is not running, and it stops by itself when idle.
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readIfPossible, removeFile } from "./disk/files.ts";
+import { readIfPossible, readJson, removeFile } from "./disk/files.ts";
 import { isRunning, Lock } from "./disk/lock.mjs";
 import type { Home } from "./home.ts";
 
@@ -22,12 +23,8 @@ const STOP_WAIT_MS = 10_000;
 
 /** Null without one. A damaged record counts as none, since `setup` replaces it. */
 export function readLocalServer(home: Home): LocalServer | null {
-  try {
-    const server = JSON.parse(String(readIfPossible(home.server.record)));
-    return typeof server.url === "string" && typeof server.node === "string" ? server : null;
-  } catch {
-    return null;
-  }
+  const server = readJson(home.server.record) as LocalServer | null | undefined;
+  return typeof server?.url === "string" && typeof server.node === "string" ? server : null;
 }
 
 /** Returns once `url` is not this home's server, or that is ready. So no token goes to another program that has taken its port. */

@@ -3,9 +3,9 @@ import { dirname, resolve } from "node:path";
 import { realPath } from "../../../hook/system/disk/files.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Author } from "../../../schema/api/lines.ts";
+import { caveatsOf, IGNORED_FILE, NO_MATCH_PROVES_NOTHING } from "./caveats.ts";
 import { checkoutAt, pathIn, readCode } from "./checkout.ts";
-import { limitsOf, NO_MATCH_PROVES_NOTHING } from "./context.ts";
-import { heading, moment, whole } from "./format.ts";
+import { formatCount, formatTime, heading } from "./format.ts";
 import { authorsOf, LineAuthors } from "./line-authors.ts";
 import type { Reader } from "./reader.ts";
 import { printable, printJson, remark } from "./terminal.ts";
@@ -38,9 +38,9 @@ export async function blame(reader: Reader, typed: string, { tz, json }: BlameOp
   const lacksSome = lines.some(({ code, author }) => !author && code.trim() !== "");
   const notes = [
     isIgnored
-      ? "Git ignores this file, so no fingerprints of it are kept."
-      : `${whole(matched)} of ${counted(lines.length, "line")} match what a turn's edit added, white space aside.`,
-    ...(await limitsOf(reader, checkout, { turns: exchanges, lacksSome, isPartial: authors.isPartial })),
+      ? IGNORED_FILE
+      : `${formatCount(matched)} of ${counted(lines.length, "line")} match what a turn's edit added, white space aside.`,
+    ...(await caveatsOf(reader, checkout, { turns: exchanges, lacksSome, isPartial: authors.isPartial })),
     ...(lacksSome ? [NO_MATCH_PROVES_NOTHING] : []),
   ];
   if (json) {
@@ -73,7 +73,7 @@ function labelsOf(authors: readonly Author[], zone: string): Map<string, string>
     authors.map(({ id, started_at }, index) => {
       const columns = [
         names[index]?.padEnd(nameWidth ?? 0),
-        moment(started_at, zone).slice(0, 10),
+        formatTime(started_at, zone).slice(0, 10),
         prompts[index]?.padEnd(promptWidth ?? 0),
       ];
       return [id, `${id.slice(0, ID_CHARACTERS)} (${columns.join(" ")}`];

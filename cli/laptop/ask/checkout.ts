@@ -6,12 +6,12 @@ import { askGit } from "../../../hook/system/git/run-git.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
 import { normalizeRepo } from "../../../schema/repo.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
-import { History } from "./git-history.ts";
+import { GitHistory } from "./git-history.ts";
 
 const GIT_TIMEOUT_MS = 60_000;
 
 /** `repos` are its remote and, for a fork, the upstream. A turn that recorded no remote goes by `project`. */
-export type Checkout = { root: string; project: string; repos: string[]; hasCommits: boolean; history: History };
+export type Checkout = { root: string; project: string; repos: string[]; hasCommits: boolean; history: GitHistory };
 
 export async function checkoutAt(folder: string): Promise<Checkout> {
   if (!fs.existsSync(folder) && dirname(folder) !== folder) return checkoutAt(dirname(folder));
@@ -22,7 +22,7 @@ export async function checkoutAt(folder: string): Promise<Checkout> {
       `${oneLine(folder)} is in no checkout that git can read (${oneLine(reason)}). "turnlog search --file NAME" needs none.`,
     );
   }
-  const history = new History(root);
+  const history = new GitHistory(root);
   const upstream = normalizeRepo((await history.upstreamUrl()) ?? "");
   const repos = [...new Set([repo, upstream])].filter((one) => one !== null);
   return { root, project, repos, hasCommits: head !== null, history };

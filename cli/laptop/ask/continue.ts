@@ -5,7 +5,6 @@ import { InvalidArgumentError } from "commander";
 import type { Agent } from "../../../hook/agents/agent.ts";
 import { AGENTS, agentNamed } from "../../../hook/agents/index.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
-import type { Identity } from "../../../schema/api/token.ts";
 import { briefOf } from "./brief.ts";
 import { findExchanges } from "./find.ts";
 import type { Reader } from "./reader.ts";
@@ -29,7 +28,7 @@ export async function continueConversation(reader: Reader, typed: string, option
   const agent = options.in ?? agentNamed(exchanges.at(-1)?.agent ?? "");
   if (!agent?.start) throw new Error(`Name the agent to start with --in: one of ${STARTABLE}.`);
 
-  const me = await reader.get<Identity>("/v1/whoami", {}, "scope");
+  const me = await reader.identity();
   const others = new Set(
     exchanges.flatMap(({ user }) => (user !== null && user === me.user ? [] : (user ?? "an unknown person"))),
   );

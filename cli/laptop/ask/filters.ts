@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addDays, explainAge } from "../../../schema/time.ts";
 import { notAFlag } from "../home-command.ts";
-import { moment } from "./format.ts";
+import { formatTime } from "./format.ts";
 import { remark } from "./terminal.ts";
 
 const DAYS_AGO = ["today", "yesterday"];
@@ -53,7 +53,7 @@ export function readFilters(options: Record<string, unknown>, zone: string): Fil
     const age = explainAge(end, filters[end]);
     if (age) remark(age);
     const daysAgo = DAYS_AGO.indexOf(filters[end]?.toLowerCase() ?? "");
-    if (daysAgo >= 0) filters[end] = addDays(moment(Date.now(), zone).slice(0, 10), -daysAgo);
+    if (daysAgo >= 0) filters[end] = addDays(formatTime(Date.now(), zone).slice(0, 10), -daysAgo);
   }
   return filters;
 }

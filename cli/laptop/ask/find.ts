@@ -9,7 +9,7 @@ export async function find(reader: Reader, typed: string): Promise<Exchange | Co
   const linked = /#\/(?:exchanges|conversations)\/([^?]+)/.exec(typed)?.[1];
   const id = linked ? decodeURIComponent(linked.trim()) : typed.trim();
   if (id === "") throw new Error("The id is empty.");
-  const exchange = /^[0-9a-f]{32}$/.test(id) ? await readExchange(reader, id).catch(nullIfMissing) : null;
+  const exchange = /^[0-9a-f]{32}$/.test(id) ? await reader.exchange(id).catch(nullIfMissing) : null;
   const found = exchange ?? (await readConversation(reader, id).catch(nullIfMissing));
   if (found) return found;
   throw new Error(`No exchange or conversation that you may read has the id ${oneLine(id)}.`);
@@ -22,10 +22,6 @@ export async function findExchanges(reader: Reader, typed: string): Promise<Exch
     return found.conversation_id === null ? [found] : (await readConversation(reader, found.conversation_id)).exchanges;
   if (found.exchanges.length === 0) throw new Error("This conversation has no exchange yet.");
   return found.exchanges;
-}
-
-function readExchange(reader: Reader, id: string): Promise<Exchange> {
-  return reader.get<Exchange>(`/v1/exchanges/${id}`, {}, "generation_id");
 }
 
 async function readConversation(reader: Reader, id: string): Promise<Conversation> {

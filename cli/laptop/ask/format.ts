@@ -11,15 +11,15 @@ const PREVIEW_CHARACTERS = 240;
 export type Found = Exchange & { snippet?: string; asked_before?: Exchange[] };
 
 /** "2026-05-02 13:00", which is how Swedish writes it. */
-export function moment(time: string | number, timeZone: string): string {
+export function formatTime(time: string | number, timeZone: string): string {
   return new Date(time).toLocaleString("sv", { timeZone, dateStyle: "short", timeStyle: "short" });
 }
 
-export function whole(count: number): string {
+export function formatCount(count: number): string {
   return count.toLocaleString("en");
 }
 
-export function dollars(cost: number | null): string {
+export function formatDollars(cost: number | null): string {
   if (cost === null) return "unknown";
   if (cost > 0 && cost < 0.005) return "<$0.01";
   return cost.toLocaleString("en", { style: "currency", currency: "USD" });
@@ -34,7 +34,7 @@ export function heading(exchange: Exchange | ExchangeSummary, zone: string): str
     model ? `${agent} (${model})` : agent,
     project && (branch ? `${project} on ${branch}` : project),
   ];
-  return [bold(moment(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
+  return [bold(formatTime(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
 }
 
 /** An answer ends with its question, or with its choices. */

@@ -28,7 +28,7 @@ const SETTINGS = [
   "diff.orderFile=/dev/null",
 ];
 
-export function askPlainly(root: string, args: readonly string[]): Promise<string> {
+export function askGitWithDefaults(root: string, args: readonly string[]): Promise<string> {
   return askGit(root, ["--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args]);
 }
 
@@ -37,7 +37,7 @@ export function endOfSecond(time: number): number {
   return time + 999;
 }
 
-export class History {
+export class GitHistory {
   readonly #root: string;
 
   constructor(root: string) {
@@ -159,7 +159,7 @@ export class History {
   }
 
   #git(...args: string[]): Promise<string> {
-    return askPlainly(this.#root, args);
+    return askGitWithDefaults(this.#root, args);
   }
 }
 

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { askGitForBytes, runGit } from "../../../hook/system/git/run-git.ts";
-import { askPlainly } from "./git-history.ts";
+import { askGitWithDefaults } from "./git-history.ts";
 
 const C_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 /** A larger file was generated. */
@@ -15,13 +15,13 @@ export type Blamed = { from: number; to: number; commit: string | null; path: st
 /** Of a tracked file's lines. `commit` is null for those not committed. With `movedIn`, it looks through moves and copies, for those lines alone. */
 export async function blameLines(root: string, path: string, movedIn?: readonly Blamed[]): Promise<Blamed[]> {
   const [tracked, listed] = await Promise.all([
-    askPlainly(root, ["ls-files", "--", path]),
+    askGitWithDefaults(root, ["ls-files", "--", path]),
     runGit(root, ["config", "--path", "--get-all", "blame.ignoreRevsFile"]),
   ]);
   if (tracked === "" || movedIn?.length === 0) return [];
   // People set this for all their repositories, and git fails in each that lacks the file.
   const skipped = (listed?.split("\n") ?? []).filter((file) => file !== "" && fs.existsSync(resolve(root, file)));
-  const output = await askPlainly(root, [
+  const output = await askGitWithDefaults(root, [
     ...["blame", "--incremental", "--no-textconv", "-w", "--no-ignore-revs-file"],
     ...skipped.map((file) => `--ignore-revs-file=${file}`),
     ...(movedIn ? ["-M", "-C", ...movedIn.map(({ from, to }) => `-L${from},${to}`)] : []),
@@ -45,7 +45,7 @@ export type ChangedText = { path: string; formerPath: string | null; before: str
 /** The text files that `tip` adds or changes. Without a base, that is all of them. */
 export async function* changedTexts(root: string, base: string | null, tip: string): AsyncGenerator<ChangedText[]> {
   const sides = base ? [base, tip] : ["--root", "--no-commit-id", tip];
-  const raw = await askPlainly(root, ["diff-tree", "-r", "-z", "-M", "--raw", "--no-abbrev", ...sides]);
+  const raw = await askGitWithDefaults(root, ["diff-tree", "-r", "-z", "-M", "--raw", "--no-abbrev", ...sides]);
   const entries = raw.matchAll(/:\d+ (\d+) (\w+) (\w+) (?:R\d*\0([^\0]*)|\w+)\0([^\0]*)\0/g);
   const changes = [...entries].flatMap(([, mode = "", old = "", present = "", formerPath = null, path = ""]) =>
     mode.startsWith("100") && old !== present ? { path, formerPath, old, present } : [],

@@ -59,19 +59,22 @@ export class LineAuthors {
     const paths = [path, ...[...blamed, ...(past?.formerNames ?? [])].map((one) => one.path)];
     const [claims = []] = await this.#ask([{ paths, lines, until }]);
 
-    const isOpen = (index: number): boolean =>
+    const isUnclaimed = (index: number): boolean =>
       !claims[index] && lines[index]?.fingerprint !== "" && (only === undefined || index === only - 1);
-    const open = blamed.filter(({ from, to }) => lines.slice(from - 1, to).some((_, step) => isOpen(from - 1 + step)));
+    const open = blamed.filter(({ from, to }) =>
+      lines.slice(from - 1, to).some((_, step) => isUnclaimed(from - 1 + step)),
+    );
     const moved = await this.beforeMoves(path, lines, open);
     fill(claims, moved.claims);
     Object.assign(origins, byLine(moved.moves));
 
     const weights = new Map<number | null, number>();
     for (const [index, { characters }] of lines.entries()) {
-      if (isOpen(index)) weights.set(until(index), (weights.get(until(index)) ?? 0) + characters);
+      if (isUnclaimed(index)) weights.set(until(index), (weights.get(until(index)) ?? 0) + characters);
     }
-    const searches = heaviest(weights, only === undefined).map((time) => ({
-      ...{ paths: [], lines },
+    const searches = mostUnclaimed(weights, only === undefined).map((time) => ({
+      paths: [],
+      lines,
       until: (index: number) => (until(index) === time && !claims[index] ? time : 0),
     }));
     for (const found of await this.#ask(searches)) fill(claims, found);
@@ -110,16 +113,16 @@ export class LineAuthors {
       files.push(...asked.map((file, index) => ({ ...file, claims: answers[index] ?? [] })));
     }
 
-    const isOpen = ({ added, claims }: (typeof files)[number], index: number): boolean =>
+    const isUnclaimed = ({ added, claims }: (typeof files)[number], index: number): boolean =>
       added[index] === true && !claims[index];
     const weightOf = (file: (typeof files)[number]): number =>
-      file.lines.reduce((sum, { characters }, index) => sum + (isOpen(file, index) ? characters : 0), 0);
-    const searched = heaviest(new Map(files.map((file) => [file, weightOf(file)])), true);
+      file.lines.reduce((sum, { characters }, index) => sum + (isUnclaimed(file, index) ? characters : 0), 0);
+    const searched = mostUnclaimed(new Map(files.map((file) => [file, weightOf(file)])), true);
     const found = await this.#ask(
       searched.map((file) => ({
         paths: [],
         lines: file.lines,
-        until: (index: number) => (isOpen(file, index) ? tipAt : 0),
+        until: (index: number) => (isUnclaimed(file, index) ? tipAt : 0),
       })),
     );
     // Code that was only moved here is the work of an earlier range.
@@ -187,7 +190,7 @@ function fill(claims: Claims, more: Claims): void {
 }
 
 /** What has the most characters that no turn has claimed. With `mustFill`, they must be enough for a match. */
-function heaviest<Key>(weights: Map<Key, number>, mustFill: boolean): Key[] {
+function mostUnclaimed<Key>(weights: Map<Key, number>, mustFill: boolean): Key[] {
   const enough = [...weights].filter(([, characters]) => !mustFill || characters >= SHORTEST_MOVED_CHARACTERS);
   return enough
     .sort((a, b) => b[1] - a[1])

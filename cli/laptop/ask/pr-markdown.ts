@@ -1,10 +1,11 @@
 // Captured text stands only in code blocks and code spans, where it can mention nobody, close no issue and load no image.
+
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Author } from "../../../schema/api/lines.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { headCharacters, headItems } from "../../../schema/measure.ts";
-import { NO_MATCH_PROVES_NOTHING } from "./context.ts";
-import { dollars, moment, whole } from "./format.ts";
+import { NO_MATCH_PROVES_NOTHING } from "./caveats.ts";
+import { formatCount, formatDollars, formatTime } from "./format.ts";
 import { printable } from "./terminal.ts";
 
 /** GitHub refuses a description of more than 65,536 characters, and the author will want some for their own words. */
@@ -40,20 +41,20 @@ function summarize(turns: readonly PullRequestTurn[], addedLines: number): strin
   if (turns.length === 0) return `No turn matches ${added}.`;
   const matched = turns.reduce((sum, { lines }) => sum + lines, 0);
   const costs = turns.flatMap(({ cost_usd }) => cost_usd ?? []);
-  const sum = dollars(costs.reduce((total, cost) => total + cost, 0));
+  const sum = formatDollars(costs.reduce((total, cost) => total + cost, 0));
   const cost =
     costs.length === 0 ? "unknown" : `${costs.length < turns.length ? "at least " : ""}${sum} at list prices`;
-  return `${counted(turns.length, "turn")} wrote ${whole(matched)} of ${added}. Cost: ${cost}.`;
+  return `${counted(turns.length, "turn")} wrote ${formatCount(matched)} of ${added}. Cost: ${cost}.`;
 }
 
 function describeTurn(turn: PullRequestTurn, number: number, quoted: number, zone: string): string {
   const { url, user, agent, model, origin, cost_usd, files, prompt, asked_before } = turn;
   const facts = [
     `**[Turn ${number}](${url})**`,
-    moment(turn.started_at, zone),
+    formatTime(turn.started_at, zone),
     ASKERS[origin] + (user === null ? "an unknown user" : codeSpan(user)),
     codeSpan(model ? `${agent} (${model})` : agent),
-    ...(cost_usd === null ? [] : [dollars(cost_usd)]),
+    ...(cost_usd === null ? [] : [formatDollars(cost_usd)]),
   ];
   const more = files.length > NAMED_FILES ? ` and ${counted(files.length - NAMED_FILES, "other file")}` : "";
   const quote = (text: string): string => codeBlock(text.length < quoted ? text : `${headCharacters(text, quoted)}…`);

@@ -1,13 +1,15 @@
 // The description of a pull request. It may be public, so other people's prompts are only linked unless they are asked for.
+
 import { spoolFor } from "../../../hook/spool/layout.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { runGit } from "../../../hook/system/git/run-git.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
 import { readAuthor } from "../install/waiting-events.ts";
+import { withAskedBefore } from "./asked-before.ts";
+import { caveatsOf } from "./caveats.ts";
 import { type Checkout, checkoutAt } from "./checkout.ts";
-import { limitsOf, withContext } from "./context.ts";
-import type { Commit, History } from "./git-history.ts";
+import type { Commit, GitHistory } from "./git-history.ts";
 import { authorsOf, LineAuthors } from "./line-authors.ts";
 import { describePullRequest, type PullRequestTurn } from "./pr-markdown.ts";
 import type { Reader } from "./reader.ts";
@@ -26,11 +28,19 @@ export async function pr(reader: Reader, home: Home, range: string | undefined, 
   const names = await namesOfCaller(reader, home, checkout);
   const mayQuote = ({ user }: { user: string | null }): boolean => options.quoteAll === true || names.includes(user);
 
-  const turns = (await withContext(reader, authorsOf(claims))).map((turn): PullRequestTurn => {
+  const turns = (await withAskedBefore(reader, authorsOf(claims))).map((turn): PullRequestTurn => {
     const { id, started_at, user, agent, model, origin, repo, cost_usd, asked_before = [] } = turn;
     const isOwn = (claim: (typeof claims)[number]): boolean => claim?.author.id === id;
     return {
-      ...{ id, started_at, user, agent, model, origin, repo, cost_usd, url: reader.link("exchanges", id) },
+      id,
+      started_at,
+      user,
+      agent,
+      model,
+      origin,
+      repo,
+      cost_usd,
+      url: reader.link("exchanges", id),
       files: files.filter((file) => file.claims.some(isOwn)).map(({ path }) => path),
       lines: claims.filter(isOwn).length,
       is_quoted: mayQuote(turn),
@@ -38,13 +48,13 @@ export async function pr(reader: Reader, home: Home, range: string | undefined, 
       asked_before: mayQuote(turn) ? asked_before.filter(mayQuote).map(({ prompt }) => prompt ?? "") : [],
     };
   });
-  const extent = { turns, lacksSome: claims.includes(undefined), isPartial: authors.isPartial };
+  const coverage = { turns, lacksSome: claims.includes(undefined), isPartial: authors.isPartial };
   const notes = [
     ...(turns.some(({ is_quoted }) => !is_quoted)
       ? ["Other people's prompts are linked, and not quoted. --quote-all quotes them."]
       : []),
     ...(turns.some(({ is_quoted }) => is_quoted) ? ["It quotes prompts. Read it before you publish it."] : []),
-    ...(await limitsOf(reader, checkout, extent)),
+    ...(await caveatsOf(reader, checkout, coverage)),
   ];
   if (options.json) return printJson({ base: base.id, tip: tip.id, lines: claims.length, exchanges: turns, notes });
   console.log(describePullRequest(turns, claims.length, options.tz));
@@ -52,7 +62,7 @@ export async function pr(reader: Reader, home: Home, range: string | undefined, 
 }
 
 /** As a pull request compares them: from where the two parted. Two dots and three mean the same, and one name is a base. */
-async function readRange(history: History, range: string | undefined): Promise<{ base: Commit; tip: Commit }> {
+async function readRange(history: GitHistory, range: string | undefined): Promise<{ base: Commit; tip: Commit }> {
   const [from = "", to = "", excess] = (range ?? "").split(/\.{2,3}/);
   const named = async (revision: string): Promise<Commit> => {
     const commit = excess === undefined ? await history.commit(revision) : null;
@@ -74,7 +84,7 @@ async function readRange(history: History, range: string | undefined): Promise<{
   );
 }
 
-async function defaultBranches(history: History): Promise<Commit[]> {
+async function defaultBranches(history: GitHistory): Promise<Commit[]> {
   const firstOf = async (prefix: string): Promise<Commit[]> => {
     const commits = await Promise.all(USUAL_DEFAULTS.map((name) => history.commit(`refs/${prefix}/${name}`)));
     return commits.filter((commit) => commit !== null).slice(0, 1);

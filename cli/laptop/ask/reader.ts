@@ -5,7 +5,7 @@ import { parseServerUrl } from "../../../hook/system/http/server-url.ts";
 import { encodeQuery } from "../../../schema/address.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import type { Identity } from "../../../schema/api/token.ts";
-import { ApiFailure, type ApiRequest, type Connection, ServerApi } from "../../common/server-api.ts";
+import { ApiFailure, type ApiRequest, type Connection, jsonPost, ServerApi } from "../../common/server-api.ts";
 import { type Login, readLogin } from "../login/saved.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -41,17 +41,11 @@ export class Reader {
 
   /** For a question that is too long for a URL. */
   async post<Value>(path: string, question: object, member: keyof Value & string): Promise<Value> {
-    const answer = await this.#send({
-      method: "POST",
-      path,
-      body: JSON.stringify(question),
-      contentType: "application/json",
-    });
-    return this.api.readWith<Value>(answer, member);
+    return this.api.readWith<Value>(await this.#send(jsonPost(path, question)), member);
   }
 
   exchange(id: string): Promise<Exchange> {
-    return this.get<Exchange>(`/v1/exchanges/${encodeURIComponent(id)}`, {}, "id");
+    return this.get<Exchange>(`/v1/exchanges/${encodeURIComponent(id)}`, {}, "generation_id");
   }
 
   identity(): Promise<Identity> {

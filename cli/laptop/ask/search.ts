@@ -3,7 +3,7 @@ import type { ExchangePage } from "../../../schema/api/exchange.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { isSentence } from "../../../schema/search/sentence.ts";
 import { type Filters, readFilters } from "./filters.ts";
-import { moment, printTurns } from "./format.ts";
+import { formatTime, printTurns } from "./format.ts";
 import type { Query, Reader } from "./reader.ts";
 import { printJson, remark } from "./terminal.ts";
 
@@ -37,7 +37,7 @@ export async function search(reader: Reader, words: readonly string[], options: 
   if (options.json) printJson({ ...page, sort });
   else printTurns(reader, page.exchanges, tz);
   if (page.next_cursor !== null) {
-    const reached = page.searched_back_to && moment(page.searched_back_to, tz);
+    const reached = page.searched_back_to && formatTime(page.searched_back_to, tz);
     const state = reached
       ? `The search has only looked ${order === "asc" ? "up" : "back"} to ${reached}.`
       : "There are more.";

@@ -2,7 +2,7 @@ import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { type Cost, describeSource, UNKNOWN_COST } from "../../../schema/cost.ts";
 import { find } from "./find.ts";
-import { dollars, heading, whole } from "./format.ts";
+import { formatCount, formatDollars, heading } from "./format.ts";
 import type { Reader } from "./reader.ts";
 import { bold, printable, printJson } from "./terminal.ts";
 
@@ -25,7 +25,7 @@ export async function show(reader: Reader, typed: string, { tz, json }: ShowOpti
 /** Texts are indented, so that none can pass for a heading. */
 function printExchange(reader: Reader, exchange: Exchange, zone: string): void {
   const { usage, repo, head, stop_status, warnings } = exchange;
-  const tokens = (count: number | null): string => (count === null ? "unknown" : whole(count));
+  const tokens = (count: number | null): string => (count === null ? "unknown" : formatCount(count));
   const facts = {
     Link: reader.link("exchanges", exchange.id),
     Conversation: exchange.conversation_id,
@@ -52,5 +52,5 @@ function printExchange(reader: Reader, exchange: Exchange, zone: string): void {
 }
 
 function describeCost({ cost_usd, cost_source }: Cost): string {
-  return cost_usd === null ? "unknown" : `${dollars(cost_usd)}, ${describeSource(cost_source)}`;
+  return cost_usd === null ? "unknown" : `${formatDollars(cost_usd)}, ${describeSource(cost_source)}`;
 }

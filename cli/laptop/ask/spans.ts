@@ -4,8 +4,8 @@
 // parent, since people edit several files and then commit them one at a time.
 
 import { counted, oneLine } from "../../../hook/system/wording.ts";
-import { moment } from "./format.ts";
-import { type Commit, endOfSecond, type History } from "./git-history.ts";
+import { formatTime } from "./format.ts";
+import { type Commit, endOfSecond, type GitHistory } from "./git-history.ts";
 import type { Blamed } from "./git-lines.ts";
 
 /** Keeps a request's URL and git's command line short. */
@@ -19,11 +19,11 @@ export type Span = { paths: string[]; since?: number | undefined; until?: number
 export type Question = { subject: string; title: string; spans: Span[]; commit?: Commit; otherwise?: Question };
 
 export class Questions {
-  readonly #history: History;
+  readonly #history: GitHistory;
   readonly #hasCommits: boolean;
   readonly #zone: string;
 
-  constructor(history: History, hasCommits: boolean, zone: string) {
+  constructor(history: GitHistory, hasCommits: boolean, zone: string) {
     this.#history = history;
     this.#hasCommits = hasCommits;
     this.#zone = zone;
@@ -86,7 +86,7 @@ export class Questions {
     const place = `Line ${line} of ${path} is not committed`;
     if (!lastCommit) return { subject: place, title: `${place}. The latest turns that edited the file`, spans };
     const since = lastCommit.authoredAt;
-    const when = `since its last commit (${moment(since, this.#zone)})`;
+    const when = `since its last commit (${formatTime(since, this.#zone)})`;
     return {
       subject: place,
       title: `${place}. Turns that edited the file ${when}`,
@@ -122,9 +122,9 @@ export class Questions {
   }
 
   #during(spans: readonly Span[]): string {
-    const until = moment(spans[0]?.until ?? 0, this.#zone);
+    const until = formatTime(spans[0]?.until ?? 0, this.#zone);
     const [since, ...others] = new Set(spans.map((span) => span.since));
     if (others.length > 0) return `between each one's previous change and ${until}`;
-    return since === undefined ? `up to ${until}` : `between ${moment(since, this.#zone)} and ${until}`;
+    return since === undefined ? `up to ${until}` : `between ${formatTime(since, this.#zone)} and ${until}`;
   }
 }

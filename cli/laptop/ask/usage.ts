@@ -4,7 +4,7 @@ import { describeSource } from "../../../schema/cost.ts";
 import { addSums, hasUsage } from "../../../schema/sums.ts";
 import { tableLines } from "../../common/table.ts";
 import { type Filters, readFilters } from "./filters.ts";
-import { dollars, whole } from "./format.ts";
+import { formatCount, formatDollars } from "./format.ts";
 import type { Reader } from "./reader.ts";
 import { printable, printJson, remark } from "./terminal.ts";
 
@@ -47,9 +47,9 @@ function figures(sums: Sums): string[] {
   const hasTokens = hasUsage(sums);
   const isPartial = sums.cost_usd !== null && sums.unpriced + sums.without_usage > 0;
   return [
-    whole(sums.exchanges),
-    ...TOKENS.map((name) => (hasTokens ? whole(sums[name]) : "unknown")),
-    `${isPartial ? "at least " : ""}${dollars(sums.cost_usd)}${hasAgentCost(sums) ? "*" : ""}`,
+    formatCount(sums.exchanges),
+    ...TOKENS.map((name) => (hasTokens ? formatCount(sums[name]) : "unknown")),
+    `${isPartial ? "at least " : ""}${formatDollars(sums.cost_usd)}${hasAgentCost(sums) ? "*" : ""}`,
   ];
 }
 

@@ -1,5 +1,6 @@
 // There are two kinds of evidence. By line, a turn's fingerprints match (line-authors.ts). By time, it edited the file
 // shortly before the commit (turn-finder.ts), which is the second answer, for short runs and for edits without fingerprints.
+
 import fs from "node:fs";
 import { dirname, resolve } from "node:path";
 import { realPath } from "../../../hook/system/disk/files.ts";
@@ -7,8 +8,9 @@ import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import type { Author } from "../../../schema/api/lines.ts";
 import { SHORTEST_MOVED_CHARACTERS } from "../../../schema/lines/fingerprint.ts";
+import { mapConcurrently, withAskedBefore } from "./asked-before.ts";
+import { caveatsOf, IGNORED_FILE } from "./caveats.ts";
 import { type Checkout, checkoutAt, pathIn, readCode } from "./checkout.ts";
-import { askEach, limitsOf, withContext } from "./context.ts";
 import { printTurns } from "./format.ts";
 import type { Commit } from "./git-history.ts";
 import { authorsOf, byLine, LineAuthors } from "./line-authors.ts";
@@ -26,7 +28,7 @@ const BY_TIME =
 export type WhyOptions = { commit?: string; limit: number; tz: string; json?: boolean };
 
 type Place = { file: string; line: number | null };
-type Asking = { reader: Reader; checkout: Checkout; questions: Questions; finder: TurnFinder; authors: LineAuthors };
+type Context = { reader: Reader; checkout: Checkout; questions: Questions; finder: TurnFinder; authors: LineAuthors };
 
 /** Turns under one heading. */
 type Section = { title: string } & ({ evidence: "line"; turns: Author[] } | { evidence: "time"; turns: Exchange[] });
@@ -37,31 +39,33 @@ export async function why(reader: Reader, typed: string | undefined, options: Wh
   if (Boolean(typed) === Boolean(revision)) throw new Error("Give either PATH, PATH:LINE or --commit REV.");
   const place = typed ? parsePlace(typed) : null;
   const checkout = await checkoutAt(place ? dirname(place.file) : process.cwd());
-  const asking: Asking = {
-    ...{ reader, checkout, authors: new LineAuthors(reader, checkout) },
+  const context: Context = {
+    reader,
+    checkout,
+    authors: new LineAuthors(reader, checkout),
     questions: new Questions(checkout.history, checkout.hasCommits, tz),
     // One more than is shown tells whether there are more.
     finder: new TurnFinder(reader, checkout, limit + 1),
   };
   const { sections, commit, hint } = await (place === null
-    ? aboutCommit(asking, revision)
+    ? aboutCommit(context, revision)
     : place.line === null
-      ? aboutFile(asking, place.file)
-      : aboutLine(asking, place.file, place.line));
+      ? aboutFile(context, place.file)
+      : aboutLine(context, place.file, place.line));
 
   const found = sections.flatMap((section) => section.turns.map((turn) => ({ turn, section })));
   const shown = found.slice(0, limit);
-  const whole = await askEach(shown, async ({ turn, section }) => ({
+  const whole = await mapConcurrently(shown, async ({ turn, section }) => ({
     ...("response" in turn ? turn : await reader.exchange(turn.id)),
     evidence: section.evidence,
   }));
-  const exchanges = await withContext(reader, whole);
+  const exchanges = await withAskedBefore(reader, whole);
   const evidence = exchanges[0]?.evidence ?? null;
-  const extent = { turns: exchanges, lacksSome: evidence !== "line", isPartial: asking.authors.isPartial };
+  const coverage = { turns: exchanges, lacksSome: evidence !== "line", isPartial: context.authors.isPartial };
   const notes = [
     found.length > limit && `These are the latest ${limit}. --limit shows more.`,
     hint,
-    ...(await limitsOf(reader, checkout, extent)),
+    ...(await caveatsOf(reader, checkout, coverage)),
     evidence === "line" && BY_LINE,
     exchanges.at(-1)?.evidence !== "line" && BY_TIME,
   ].filter((note) => typeof note === "string");
@@ -86,7 +90,7 @@ function parsePlace(typed: string): Place {
   return { file, line: line ? Number(line) : null };
 }
 
-async function aboutFile({ checkout, questions, finder }: Asking, file: string): Promise<Answer> {
+async function aboutFile({ checkout, questions, finder }: Context, file: string): Promise<Answer> {
   const path = pathIn(checkout, file);
   const question = await questions.aboutFile(path);
   const isKnown = fs.existsSync(file) || question.lastCommit;
@@ -95,7 +99,7 @@ async function aboutFile({ checkout, questions, finder }: Asking, file: string):
 }
 
 async function aboutLine(
-  { checkout, questions, finder, authors }: Asking,
+  { checkout, questions, finder, authors }: Context,
   file: string,
   line: number,
 ): Promise<Answer> {
@@ -130,7 +134,7 @@ async function aboutLine(
   }
   const section = await byTime(finder, question);
   const hint = isIgnored
-    ? "Git ignores this file, so no fingerprints of it are kept."
+    ? IGNORED_FILE
     : `No fingerprint matches the line.${section.turns.length === 0 && commit ? " Without a line, it shows every turn that edited the file." : ""}`;
   return { sections: [section], commit, hint };
 }
@@ -141,7 +145,7 @@ async function byTime(finder: TurnFinder, question: Question): Promise<Section> 
   return other?.turns.length ? other : { title: question.title, evidence: "time", turns };
 }
 
-async function aboutCommit({ checkout, questions, finder, authors }: Asking, revision: string): Promise<Answer> {
+async function aboutCommit({ checkout, questions, finder, authors }: Context, revision: string): Promise<Answer> {
   const question = await questions.aboutCommit(revision);
   const { commit, subject, title } = question;
   const parent = commit.parents[0] ? await checkout.history.commit(commit.parents[0]) : null;

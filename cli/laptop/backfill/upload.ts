@@ -1,7 +1,7 @@
 // Posts turns to `POST /v1/backfill`. A request can be repeated, since the server only fills what it lacks.
 
 import { senderHeaders } from "../../../hook/send/connection.ts";
-import { NEW_TOKEN_ADVICE } from "../../../hook/send/verdict.ts";
+import { describeRefusedToken } from "../../../hook/send/verdict.ts";
 import type { Config } from "../../../hook/system/config.ts";
 import { parseServerUrl } from "../../../hook/system/http/server-url.ts";
 import type { BackfillResult } from "../../../schema/api/outcomes.ts";
@@ -77,7 +77,7 @@ class Uploader {
         return { ...noOutcomes(), refused: 1, refusal: error.message };
       }
       if (error.code === "unauthorized" || error.code === "forbidden") {
-        throw new Error(`The server refused the token (${error.status} ${error.code}). ${NEW_TOKEN_ADVICE}`);
+        throw new Error(describeRefusedToken(error.status, error.code));
       }
       throw error;
     }

@@ -2,26 +2,21 @@ import fs from "node:fs";
 import type { Agent, Capture } from "../../../hook/agents/agent.ts";
 import { AGENTS, agentNamed } from "../../../hook/agents/index.ts";
 import type { ServerCheck } from "../../../hook/send/connection.ts";
-import { countWaiting, describeOtherSpools } from "../../../hook/spool/backlog.ts";
-import { writeGlobs } from "../../../hook/spool/globs.ts";
 import { accountUntil, readAccountedUntil } from "../../../hook/spool/last-call.ts";
-import { createSpool, spoolFor } from "../../../hook/spool/layout.ts";
+import { spoolFor } from "../../../hook/spool/layout.ts";
 import { saveMasks } from "../../../hook/spool/masks.ts";
-import { Queue } from "../../../hook/spool/queue.ts";
 import { recordFailure } from "../../../hook/spool/record.ts";
-import { findHistory } from "../../../hook/sync/backfill.ts";
 import { type Config, readConfig, writeConfig } from "../../../hook/system/config.ts";
 import { errorMessage, makePrivateDir } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { DEFAULT_AGENT } from "../../../schema/agents/index.ts";
-import { describeSize } from "../backfill/report.ts";
-import { drain } from "../flush.ts";
-import { withSpoolHeld } from "../take-over.ts";
-import { ADMIN_TOKEN_WARNING, checkServer } from "./check-server.ts";
+import { withSpoolLocked } from "../spool-lock.ts";
+import { checkServer } from "./check-server.ts";
 import { chooseConfig, type InstallOptions } from "./choose-config.ts";
 import { checkCapture, hookCommandsFor } from "./entries.ts";
 import { noteFirstRelease } from "./first-release.ts";
 import { writeOwnFiles } from "./own-files.ts";
+import { report, reportHistory } from "./report.ts";
 import {
   agentFolder,
   leftAlone,
@@ -32,19 +27,10 @@ import {
   settingsPaths,
   writeSettings,
 } from "./settings-file.ts";
-import { changeAuthor, describeParked, judgeWaiting, readAuthor } from "./waiting-events.ts";
+import { handOverSpool, judgeWaiting } from "./waiting-events.ts";
 
 /** One settings file of one agent. */
 type Target = { agent: Agent; path: string };
-
-const READS_TRANSCRIPTS =
-  "When a turn ends, its transcript is read for what the agent said, its tokens and the paths that it edited, and git " +
-  "for the repository, branch and commit. File contents, tool input and output, and thoughts are never sent from a " +
-  'transcript. "turnlog install --no-transcripts" stops the reading of transcripts.';
-const KEEPS_FINGERPRINTS =
-  'No code is stored. For "turnlog why", each line that an agent adds to a repository is kept as a short hash, ' +
-  "unless it holds a secret or git ignores its file.";
-const READS_ONLY_GIT = "Transcripts are not read. When a turn ends, git is read for the repository, branch and commit.";
 
 export async function install(home: Home, bundle: Uint8Array, options: InstallOptions): Promise<void> {
   if (process.platform !== "win32" && home.user.includes("\\")) {
@@ -69,7 +55,7 @@ export async function install(home: Home, bundle: Uint8Array, options: InstallOp
   const identity = await (options.isUnattended ? identifyIfChanged : identify)(config, previous);
 
   makePrivateDir(home.root);
-  await withSpoolHeld(home, async () => {
+  await withSpoolLocked(home, async () => {
     if (previous) noteFirstRelease(home, previous);
     await judgeWaiting(home, previous ?? config, config.exclude);
     await handOverSpool(home, config, previous, identity);
@@ -128,31 +114,6 @@ async function identifyIfChanged(config: Config, previous: Config | null): Promi
   return previous && previous.token !== config.token ? checkServer(config).catch(() => null) : null;
 }
 
-/** Events stay their author's. What waits from another is sent with their token while it works, and else is parked. */
-async function handOverSpool(
-  home: Home,
-  config: Config,
-  previous: Config | null,
-  identity: ServerCheck | null,
-): Promise<void> {
-  const spool = spoolFor(home, config.url);
-  createSpool(spool);
-  writeGlobs(spool, config.exclude);
-  const earlier = previous?.url === config.url ? previous : null;
-  const authorUnder = ({ user }: Config, tokenUser: string | null | undefined): string | null =>
-    tokenUser ?? user?.toLowerCase() ?? null;
-  if (earlier?.token === config.token && earlier.user === config.user && !identity) return;
-  const earlierIdentity =
-    earlier?.token === config.token ? identity : earlier && (await checkServer(earlier).catch(() => null));
-  const from = readAuthor(spool) ?? (earlier && authorUnder(earlier, earlierIdentity?.user));
-  const to = authorUnder(config, identity?.user);
-  if (earlier && earlierIdentity && from !== to && countWaiting(spool) > 0) {
-    await drain(home, new Queue(home, spool, config.exclude), earlier);
-  }
-  // The turns in the agents' histories so far are the earlier author's too.
-  if (changeAuthor(spool, from, to)) config.reading_since = {};
-}
-
 function plan(
   home: Home,
   { agent, path }: Target,
@@ -191,29 +152,4 @@ function registerAt(home: Home, { agent, path }: Target, config: Config, { isUna
   ];
   if (!isUnattended) for (const note of notes.filter(Boolean)) console.log(`  ${note}`);
   else if (obstacle) console.error(`turnlog: ${file.path} takes no effect. ${obstacle}`);
-}
-
-function report(home: Home, config: Config, identity: ServerCheck | null): void {
-  const user = identity?.user ?? config.user;
-  console.log(`Events go to ${config.url}${user ? `, as ${user}` : ""}${config.tools ? ", tool calls included" : ""}.`);
-  console.log(config.transcripts ? READS_TRANSCRIPTS : READS_ONLY_GIT);
-  console.log(KEEPS_FINGERPRINTS);
-  if (config.exclude.length > 0) {
-    console.log(
-      `Never sent: turns that touch ${config.exclude.join(", ")}, or name no workspace. So each turn is held until it ends.`,
-    );
-  }
-  for (const line of [...describeParked(spoolFor(home, config.url)), ...describeOtherSpools(home, config.url)])
-    console.log(line);
-  if (identity?.upgradeAdvice) console.error(`Warning: ${identity.upgradeAdvice}`);
-  if (fs.existsSync(home.paused)) console.log('Capture is paused. "turnlog resume" starts it again.');
-  if (identity?.scope === "admin") console.error(`Warning: ${ADMIN_TOKEN_WARNING}`);
-  console.log(`Restart any agent that is open. To check each link, run ${home.launcher} doctor`);
-}
-
-function reportHistory(home: Home, config: Config): void {
-  const found = findHistory(home, config, AGENTS);
-  const advice = `To send it, run ${home.launcher} backfill (with --dry-run, it shows what would go).`;
-  if (found.conversations.length > 0) console.log(`Found history on this laptop: ${describeSize(found)}. ${advice}`);
-  else console.log('Found no history. "turnlog backfill" sends any that is restored later.');
 }

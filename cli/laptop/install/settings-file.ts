@@ -45,9 +45,9 @@ export function readSettings(path: string, blank = "{}\n"): SettingsFile {
   if (!bytes && unlessMissing(() => fs.lstatSync(path))) throw new Error("it is a link to a file that is missing");
   const whole = bytes?.toString() ?? "";
   if (bytes && !bytes.equals(Buffer.from(whole))) throw new Error("it is not UTF-8");
-  const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  const bom = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const isBlank = whole.trim() === "";
-  return { path, exists: bytes !== null, isBlank, mark, text: isBlank ? blank : whole.slice(mark.length) };
+  return { path, exists: bytes !== null, isBlank, bom, text: isBlank ? blank : whole.slice(bom.length) };
 }
 
 /** Keeps the file's mode, up to `widestMode`, and writes through a link, as into a repository of dotfiles. */
@@ -56,7 +56,7 @@ export function writeSettings(file: SettingsFile, text: string, widestMode = 0o7
   const target = followLinks(file.path);
   makePrivateDir(dirname(target));
   if (file.exists) fs.accessSync(target, fs.constants.W_OK);
-  replaceFile(target, file.mark + text, { mode: file.exists ? fs.statSync(target).mode & widestMode : 0o600 });
+  replaceFile(target, file.bom + text, { mode: file.exists ? fs.statSync(target).mode & widestMode : 0o600 });
 }
 
 /** A path and the folders above it, as far as they do not exist yet. */

@@ -13,8 +13,8 @@ import { endPause } from "../../../hook/system/pauses.ts";
 import { removeLocalServer } from "../local-server.ts";
 import { endLogin } from "../login/logout.ts";
 import { readLogin } from "../login/saved.ts";
-import { inEach, mcpFiles, removeEntry } from "../mcp/files.ts";
-import { withSpoolHeld } from "../take-over.ts";
+import { forEachFile, mcpFiles, removeEntry } from "../mcp/files.ts";
+import { withSpoolLocked } from "../spool-lock.ts";
 import { noteFirstRelease } from "./first-release.ts";
 import { leftAlone, readSettings, registrationAt, settingsPaths, writeSettings } from "./settings-file.ts";
 import { describeParked, judgeWaiting } from "./waiting-events.ts";
@@ -41,7 +41,7 @@ export async function uninstall(home: Home): Promise<void> {
   if (login && login.url !== readLocalServer(home)?.url)
     await endLogin(home, login).catch((error: Error) => console.error(`Warning: ${error.message}`));
   try {
-    inEach(mcpFiles(home), removeEntry);
+    forEachFile(mcpFiles(home), removeEntry);
   } catch (error) {
     faults.push(errorMessage(error));
   }
@@ -69,7 +69,7 @@ function unregisterAt(agent: Agent, path: string, config: Config | null): boolea
 
 /** Everything goes but unsent events, and what keeps a later back-fill from sending private turns. */
 async function removeOwnFiles(home: Home, config: Config | null): Promise<void> {
-  await withSpoolHeld(home, async () => {
+  await withSpoolLocked(home, async () => {
     removeAll(home.script);
     endPause(home);
     if (config) {

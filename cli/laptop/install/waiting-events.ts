@@ -1,10 +1,12 @@
 // What happens to the events that wait on a laptop, when the settings under which they were captured are given up.
+
 import fs from "node:fs";
 import { join } from "node:path";
-import { countUnsent } from "../../../hook/spool/backlog.ts";
+import type { ServerCheck } from "../../../hook/send/connection.ts";
+import { countUnsent, countWaiting } from "../../../hook/spool/backlog.ts";
 import { countOf, entriesIn, moveEntry } from "../../../hook/spool/entry.ts";
 import { readGlobs, writeGlobs } from "../../../hook/spool/globs.ts";
-import { allSpools, type Spool } from "../../../hook/spool/layout.ts";
+import { allSpools, createSpool, type Spool, spoolFor } from "../../../hook/spool/layout.ts";
 import { Queue } from "../../../hook/spool/queue.ts";
 import { moveRefused } from "../../../hook/spool/refusals.ts";
 import { LiveSync } from "../../../hook/sync/live.ts";
@@ -12,6 +14,8 @@ import type { Config } from "../../../hook/system/config.ts";
 import { makePrivateDir, namesIn, readText, removeIfEmpty, replaceFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
+import { drain } from "../drain.ts";
+import { checkServer } from "./check-server.ts";
 
 /** Whose events are: a user, or nobody's in particular, as with a shared token. Undefined if that is not known. */
 export type Author = string | null | undefined;
@@ -29,6 +33,31 @@ export async function judgeWaiting(home: Home, config: Config, globs: readonly s
   }
 }
 
+/** Events stay their author's. What waits from another is sent with their token while it works, and else is parked. */
+export async function handOverSpool(
+  home: Home,
+  config: Config,
+  previous: Config | null,
+  identity: ServerCheck | null,
+): Promise<void> {
+  const spool = spoolFor(home, config.url);
+  createSpool(spool);
+  writeGlobs(spool, config.exclude);
+  const earlier = previous?.url === config.url ? previous : null;
+  const authorUnder = ({ user }: Config, tokenUser: string | null | undefined): string | null =>
+    tokenUser ?? user?.toLowerCase() ?? null;
+  if (earlier?.token === config.token && earlier.user === config.user && !identity) return;
+  const earlierIdentity =
+    earlier?.token === config.token ? identity : earlier && (await checkServer(earlier).catch(() => null));
+  const from = readAuthor(spool) ?? (earlier && authorUnder(earlier, earlierIdentity?.user));
+  const to = authorUnder(config, identity?.user);
+  if (earlier && earlierIdentity && from !== to && countWaiting(spool) > 0) {
+    await drain(home, new Queue(home, spool, config.exclude), earlier);
+  }
+  // The turns in the agents' histories so far are the earlier author's too.
+  if (changeAuthor(spool, from, to)) config.reading_since = {};
+}
+
 export function readAuthor(spool: Spool): Author {
   const text = readText(spool.author)?.trim();
   return text === undefined ? undefined : text || null;
@@ -38,7 +67,7 @@ export function readAuthor(spool: Spool): Author {
  * Gives the spool to an author. What another left in it is parked, since the new token would store it as its own, and
  * what this one once left comes back. Returns whether the author has changed.
  */
-export function changeAuthor(spool: Spool, from: Author, to: string | null): boolean {
+function changeAuthor(spool: Spool, from: Author, to: string | null): boolean {
   const isSame = (from ?? null) === to;
   if (!isSame) {
     const parked = parkedFolder(spool, from ?? null);

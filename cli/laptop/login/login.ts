@@ -1,5 +1,6 @@
 // The laptop asks the server for a code, and waits until its owner has approved that code in a browser. Nothing listens
 // on the laptop, so the browser may be on another machine, as it is over SSH.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { errorMessage, makePrivateDir } from "../../../hook/system/disk/files.ts";
@@ -8,10 +9,10 @@ import { parseServerUrl } from "../../../hook/system/http/server-url.ts";
 import { machineName } from "../../../hook/system/machine.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { DeviceCode, DeviceTokens } from "../../../schema/api/enrolment.ts";
-import { ApiFailure, type ApiRequest, ServerApi } from "../../common/server-api.ts";
+import { ApiFailure, type ApiRequest, jsonPost, ServerApi } from "../../common/server-api.ts";
 import type { InstallOptions } from "../install/choose-config.ts";
 import { install, namedAgents } from "../install/install.ts";
-import { addEntry, filesWithToken, inEach } from "../mcp/files.ts";
+import { addEntry, filesWithToken, forEachFile } from "../mcp/files.ts";
 import { revoke } from "./logout.ts";
 import { type Login, readLogin, writeLogin } from "./saved.ts";
 
@@ -32,7 +33,7 @@ export async function login(home: Home, bundle: Uint8Array, options: LoginOption
   console.log(`Open this link in a browser, on any device:\n\n  ${oneLine(code.verification_uri_complete, 2000)}\n`);
   console.log(`Approve only if the page shows the code ${oneLine(code.user_code)} and the machine ${machineName()}.`);
   console.log(`Waiting, for up to ${counted(Math.round(code.expires_in / 60), "minute")}. Ctrl+C cancels.\n`);
-  const { user, role, hook, reading } = await collect(api, code, config?.url === url ? config.token : null);
+  const { user, role, hook, reading } = await awaitApproval(api, code, config?.url === url ? config.token : null);
 
   const saved: Login = { url, token: reading.token, user, expires_at: reading.expires_at ?? "" };
   makePrivateDir(home.root);
@@ -45,7 +46,7 @@ export async function login(home: Home, bundle: Uint8Array, options: LoginOption
 }
 
 function post(path: string, body: object): ApiRequest {
-  return { method: "POST", path, body: JSON.stringify(body), contentType: "application/json", timeoutMs: TIMEOUT_MS };
+  return { ...jsonPost(path, body), timeoutMs: TIMEOUT_MS };
 }
 
 async function requestCode(api: ServerApi): Promise<DeviceCode> {
@@ -59,7 +60,7 @@ async function requestCode(api: ServerApi): Promise<DeviceCode> {
 }
 
 /** The server keeps `hookToken` in use if it is this person's, so that signing in again does not add a laptop. */
-async function collect(api: ServerApi, code: DeviceCode, hookToken: string | null): Promise<DeviceTokens> {
+async function awaitApproval(api: ServerApi, code: DeviceCode, hookToken: string | null): Promise<DeviceTokens> {
   const request = post("/auth/device/token", { device_code: code.device_code, hook_token: hookToken });
   try {
     for (;;) {
@@ -78,7 +79,7 @@ async function replaceEarlier(home: Home, earlier: Login, saved: Login): Promise
   const warn = (error: unknown): void => console.error(`Warning: ${errorMessage(error)}`);
   await revoke(home, earlier).catch(warn);
   try {
-    inEach(filesWithToken(home, earlier.token), (file) => addEntry(file, saved));
+    forEachFile(filesWithToken(home, earlier.token), (file) => addEntry(file, saved));
   } catch (error) {
     warn(error);
   }

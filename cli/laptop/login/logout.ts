@@ -3,7 +3,7 @@ import { errorMessage, removeFile } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
 import { ServerApi } from "../../common/server-api.ts";
-import { filesWithToken, inEach, removeEntry } from "../mcp/files.ts";
+import { filesWithToken, forEachFile, removeEntry } from "../mcp/files.ts";
 import { type Login, readLogin } from "./saved.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -21,7 +21,7 @@ export async function endLogin(home: Home, login: Login): Promise<void> {
   try {
     await revoke(home, login);
   } finally {
-    inEach(filesWithToken(home, login.token), removeEntry);
+    forEachFile(filesWithToken(home, login.token), removeEntry);
   }
   console.log(`Signed ${oneLine(login.user)} out of ${login.url}.`);
 }

@@ -8,13 +8,13 @@ import { readLocalServer } from "../../../hook/system/local-server.ts";
 import { machineName } from "../../../hook/system/machine.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
 import type { Identity, MintedToken } from "../../../schema/api/token.ts";
-import { ServerApi } from "../../common/server-api.ts";
+import { jsonPost, ServerApi } from "../../common/server-api.ts";
 import { Reader } from "../ask/reader.ts";
 import { addHomeCommand, collect, inHome } from "../home-command.ts";
 import { namedAgents } from "../install/install.ts";
 import { agentFolder } from "../install/settings-file.ts";
 import { readLogin } from "../login/saved.ts";
-import { addCommandEntry, addEntry, inEach, type McpFile, mcpFiles, removeEntry, tokenIn } from "./files.ts";
+import { addCommandEntry, addEntry, forEachFile, type McpFile, mcpFiles, removeEntry, tokenIn } from "./files.ts";
 
 type McpOptions = { agent?: string[] };
 
@@ -40,10 +40,10 @@ export async function addMcpEntries(home: Home, options: McpOptions): Promise<vo
   const local = readLocalServer(home);
   if (local?.url === reader.api.url && readLogin(home)?.url === local.url) {
     const bridge = [local.node, join(home.server.program, "dist/mcp-bridge.mjs"), home.user];
-    inEach(mcpFiles(home, agents), (file) => addCommandEntry(file, bridge));
+    forEachFile(mcpFiles(home, agents), (file) => addCommandEntry(file, bridge));
   } else {
     const token = await readingToken(reader, mcpFiles(home));
-    inEach(mcpFiles(home, agents), (file) => addEntry(file, { url: reader.api.url, token }));
+    forEachFile(mcpFiles(home, agents), (file) => addEntry(file, { url: reader.api.url, token }));
   }
   console.log(
     "Restart any agent that is open. It can read all that the token may, and passes what it reads to its model.",
@@ -52,7 +52,7 @@ export async function addMcpEntries(home: Home, options: McpOptions): Promise<vo
 
 function remove(home: Home, options: McpOptions): void {
   let wasListed = false;
-  inEach(mcpFiles(home, namedAgents(options.agent)), (file) => {
+  forEachFile(mcpFiles(home, namedAgents(options.agent)), (file) => {
     wasListed = removeEntry(file) || wasListed;
   });
   if (!wasListed) console.log("No agent lists turnlog among its MCP servers.");
@@ -60,7 +60,7 @@ function remove(home: Home, options: McpOptions): void {
 
 /** An agent can read its own settings, so they never get a token that can write or erase. */
 async function readingToken(reader: Reader, files: readonly McpFile[]): Promise<string> {
-  const { scope } = await reader.get<Identity>("/v1/whoami", {}, "scope");
+  const { scope } = await reader.identity();
   if (scope === "read") return reader.connection.token;
   if (scope !== "admin") {
     throw new Error(
@@ -72,13 +72,7 @@ async function readingToken(reader: Reader, files: readonly McpFile[]): Promise<
     const answer = await api.sendOnce({ method: "GET", path: "/v1/whoami" }).catch(() => null);
     if (answer && api.readWith<Identity>(answer, "scope").scope === "read") return token;
   }
-  const body = JSON.stringify({ name: `MCP on ${machineName()}`, scope: "read" });
-  const answer = await reader.api.sendOnce({
-    method: "POST",
-    path: "/v1/tokens",
-    body,
-    contentType: "application/json",
-  });
+  const answer = await reader.api.sendOnce(jsonPost("/v1/tokens", { name: `MCP on ${machineName()}`, scope: "read" }));
   const { id, token } = reader.api.readWith<MintedToken>(answer, "token");
   console.log(
     `Made the token ${oneLine(id)}, which reads everyone's exchanges, so that no agent gets the admin token.`,

@@ -22,7 +22,7 @@ import {
 import { formatOf } from "./entry.ts";
 
 /** What an entry that was written by hand may have in place of an address and a header. */
-const OTHER_WAYS_IN = ["command", "args", "env", "type", "httpUrl", "bearer_token_env_var", "env_http_headers"];
+const CONNECTION_KEYS = ["command", "args", "env", "type", "httpUrl", "bearer_token_env_var", "env_http_headers"];
 
 export type McpFile = { agent: Agent; path: string };
 
@@ -43,7 +43,7 @@ export function filesWithToken(home: Home, token: string): McpFile[] {
 }
 
 /** Does `step` for each file, and then throws for those in which it failed. */
-export function inEach(files: readonly McpFile[], step: (file: McpFile) => void): void {
+export function forEachFile(files: readonly McpFile[], step: (file: McpFile) => void): void {
   const faults = files.flatMap((file) => {
     try {
       step(file);
@@ -65,7 +65,7 @@ export function tokenIn({ agent: { mcp }, path }: McpFile, url: string): string 
 /** What the user has added to the entry stays, such as a list of the tools that need no approval. */
 export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token }: Connection): void {
   const { file, entry } = open(mcp, path);
-  const kept = Object.entries(entry ?? {}).filter(([key]) => !OTHER_WAYS_IN.includes(key));
+  const kept = Object.entries(entry ?? {}).filter(([key]) => !CONNECTION_KEYS.includes(key));
   // Other headers, such as a proxy's secret, are for the server that they were written for.
   const headers = entry?.[mcp.urlKey] === `${url}/mcp` ? asObject(entry[mcp.headersKey]) : {};
   const text = formatOf(mcp).write(file.text, {
@@ -84,8 +84,8 @@ export function addEntry({ agent: { mcp, title }, path }: McpFile, { url, token 
 /** An entry that runs a command holds no token. */
 export function addCommandEntry({ agent: { mcp, title }, path }: McpFile, [command = "", ...args]: string[]): void {
   const { file, entry } = open(mcp, path);
-  const waysIn = [...OTHER_WAYS_IN, mcp.urlKey, mcp.headersKey];
-  const kept = Object.entries({ ...mcp.required, ...entry }).filter(([key]) => !waysIn.includes(key));
+  const connectionKeys = [...CONNECTION_KEYS, mcp.urlKey, mcp.headersKey];
+  const kept = Object.entries({ ...mcp.required, ...entry }).filter(([key]) => !connectionKeys.includes(key));
   const started = mcp.asCommand?.([command, ...args]) ?? { command, args };
   writeSettings(file, formatOf(mcp).write(file.text, { ...Object.fromEntries(kept), ...started }));
   console.log(`Set up ${title} to search turnlog, in ${path}`);

@@ -8,7 +8,6 @@ import { AGENTS } from "../../../hook/agents/index.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { errorMessage } from "../../../hook/system/disk/files.ts";
 import { type Home, homeAt } from "../../../hook/system/home.ts";
-import { tableOf } from "../../../schema/agents/index.ts";
 import { SECOND } from "../../../schema/time.ts";
 import { collect } from "../home-command.ts";
 import { install, namedAgents } from "../install/install.ts";
@@ -68,7 +67,7 @@ async function run(home: Home, bundlePath: string, command: string[], options: R
 
 /** A script could start any of them. */
 function agentsOf([program = ""]: readonly string[]): Agent[] {
-  const named = AGENTS.filter(({ name }) => tableOf(name)?.resumeCommand?.startsWith(`${basename(program)} `));
+  const named = AGENTS.filter(({ start }) => start?.[0] === basename(program));
   return named.length > 0 ? named : AGENTS.filter(({ history }) => history);
 }
 

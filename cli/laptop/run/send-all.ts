@@ -1,27 +1,26 @@
 // What `run` does after its command. It does not rely on hooks, which an agent can skip, or kill as it exits.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent } from "../../../hook/agents/agent.ts";
 import type { Failure } from "../../../hook/send/verdict.ts";
 import { countUnsent, describeHeld } from "../../../hook/spool/backlog.ts";
 import { readAccountedUntil } from "../../../hook/spool/last-call.ts";
 import { type Spool, spoolFor } from "../../../hook/spool/layout.ts";
-import { addMark } from "../../../hook/spool/pending.ts";
+import { requestSync } from "../../../hook/spool/pending.ts";
 import { Queue } from "../../../hook/spool/queue.ts";
 import { tallyRefusals } from "../../../hook/spool/refusals.ts";
 import { findHistory } from "../../../hook/sync/backfill.ts";
 import type { Config } from "../../../hook/system/config.ts";
+import { FILE_TIME_RESOLUTION_MS } from "../../../hook/system/disk/files.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import { SECOND } from "../../../schema/time.ts";
 import { checkTranscripts } from "../doctor/transcripts.ts";
-import { drain } from "../flush.ts";
-import { withSpoolHeld } from "../take-over.ts";
+import { drain } from "../drain.ts";
+import { withSpoolLocked } from "../spool-lock.ts";
 import { ENDING_SIGNALS } from "./child.ts";
 
 export type Run = { agents: readonly Agent[]; startedAt: number; waitMs: number };
-
-/** Some file systems keep times to two seconds. */
-const COARSE_TIME_MS = 2000;
 
 /** Sends until all has gone, the time is up or a signal comes. Returns a sentence for each thing that was not sent. */
 export async function sendAll(home: Home, config: Config, run: Run): Promise<string[]> {
@@ -31,7 +30,7 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
   const send = async (): Promise<null> => {
     const queue = new Queue(home, spool, config.exclude);
     queue.admit();
-    problems.push(...markConversations(home, config, spool, run));
+    problems.push(...requestSyncOfChanged(home, config, spool, run));
     for (; ; await sleep(Math.max(SECOND, failure.retryAfterMs ?? 0))) {
       ({ failure } = await drain(home, queue, config));
       if (!failure) return null;
@@ -42,7 +41,7 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
     for (const signal of ENDING_SIGNALS) process.on(signal, () => resolve(`before ${signal}`));
   });
   // The spool is let go even then: in the next container, a lock's process id would seem to be alive.
-  const sending = withSpoolHeld(home, () => Promise.race([send(), cutOff]));
+  const sending = withSpoolLocked(home, () => Promise.race([send(), cutOff]));
   const limit = await Promise.race([sending, cutOff.then((reason) => sleep(SECOND, reason))]);
 
   const unsent = countUnsent(spool);
@@ -62,14 +61,14 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
 }
 
 /** Has the sync look at every conversation that changed. Returns what it cannot look at. */
-function markConversations(home: Home, config: Config, spool: Spool, { agents, startedAt }: Run): string[] {
+function requestSyncOfChanged(home: Home, config: Config, spool: Spool, { agents, startedAt }: Run): string[] {
   const { conversations, leftOut } = findHistory(home, config, config.transcripts ? agents : []);
   const changed = conversations.filter(({ sources }) =>
-    sources.some(({ modifiedAt }) => modifiedAt > startedAt - COARSE_TIME_MS),
+    sources.some(({ modifiedAt }) => modifiedAt > startedAt - FILE_TIME_RESOLUTION_MS),
   );
   for (const { agent, id, sources } of changed) {
     // A conversation in another terminal may be in mid-turn, and yet touch an excluded folder.
-    addMark(spool, {
+    requestSync(spool, {
       agent,
       conversationId: id,
       transcriptPaths: sources.map(({ name }) => name),

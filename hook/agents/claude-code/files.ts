@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { listFolder } from "../../system/disk/files.ts";
 import type { AgentFolder } from "../agent.ts";
-import { listFolder, type TranscriptFiles } from "../kit/transcript-files.ts";
+import type { TranscriptFiles } from "../kit/transcript-files.ts";
 import { applicationData, foldersOf } from "../places.ts";
 
 export const folder: AgentFolder = { path: ".claude", variable: "CLAUDE_CONFIG_DIR" };

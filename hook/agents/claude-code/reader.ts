@@ -1,9 +1,11 @@
 // Claude Code writes one record for each block of a message. This sorts a file's records into threads, of which there is
 // one, except in version 1: that wrote its subagents into the parent's file, mixed together.
+
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
 import { readHead } from "../kit/open-file.ts";
-import { asLabel, asObject, asTime, parseJson, SeenIds } from "../kit/values.ts";
+import { SeenIds } from "../kit/seen-ids.ts";
+import { asLabel, asObject, asTime, parseJson } from "../kit/values.ts";
 import { readCosts } from "./costs.ts";
 import { type Memory, Thread } from "./thread.ts";
 
@@ -25,7 +27,7 @@ export class SessionReader implements Reader {
     this.#seen = new SeenIds(scan.memory.seen);
     this.#main = new Thread(scan, () => {
       scan.memory.seen = this.#seen.latest;
-      return scan.mark();
+      return scan.cursorHere();
     });
   }
 

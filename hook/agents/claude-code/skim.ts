@@ -7,12 +7,12 @@ const SHORT_LINE_BYTES = 2000;
 const HEAD_BYTES = 600;
 
 /** The keys with plain values that come before a record's first nested object. */
-const LEAD = String.raw`^\{(?:"\w+":(?:"[^"\\]*"|[\w.]+),)*?`;
+const LEADING_KEYS = String.raw`^\{(?:"\w+":(?:"[^"\\]*"|[\w.]+),)*?`;
 const IGNORED = new RegExp(
-  `${LEAD}(?:"type":"(?:progress|file-history-snapshot|api-request[\\w-]*|call-started)"|"attachment":\\{"type":"(?!queued_command|file"|already_read_file|pdf_reference|selected_lines_in_ide|directory))`,
+  `${LEADING_KEYS}(?:"type":"(?:progress|file-history-snapshot|api-request[\\w-]*|call-started)"|"attachment":\\{"type":"(?!queued_command|file"|already_read_file|pdf_reference|selected_lines_in_ide|directory))`,
 );
 const TOOL_RESULT = new RegExp(
-  String.raw`${LEAD}"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":"([\w-]+)","type":"tool_result",`,
+  String.raw`${LEADING_KEYS}"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":"([\w-]+)","type":"tool_result",`,
 );
 const AFTER_MESSAGE = /^\}\]\},"uuid":"[\w-]+","timestamp":"([^"]+)"/;
 

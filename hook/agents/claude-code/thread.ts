@@ -1,11 +1,12 @@
 // The records of one agent, the main one or a subagent, in order. A user record opens a turn, and the rest follow it.
+
 import type { JsonObject } from "../../../schema/decode.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
 import type { Origin } from "../../../schema/transcript-turn.ts";
 import { isBefore } from "../../../schema/version.ts";
 import type { Cursor } from "../history.ts";
 import type { Scan } from "../kit/file-history.ts";
-import { TurnBuilder, type TurnFacts } from "../kit/turn-builder.ts";
+import { TurnBuilder, type TurnFacts, UNKNOWN_USAGE } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asObject, asParts, asText, asTime } from "../kit/values.ts";
 import type { CostsSoFar } from "./costs.ts";
 import { editsOfCall, editsOfResult } from "./edits.ts";
@@ -29,7 +30,7 @@ type Opening = { record: JsonObject; text: string; origin: Origin; cursor: Curso
 
 export class Thread {
   readonly #scan: Scan<Memory>;
-  readonly #mark: () => Cursor | null;
+  readonly #cursorHere: () => Cursor | null;
   readonly #queue = new PromptQueue();
   #turn: TurnBuilder | null = null;
   /** The record that opened the turn. */
@@ -40,9 +41,9 @@ export class Thread {
   /** A forked subagent's file begins with a copy of its parent's call, whose tokens are the parent's. */
   #isInParentsCall = false;
 
-  constructor(scan: Scan<Memory>, mark: () => Cursor | null) {
+  constructor(scan: Scan<Memory>, cursorHere: () => Cursor | null) {
     this.#scan = scan;
-    this.#mark = mark;
+    this.#cursorHere = cursorHere;
   }
 
   take(record: JsonObject): void {
@@ -70,8 +71,8 @@ export class Thread {
   #finish(turn: TurnBuilder, isOver: boolean): void {
     const built = turn.build(isOver);
     // The desktop app works in a virtual machine, whose paths do not tell which of the laptop's folders it was given.
-    const isInMachine = this.#scan.source.name.includes(DESKTOP_SESSIONS) && built.cwd?.startsWith("/sessions/");
-    this.#scan.turns.push(isInMachine ? { ...built, folders: [] } : built);
+    const isInVm = this.#scan.source.name.includes(DESKTOP_SESSIONS) && built.cwd?.startsWith("/sessions/");
+    this.#scan.turns.push(isInVm ? { ...built, folders: [] } : built);
   }
 
   #takeUser(record: JsonObject): void {
@@ -85,7 +86,7 @@ export class Thread {
       for (const text of typedAtTool(turn?.toolName(id) ?? null, result, record)) turn?.ask(text);
     }
     const user = classifyUserRecord(record, parts);
-    const opening = (text: string, origin: Origin): Opening => ({ record, text, origin, cursor: this.#mark() });
+    const opening = (text: string, origin: Origin): Opening => ({ record, text, origin, cursor: this.#cursorHere() });
     if (user.kind === "interrupt") turn?.at(time).stop("aborted");
     else if (user.kind === "stop_feedback") turn?.at(time).sendBack();
     else if (user.kind === "command_output") this.#command = null;
@@ -156,7 +157,7 @@ export class Thread {
     if (this.#isInParentsCall || (message.model === "<synthetic>" && !record.isApiErrorMessage)) return;
     if (this.#command) this.#open(this.#command);
     // A skill opens its subagent with nothing that was typed, and a file can begin in mid-turn.
-    const turn = this.#turn ?? this.#open({ record, text: "", origin: "user", cursor: this.#mark() });
+    const turn = this.#turn ?? this.#open({ record, text: "", origin: "user", cursor: this.#cursorHere() });
     if (!turn) {
       this.#scan.unusedRecords++;
       return;
@@ -210,8 +211,8 @@ export class Thread {
       turn.facts.copied = true;
       memory.createdAt ??= asTime(record.timestamp);
     }
-    const unknown = { cache_read_tokens: null, cache_write_tokens: null, cache_write_1h_tokens: null };
-    turn.spend(null, { input_tokens, output_tokens: null, ...unknown });
+
+    turn.spend(null, { ...UNKNOWN_USAGE, input_tokens });
     turn.stop("completed");
     this.#finish(turn, true);
   }

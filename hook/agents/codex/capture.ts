@@ -7,8 +7,8 @@ import { readAgentConfig } from "../kit/read-config.ts";
 import { asObject } from "../kit/values.ts";
 
 /** Codex warns at each start if one of these has a longer timeout. */
-const HURRIED_EVENTS = ["Interrupt", "SessionEnd"];
-const HURRIED_TIMEOUT_SECONDS = 3;
+const SHORT_TIMEOUT_EVENTS = ["Interrupt", "SessionEnd"];
+const SHORT_TIMEOUT_SECONDS = 3;
 const TOP_LEVEL_KEYS = ["hooks", "description"];
 const REQUIREMENTS_PATH =
   process.platform === "win32"
@@ -28,7 +28,11 @@ export const capture: Capture = jsonHooks({
   // Codex trusts a hook by its place and a hash of its entry, so a released entry must never change.
   entry: (command, event) => ({
     hooks: [
-      { type: "command", command, timeout: HURRIED_EVENTS.includes(event) ? HURRIED_TIMEOUT_SECONDS : TIMEOUT_SECONDS },
+      {
+        type: "command",
+        command,
+        timeout: SHORT_TIMEOUT_EVENTS.includes(event) ? SHORT_TIMEOUT_SECONDS : TIMEOUT_SECONDS,
+      },
     ],
   }),
   rejectedSyntax: ["byte order mark", "comment", "trailing comma"],

@@ -18,7 +18,6 @@ export const loops: LoopAdapter = {
     );
   },
   reply: blockStop,
-  folders: (named) => named,
   records: { files, clues: ['"token_usage_record"', '"token_count"', '"turn_aborted"', '"error"'], read: readRecord },
 };
 

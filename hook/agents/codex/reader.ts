@@ -47,7 +47,7 @@ export class RolloutReader implements Reader {
   readonly #memory: Memory;
   #turn: TurnBuilder | null = null;
   /** Prompts, messages and usage can each be recorded in two ways. A turn follows the way that it meets first. */
-  #ways: { prompt?: string; message?: string; usage?: string } = {};
+  #recordTypes: { prompt?: string; message?: string; usage?: string } = {};
 
   constructor(scan: Scan<Memory>) {
     this.#scan = scan;
@@ -86,20 +86,21 @@ export class RolloutReader implements Reader {
     this.#turn = null;
     if (!turn) return;
     const built = turn.build(isOver);
-    const isUnasked = !turn.hasPrompt && built.attachments.length === 0;
+    const lacksPrompt = !turn.hasPrompt && built.attachments.length === 0;
     if (built.generation_id.startsWith(IMPORTED_TURN))
       this.#scan.omissions.add("has turns imported from another agent");
-    else if (turn.hasWork || !isUnasked) this.#scan.turns.push(...this.#asStored(built, isUnasked, turn.durationMs));
+    else if (turn.hasWork || !lacksPrompt)
+      this.#scan.turns.push(...this.#asStored(built, lacksPrompt, turn.durationMs));
   }
 
-  #asStored(built: HistoryTurn, isUnasked: boolean, durationMs: number): HistoryTurn[] {
+  #asStored(built: HistoryTurn, lacksPrompt: boolean, durationMs: number): HistoryTurn[] {
     const { header, replayedFrom } = this.#memory;
     const [madeAt, threadAt] = [timeInId(built.generation_id), timeInId(header?.thread ?? "")];
     if (replayedFrom && built.hooks_know_id && madeAt < threadAt) {
       // Its records have the time of the fork, so only its id tells when it ran.
       const at = new Date(madeAt).toISOString();
       const iterations = built.iterations.map((iteration) => ({ ...iteration, ended_at: at }));
-      const origin = isUnasked ? "system" : "user";
+      const origin = lacksPrompt ? "system" : "user";
       return [
         { ...built, copied: true, conversation_id: replayedFrom, origin, started_at: at, ended_at: at, iterations },
       ];
@@ -111,7 +112,7 @@ export class RolloutReader implements Reader {
     if (built.origin === "system") return [{ ...built, prompts: [], attachments: [], messages: [] }];
     // The parent's file has a turn with the reviewer's id, for the request and the findings.
     if (header?.isReview) return [{ ...built, generation_id: `${built.generation_id}@review`, hooks_know_id: false }];
-    return [isUnasked && built.origin === "user" ? { ...built, origin: "system" } : built];
+    return [lacksPrompt && built.origin === "user" ? { ...built, origin: "system" } : built];
   }
 
   #takeHeader(meta: JsonObject): void {
@@ -128,7 +129,10 @@ export class RolloutReader implements Reader {
     memory.cwd = asText(meta.cwd);
     memory.replayedFrom = UUID_V7.test(thread) ? asLabel(meta.forked_from_id) : null;
     memory.header = {
-      ...{ thread, isReview, time: asTime(meta.timestamp), version: asLabel(meta.cli_version) },
+      thread,
+      isReview,
+      time: asTime(meta.timestamp),
+      version: asLabel(meta.cli_version),
       origin: isReview || asObject(subagent).thread_spawn ? "subagent" : subagent || internal ? "system" : "user",
       provider: asLabel(meta.model_provider),
       branch: asLabel(git.branch),
@@ -168,7 +172,7 @@ export class RolloutReader implements Reader {
   #takeTurnEvent(turn: TurnBuilder, item: JsonObject, time: number | null): void {
     const { type } = item;
     if (type === "agent_message" || type === "AgentMessage") {
-      if (!this.#follows("message", type)) return;
+      if (!this.#isChosenType("message", type)) return;
       turn.at(time).say(textOf(item.message ?? item.content));
       if (item.phase === "commentary") turn.expectMore();
     } else if (type === "Plan") turn.at(time).say(asText(item.text));
@@ -176,7 +180,7 @@ export class RolloutReader implements Reader {
     else if (type === "turn_aborted") turn.at(time).stop("aborted");
     else if (type === "error") turn.at(time).stop("error");
     else if (type === "task_complete" || type === "turn_complete") {
-      if (!this.#ways.message) turn.say(asText(item.last_agent_message));
+      if (!this.#recordTypes.message) turn.say(asText(item.last_agent_message));
       turn.at(time).stop(item.error ? "error" : "completed");
     } else if (item.status === "failed" || item.status === "declined") {
       turn.at(time).endTool(asLabel(item.call_id ?? item.id), true);
@@ -211,12 +215,12 @@ export class RolloutReader implements Reader {
     else if (hookId) Object.assign(turn.facts, { generation_id: hookId, hooks_know_id: true });
   }
 
-  #ask(way: string, message: JsonObject, text: string, time: number | null): void {
+  #ask(recordType: string, message: JsonObject, text: string, time: number | null): void {
     if (isInjected(text)) return;
     const turn = this.#turn;
     const belongsToTurn = turn?.status === null && (turn.facts.hooks_know_id || (!turn.hasPrompt && !turn.hasWork));
     if (!belongsToTurn) this.#open(null, time);
-    if (this.#turn && this.#follows("prompt", way)) takePrompt(this.#turn.at(time), message, text);
+    if (this.#turn && this.#isChosenType("prompt", recordType)) takePrompt(this.#turn.at(time), message, text);
   }
 
   /** The turn that work belongs to. A file can begin in mid-turn, and then it has no prompt. */
@@ -228,12 +232,12 @@ export class RolloutReader implements Reader {
   #open(hookId: string | null, time: number | null): void {
     this.#close(true);
     const { source } = this.#scan;
-    const cursor = this.#scan.mark();
+    const cursor = this.#scan.cursorHere();
     const memory = this.#memory;
     const { header, sameTime } = memory;
     memory.sameTime = { time: time ?? 0, count: sameTime.time === (time ?? 0) ? sameTime.count + 1 : 0 };
     const madeId = `${(header?.thread ?? source.fileId).slice(0, 200)}@${memory.sameTime.time}-${memory.sameTime.count}`;
-    this.#ways = {};
+    this.#recordTypes = {};
     this.#turn = new TurnBuilder(
       {
         agent: "codex",
@@ -242,7 +246,11 @@ export class RolloutReader implements Reader {
         hooks_know_id: hookId !== null,
         conversation_id: source.conversationId,
         origin: header?.origin ?? "user",
-        ...{ model: memory.model, cwd: memory.cwd, branch: header?.branch, repo: header?.repo, cursor },
+        model: memory.model,
+        cwd: memory.cwd,
+        branch: header?.branch,
+        repo: header?.repo,
+        cursor,
       },
       time,
     );
@@ -250,25 +258,25 @@ export class RolloutReader implements Reader {
 
   #takeCount(info: JsonObject, time: number | null): void {
     if (!info.total_token_usage) return;
-    const spelled = (usage: unknown): string =>
+    const keyOf = (usage: unknown): string =>
       `${asCount(asObject(usage).input_tokens)} ${asCount(asObject(usage).output_tokens)}`;
-    const [before, total] = [this.#memory.lastTotal, spelled(info.total_token_usage)];
+    const [before, total] = [this.#memory.lastTotal, keyOf(info.total_token_usage)];
     // With nothing to compare, a count from before the model did anything repeats an earlier turn's.
-    const isNew = before === null ? this.#turn?.hasWork || total === spelled(info.last_token_usage) : total !== before;
+    const isNew = before === null ? this.#turn?.hasWork || total === keyOf(info.last_token_usage) : total !== before;
     if (isNew) this.#spend("count", time, null, info.last_token_usage);
     this.#memory.lastTotal = total;
   }
 
-  #spend(way: string, time: number | null, callId: string | null, usage: unknown, model?: unknown): void {
+  #spend(recordType: string, time: number | null, callId: string | null, usage: unknown, model?: unknown): void {
     const turn = usage ? this.#running(null, time) : null;
-    if (!turn || !this.#follows("usage", way)) return;
+    if (!turn || !this.#isChosenType("usage", recordType)) return;
     turn.facts.model = asLabel(model) ?? this.#memory.model;
     turn.spend(callId, usageOf(asObject(usage)), { provider: this.#memory.header?.provider, tier: this.#memory.tier });
   }
 
-  #follows(subject: "prompt" | "message" | "usage", way: string): boolean {
-    this.#ways[subject] ??= way;
-    return this.#ways[subject] === way;
+  #isChosenType(subject: "prompt" | "message" | "usage", recordType: string): boolean {
+    this.#recordTypes[subject] ??= recordType;
+    return this.#recordTypes[subject] === recordType;
   }
 }
 

@@ -7,7 +7,7 @@ import { type Memory, SessionReader } from "./reader.ts";
 const sessions: History = fileHistory<Memory>({
   version: 1,
   files,
-  subagentFolders: () => [],
+
   memory: { version: null, createdAt: null, cwd: null, branch: null, model: null, hasUsageRecords: false },
   reader: (scan) => new SessionReader(scan),
 });

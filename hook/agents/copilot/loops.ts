@@ -20,7 +20,6 @@ export const loops: LoopAdapter = {
     return signal?.kind === "delegation" ? { ...signal, transcripts: [] } : signal;
   },
   reply: blockStop,
-  folders: (named) => named,
   records: { files, clues: CLUES.map((clue) => `"${clue}"`), read: readRecord, findAnswer },
 };
 

@@ -130,7 +130,7 @@ export class SessionReader implements Reader {
       turn.stop("completed");
     } else if (subagent !== null) return;
     else if (type === "session.model_change") memory.model = asLabel(data.newModel);
-    else if (type === "session.compaction_complete") this.#spendAside(event, asObject(data.compactionTokensUsed));
+    else if (type === "session.compaction_complete") this.#spendOutsideTurn(event, asObject(data.compactionTokensUsed));
     else if (type === "session.context_changed") this.#moveTo(data);
     else if (type === "session.start" || type === "session.resume" || type === "session.shutdown") {
       this.#uncounted.settle(asObject(data.modelMetrics));
@@ -149,11 +149,11 @@ export class SessionReader implements Reader {
     this.#scan.memory.hasUsageRecords = true;
     // A compaction's own record has its tokens.
     if (counts.interactionType === "conversation-compaction") return;
-    if (counts.interactionType === "conversation-background") this.#spendAside(event, counts);
+    if (counts.interactionType === "conversation-background") this.#spendOutsideTurn(event, counts);
     else this.#working(event, counts.model).spend(asLabel(counts.apiCallId), usageOf(counts));
   }
 
-  #spendAside(event: Event, counts: JsonObject): void {
+  #spendOutsideTurn(event: Event, counts: JsonObject): void {
     if (!counts.inputTokens) return;
     const turn = this.#add(event, "system");
     turn.facts.model = asLabel(counts.model) ?? turn.facts.model;
@@ -180,7 +180,8 @@ export class SessionReader implements Reader {
     this.#open.delete(subagent);
     const turn = this.#add(event, subagent === null ? origin : "subagent");
     // Reading from here would give only the end of what is still under way.
-    if (subagent === null && this.#open.size === 0 && this.#uncounted.isEmpty) turn.facts.cursor = this.#scan.mark();
+    if (subagent === null && this.#open.size === 0 && this.#uncounted.isEmpty)
+      turn.facts.cursor = this.#scan.cursorHere();
     this.#open.set(subagent, turn);
     return turn;
   }
@@ -188,7 +189,7 @@ export class SessionReader implements Reader {
   #add({ id, time }: Event, origin: Origin): TurnBuilder {
     const { source, memory } = this.#scan;
     const { version: agent_version, cwd, branch, model, createdAt } = memory;
-    const generation_id = id ?? `${source.fileId}@${this.#scan.mark().offset}`;
+    const generation_id = id ?? `${source.fileId}@${this.#scan.cursorHere().offset}`;
     const names = { agent: "copilot", generation_id, conversation_id: source.conversationId, origin } as const;
     const copied = time !== null && createdAt !== null && time < createdAt;
     const turn = new TurnBuilder({ ...names, copied, agent_version, cwd, branch, model }, time);

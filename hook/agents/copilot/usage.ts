@@ -1,9 +1,8 @@
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import type { TurnBuilder } from "../kit/turn-builder.ts";
+import { UNKNOWN_USAGE } from "../kit/turn-builder.ts";
 import { asCount, asObject } from "../kit/values.ts";
-
-const UNKNOWN = { input_tokens: null, cache_read_tokens: null, cache_write_tokens: null, cache_write_1h_tokens: null };
 
 export function usageOf(counts: JsonObject): TranscriptUsage {
   return {
@@ -24,7 +23,7 @@ export class UncountedCalls {
   }
 
   add(turn: TurnBuilder, outputTokens: unknown): void {
-    turn.spend(null, { ...UNKNOWN, output_tokens: asCount(outputTokens) }, { isSum: true });
+    turn.spend(null, { ...UNKNOWN_USAGE, output_tokens: asCount(outputTokens) }, { isSum: true });
     this.#calls.push({ turn, model: turn.facts.model ?? null });
   }
 

@@ -19,7 +19,7 @@ export type Memory = {
 
 export const NO_MEMORY: Memory = { lastTime: null, keys: "", content: "", prompts: "" };
 
-type ChatScan = { source: FileSource; memory: Memory; turns: HistoryTurn[]; mark(): Cursor | null };
+type ChatScan = { source: FileSource; memory: Memory; turns: HistoryTurn[]; cursorHere(): Cursor | null };
 
 export class Chat {
   turn: TurnBuilder | null = null;
@@ -38,7 +38,7 @@ export class Chat {
   open(prompt: string, time: number | null): TurnBuilder {
     this.close(true);
     const { source, memory } = this.#scan;
-    const cursor = this.#scan.mark();
+    const cursor = this.#scan.cursorHere();
     if (time !== null && time !== memory.lastTime) {
       Object.assign(memory, { lastTime: time, keys: "" });
       this.#counts.clear();

@@ -1,5 +1,6 @@
 // Cursor's older chats are only in its editor's database. Just the table `cursorDiskKV` is read, since another holds login
 // tokens. There `composerData:CHAT` has a chat's order, and `bubbleId:CHAT:BUBBLE` each of its messages.
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +10,7 @@ import { type HistoryTurn, IDLE_MS, type Listing, type Places, type Reading, typ
 import type { FileSource } from "../kit/file-history.ts";
 import { withDatabase } from "../kit/sqlite.ts";
 import type { TurnBuilder } from "../kit/turn-builder.ts";
+import { UNKNOWN_USAGE } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asList, asObject, asText, asTime, parseJson } from "../kit/values.ts";
 import { applicationData } from "../places.ts";
 import { Chat, NO_MEMORY } from "./chat.ts";
@@ -79,7 +81,7 @@ function turnsOf(
   const turns: HistoryTurn[] = [];
   const uri = asText(asObject(asObject(data.workspaceIdentifier).uri).external);
   const workspaces = uri.startsWith("file:///") && !uri.endsWith(".code-workspace") ? [fileURLToPath(uri)] : [];
-  const chat = new Chat({ source, memory: { ...NO_MEMORY }, turns, mark: () => null }, workspaces);
+  const chat = new Chat({ source, memory: { ...NO_MEMORY }, turns, cursorHere: () => null }, workspaces);
   for (const header of bubbles) {
     const bubble = whole(header);
     if (bubble.type === USER) chat.open(asText(bubble.text).trim(), asTime(bubble.createdAt));
@@ -95,12 +97,8 @@ function takeReply(turn: TurnBuilder, bubble: JsonObject): void {
   if (!bubble.isThought) turn.say(asText(bubble.text).trim());
   turn.facts.model = asLabel(asObject(bubble.modelInfo).modelName) ?? turn.facts.model;
   const { inputTokens, outputTokens } = asObject(bubble.tokenCount);
-  const unknown = { cache_read_tokens: null, cache_write_tokens: null, cache_write_1h_tokens: null };
-  turn.spend(
-    null,
-    { input_tokens: asCount(inputTokens), output_tokens: asCount(outputTokens), ...unknown },
-    { isSum: true },
-  );
+  const usage = { ...UNKNOWN_USAGE, input_tokens: asCount(inputTokens), output_tokens: asCount(outputTokens) };
+  turn.spend(null, usage, { isSum: true });
   const tool = asObject(bubble.toolFormerData);
   if (!tool.name) return;
   turn.startTool(null, asLabel(tool.name));

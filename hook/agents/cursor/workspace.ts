@@ -1,9 +1,10 @@
 // Cursor keeps a workspace's transcripts in a folder named after it, and the workspace's path is in no record.
+
 import { basename, join, sep } from "node:path";
-import { isFolder, listFolder } from "../kit/transcript-files.ts";
+import { isFolder, listFolder } from "../../system/disk/files.ts";
 
 /** Folders that one search may list. */
-const LISTINGS = 200;
+const MOST_LISTINGS = 200;
 
 /**
  * The name is the path with dashes for its punctuation, which cannot be reversed. So this walks the disk for the folders
@@ -16,7 +17,7 @@ export function workspacesOf(transcriptPath: string): string[] {
   const queue = [drive ? { folder: `${drive[1]}:\\`, rest: drive[2] ?? "" } : { folder: "/", rest: slug }];
   const found: string[] = [];
   for (const [listed, { folder, rest }] of queue.entries()) {
-    if (listed === LISTINGS) return [];
+    if (listed === MOST_LISTINGS) return [];
     for (const entry of listFolder(folder)) {
       const [name, path] = [slugOf(entry.name), join(folder, entry.name)];
       if (name === "" || !`${rest}-`.startsWith(`${name}-`) || !isFolder(path)) continue;

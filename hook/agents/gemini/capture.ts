@@ -43,16 +43,16 @@ function findMissingTrust({ path, value }: Settings): string | null {
   const isTrustOff = asObject(asObject(value.security).folderTrust).enabled === false;
   if (isTrustOff || process.env.GEMINI_CLI_TRUST_WORKSPACE === "true") return null;
   const rules = Object.entries(readAgentConfig(join(dirname(path), "trustedFolders.json"))).map(([folder, level]) => ({
-    folder: realPath(level === "TRUST_PARENT" ? dirname(folder) : folder),
+    folder: canonicalPath(level === "TRUST_PARENT" ? dirname(folder) : folder),
     isTrusted: level !== "DO_NOT_TRUST",
   }));
   if (!rules.some(({ isTrusted }) => isTrusted)) return "No folder is trusted yet, so its hook runs nowhere.";
-  const here = realPath(process.cwd());
-  if (withParents(realPath(path)).includes(here)) return null;
+  const here = canonicalPath(process.cwd());
+  if (withParents(canonicalPath(path)).includes(here)) return null;
   const [nearest] = withParents(here).flatMap((parent) => rules.filter(({ folder }) => folder === parent));
   return nearest?.isTrusted ? null : `${here} is not trusted, so its hook does not run there.`;
 }
 
-function realPath(path: string): string {
+function canonicalPath(path: string): string {
   return normalizePath(followLinks(path));
 }

@@ -6,10 +6,16 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import type { Fields } from "../../../schema/fields.ts";
 import { readGenerationId } from "../../../schema/ids.ts";
 import { isStopHookActive, readWorkspaceRoots } from "../../../schema/normalize.ts";
-import { listFolder } from "../kit/transcript-files.ts";
+import { listFolder } from "../../system/disk/files.ts";
 import { asLabel, asObject, asText } from "../kit/values.ts";
-import type { Place, Signal } from "../loop-adapter.ts";
-import { type LoopAdapter, lookAtTranscript, type RecordMeaning, tokensIn } from "../loop-adapter.ts";
+import {
+  type LoopAdapter,
+  lookAtTranscript,
+  type Place,
+  type RecordMeaning,
+  type Signal,
+  tokensIn,
+} from "../loop-adapter.ts";
 import { files } from "./files.ts";
 import { usageOf } from "./usage.ts";
 
@@ -43,7 +49,6 @@ export const loops: LoopAdapter = {
     }
   },
   reply: (message) => ({ decision: "deny", reason: message }),
-  folders: (named) => named,
   records: { files, clues: ['"tokens"', '"error"', " cancelled"], read: readRecord },
 };
 

@@ -1,12 +1,14 @@
 // Gemini CLI writes a message again, under the same id, whenever it learns more about it. `$patch` and `$rewindTo`
 // change only what the model is shown next. The turns that they remove did happen, so they are not followed.
+
 import { typedGeminiPrompt } from "../../../schema/agents/gemini.ts";
 import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import { diffed, type Edit, replaced } from "../kit/edits.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
+import { SeenIds } from "../kit/seen-ids.ts";
 import { TurnBuilder } from "../kit/turn-builder.ts";
-import { asLabel, asList, asObject, asParts, asText, asTime, insideTag, parseJson, SeenIds } from "../kit/values.ts";
+import { asLabel, asList, asObject, asParts, asText, asTime, insideTag, parseJson } from "../kit/values.ts";
 import { usageOf } from "./usage.ts";
 import { workspaceOf } from "./workspace.ts";
 
@@ -88,7 +90,7 @@ export class ChatReader implements Reader {
     const { conversationId: conversation_id, isSubagent } = this.#scan.source;
     this.#scan.memory.seen = this.#seen.latest;
     const origin = isSubagent ? "subagent" : "user";
-    const cursor = this.#scan.mark();
+    const cursor = this.#scan.cursorHere();
     this.#next = new TurnBuilder(
       { agent: "gemini", generation_id, conversation_id, origin, cwd: this.#cwd, cursor },
       time,

@@ -1,8 +1,9 @@
 // Gemini CLI keeps a workspace's transcripts in one folder, and the workspace's path is in no record.
+
 import { createRequire } from "node:module";
 import { basename, dirname, join, sep } from "node:path";
+import { listFolder } from "../../system/disk/files.ts";
 import { readHead } from "../kit/open-file.ts";
-import { listFolder } from "../kit/transcript-files.ts";
 import { asObject, parseJson } from "../kit/values.ts";
 
 /** Old versions wrote no `.project_root`, and named the folder by the path's SHA-256. Paths known to Gemini CLI are tried. */

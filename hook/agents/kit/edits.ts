@@ -14,9 +14,9 @@ export type TextEdit = { path: string; changes: Change[] };
 
 const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
-/** A whole file. `before` is what it held, if the agent recorded that. */
-export function written(path: unknown, content: unknown, before?: unknown): Edit {
-  return replaced(path, before, content);
+/** A whole file. */
+export function written(path: unknown, content: unknown): Edit {
+  return replaced(path, "", content);
 }
 
 export function replaced(path: unknown, before: unknown, after: unknown): Edit {

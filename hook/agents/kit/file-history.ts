@@ -26,7 +26,7 @@ export type Scan<Memory> = {
   /** Flat JSON, without any text of the conversation. */
   memory: Memory;
   /** The cursor of a turn that the present record opens. Call it before that record changes the memory for good. */
-  mark(): FileCursor<Memory>;
+  cursorHere(): FileCursor<Memory>;
   turns: HistoryTurn[];
   agentVersion: string | null;
   /** Records of an unknown shape, and model calls that fit in no turn. */
@@ -49,7 +49,7 @@ export type FileFormat<Memory> = {
   /** The conversation of a file whose path does not tell it. */
   identify?: (file: TranscriptFile) => Partial<Pick<Source, "conversationId" | "isSubagent">>;
   /** The folders in which a conversation's subagents have their files, given its own file's path and its id. */
-  subagentFolders: (path: string, conversationId: string) => string[];
+  subagentFolders?: (path: string, conversationId: string) => string[];
   /** Why a file cannot be read at all, in words that follow its path. */
   findObstacle?: (path: string) => string | null;
   skim?: Skim;
@@ -97,7 +97,7 @@ export function fileHistory<Memory extends object>(format: FileFormat<Memory>): 
       const named = checked.filter((file) => typeof file === "object").map(sourceOf);
       if (named.length === 0) return checked.includes("missing") ? "missing" : [];
       const folders = named.flatMap(({ name, isSubagent }) =>
-        isSubagent ? dirname(name) : format.subagentFolders(name, conversationId),
+        isSubagent ? dirname(name) : (format.subagentFolders?.(name, conversationId) ?? []),
       );
       const own = [...new Set(folders)].filter((folder) => followLinks(folder) === folder);
       const beside = rootsOf(files, places).flatMap((root) =>
@@ -138,9 +138,14 @@ function scanFile<Memory extends object>(
 ): Reading {
   let { offset } = start;
   const scan: Scan<Memory> = {
-    ...{ source, memory: { ...start.memory }, turns: [], agentVersion: null, unusedRecords: 0, omissions: new Set() },
+    source,
+    memory: { ...start.memory },
+    turns: [],
+    agentVersion: null,
+    unusedRecords: 0,
+    omissions: new Set(),
     costs: [],
-    mark: () => ({ offset, memory: { ...scan.memory } }),
+    cursorHere: () => ({ offset, memory: { ...scan.memory } }),
   };
   const reader = format.reader(scan);
   const isOver = now - source.modifiedAt > IDLE_MS;

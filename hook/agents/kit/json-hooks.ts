@@ -51,10 +51,10 @@ export function jsonHooks(table: JsonHooks): Capture {
   };
 }
 
-function check(table: JsonHooks, { path, mark, text }: CaptureFile, commands: Commands): CaptureCheck {
+function check(table: JsonHooks, { path, bom, text }: CaptureFile, commands: Commands): CaptureCheck {
   const settings: Settings = { path, value: settingsValue(text) };
   const loose = [
-    ...(mark ? [{ syntax: "byte order mark", place: "at its start" } as const] : []),
+    ...(bom ? [{ syntax: "byte order mark", place: "at its start" } as const] : []),
     ...findLooseSyntax(text),
   ];
   const fatal = loose.find(({ syntax }) => table.rejectedSyntax?.includes(syntax));

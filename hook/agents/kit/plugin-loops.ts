@@ -13,5 +13,4 @@ export const pluginLoops: LoopAdapter = {
     return { ...signal, transcript, tokens: fields.count(["tokens_since_stop"]) ?? 0 };
   },
   reply: blockStop,
-  folders: (named) => named,
 };

@@ -14,7 +14,7 @@ export type RunHook = (event: string, payload: JsonObject) => Promise<string>;
 export type Plugin<Host> = (host: Host, runHook: RunHook) => unknown;
 
 /** What every event of a turn says. `takes_follow_up` is false where the agent exits at its stop. */
-export type TurnNames = {
+export type TurnFields = {
   session_id: string;
   turn_id: string;
   cwd: string;
@@ -42,36 +42,36 @@ export class PluginTurn {
   answer = "";
   model: string | null = null;
   readonly #runHook: RunHook;
-  readonly #names: TurnNames;
+  readonly #fields: TurnFields;
   readonly #files = new Set<string>();
   #usage: TranscriptUsage | null = null;
   #tokensSinceStop = 0;
   #hasAnswered = false;
 
-  constructor(runHook: RunHook, names: TurnNames) {
+  constructor(runHook: RunHook, fields: TurnFields) {
     this.#runHook = runHook;
-    this.#names = names;
+    this.#fields = fields;
   }
 
   ask({ text: prompt, files }: TypedPrompt): void {
     this.status = "aborted";
     const attachments = files.map((file_path) => ({ type: "file", file_path }));
-    void this.#tell("UserPromptSubmit", { prompt, attachments });
+    void this.#emit("UserPromptSubmit", { prompt, attachments });
   }
 
   /** A subagent's tokens count toward a loop's budget, but are stored with its own turn. */
-  spend(usage: TranscriptUsage, isSubagents = false): void {
+  spend(usage: TranscriptUsage, isOfSubagent = false): void {
     this.#tokensSinceStop += (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
-    if (!isSubagents) this.#usage = sumUsage([this.#usage ?? [], usage].flat());
+    if (!isOfSubagent) this.#usage = sumUsage([this.#usage ?? [], usage].flat());
   }
 
   edit(paths: string[]): void {
     for (const path of paths) this.#files.add(path);
-    if (paths.length > 0) void this.#tell("PostToolUse", { modified_files: paths });
+    if (paths.length > 0) void this.#emit("PostToolUse", { modified_files: paths });
   }
 
   endSubagent(agent_type: string): void {
-    void this.#tell("SubagentStop", { agent_type });
+    void this.#emit("SubagentStop", { agent_type });
   }
 
   /** Resolves to a loop rule's follow-up, if there is one. The edited files let exclusions hold without the history. */
@@ -79,9 +79,9 @@ export class PluginTurn {
     const { status } = this;
     if (status === null) return null;
     const { cache_write_1h_tokens: _, ...usage } = this.#usage ?? {};
-    const told = { ...usage, tokens_since_stop: this.#tokensSinceStop, modified_files: [...this.#files] };
+    const totals = { ...usage, tokens_since_stop: this.#tokensSinceStop, modified_files: [...this.#files] };
     const answer = status === "completed" && { last_assistant_message: this.answer };
-    const replied = this.#tell(STOP_EVENTS[status], { ...told, ...answer, stop_hook_active: this.#hasAnswered });
+    const replied = this.#emit(STOP_EVENTS[status], { ...totals, ...answer, stop_hook_active: this.#hasAnswered });
     this.#hasAnswered ||= status === "completed";
     [this.status, this.#tokensSinceStop] = [null, 0];
     return asText(asObject(parseJson(await replied)).reason) || null;
@@ -89,10 +89,10 @@ export class PluginTurn {
 
   async endSession(): Promise<void> {
     await this.stop();
-    await this.#tell("SessionEnd", {});
+    await this.#emit("SessionEnd", {});
   }
 
-  #tell(event: string, fields: JsonObject): Promise<string> {
-    return this.#runHook(event, { ...this.#names, model: this.model, ...fields });
+  #emit(event: string, more: JsonObject): Promise<string> {
+    return this.#runHook(event, { ...this.#fields, model: this.model, ...more });
   }
 }

@@ -2,8 +2,7 @@
 
 import { readId } from "../../../schema/ids.ts";
 import { isStopHookActive, type Recognized, readWorkspaceRoots } from "../../../schema/normalize.ts";
-import type { Place, Signal } from "../loop-adapter.ts";
-import { type LoopAdapter, lookAtTranscript } from "../loop-adapter.ts";
+import { type LoopAdapter, lookAtTranscript, type Place, type Signal } from "../loop-adapter.ts";
 
 export const blockStop: LoopAdapter["reply"] = (message) => ({ decision: "block", reason: message });
 

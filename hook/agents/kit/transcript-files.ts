@@ -1,7 +1,8 @@
 // Which files are an agent's transcripts. A root may be a link, but no link below it is followed.
+
 import fs from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
-import { errorCode, followLinks } from "../../system/disk/files.ts";
+import { errorCode, followLinks, isFolder } from "../../system/disk/files.ts";
 import type { LeftOut, Places } from "../history.ts";
 
 /** Paths below a root are spelled with "/". */
@@ -51,23 +52,6 @@ export function checkPath(
   if (!isAbsolute(path) || (/^[\\/]{2}/.test(path) && !isBelowRoot)) return "foreign";
   if (!fs.existsSync(path)) return isBelowRoot ? "missing" : "foreign";
   return roots.flatMap((root) => transcriptAt(files, root, followLinks(path)))[0] ?? "foreign";
-}
-
-/** Empty for a folder that is missing or cannot be read. */
-export function listFolder(path: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(path, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    return fs.statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 function transcriptAt(files: TranscriptFiles, root: string, path: string): TranscriptFile[] {

@@ -55,6 +55,15 @@ const TEXT_CHARACTERS = 8_000_000;
 const PATH_CHARACTERS = 4096;
 const PLAIN_TIERS = ["standard", "default", "auto"];
 
+/** For a call of which the agent records only some counts. */
+export const UNKNOWN_USAGE: TranscriptUsage = {
+  input_tokens: null,
+  output_tokens: null,
+  cache_read_tokens: null,
+  cache_write_tokens: null,
+  cache_write_1h_tokens: null,
+};
+
 /** Gathers one turn. A reader tells it what happened, in order, and only what it is told can leave the reader. */
 export class TurnBuilder {
   readonly facts: TurnFacts;

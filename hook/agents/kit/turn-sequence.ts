@@ -7,7 +7,7 @@ import { type CallFacts, TurnBuilder, type TurnFacts } from "./turn-builder.ts";
 export class TurnSequence {
   readonly #turns: HistoryTurn[];
   #current: TurnBuilder | null = null;
-  #ownWork: TurnBuilder | null = null;
+  #housekeeping: TurnBuilder | null = null;
   #isSteered = false;
 
   /** Each turn is added to `turns` when it closes. */
@@ -42,16 +42,16 @@ export class TurnSequence {
   }
 
   /** The agent's own calls between two prompts, such as a compaction, are one more turn, named by the first. */
-  spendAside(facts: TurnFacts, time: number | null, usage: TranscriptUsage, call: CallFacts): void {
+  spendOutsideTurn(facts: TurnFacts, time: number | null, usage: TranscriptUsage, call: CallFacts): void {
     if (!usage.input_tokens && !usage.output_tokens) return;
-    this.#ownWork ??= new TurnBuilder({ ...facts, origin: "system", cursor: null }, time);
-    this.#ownWork.facts.model = call.model ?? this.#ownWork.facts.model;
-    this.#ownWork.at(time).spend(null, usage, call);
+    this.#housekeeping ??= new TurnBuilder({ ...facts, origin: "system", cursor: null }, time);
+    this.#housekeeping.facts.model = call.model ?? this.#housekeeping.facts.model;
+    this.#housekeeping.at(time).spend(null, usage, call);
   }
 
   close(isOver: boolean): void {
     if (this.#current) this.#turns.push(this.#current.build(isOver));
-    if (this.#ownWork) this.#turns.push(this.#ownWork.build(true));
-    [this.#current, this.#ownWork, this.#isSteered] = [null, null, false];
+    if (this.#housekeeping) this.#turns.push(this.#housekeeping.build(true));
+    [this.#current, this.#housekeeping, this.#isSteered] = [null, null, false];
   }
 }

@@ -36,9 +36,17 @@ export function sessionsInDatabase(database: string, conversationId?: string): D
   return rows.map((row) => {
     const [id, root, modifiedAt] = [asText(row.id), asText(row.root), Number(row.updated) || 0];
     return {
-      ...{ name: `${database}#${id}`, database, id, conversationId: root, isSubagent: id !== root },
-      ...{ directory: asText(row.directory), version: asLabel(row.version), bytes: asCount(row.bytes) },
-      ...{ stamp: `${row.messages} ${row.bytes} ${modifiedAt}`, createdAt: Number(row.created) || 0, modifiedAt },
+      name: `${database}#${id}`,
+      database,
+      id,
+      conversationId: root,
+      isSubagent: id !== root,
+      directory: asText(row.directory),
+      version: asLabel(row.version),
+      bytes: asCount(row.bytes),
+      stamp: `${row.messages} ${row.bytes} ${modifiedAt}`,
+      createdAt: Number(row.created) || 0,
+      modifiedAt,
     };
   });
 }

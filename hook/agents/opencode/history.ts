@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { errorMessage, followLinks } from "../../system/disk/files.ts";
+import { errorMessage, followLinks, listFolder } from "../../system/disk/files.ts";
 import { type History, IDLE_MS, type LeftOut, type Places, type Reading } from "../history.ts";
-import { listFolder } from "../kit/transcript-files.ts";
 import { type DatabaseSession, sessionsInDatabase, withMessages } from "./database.ts";
 import { type Messages, readTurns, type SessionCursor } from "./reader.ts";
 import { type StoredSession, sessionsInStorage, storedMessages } from "./storage.ts";

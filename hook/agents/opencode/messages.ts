@@ -1,10 +1,11 @@
 // OpenCode gives its plugins the same messages and parts that it stores, so the plugin and the reader share this.
+
 import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { StopStatus } from "../../../schema/event.ts";
 import type { TranscriptUsage } from "../../../schema/model-usage.ts";
 import { diffed, type Edit, patched, replaced, written } from "../kit/edits.ts";
-import { asCount, asObject, asText } from "../kit/values.ts";
+import { asCount, asEpochMs, asObject, asText } from "../kit/values.ts";
 
 /** Marks the text of a loop rule's follow-up, which would otherwise look typed. */
 export const FOLLOW_UP = { turnlog: "follow_up" };
@@ -15,8 +16,7 @@ const ADDED_QUOTES = /^"((?:[^"\\]|\\.)*)"(?=\n|$)/s;
 const STEP_GAP_MS = 1000;
 
 export function timeOf(holder: JsonObject, name: "created" | "completed" | "updated" | "start" | "end"): number | null {
-  const time = asObject(holder.time)[name];
-  return typeof time === "number" && time > 0 && time < 1e14 ? time : null;
+  return asEpochMs(asObject(holder.time)[name]);
 }
 
 /** Whether a prompt came while the agent was at work, given the turn's latest reply. */

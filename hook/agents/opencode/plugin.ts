@@ -76,12 +76,12 @@ class Sessions {
     const followed = this.#followed.get(parent ?? sessionID);
     if (!followed || role !== "assistant") return;
     const { turn } = followed;
-    const isAside = parent !== undefined || summary === true;
+    const isOutsideTurn = parent !== undefined || summary === true;
     if (timeOf(reply, "completed") !== null && this.#counted.get(sessionID) !== id) {
       this.#counted.set(sessionID, id);
-      turn.spend(usageOf(reply), isAside);
+      turn.spend(usageOf(reply), isOutsideTurn);
     }
-    if (isAside) return;
+    if (isOutsideTurn) return;
     if (followed.reply?.id !== id) turn.answer = "";
     // After its stop, a turn goes on only if a model answers. A shell command of the user's is a reply too.
     const hasJustAnswered = statusOf(reply) === "completed" && statusOf(followed.reply ?? {}) === null;

@@ -72,7 +72,7 @@ class SessionReader {
       costUsd: message.cost,
     };
     const facts = (): TurnFacts => this.#factsOf(message, JSON.stringify(usage));
-    if (message.summary === true) this.turns.spendAside(facts(), time, usage, call);
+    if (message.summary === true) this.turns.spendOutsideTurn(facts(), time, usage, call);
     // A shell command that the user ran is stored as a reply, which no model finished.
     const isUsersCommand = !message.finish && status === null && this.turns.current?.status !== null;
     if (message.summary === true || isUsersCommand) return;

@@ -1,10 +1,11 @@
 // Version 1.1 kept the same objects in files, which later versions may not have imported:
 // storage/session/PROJECT/SESSION.json, storage/message/SESSION/MESSAGE.json and storage/part/MESSAGE/PART.json.
+
 import fs from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../../schema/decode.ts";
+import { listFolder } from "../../system/disk/files.ts";
 import { readHead } from "../kit/open-file.ts";
-import { listFolder } from "../kit/transcript-files.ts";
 import { asLabel, asObject, asText, parseJson } from "../kit/values.ts";
 import { timeOf } from "./messages.ts";
 import type { Messages, Session } from "./reader.ts";

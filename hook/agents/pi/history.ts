@@ -23,7 +23,7 @@ export const history: History = {
   ...fileHistory<Memory>({
     version: 1,
     files: { roots, subfolders: /^--[^/]*--$/, paths: /^(?:[^/]+\/)?[^/_]+_(?<id>[^/]+)\.jsonl$/ },
-    subagentFolders: () => [],
+
     memory: { cwd: null, forkedAt: null },
     reader: (scan) => new SessionReader(scan),
   }),

@@ -1,10 +1,11 @@
 // Pi gives its extensions the same messages that it records, so the plugin and the reader share this.
+
 import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { StopStatus } from "../../../schema/event.ts";
 import type { TranscriptUsage } from "../../../schema/model-usage.ts";
 import { type Edit, replaced, written } from "../kit/edits.ts";
-import { asCount, asList, asObject, asParts, asText } from "../kit/values.ts";
+import { asCount, asEpochMs, asList, asObject, asParts, asText } from "../kit/values.ts";
 
 const FILE_START = /<file name="((?:\/|[A-Z]:|\\\\)[^"\n]{1,1024})">/g;
 const FILE_END = "</file>";
@@ -18,7 +19,7 @@ export function turnIdOf(sessionId: string, prompt: JsonObject): string {
 
 /** For a prompt, when it was typed. */
 export function timeOf({ timestamp }: JsonObject): number | null {
-  return typeof timestamp === "number" && timestamp > 0 && timestamp < 1e14 ? timestamp : null;
+  return asEpochMs(timestamp);
 }
 
 export function textOf({ content }: JsonObject): string {

@@ -40,7 +40,7 @@ export class SessionReader implements Reader {
     else if (message.role === "toolResult") this.#takeResult(message, time);
     else if (record.usage) {
       const call = { ...callOf(record), model: asLabel(record.model) ?? this.#turns.current?.facts.model };
-      this.#turns.spendAside(this.#factsOf({ timestamp: time }, time, "own"), time, usageOf(record.usage), call);
+      this.#turns.spendOutsideTurn(this.#factsOf({ timestamp: time }, time, "own"), time, usageOf(record.usage), call);
     }
     if (message.role !== "system" && (type === "message" || type === "compaction")) this.#lastAt = time ?? this.#lastAt;
   }
@@ -58,7 +58,7 @@ export class SessionReader implements Reader {
     const isSteering = this.#turns.current?.status === null && (timeOf(message) ?? 0) < this.#lastAt + STEERING_MS;
     if (isSteering) this.#turns.steer(text);
     else {
-      const facts = { ...this.#factsOf(message, time, "prompt"), hooks_know_id: true, cursor: this.#scan.mark() };
+      const facts = { ...this.#factsOf(message, time, "prompt"), hooks_know_id: true, cursor: this.#scan.cursorHere() };
       this.#turns.open(facts, time).ask(text);
     }
     for (const path of files) this.#turns.current?.attach("file", path);

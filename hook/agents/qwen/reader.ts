@@ -16,10 +16,10 @@ import { loggedCall, usageOf } from "./usage.ts";
 /** What shows a torn record to have been something else than a prompt. */
 const NOT_A_PROMPT = /"type":"(assistant|tool_result|system)"/;
 /** A prompt follows the record of its command within this time. */
-const LEAD_MS = 60_000;
+const PREAMBLE_MS = 60_000;
 
 /** What the record before a prompt's tells of it: a custom command as it was typed, or the files that it mentions. */
-type Lead = { cursor: Cursor; time: number | null; command: string; files: string[] };
+type Preamble = { cursor: Cursor; time: number | null; command: string; files: string[] };
 
 export function subagentFolder(chatPath: string, conversationId: string): string {
   return join(chatPath.slice(0, chatPath.lastIndexOf(`${sep}chats${sep}`)), "subagents", conversationId);
@@ -28,7 +28,7 @@ export function subagentFolder(chatPath: string, conversationId: string): string
 export class ChatReader implements Reader {
   readonly #scan: Scan<object>;
   readonly #turns: TurnSequence;
-  #lead: Lead | null = null;
+  #preamble: Preamble | null = null;
 
   constructor(scan: Scan<object>) {
     this.#scan = scan;
@@ -57,8 +57,8 @@ export class ChatReader implements Reader {
   #takeUser(record: JsonObject, time: number | null): void {
     const { subtype } = record;
     const { current } = this.#turns;
-    const lead = this.#lead && (time ?? 0) - (this.#lead.time ?? 0) < LEAD_MS ? this.#lead : null;
-    this.#lead = null;
+    const preamble = this.#preamble && (time ?? 0) - (this.#preamble.time ?? 0) < PREAMBLE_MS ? this.#preamble : null;
+    this.#preamble = null;
     if (subtype === "mid_turn_user_message" && current) {
       this.#turns.steer(typedIn(record));
       return;
@@ -66,10 +66,10 @@ export class ChatReader implements Reader {
     // A notice quotes a tool's output, and can also come in mid-turn.
     const isOwn = subtype === "notification" || subtype === "cron" || subtype === "goal_runtime";
     if (isOwn && current?.status === null) return;
-    const facts = { ...this.#factsOf(record), cursor: lead?.cursor ?? this.#scan.mark() };
+    const facts = { ...this.#factsOf(record), cursor: preamble?.cursor ?? this.#scan.cursorHere() };
     const turn = this.#turns.open(isOwn && facts.origin === "user" ? { ...facts, origin: "system" } : facts, time);
-    if (!isOwn) turn.ask(lead?.command || typedIn(record));
-    for (const path of lead?.files ?? []) turn.attach("file", path);
+    if (!isOwn) turn.ask(preamble?.command || typedIn(record));
+    for (const path of preamble?.files ?? []) turn.attach("file", path);
   }
 
   #takeReply(record: JsonObject, time: number | null): void {
@@ -102,8 +102,8 @@ export class ChatReader implements Reader {
     const { rawCommand, sentToModel, filesRead } = asObject(record.systemPayload);
     if (record.subtype === "at_command" || (record.subtype === "slash_command" && sentToModel === true)) {
       const files = asList(filesRead).map(asText);
-      const command = asText(rawCommand) || (this.#lead?.command ?? "");
-      this.#lead = { cursor: this.#lead?.cursor ?? this.#scan.mark(), time, command, files };
+      const command = asText(rawCommand) || (this.#preamble?.command ?? "");
+      this.#preamble = { cursor: this.#preamble?.cursor ?? this.#scan.cursorHere(), time, command, files };
     }
     const call = loggedCall(record);
     if (!call) return;
@@ -114,7 +114,7 @@ export class ChatReader implements Reader {
       turn.facts.model ??= model;
       turn.stop("error");
     } else if (!call.isOfTurn && !record.forkedFrom && !this.#hasOwnFile(call.promptId)) {
-      this.#turns.spendAside(this.#factsOf(record), time, call.usage, { model });
+      this.#turns.spendOutsideTurn(this.#factsOf(record), time, call.usage, { model });
     }
   }
 
@@ -130,7 +130,7 @@ export class ChatReader implements Reader {
     return {
       agent: "qwen",
       agent_version: agentVersion,
-      generation_id: asLabel(record.uuid) ?? `${source.fileId}@${this.#scan.mark().offset}`,
+      generation_id: asLabel(record.uuid) ?? `${source.fileId}@${this.#scan.cursorHere().offset}`,
       conversation_id: source.conversationId,
       origin: source.isSubagent ? "subagent" : "user",
       copied: Boolean(record.forkedFrom),

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 
+/** Some file systems round a file's times by this much. */
+export const FILE_TIME_RESOLUTION_MS = 2000;
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
@@ -28,6 +31,25 @@ export function readIfPossible(path: string): Buffer | null {
     return fs.readFileSync(path);
   } catch {
     return null;
+  }
+}
+
+/** Undefined for a file that is missing, unreadable or damaged. */
+export function readJson(path: string): unknown {
+  try {
+    return JSON.parse(fs.readFileSync(path, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** For bookkeeping that may be lost. On a full disk, sending is what frees space, so no such write may stop it. */
+export function tryToWrite(write: () => void): boolean {
+  try {
+    write();
+    return true;
+  } catch {
+    return false;
   }
 }
 
@@ -72,6 +94,23 @@ export function* namesIn(path: string): Generator<string> {
     for (let entry = folder.readSync(); entry; entry = folder.readSync()) yield entry.name;
   } finally {
     folder.closeSync();
+  }
+}
+
+/** Empty for a folder that is missing or cannot be read. */
+export function listFolder(path: string): fs.Dirent[] {
+  try {
+    return fs.readdirSync(path, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return fs.statSync(path).isDirectory();
+  } catch {
+    return false;
   }
 }
 

@@ -43,7 +43,7 @@ function runsOf(tell) {
 }
 
 it.each([
-  ["a write over a file", written("a.ts", text("abxd"), text("abcd"))],
+  ["a write over a file", replaced("a.ts", text("abcd"), text("abxd"))],
   ["a unified diff", diffed("a.ts", `--- a.ts\n+++ a.ts\n${DIFF}`)],
   ["a patch", patched(`*** Begin Patch\n*** Update File: a.ts\n${DIFF}*** End Patch`)],
   ["Claude Code's call", editsOfCall({ name: "MultiEdit", input: { file_path: "a.ts", edits: [REPLACEMENT] } })],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { TurnBuilder } from "../../../hook/agents/kit/turn-builder.ts";
 import { exclusionsOf } from "../../../hook/sync/exclusions.ts";
-import { judge } from "../../../hook/sync/privacy.ts";
+import { judgeTurns } from "../../../hook/sync/privacy.ts";
 import { homeAt } from "../../../hook/system/home.ts";
 import { endPause, noteUnrecorded, readPauses } from "../../../hook/system/pauses.ts";
 import { removeDir, scratchDir } from "../../support/server.ts";
@@ -24,7 +24,7 @@ function turn(id, origin, [from, to], { folders = [], isComplete = true, ...fiel
 }
 
 function verdictsOn(cases, { globs = [join(scratch, "clients/**")], pauses = [], excludedIds = [] } = {}) {
-  return judge({ agent: "codex", id: "chat" }, cases, {
+  return judgeTurns({ agent: "codex", id: "chat" }, cases, {
     exclusions: exclusionsOf(globs),
     excludedTurns: { has: (_agent, id) => excludedIds.includes(id) },
     pauses: pauses.map(([from, to]) => ({ from: from * 1000, to: to * 1000 })),

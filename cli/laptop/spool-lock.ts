@@ -7,7 +7,7 @@ import { Lock } from "../../hook/system/disk/lock.mjs";
 import type { Home } from "../../hook/system/home.ts";
 
 /** Runs a command with the spool to itself. The detached sender gives way, and is started again if events wait. */
-export async function withSpoolHeld<Result>(home: Home, work: () => Promise<Result> | Result): Promise<Result> {
+export async function withSpoolLocked<Result>(home: Home, work: () => Promise<Result> | Result): Promise<Result> {
   const commandLock = await waitFor(home.commandLock, "another turnlog command to finish");
   const senderLock = await waitFor(home.senderLock, "the sender to stop");
   try {
