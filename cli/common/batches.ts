@@ -7,7 +7,10 @@ import { TooHeavy } from "./server-api.ts";
 /** Items that follow each other in one `group` go in one batch where they fit. */
 export type BatchItem = { text: string; group?: string };
 
-/** One heavy stretch of items must not slow all the rest, and a lasting limit must not be met at every other request. */
+/**
+ * The size grows back so that a few heavy items do not slow all the rest, and slowly so that a fixed limit is rarely
+ * hit.
+ */
 const SUCCESSES_BEFORE_GROWING = 10;
 
 /** How many items to send or ask for in one request. It halves when a request is too heavy, and slowly grows back. */

@@ -1,4 +1,5 @@
-// All that the laptop knows about one agent is in its folder here, behind this interface. `kit/` has what several share.
+// All that the laptop knows about one agent is in its folder here, behind this interface. `kit/` has what several
+// share.
 import type { AgentName } from "../../schema/agents/index.ts";
 import type { JsonObject } from "../../schema/decode.ts";
 import type { Home } from "../system/home.ts";
@@ -12,7 +13,7 @@ export type Agent = {
   capture: Capture;
   mcp: McpTable;
   history?: History;
-  /** It must be the export `loops` of the folder's `loops.ts`, which a hook loads without the rest. */
+  /** It must be the export `loops` of the folder's `loops.ts`, since the hook loads that file without the rest. */
   loops?: LoopAdapter;
   /** The command that opens a session in the terminal, if its first prompt is added as the last argument. */
   start?: readonly [program: string, ...flags: string[]];
@@ -37,7 +38,11 @@ export type Capture = {
   /** Set when the file is turnlog's alone, so that it goes whole. */
   ownsFile?: true;
   events: Record<string, HookedEvent>;
-  /** `created` is what earlier installs had to add around turnlog's own part. Throws if the text cannot be used. */
+  /**
+   * Returns the file's text with turnlog's hooks in it, and throws if the text cannot be used. `created` names the
+   * members that turnlog had to add, such as `hooks.Stop`, so that `uninstall` can remove them. It is given those of
+   * earlier installs.
+   */
   install(
     text: string | null,
     commands: Commands,
@@ -51,9 +56,9 @@ export type Capture = {
   usesPowerShell?: true;
   /** A step that the user must take after installing. */
   afterInstall?: string;
-  /** What to do when its history shows a turn for which no hook ran. */
+  /** What `doctor` advises when the history has a turn for which no hook ran. */
   silenceAdvice?: string;
-  /** Set when such a turn can be normal. */
+  /** Set when the agent can also run without hooks, so that `doctor` only warns of such a turn. */
   hasModeWithoutHooks?: true;
   /** Set when no hook runs at a turn's start, or after an interrupt. */
   hooksOnlyAfterAnswer?: true;
@@ -66,7 +71,7 @@ export type HookedEvent = {
   reply: string;
   /** Registered only with `--tools`. */
   isToolCall?: true;
-  /** Whether loop rules are given it too, or it is registered for them only, and so never captured. */
+  /** With "too", the event is captured and also given to the loop rules. With "only", it is not captured. */
   forRules?: "too" | "only";
   /** The tools for which the hook runs, as a regular expression. */
   matcher?: string;
@@ -84,7 +89,7 @@ export type CaptureCheck = {
   lacking: string[];
   /** Why the agent runs none of turnlog's hooks. */
   obstacle: string | null;
-  /** Why it may not, until the user has done something. */
+  /** Why it will not run them until the user has trusted them, or the folder. */
   missingTrust: string | null;
   risks: string[];
 };

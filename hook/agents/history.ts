@@ -1,25 +1,32 @@
 // An agent's history is what it keeps of its conversations, in files or in a database. It is divided into sources, each
 // of which is one conversation's own record or one of its subagents'. The sync sees nothing else of it.
 //
-// A history picks out prompts, messages, paths, counts and fingerprints, and nothing else leaves it. It reads only the agent's own
-// places, whatever path an event names. It is synchronous, and reports a bad source instead of throwing.
+// A history picks out prompts, messages, paths, counts and fingerprints, and nothing else leaves it. It reads only the
+// agent's own folders, whatever path an event names. It is synchronous, and reports a bad source instead of throwing.
 import type { TranscriptTurn } from "../../schema/transcript-turn.ts";
 import type { WrittenCode } from "./kit/written-code.ts";
 
 export type History = {
-  /** Raise it when a source would now be read differently. A back-fill then reads all again, and the server prefers that. */
+  /**
+   * Raise it when a source would now be read differently. A back-fill then reads all again, and the server prefers
+   * that.
+   */
   version: number;
   /** Every source, the oldest first. */
   list(places: Places): Listing;
   /** For an agent that keeps its history outside its own folder: where. */
   folders?(places: Places): string[];
-  /** One conversation's sources, given the paths that its events named. "missing" is a named one that may yet appear. */
+  /**
+   * One conversation's sources, given the paths that its events named. "missing" is a named one that may yet appear.
+   */
   locate(places: Places, conversationId: string, paths: readonly string[]): Source[] | "missing";
   /** From the cursor of one of its turns, or from the start if there is none or the source has been rewritten. */
   read(source: Source, cursor: Cursor | null, now: number): Reading;
 };
 
-/** Whose history it is. `registered` are the folders of the files in which turnlog's hooks were set up. */
+/**
+ * Where to look for a user's history. `registered` are the folders of the files in which turnlog's hooks were set up.
+ */
 export type Places = { home: string; env: NodeJS.ProcessEnv; registered: readonly string[] };
 
 export type Source = {
@@ -35,7 +42,7 @@ export type Source = {
   modifiedAt: number;
 };
 
-/** What cannot be read, and why, in words that follow its path. */
+/** What cannot be read. `cause` continues a sentence that begins with the path, as in "is a link". */
 export type LeftOut = { path: string; cause: string };
 
 export type Listing = { sources: Source[]; leftOut: LeftOut[] };
@@ -67,7 +74,10 @@ export type Reading = {
   costs?: AgentCost[];
 };
 
-/** The agent's own figure for what a conversation and its subagents used of one model, from the figure before until `at`. */
+/**
+ * The agent's own figure for what a conversation and its subagents used of one model, from the figure before until
+ * `at`.
+ */
 export type AgentCost = { at: number; model: string; dollars: number; tokens: number };
 
 /** A source that nobody has written for this long has no turn in progress. */

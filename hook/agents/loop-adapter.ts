@@ -1,5 +1,6 @@
-// What the loop rules ask of an agent. An agent that names and counts every turn gives them events. Any other gives
-// signals, of which hook/loops/threads.ts makes the same events.
+// What the loop rules need from an agent. The rules work on `LoopEvent`s, in which every turn, a follow-up too, has its
+// own id and a count. Cursor's hooks give those directly. Other agents keep one id through all follow-ups, so their
+// adapters return `Signal`s, which hook/loops/threads.ts numbers and turns into `LoopEvent`s.
 import fs from "node:fs";
 import type { JsonObject } from "../../schema/decode.ts";
 import type { StopStatus, Usage } from "../../schema/event.ts";
@@ -13,7 +14,7 @@ export type LoopAdapter = {
   read: (recognized: Recognized, place: Place) => LoopEvent | Signal | null;
   /** The hook's output that gives the agent another turn. */
   reply: (message: string) => JsonObject;
-  /** The folders whose rules hold, given those that the payload names. */
+  /** The folders whose rules apply, if those are not just the ones that the payload names. */
   folders?: (named: string[], env: NodeJS.ProcessEnv) => string[];
   /** For an agent whose hooks do not tell its tokens, or every end of a turn. */
   records?: RecordsTable;
@@ -21,7 +22,10 @@ export type LoopAdapter = {
   caveat?: { text: string; rule?: "until" | "review" | "learn" };
 };
 
-/** Only `files` are opened. A line is parsed and read only if it holds one of the clues. */
+/**
+ * How the rules read a transcript. Only `files` are opened. For speed, a line is parsed only if it contains one of the
+ * `clues`.
+ */
 export type RecordsTable = {
   files: TranscriptFiles;
   clues: readonly string[];
@@ -78,7 +82,10 @@ export type LoopEvent = Place & { generation: string; turnId?: string } & (
       }
   );
 
-/** The agent has stopped. With a `prompt`, this is the first sure word of it, and `text` holds every answer to it so far. */
+/**
+ * The agent has stopped. `prompt` is for an agent that repeats the typed prompt at each stop, as Gemini CLI does.
+ * `text` then holds every answer to it so far.
+ */
 export type Answer = {
   kind: "answer";
   turnId: string;
@@ -102,7 +109,10 @@ export function tokensIn({ input_tokens, output_tokens }: Pick<Usage, "input_tok
   return (input_tokens ?? 0) + (output_tokens ?? 0);
 }
 
-/** Its size and time. A new conversation's file is not there yet, and `isExpected` takes it for empty. */
+/**
+ * The size and time of the transcript that a payload names. With `isExpected`, a missing file counts as empty, as a new
+ * conversation's does.
+ */
 export function lookAtTranscript(fields: Fields, isExpected = false): Transcript | null {
   const named = fields.text(["transcript_path"]);
   if (named === null) return null;

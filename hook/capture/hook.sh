@@ -31,7 +31,7 @@ start_sender() {
   echo "$sender" >"$root/sender.pid"
 }
 
-# Runs beside the reader, and on after the reply.
+# Runs in the background: it ends a reader that hangs, and starts a sender if the event is not taken.
 watch_over() {
   exec >/dev/null 3<&- 4<&-
   # Some agents never close stdin. Input that has stopped is given up on soon if it looks whole, and else in 3 s.
@@ -62,7 +62,7 @@ has_rules() {
   for rules in "$root"/loops/*.json; do [ -f "$rules" ] && return; done
 }
 
-# The launcher is asked only when the last Node that it found does not run the rules, since a shell more costs time.
+# Tries the Node that the launcher found last. The launcher itself is the fallback, since another shell costs time.
 apply_rules() {
   unset NODE_OPTIONS
   node=
@@ -93,7 +93,8 @@ esac
 serial=0
 while event=$incoming/$$-$serial.$agent.$2 && { [ -e "$event" ] || [ -e "$event.ready" ]; }; do serial=$((serial + 1)); done
 
-# 16 MiB or more, by shell: past what the server takes. With the signal ignored, a longer write just fails.
+# Caps the file at 16 or 32 MiB, depending on the shell, which is more than the server takes. With the signal
+# ignored, a longer write just fails.
 trap '' XFSZ
 ulimit -S -f 32768
 # After a failed write the rest is still read, or the agent would meet a broken pipe.
@@ -103,12 +104,13 @@ read_into "$event" || [ $? -gt 128 ] || read_into /dev/null
 is_for_rules=
 case $for_rules_too in *" $agent.$2 "*) has_rules && is_for_rules=1 && exec 4<"$event" ;; esac
 
-# A sender withdraws its id before its last look at the spool, so asking again after the mark misses no exit.
+# A sender clears sender.pid before its last look at the spool. So once the ready file exists, either that look
+# finds the event, or this check finds no sender.
 true >"$event.ready"
 read_sender
 kill -0 "$sender" || start_sender
 
-# An agent may end the hook's group when it returns. A new sender has nearly always got its own by now.
+# An agent may kill the hook's process group when it returns, so wait until a new sender has a group of its own.
 tries=0
 while [ -n "$started" ] && [ $tries -lt 20000 ] && ! kill -0 "-$started" && kill -0 "$started"; do tries=$((tries + 1)); done
 

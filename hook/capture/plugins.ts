@@ -6,7 +6,7 @@ import type { Plugin, RunHook } from "../agents/kit/plugin-turn.ts";
 
 /** `host` is what the agent gives its plugins, and the result is what it expects of one. */
 export async function start(agent: string, host: unknown, commands: Commands): Promise<unknown> {
-  // The build takes in every agent's plugin, and nothing else of its folder.
+  // From this pattern, esbuild bundles every agent's plugin.ts, and not the rest of its folder.
   const { plugin }: { plugin: Plugin<unknown> } = await import(`../agents/${agent}/plugin.ts`);
   let last: Promise<unknown> = Promise.resolve();
   // One at a time, since loop rules go by the order of events.

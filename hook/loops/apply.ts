@@ -14,17 +14,19 @@ import { endIfForgotten } from "./until.ts";
 import { advanceAll, anyAwaitsResponse } from "./workspace.ts";
 
 const RESPONSE_WAIT_MS = 1000;
-/** It is usually written within 100 ms. */
+/** How long to wait for an answer to reach the transcript. It usually does within 100 ms. */
 const TRANSCRIPT_WAIT_MS = 4000;
 
-/** Gives an event of an agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none. */
+/**
+ * Gives an event of an agent's hook to the rules. Returns the reply if it is a follow-up; any failure must mean none.
+ */
 export async function applyRules(
   home: Home,
   agent: string,
   adapter: LoopAdapter,
   bytes: Uint8Array,
 ): Promise<string | null> {
-  // In every workspace, since one forgotten rule makes all hooks start Node.
+  // Expires old rules in every workspace, since one forgotten rule makes all hooks start Node.
   await endUntilRules(home, (until, set) => endIfForgotten(until, set.set_at.until ?? 0, Date.now()));
   const recognized = recognize(decode(bytes).payload, { agent });
   const { fields, agent: table } = recognized;

@@ -8,7 +8,7 @@ import type { Decision, Rule, RuleContext } from "./rule.ts";
 import type { Thread } from "./threads.ts";
 import { endIfSuperseded, type UntilState, until } from "./until.ts";
 
-/** A repeat comes within moments of its original; this covers days. */
+/** An agent repeats an event within moments. This many digests cover days of work. */
 const REMEMBERED_EVENTS = 500;
 const REMEMBERED_ACTIVITY = 200;
 const REMEMBERED_FOLLOW_UPS = 20;
@@ -29,11 +29,17 @@ export type RuleSet = {
   set_at: Partial<Record<RuleName, number>>;
   /** Digests of the latest prompts and stops. */
   seen: string[];
-  /** Digests of the latest edits and subagents' ends, apart so that they push no stop out. */
+  /**
+   * Digests of the latest edits and subagents' ends. They have their own list, so that many edits push no stop out of
+   * `seen`.
+   */
   seen_activity: string[];
   /** Digests of the latest follow-ups, which are not typed prompts even if the agent reports them as prompts. */
   follow_ups: string[];
-  /** The conversations whose turn under way a rule of this set asked for. The first release has neither this nor the next. */
+  /**
+   * The conversations whose current turn is a follow-up from one of these rules. Version 0.1.0 stored neither this nor
+   * `threads`.
+   */
   requests?: Request[];
   threads?: Thread[];
 };
@@ -49,7 +55,10 @@ export function emptyRuleSet(folder: string): RuleSet {
   return { folder, rules: {}, set_at: {}, seen: [], seen_activity: [], follow_ups: [] };
 }
 
-/** `outranked` names the rules that a newer one in another set stands in for. */
+/**
+ * Steps each of a set's rules. `superseded` names those that are skipped, since another folder of the workspace has a
+ * newer one.
+ */
 export function advance(
   set: RuleSet,
   event: LoopEvent,
@@ -140,7 +149,10 @@ function activityDigest(event: LoopEvent): string | null {
   return "digest" in event ? event.digest : null;
 }
 
-/** A stop can carry the next turn's id, so its count is part of what it is. */
+/**
+ * The digest by which a repeated prompt or stop is known. Two stops can have one turn id, so the status and the count
+ * are part of it.
+ */
 function digestOf(event: LoopEvent): string | null {
   const ids = [event.conversation, event.generation];
   if (event.kind === "prompt") return shortDigest(JSON.stringify([...ids, event.text]));

@@ -21,7 +21,7 @@ function readInput(): Buffer {
 }
 
 async function main(agent: string): Promise<void> {
-  // The build takes in every agent's adapter, and nothing else of its folder. Only this one is evaluated.
+  // From this pattern, esbuild bundles every agent's loops.ts, and not the rest of its folder. Only one is evaluated.
   const { loops }: { loops: LoopAdapter } = await import(`../agents/${agent}/loops.ts`);
   fs.writeFileSync(1, (await applyRules(homeAt(), agent, loops, readInput())) ?? "");
 }

@@ -9,7 +9,7 @@ export type TokenMeter = {
   offsets: Record<string, number>;
   /** The latest model calls, each of which may be written again. */
   calls: [id: string, tokens: number][];
-  /** By exact records, and by the summaries that stand in where there are none. */
+  /** The tokens in records of single calls, and those in summaries, which count only if there are no such records. */
   sums: [exact: number, summed: number];
 };
 
@@ -38,10 +38,13 @@ export type Decision = Pick<LoopDecisionPayload, "reason" | "detail"> & {
 
 export type Step<State> = { state: State; decision?: Decision };
 
-/** A rule knows no agent, and learns of the world only from its moment. The engine has removed repeated events. */
+/**
+ * A rule is pure and knows no agent: all that it needs is in the event and the context. The engine has removed repeated
+ * events.
+ */
 export type Rule<State> = {
   step(state: State, event: LoopEvent, context: RuleContext): Step<State>;
-  /** Whether this completed stop has overtaken a response that could change the decision. */
+  /** Whether this stop has arrived before its response, and should wait for it because it could change the decision. */
   awaitsResponse(state: State, stop: Stop): boolean;
   /** Where it stands, and what would end it. */
   describe(state: State, now: number): string[];

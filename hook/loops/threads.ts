@@ -1,6 +1,6 @@
-// Most agents keep a turn's id through its follow-ups and do not count them, so two stops can be equal to the byte.
-// Their adapters give signals. This numbers each conversation's stops, and makes of the signals the events of an agent
-// that names and counts every turn. Such an agent sends no event again later, so every stop counts.
+// Turns `Signal`s into `LoopEvent`s: see hook/agents/loop-adapter.ts. Most agents keep a turn's id through its
+// follow-ups and do not count them, so two stops can be equal to the byte. This numbers each conversation's turns and
+// counts its follow-ups. Such an agent never repeats an event later, so every stop counts.
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { Answer, LoopEvent, Place, Signal, Transcript } from "../agents/loop-adapter.ts";
 
@@ -44,7 +44,7 @@ export function toEvents(
   now: number,
   taskAfter: number,
 ): { thread: Thread; events: LoopEvent[] } {
-  // Counting from the time gives a conversation that was forgotten no number twice.
+  // The serial starts from the time, so that a conversation that was forgotten and comes back gets no number twice.
   const before = known ?? { id: signal.conversation, serial: now, has_edits: false, start: null, last_stop: null };
   const identity = digestOf(signal);
   const thread: Thread = identity ? { ...before, latest: { digest: identity, at: now } } : before;
@@ -78,11 +78,14 @@ function takeAnswer(
   const { start, last_stop: last } = thread;
   const { text, status, transcript, prompt, tokens } = answer;
   const promptDigest = prompt ? shortDigest(prompt.text) : null;
+  // How much of the text only repeats the answer of the last stop. Null if it does not begin with that.
   const repeatedLength =
     last && promptDigest !== null && promptDigest === last.prompt && tailOf(text, last.length) === last.tail
       ? last.length
       : null;
-  // The same prompt can be typed again, and get the same answer.
+  // Gemini CLI repeats the prompt and all answers so far, so a follow-up shows as the last answer with a new line
+  // added. If nothing was added, the person may have typed the same prompt again: it is a follow-up only if the turn
+  // started with another text.
   const hasGrown =
     repeatedLength !== null &&
     (repeatedLength > 0 && repeatedLength < text.length

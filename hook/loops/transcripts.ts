@@ -15,7 +15,7 @@ import type { Home } from "../system/home.ts";
 import type { TokenMeter, Transcripts } from "./rule.ts";
 
 const END_BYTES = 256 * 1024;
-/** Of one file at one stop. The rest is counted at the next. */
+/** The most that is read of one file at one stop. The rest is counted at the next. */
 const NEW_BYTES = 16 * 1024 * 1024;
 const REMEMBERED_CALLS = 30;
 

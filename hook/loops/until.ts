@@ -20,7 +20,7 @@ const CUTOFFS: Record<Cutoff, string> = {
 
 type Turn = { generation: string; shapes: string[]; has_edits: boolean; stop_number: number | null; tokens?: number };
 
-/** The first release's state lacks what is optional. */
+/** Version 0.1.0 stored none of the optional fields. */
 type Running = Spending & {
   phase: "running";
   agent?: string;
@@ -112,7 +112,7 @@ export const until: Rule<UntilState> = {
   },
 };
 
-/** The task is forgotten with it. */
+/** Ends the rule. The new state no longer holds the task's text. */
 export function endUntil(state: UntilState, reason: string, detail: string, now: number): Step<UntilState> {
   const generation = state.phase === "running" ? (state.turn_id ?? state.recent_turns.at(-1)?.generation) : undefined;
   return {
@@ -138,7 +138,10 @@ export function endIfCutShort(
   return cutoff ? endUntil(state, cutoff, `Turn ${state.turns_run + 1} ${CUTOFFS[cutoff]}.`, now) : null;
 }
 
-/** Otherwise it would loop an unrelated prompt a month later, or wait for an agent that was killed. */
+/**
+ * Ends a rule that has long been idle. It would otherwise loop an unrelated prompt a month later, or wait for an agent
+ * that was killed.
+ */
 export function endIfForgotten(state: UntilState, setAt: number, now: number): Step<UntilState> | null {
   const since = state.phase === "running" ? (state.active_at ?? now) : setAt;
   if (now - since < FORGOTTEN_HOURS * HOUR) return null;
@@ -232,7 +235,7 @@ function turnOf(state: Running, { generation }: LoopEvent): Turn {
   return known ?? { generation, shapes: [], has_edits: false, stop_number: null };
 }
 
-/** The turn that was heard of last stands last. */
+/** Updates the event's turn, and moves it to the end of `recent_turns`. */
 function withTurn(state: RunningState, event: LoopEvent, change: Partial<Turn>): RunningState {
   const others = state.recent_turns.filter(({ generation }) => generation !== event.generation);
   return { ...state, recent_turns: [...others, { ...turnOf(state, event), ...change }].slice(-REMEMBERED_TURNS) };

@@ -20,7 +20,7 @@ const REMEMBERED_THREADS = 50;
 type Outcome = { sets: RuleSet[]; decisions: RuleDecision[] };
 type HookCall = Pick<RuleContext, "now" | "transcripts"> & { hookStartedAt: number };
 
-/** Returns the same sets in the same order, as they are after what an adapter has read. */
+/** Steps every set through what an adapter has read. The sets are returned in the same order. */
 export function advanceAll(sets: RuleSet[], input: LoopEvent | Signal, call: HookCall): Outcome {
   if (!isSignal(input)) return advanceByEvent(sets, input, call);
   // Every set gets the same threads, so one that was set later carries on from the others.

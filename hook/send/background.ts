@@ -23,27 +23,27 @@ const LINGER_MS = 3000;
 export async function runSender(home: Home): Promise<void> {
   process.on("SIGHUP", () => {});
   process.chdir(home.user);
-  // A command that holds the spool starts a sender when it is done, if one is needed.
+  // A command such as `flush` has the spool locked. It starts a new sender when it is done, if events still wait.
   while (!Lock.isHeld(home.commandLock)) {
     const config = readConfig(home);
     if (!config) return;
     const spool = spoolFor(home, config.url);
     const lock = await takeLock(home, config, spool);
     if (!lock) {
-      // The holder may be about to exit, or be a stale one. Its taking the new events shows that it is neither.
+      // The lock's holder may be about to exit, or may be dead. Keep trying until someone has taken the new events.
       if (!hasIncoming(spool)) return;
       await sleep(100);
       continue;
     }
     try {
-      // Read again: a command may have changed it before the lock was had.
+      // A command may have changed the config between the reading above and the taking of the lock.
       if (JSON.stringify(readConfig(home)) !== JSON.stringify(config)) continue;
       await sendUntilIdle(home, config, spool, lock);
     } finally {
       announceSender(home, null);
       lock.release();
     }
-    // A hook that saw this process alive had written its event by then, so this look finds it.
+    // A hook that saw this process alive started no other sender. It had written its event by then, so check once more.
     if (countWaiting(spool) === 0) return;
   }
 }
@@ -70,7 +70,8 @@ async function sendUntilIdle(home: Home, config: Config, spool: Spool, lock: Loc
   let busyAt = performance.now();
   let cutOff: NodeJS.Timeout | undefined;
 
-  // This goes on during a slow request, since a hook whose event stays in `incoming` starts another sender.
+  // New events are queued even during a slow request, since a hook whose event stays in `incoming` starts another
+  // sender.
   const watch = new Watch([spool.incoming, home.root], () => {
     if (shouldStop()) cutOff ??= setTimeout(() => connection.close(), 1500);
     else if (queue.admit() > 0) {

@@ -31,8 +31,9 @@ export class Batch<Event extends Posting> {
 }
 
 /**
- * How many events a request may carry. A batch can fail as a whole where its events would not: the free plan's CPU time runs
- * out, a proxy limits the size, or a firewall dislikes one event's text. Halving finds what gets through, down to single events.
+ * How many events a request may carry. A batch can fail as a whole where its events would not: the free plan's CPU time
+ * runs out, a proxy limits the size, or a firewall dislikes one event's text. Halving finds what gets through, down to
+ * single events.
  */
 export class BatchLimit {
   events: number = LIMITS.batchEvents;

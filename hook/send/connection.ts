@@ -32,7 +32,7 @@ export class Connection {
   #client: HttpClient | undefined;
   #masksStamp: string | undefined;
 
-  /** Given a spool, it keeps that spool's masks as the server has them. */
+  /** With a spool, it also updates that spool's copy of the server's redaction masks whenever they change. */
   constructor(destination: Destination, spool?: Spool) {
     this.#destination = destination;
     this.#spool = spool;
@@ -96,7 +96,6 @@ export class Connection {
 
 /** What every request that writes says about the laptop, and about its clock at this moment. */
 export function senderHeaders({ sender_id, user }: Destination, backlog: number): Record<string, string> {
-  // Without the domain, which changes with the network.
   const machine = encodeURIComponent(machineName());
   return {
     "content-type": "application/json",

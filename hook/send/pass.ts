@@ -8,9 +8,9 @@ import { Batch, type Posting } from "./batch.ts";
 import type { Connection } from "./connection.ts";
 import type { Failure, Verdict } from "./verdict.ts";
 
-/** After this many requests in a row, the fault is hardly the events'. */
+/** After this many failed requests in a row, the server is taken to be down. */
 const FAILURES_OF_AN_OUTAGE = 10;
-/** Once this many have got through, an earlier failure is over, though more still wait. */
+/** A pass that sends more events than this clears the recorded failure, even if more still wait. */
 const SENT_AFTER_AN_OUTAGE = 200;
 
 export type PassResult = {
@@ -37,7 +37,10 @@ export async function runPass(
   const remaining = [...entries];
   let failuresInARow = 0;
 
-  /** Events that keep failing can each take a timeout, so they make way for new ones. So do details. */
+  /**
+   * Whether to end the pass so that new events go first. An event that keeps failing can cost a timeout, and details
+   * are less urgent.
+   */
   const mustYield = (entry: Entry): boolean =>
     queue.hasNewcomers && (isDetails(entry) || (entry.failures > 0 && (result.failure !== null || failuresInARow > 0)));
 
@@ -72,7 +75,9 @@ export async function runPass(
     }
   }
 
-  /** One request can fail alone, as when a firewall dislikes an event's text. A harmless request tells which it is. */
+  /**
+   * Tells an outage from the failure of one request, as when a firewall blocks an event's text, by trying /v1/whoami.
+   */
   async function isOutage({ isGeneral, retryAfterMs }: Failure): Promise<boolean> {
     if (isGeneral || retryAfterMs !== null || ++failuresInARow >= FAILURES_OF_AN_OUTAGE) return true;
     return queue.waiting > 1 && !shouldStop() && "kind" in (await connection.identify());
@@ -90,7 +95,8 @@ export async function runPass(
         : await connection.postBatch(batch.body, events.length, backlog);
 
     if (!Array.isArray(verdicts)) {
-      // That says nothing of any one event, so none is blamed. Where the network is down, the size is not either.
+      // The batch failed as a whole, so no event's count of failures rises. Retry in smaller batches. In an outage the
+      // size is not the cause, and stays, unless a Retry-After suggests that the server is overloaded.
       if (verdicts.kind === "failed" && (await isOutage(verdicts))) {
         Object.assign(result, { failure: verdicts, isOutage: true });
         if (verdicts.isGeneral || verdicts.retryAfterMs === null) break;

@@ -6,7 +6,7 @@ import type { Round } from "../sync/live.ts";
 import type { Config } from "../system/config.ts";
 import type { Home } from "../system/home.ts";
 
-/** The event that called for it is under way by then, and has had the processor to itself. */
+/** The first round waits this long, so that it does not compete for the CPU with the sending of the event. */
 const FIRST_ROUND_MS = 100;
 const ROUND_GAP_MS = 150;
 

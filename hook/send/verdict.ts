@@ -1,4 +1,5 @@
-// What an answer means. Anything between the laptop and the server can answer, so only turnlog's own words count.
+// What the answer to a request means for its events. A proxy or a captive portal can answer too, so an event counts as
+// stored or refused only if the body is in turnlog's own format.
 
 import { askedDelayMs } from "../../schema/retry-after.ts";
 import type { Refusal } from "../spool/refusals.ts";
@@ -15,7 +16,7 @@ export type Failure = {
   kind: "failed";
   /** A sentence with the cause and what to do. */
   cause: string;
-  /** Set when no other event could fare better. */
+  /** Set when any other event would fail too, as with a revoked token. */
   isGeneral: boolean;
   retryAfterMs: number | null;
 };
@@ -45,9 +46,10 @@ export function judgeBatch(answer: Answer, events: number, now: number): BatchVe
     return results.map((one) => judge({ status: Number(one?.status), headers, text: JSON.stringify(one) }, now));
   }
   const problem = problemOf(answer);
+  // The sender retries a refused batch in halves, down to single events.
   if (problem && [...REFUSING_STATUSES, 404].includes(answer.status)) return { kind: "refused", ...problem };
   const failure = failureOf(answer, now);
-  // A sign-in page may stand before this route alone, and let single events through.
+  // A proxy may redirect only the batch route to a sign-in page, so single events are still worth trying.
   return { ...failure, isGeneral: failure.isGeneral && answer.status >= 400 };
 }
 

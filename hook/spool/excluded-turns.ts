@@ -1,5 +1,5 @@
-// A turn's history does not show all that its hooks did, such as a window's second root. So a turn that is excluded as it
-// runs is marked for good, whichever server it was for. A mark is an empty file, named by a digest.
+// The turns that were excluded as they ran, so that no later back-fill sends them, to any server. Their history alone
+// may not show why: it lacks, say, an editor window's second folder. Each is an empty file, named by a digest.
 
 import fs from "node:fs";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ export class ExcludedTurns {
     this.#folders = [...all].filter((folder) => fs.existsSync(folder));
   }
 
-  /** `id` is a turn's, or `anyIn` a conversation. */
+  /** `id` is a turn's id, or the result of `anyIn`. */
   has(agent: string, id: string): boolean {
     if (this.#folders.length + this.#added.size === 0) return false;
     const name = shortDigest(`${agent} ${id}`);
@@ -37,7 +37,10 @@ export class ExcludedTurns {
   }
 }
 
-/** Stands for a turn of this conversation that its history knows by another id. */
+/**
+ * The id that means "some turn of this conversation", for agents whose history names turns differently from their
+ * hooks.
+ */
 export function anyIn(conversationId: string): string {
   return `in ${conversationId}`;
 }

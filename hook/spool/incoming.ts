@@ -1,5 +1,5 @@
-// A hook writes PID-SERIAL.AGENT.EVENT, and then an empty file of that name with ".ready". A shell can make that mark
-// by itself, whereas a rename would start another program.
+// A hook writes the file PID-SERIAL.AGENT.EVENT, and then an empty file of that name plus ".ready". A shell can create
+// an empty file by itself, whereas a rename would start another program.
 import fs from "node:fs";
 import { join } from "node:path";
 import { errorCode, makePrivateDir, namesIn, removeFile, unlessMissing } from "../system/disk/files.ts";
@@ -8,9 +8,9 @@ import type { HookSource } from "./entry.ts";
 import type { Spool } from "./layout.ts";
 
 const INCOMING_NAME = /^((\d+)-\d+)\.([\w-]+)\.([\w-]+)(\.ready)?$/;
-/** No hook waits this long for more input, so one that left no mark was killed or found the disk full. */
+/** No hook waits this long for more input, so one that wrote no ready file was killed or found the disk full. */
 const ABANDONED_AFTER_MS = 5000;
-/** By then, a process with the hook's id is another. */
+/** After this long, a running process with the hook's id is taken to be another program. */
 const ID_REUSED_AFTER_MS = 10 * 60_000;
 
 export type Arrival = HookSource & { path: string; id: string; pid: number; writtenAt: number; size: number };
@@ -31,7 +31,7 @@ export function addIncoming(spool: Spool, { agent, event }: HookSource, bytes: U
   }
 }
 
-/** The events that hooks have finished writing. It also clears marks whose event has gone. */
+/** The events that hooks have finished writing. It also deletes ready files whose event has gone. */
 export function* arrivalsIn(spool: Spool): Generator<Arrival> {
   for (const name of namesIn(spool.incoming)) {
     const [, id, pid, agent = "", event = "", isReadyFile] = INCOMING_NAME.exec(name) ?? [];
@@ -41,7 +41,7 @@ export function* arrivalsIn(spool: Spool): Generator<Arrival> {
       if (!fs.existsSync(path)) removeFile(`${path}.ready`);
       continue;
     }
-    // The mark is looked at first, so that the size and time are those of the finished file.
+    // Look for the ready file first, so that the size and time are those of the finished event.
     const isReady = fs.existsSync(`${path}.ready`);
     const file = unlessMissing(() => fs.statSync(path));
     if (file && (isReady || isAbandoned(Number(pid), file.mtimeMs))) {

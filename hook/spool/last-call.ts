@@ -9,7 +9,7 @@ import type { Spool } from "./layout.ts";
 /** An agent may write a turn to its transcript a moment after the hook has run. */
 const TRANSCRIPT_LAG_MS = 5000;
 
-/** The time up to which the agent's turns are accounted for, or null if `install` has not set one. */
+/** A turn after this time should have run a hook, and has not. Null if `install` has not set the time. */
 export function readAccountedUntil(spool: Spool, agent: string): number | null {
   return unlessMissing(() => fs.statSync(join(spool.lastCalls, agent)).mtimeMs);
 }

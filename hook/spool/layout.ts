@@ -27,19 +27,19 @@ export type Spool = {
   lastCalls: string;
   /** Whose its events are: the token's user, or else the config's. Empty for nobody in particular. */
   author: string;
-  /** Events that wait for the sync to say whether their turn may leave the laptop. */
+  /** Events that wait until the sync has decided whether their turn may leave the laptop. */
   held: string;
   /** A folder of unsent events for each person who has used this laptop before the present one. */
   parked: string;
-  /** Copies of events whose conversation is still to be synced, for a few seconds. */
+  /** Copies of events that the sync has yet to handle. They stay for a few seconds. */
   pending: string;
   /** The log of each conversation: ids, times and digests of its latest turns. The newest 2,000 stay for 30 days. */
   conversations: string;
-  /** The server's redaction patterns, blurred. */
+  /** See masks.ts. */
   masks: string;
   /** What a back-fill need not read again. */
   backfilled: string;
-  /** For each agent, which source has the original of each turn, as digests. */
+  /** See hook/sync/originals.ts. */
   originals: string;
   /** The transcripts that cost a turn its details, which `doctor` shows for 7 days. */
   transcriptProblems: string;

@@ -1,5 +1,5 @@
-// The operator's redaction patterns, blurred, as the server last told them. A line that one matches gets no fingerprint.
-// The server keeps no fingerprints that were made without its present patterns.
+// The laptop's copy of the server's masks: the operator's redaction patterns, made less specific so that they give no
+// secret away. A line that one matches gets no fingerprint. The server drops fingerprints made with outdated masks.
 import { asList } from "../agents/kit/values.ts";
 import { asJsonFile, readJson, replaceFile, tryToWrite } from "../system/disk/files.ts";
 import type { Spool } from "./layout.ts";

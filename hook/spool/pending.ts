@@ -1,5 +1,5 @@
-// `pending/` holds a copy of each event that tells of a turn's course, until its conversation has been synced.
-// The event itself does not wait for that. See hook/sync/live.ts.
+// The files that pass between the sender and the sync (hook/sync/live.ts). `pending/` holds a copy of each event that
+// the sync needs, so that the event itself can be sent at once. The sync puts its details into the queue.
 
 import fs from "node:fs";
 import { join } from "node:path";
@@ -20,8 +20,9 @@ export function addPending(spool: Spool, entry: Entry, source: string): boolean 
 }
 
 /**
- * For an event that was taken for a mark by its hook's name, and whose payload shows it to be another agent's, as `own`
- * names it. It is held for the sync's verdict, and then sent. Returns whether there was room.
+ * One agent can run another's hook. An event may then have been kept off the queue by its hook's name, though the agent
+ * in its payload does send it. This renames it to `own`, and puts it into `held/` to be judged and sent. Returns false
+ * on a full disk.
  */
 export function holdAsOtherAgent(spool: Spool, entry: Entry, own: Entry): boolean {
   const path = join(spool.pending, nameOf(entry));

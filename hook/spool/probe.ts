@@ -1,7 +1,7 @@
 import { readIfPossible } from "../system/disk/files.ts";
 import type { Arrival } from "./incoming.ts";
 
-/** What `doctor` feeds to a registered command. The sender shows that it got it, and does not send it. */
+/** The test event that `doctor` feeds to a hook. The sender moves it to `spool.probe` instead of sending it. */
 export const PROBE = '{"turnlog_probe":true}';
 
 export function isProbe({ path, size }: Arrival): boolean {

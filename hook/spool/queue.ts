@@ -107,7 +107,10 @@ export class Queue {
     if (this.#bytes > SPOOL_LIMIT_BYTES) this.#bytes = trim(this.spool);
   }
 
-  /** Without an exclusion, and a day after the last pause or excluded turn, no event need wait for the sync's word. */
+  /**
+   * Whether events must be held until the sync has judged them: with any exclusion, or within a day of a pause or an
+   * excluded turn.
+   */
   #mayBePrivate(): boolean {
     const isRecent = (path: string): boolean =>
       Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY;

@@ -26,7 +26,7 @@ export type Found = { conversations: FoundConversation[]; leftOut: LeftOut[] };
 
 export type BackfillOptions = {
   since: number;
-  /** Turns from before this only add to what is stored. */
+  /** A turn from before this time may complete a stored exchange, but creates none. */
   fillsOnlyUntil: number;
   /** Reads what was sent before, too. */
   again: boolean;
@@ -76,7 +76,7 @@ export class Backfill {
   readonly #originals: Originals;
   readonly #checkouts: Checkouts;
   readonly #masks: string[];
-  /** By conversation: the stamp with which it was sent whole. */
+  /** For each conversation that was sent whole: a digest of its sources' stamps and of the settings at that time. */
   readonly #sent: Record<string, unknown>;
 
   constructor(home: Home, config: Config, options: BackfillOptions) {
@@ -105,7 +105,7 @@ export class Backfill {
       for (const { bytes } of sources) this.tally.bytes += bytes;
       if (this.#sent[key] === stamp && !this.#options.again) this.tally.unchanged += sources.length;
       else if (sources.some(({ modifiedAt }) => modifiedAt >= this.#options.since)) {
-        // Reading is synchronous, and a request may be under way.
+        // Reading blocks the event loop, so let the upload that is under way make progress first.
         await nextTick();
         const log = readLog(this.#spool, conversation);
         const readings = sources.map((source) => ({
@@ -152,7 +152,7 @@ export class Backfill {
   async #detailsOf(turn: SyncedTurn, conversation: Conversation, log: Log): Promise<TurnDetails[]> {
     const { read, logged, verdict } = turn;
     if (!read) return [];
-    // A withheld original is claimed too, or its copy would go in its place.
+    // Claim it even if it stays on the laptop, or a fork's copy of it would be sent instead.
     const isHeldElsewhere = !this.#originals.claim(read);
     if (logged.to < this.#options.since) return [];
     if (turn.isCopy && isHeldElsewhere) this.tally.copies++;
@@ -166,7 +166,7 @@ export class Backfill {
     return [];
   }
 
-  /** Whether another run could do nothing else with it. What is withheld is looked at again, as the cause may be lifted. */
+  /** Whether a later run can skip it. A withheld turn is not final, since its exclusion may be removed. */
   #isFinal({ read, logged, verdict }: SyncedTurn): boolean {
     return verdict === "allowed" && read?.turn.finished === true && logged.to >= this.#options.since;
   }

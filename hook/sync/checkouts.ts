@@ -33,8 +33,8 @@ export class Checkouts {
   }
 
   /**
-   * A file's path from the top of its own checkout, which may be another worktree than the turn's, and the folder in which
-   * git can be asked about it. Null for a file outside the turn's repository, also by way of a link.
+   * A file's path from the top of its own checkout, which may be another worktree than the turn's, and the folder in
+   * which git can be asked about it. Null for a file outside the turn's repository, also by way of a link.
    */
   async placeOf(file: string, { project, repo }: Checkout): Promise<{ path: string; folder: string } | null> {
     const real = normalizePath(realPath(file));
@@ -78,7 +78,8 @@ export class Checkouts {
     const repository = nearest ? await readRepository(nearest) : null;
     const isTop = (path: string): boolean => normalizePath(followLinks(path)) === repository?.root;
     if (!repository || (nearest !== folder && isTop(this.#userHome))) return null;
-    // Git follows links, and an agent does not. So the top of the checkout is looked for among the folder's own parents.
+    // Git follows links, and an agent does not. So the top of the checkout is looked for among the folder's own
+    // parents.
     const checkout = { ...repository, root: parents.find(isTop) ?? repository.root };
     return nearest === folder ? checkout : { ...checkout, branch: null, head: null };
   }

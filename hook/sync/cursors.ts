@@ -5,8 +5,8 @@ import type { Log } from "./log.ts";
 import type { Readings, SyncedTurn } from "./sync.ts";
 
 /**
- * A subagent's source is passed over while it stays as it was, unless an event names it. A new figure for the
- * conversation's cost concerns turns before the cursors too, so then all is read.
+ * Reads each source from its cursor. A subagent's source is skipped if it is unchanged and no event names it. A new
+ * figure for the conversation's cost also concerns turns before the cursors, so then all is read from the start.
  */
 export function readChanged(
   history: History,
@@ -34,6 +34,7 @@ export function latestCostAt(readings: Readings): number {
   return readings === "missing" ? 0 : readings.reduce((at, { costs }) => Math.max(at, costs?.at(-1)?.at ?? 0), 0);
 }
 
+/** Whether no later sync needs to look at the turn again. */
 export function isSettled({ isOver, isLagging, verdict, read, logged, events }: SyncedTurn): boolean {
   if (!read && events.length === 0) return true;
   return isOver && !isLagging && verdict !== "undecided" && logged.historyId !== null;

@@ -16,8 +16,8 @@ export type DetailsContext = {
   fingerprints?: Fingerprints | null;
 };
 
-// Sizes as JSON. Three kinds of text and four lists come to 7 MiB, which leaves room in a body of 8 MiB. Each is more
-// than the server keeps, so it is the server that cuts a long text, after redacting it, and says so.
+// Sizes as JSON. Prompts, responses, commentary and the lists come to about 7 MiB, within the server's 8 MiB for a
+// body. Each is more than the server keeps, so it is the server that cuts a long text, after redacting it, and says so.
 const TEXT_BYTES = 2 * 1024 * 1024;
 const LIST_BYTES = 256 * 1024;
 const NAME_CHARACTERS = 4096;
@@ -44,7 +44,7 @@ export function buildDetails(turn: KnownTurn, checkout: Checkout | null, context
   };
 }
 
-/** What its hooks named, or else its history, or else the conversation's other hooks. */
+/** The turn's workspace: from its own hooks, else from its history, else from the conversation's latest hook. */
 export function rootsOfTurn({ logged, read }: KnownTurn, log: Log): string[] {
   if (logged.hooks?.roots.length) return logged.hooks.roots;
   return read?.turn.cwd ? [read.turn.cwd] : log.roots;
@@ -102,7 +102,7 @@ function fitMessages(messages: readonly TranscriptMessage[]): TranscriptMessage[
   return kept.reverse();
 }
 
-/** The turn's own list names the edited files too, so those go first. */
+/** Each iteration's list of files is shortened first, since the turn's own list names those files too. */
 function fitIterations(iterations: TranscriptTurn["iterations"]): TranscriptTurn["iterations"] {
   if (jsonBytes(iterations) <= LIST_BYTES) return iterations;
   const share = LIST_BYTES / 2 / iterations.length;

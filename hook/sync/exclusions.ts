@@ -39,7 +39,10 @@ export function exclusionsOf(globs: readonly string[]): Exclusions | null {
   };
 }
 
-/** Git lists a deleted worktree until it is pruned. Agents name theirs after the repository, under `worktrees`. */
+/**
+ * Whether a deleted folder was a worktree of an excluded repository. It was if the turn recorded that remote, if git
+ * still lists it (until `git worktree prune`), or if its path is like `worktrees/REPOSITORY`, as agents name theirs.
+ */
 function wasWorktreeOf({ names, remotes, worktrees }: ExcludedRepos, folder: string, repo: string | null): boolean {
   const path = folder.toLowerCase();
   const [, below = ""] = /worktrees\/(.*)/.exec(path) ?? [];

@@ -24,7 +24,7 @@ export function writtenBy({ logged, read }: Turn): Written {
   return { hooked: logged.hooks?.written, read: read?.turn.written };
 }
 
-/** Null if there are none. Hooks tell only of edits that were made, so they count above a history, which may not know. */
+/** Null if there are none. The hooks' edits are preferred, since a history may also list edits that failed. */
 export async function fingerprintsOf(
   { hooked, read }: Written,
   checkout: Checkout | null,
@@ -48,7 +48,7 @@ export async function fingerprintsOf(
   return { source, masks: hooked?.masks ?? stampOfMasks(masks), files: fitRuns(files, LIMITS.fingerprintCharacters) };
 }
 
-/** Adds what an edit's hook tells to its turn. The same event can be noted again. */
+/** Adds the fingerprints of an edit event to its turn. Adding the same event twice changes nothing. */
 export function noteWritten(turn: { written?: HookedEdits }, { edit }: HookEvent, masks: readonly string[]): void {
   if (!edit) return;
   const code = new WrittenCode();
@@ -65,7 +65,10 @@ export function noteWritten(turn: { written?: HookedEdits }, { edit }: HookEvent
   turn.written = { masks: stamp, files: fitRuns([...files], LIMITS.fingerprintCharacters) };
 }
 
-/** A replacement can begin and end in mid-line. The file, which has only just been edited, has the rest. */
+/**
+ * A replacement can begin and end in mid-line, and only whole lines have fingerprints. This widens it with the text
+ * around it in the file, which has only just been edited.
+ */
 function inContext(change: Change, text: string): Change {
   const after = change.after.replaceAll("\r\n", "\n");
   const at = after === "" ? -1 : text.indexOf(after);

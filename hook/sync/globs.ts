@@ -21,7 +21,9 @@ export function anchorGlob(typed: string, userHome: string): string {
   return normalizePath(/^\.\.?($|[\\/])/.test(glob) ? resolve(glob) : glob);
 }
 
-/** Tests a normalized folder. Every doubt is settled for privacy: case is ignored, and links and worktrees are followed. */
+/**
+ * Tests a normalized folder. Every doubt is settled for privacy: case is ignored, and links and worktrees are followed.
+ */
 export function compileGlobs(globs: readonly string[]): (root: string) => boolean {
   const readings = globs
     .map(normalizePath)
@@ -68,7 +70,9 @@ function tidy(path: string): string {
   return normalizePath((path.startsWith("//") ? "/" : "") + posix.normalize(path));
 }
 
-/** A folder's own name may hold special characters, as in "Acme (secret)", so any leading part may be meant as it is. */
+/**
+ * A folder's own name may hold special characters, as in "Acme (secret)", so any leading part may be meant as it is.
+ */
 function withLiteralFolders(glob: string): string[] {
   const parts = glob.split("/");
   const literal = parts.map((part) => part.replace(/[()[\]{}|+]/g, "\\$&"));

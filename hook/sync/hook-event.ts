@@ -1,4 +1,4 @@
-// What a hook's event says about the course of its turn. Texts are kept only as digests, to know them again.
+// What the sync needs to know of a hook's event. Prompts and answers are kept only as digests, for matching.
 import { posix } from "node:path";
 import type { Mark } from "../../schema/agents/table.ts";
 import { decode, type JsonObject } from "../../schema/decode.ts";
@@ -22,10 +22,11 @@ import { SYNC_REQUEST_EVENT, type SyncRequest } from "../spool/pending.ts";
 
 export type HookEvent = {
   agent: string;
-  /** When the hook ran, and the time that the payload names or else the same. */
+  /** When the hook ran. */
   at: number;
+  /** The payload's own timestamp, or else `at`. */
   namedAt: number;
-  /** `details` are turnlog's own, which wait in the spool like any event. A `look` tells nothing, and only has the history read. */
+  /** `details` is an event that the sync itself queued earlier. A `look` only asks for the history to be read. */
   kind: Mark | "prompt" | "details" | "look";
   conversationId: string | null;
   /** Null for an event that does not name its turn. */

@@ -1,4 +1,6 @@
-// Joins what a conversation's hooks told with what its history holds, so that each turn is there once, under one id.
+// A turn can be known from its hooks (the log), from the agent's history, or from both. This pairs the two, by id or
+// else by content, so that each turn exists once, under its hooks' id if it has one. It then works out whether each
+// turn is over, and whether the history has caught up with the hooks.
 import { onlyMarks, tableOf } from "../../schema/agents/index.ts";
 import { matchTurns, sharedEndings, sketchAnswer, sketchPrompt } from "../../schema/match.ts";
 import { type HistoryTurn, IDLE_MS, type Source } from "../agents/history.ts";
@@ -15,12 +17,13 @@ export type Turn = {
   read: ReadTurn | null;
   /** Nothing more is expected of it, though a stop hook could yet send it back to work. */
   isOver: boolean;
-  /** One of its hooks and its history tells of its end, and the other is expected to. */
+  /** Either its hooks or its history show that it has ended, and the other is expected to follow. */
   isLagging: boolean;
 };
 
-/** How long a history is waited for after a hook, before what it has is sent, and before it is given up on. */
+/** An agent can write its history after it has run the hook. This long after the last hook, what is there is sent. */
 export const SETTLED_MS = 2000;
+/** This long after the last hook, a history that still lacks the turn is given up on. */
 export const LAST_TRY_MS = 10_000;
 
 type Match = { logged: LoggedTurn; isSure: boolean };
@@ -37,7 +40,8 @@ export function linkTurns(
   const matches = tableOf(agent)?.transcriptMatch ? matchByContent(log, history) : new Map<ReadTurn, Match>();
   const byId = new Map(log.turns.map((logged) => [logged.id, logged]));
   const links = new Map<LoggedTurn, Link>();
-  // A doubtful pair is settled once its history has had time to catch up, which is never while its turn runs.
+  // A match by content can be unsure. It is accepted once the history has had time to catch up, unless its turn still
+  // runs.
   const latest = log.turns.findLast(({ hooks, origin }) => hooks && origin !== "subagent");
   const isSessionOver = events.some(({ kind, at }) => kind === "session_end" && at >= (latest?.to ?? 0));
   const running = latest?.hooks?.endedAt === null && !isSessionOver ? latest : null;
@@ -48,7 +52,7 @@ export function linkTurns(
     const known = match?.logged ?? byId.get(id);
     if (known && (copied || links.has(known))) continue;
     const logged = known ?? newTurn(read, previous?.source === read.source ? previous.logged : null);
-    // It may have been logged by the history's id before its hook was.
+    // An earlier sync may have logged it under the history's id, before its hook's event arrived. Drop that entry.
     byId.delete(id);
     byId.set(logged.id, logged);
     const isSure = !match || match.isSure || (quietMs >= SETTLED_MS && logged !== running);
@@ -79,7 +83,7 @@ function stateOf(logged: LoggedTurn, link: Link | undefined, ends: readonly Hook
   return { logged, read: { ...link.read, turn }, isOver: hasStopped || turn.finished, isLagging };
 }
 
-/** For an event that names no turn, and came after this one had begun. */
+/** Whether an event without a turn id ends this turn, given that it came after the turn began. */
 function isEndedBy({ kind, agent, origin, transcriptPaths }: HookEvent, read: ReadTurn | undefined): boolean {
   if (kind === "session_end") return true;
   if (kind === "turn_end") return onlyMarks(agent) && origin !== "subagent" && read?.turn.origin !== "subagent";
@@ -126,6 +130,7 @@ function matchByContent(log: Log, history: readonly ReadTurn[]): Map<ReadTurn, M
   return new Map(pairs.map(({ read, hooked, isSure }) => [read.read, { logged: hooked.logged, isSure }]));
 }
 
+/** Adds the history's id, origin and times to the logged turn. */
 function mergeHistory(logged: LoggedTurn, { turn, time }: ReadTurn): void {
   logged.historyId = turn.generation_id;
   logged.origin = turn.origin;
@@ -138,14 +143,20 @@ function mergeHistory(logged: LoggedTurn, { turn, time }: ReadTurn): void {
   else if (logged.hooks.prompt === null) logged.from = Math.min(logged.startedBy, Math.max(logged.from, time.from));
 }
 
-/** At any of its stops, since a follow-up may have been written by now. */
+/**
+ * Whether the history has reached the stop that the hooks reported. Any stop may match, since a follow-up may have been
+ * written after it.
+ */
 function includesStop({ messages, finished }: HistoryTurn, { answer }: HookFacts): boolean {
   if (answer.length === 0) return finished;
   const stops = messages.filter(({ ends_stop }) => ends_stop).map(({ text }) => [text]);
   return [messages.map(({ text }) => text), ...stops].some((said) => sharedEndings(sketchAnswer(said), answer) > 0);
 }
 
-/** A hook can come before the record that closes a turn, and some histories have no such record. */
+/**
+ * Marks a turn as finished when the hooks show that it is, and its history does not. A hook can run before the record
+ * that closes a turn is written, and some histories have no such record.
+ */
 function finishIfEnded(turn: HistoryTurn, hooks: HookFacts | null, hasEndEvent: boolean): HistoryTurn {
   const last = turn.messages.at(-1);
   if (turn.finished) return turn;

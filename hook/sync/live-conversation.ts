@@ -42,13 +42,16 @@ export type RoundContext = {
 };
 
 export class LiveConversation {
-  /** As of the last sync: the verdict on each event, the time since the latest, and whether the history is behind them. */
+  /**
+   * The results of the last sync: the verdict on each event, the time since the latest event, and whether the history
+   * is still behind the events.
+   */
   verdicts = new Map<HookEvent, Verdict>();
   quietMs = 0;
   isLagging = false;
   readonly #conversation: Conversation;
   readonly #noted = new WeakSet<HookEvent>();
-  /** While this stays the same, another sync would find the same. */
+  /** The sources' stamps, and which waits have run out. Without a change here or a new event, a sync can be skipped. */
   #state = "";
   #hasReported = false;
 
@@ -106,6 +109,7 @@ export class LiveConversation {
     hooks.git = { at: event.at, checkout: await checkouts.of(hooks.roots, hooks.editedFiles, now - event.at) };
   }
 
+  /** Queues a turn's details if they are due, may leave the laptop, and differ from those last queued. */
   async #queueDetails(
     turn: SyncedTurn,
     isLatest: boolean,
@@ -115,9 +119,10 @@ export class LiveConversation {
   ): Promise<void> {
     const { logged, read, verdict } = turn;
     const { agent } = this.#conversation;
-    // A turn that is only thought to be a hook's waits for that hook's end, which tells.
+    // Its match with a hook's turn is still unsure: see `linkTurns`.
     const isUnsure = read !== null && logged.historyId === null;
-    // Where no hook sends the prompt, the first sight of the turn does, since the agent may be killed before its end.
+    // If the agent's hooks send no prompt, the turn is also sent when first seen, since the agent may be killed before
+    // its end.
     const isDue = turn.isOver || (onlyMarks(agent) && logged.sent === null && logged.origin === "user");
     if (turn.isCopy || isUnsure || !isDue || (turn.isLagging && this.quietMs < SETTLED_MS)) return;
     const problem = turn.isLagging && !read ? problemOf(turn, readings, log, this.quietMs) : null;
@@ -141,7 +146,7 @@ export class LiveConversation {
     if (problem) recordProblem(context.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
   }
 
-  /** A turn has ended, and the history that is its only record gives no turn at all. */
+  /** For an agent whose history is the only record: reports that a turn has ended, and yet no turn could be read. */
   #reportUnread(events: readonly HookEvent[], log: Log, readings: Readings, context: RoundContext): void {
     const end = events.findLast(({ kind }) => kind === "turn_end");
     const hasTurns = readings !== "missing" && readings.some(({ turns }) => turns.length > 0);
@@ -158,7 +163,7 @@ export class LiveConversation {
   }
 }
 
-/** NaN if it is not set up. An agent that runs another's hooks goes by that one, unless it is set up itself. */
+/** The agent's `reading_since`, or else that of the agent whose hooks it runs. NaN if neither is set up. */
 function readingSince({ reading_since = {} }: Config, agent: string): number {
   const host = CALLERS.find(({ name }) => name === agent)?.host ?? hostOf(agent);
   return Date.parse(reading_since[agent] ?? reading_since[host] ?? "");
@@ -191,7 +196,10 @@ function problemOf({ logged }: SyncedTurn, readings: Readings, log: Log, quietMs
   return quietMs >= LAST_TRY_MS && logged.hooks?.answer.length ? { cause: "missing", agent_version } : null;
 }
 
-/** Leaves out what the record that closes a turn changes. */
+/**
+ * Changes when details are worth sending again. Times are left out, since the record that closes a turn changes only
+ * those.
+ */
 function digestOfDetails({ logged, read }: SyncedTurn, problem: TurnDetails["problem"]): string {
   const { prompts, messages, usage_by_model, files_edited, stop_status } = read?.turn ?? {};
   const sizes = messages?.map(({ text, ends_stop }) => [text.length, ends_stop]);

@@ -1,5 +1,5 @@
-// Live capture: syncs each conversation that has events in the spool's `pending/` or `held/`, at once and again while its
-// history lags. An event leaves those folders only when that is done, so a killed sender loses nothing.
+// Live capture: syncs each conversation that has events in the spool's `pending/` or `held/`, at once and again while
+// its history lags. An event leaves those folders only when that is done, so a killed sender loses nothing.
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,7 +20,10 @@ import { forgetOldLogs } from "./log.ts";
 import { Originals } from "./originals.ts";
 import { privacyOf } from "./sync.ts";
 
-/** The sizes of what a round queued, how many conversations need another round, and how many of those `flush` waits for. */
+/**
+ * `queuedBytes` has the size of each event that the round queued. `unfinished` counts the conversations that need
+ * another round, and `unsettled` those of them that `flush` waits for.
+ */
 export type Round = { queuedBytes: number[]; unfinished: number; unsettled: number };
 
 type Job = { live: LiveConversation; files: Map<HookEvent, { entry: Entry; folder: string }> };
@@ -116,7 +119,7 @@ export class LiveSync {
       files.delete(event);
       if (verdict === "allowed" || verdict === "partly_paused") {
         moveEntry(entry, held, queue);
-        // Its bytes were counted as it came.
+        // Its size was already added to the spool's when the sender admitted it.
         round.queuedBytes.push(0);
       } else {
         removeFile(join(held, nameOf(entry)));

@@ -31,7 +31,7 @@ export type HookFacts = {
   /** Noted only where there are several roots to choose from. */
   editedFiles: string[];
   written?: HookedEdits;
-  /** What git said at the stop of this time. */
+  /** The state of git at the turn's latest stop, and the time of that stop. */
   git: { at: number; checkout: Checkout | null } | null;
 };
 
@@ -41,7 +41,10 @@ export type LoggedTurn = Span & {
   historyId: string | null;
   origin: Origin;
   hooks: HookFacts | null;
-  /** If its history tells only the minute: a start to store, which keeps it after an earlier turn that hooks have timed. */
+  /**
+   * The start to report, if the history's time is inexact. It keeps the turn after an earlier one that hooks have
+   * timed.
+   */
   placedAt?: number;
   /** A digest of its latest details that were queued. */
   sent: string | null;
@@ -53,11 +56,11 @@ export type Log = {
   turns: LoggedTurn[];
   /** By source: the reader's version and the stamp at its last reading, and where the next begins. */
   sources: Record<string, { version: number; stamp: string; cursor: Cursor | null }>;
-  /** The time of the agent's latest figure for the conversation's cost that its turns were sent with. */
+  /** The time of the latest `AgentCost` that has been sent. A later one has all turns sent again. */
   costAt?: number;
   /** See loose-edits.ts. `sent` is a digest of what was last queued. */
   looseEdits?: { id: string; written?: HookedEdits; sent: string | null }[];
-  /** As the latest events named them. */
+  /** This and the rest are as the latest events gave them. */
   transcriptPaths: string[];
   roots: string[];
   userEmail: string | null;
@@ -105,7 +108,7 @@ export function forgetOldLogs(spool: Spool): void {
   }
 }
 
-/** Notes what an event tells, which can be repeated. Returns its turn, if it names one. */
+/** Adds an event to the log, and returns its turn if it names one. Adding the same event twice changes nothing. */
 export function noteEvent(log: Log, event: HookEvent): LoggedTurn | null {
   const { at, kind, turnId } = event;
   if (kind !== "details") noteContext(log, event);

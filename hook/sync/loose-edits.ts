@@ -1,5 +1,6 @@
-// A subagent's edits can come under ids of its own, with no prompt before them and no stop after. The server makes an
-// exchange of them. No end will call for its details, so they are sent as the edits come, or it would be in no repository.
+// Loose edits are those of a Cursor subagent, which come under an id of its own, with no prompt before them and no stop
+// after. The server makes an exchange of them. Details are normally sent at a stop, so these are sent with each edit
+// instead. Otherwise that exchange would have no repository and no fingerprints.
 
 import type { AgentName } from "../../schema/agents/index.ts";
 import { shortDigest } from "../../schema/short-digest.ts";

@@ -1,5 +1,5 @@
-// A fork or a duplicate copies turns into another source, and not always under their ids. This remembers which source had
-// each turn first. Each agent has a file of lines with two digests: one of a turn, and one of its source's name.
+// A fork or a duplicate copies turns into another source, and not always under their ids. This remembers which source
+// had each turn first. Each agent has a file of lines with two digests: one of a turn, and one of its source's name.
 import fs from "node:fs";
 import { join } from "node:path";
 import { shortDigest } from "../../schema/short-digest.ts";

@@ -81,7 +81,7 @@ export function judgeFolders(
 function judgeByExclusions({ agent, id }: Conversation, each: TurnEvidence, privacy: Privacy): Verdict {
   const { logged, read } = each;
   const { excludedTurns, exclusions } = privacy;
-  // Without an id that hooks know, it could be any turn of its conversation that was excluded.
+  // The history names this turn differently from the hooks, so it could be any excluded turn of its conversation.
   const isAnonymous = !logged.hooks && read !== null && !read.turn.hooks_know_id && logged.origin !== "subagent";
   if (excludedTurns.has(agent, logged.id) || (isAnonymous && excludedTurns.has(agent, anyIn(id)))) return "excluded";
   if (!exclusions) return "allowed";
@@ -94,7 +94,8 @@ function judgeByExclusions({ agent, id }: Conversation, each: TurnEvidence, priv
 
 function judgeByPauses(logged: LoggedTurn, parents: readonly TurnEvidence[], pauses: readonly Pause[]): Verdict {
   const overlaps = (from: number, to: number): boolean => pauses.some((pause) => pause.from <= to && from <= pause.to);
-  // A parent that began during a pause had no hook, so without a history its subagent's hooks are all that shows.
+  // No hook runs for a prompt during a pause, so without a history a subagent's real parent may be unknown. That parent
+  // could have begun at any time since the last known turn ended.
   const mayLackParent = logged.origin === "subagent" && logged.historyId === null;
   const from = mayLackParent
     ? Math.min(logged.from, parents.at(-1)?.logged.to ?? logged.from - LONGEST_TURN_MS)
@@ -103,7 +104,10 @@ function judgeByPauses(logged: LoggedTurn, parents: readonly TurnEvidence[], pau
   return overlaps(logged.from, logged.to) ? "partly_paused" : "allowed";
 }
 
-/** The last typed turn that had begun. Where a start is not known exactly, each turn that this may be. */
+/**
+ * The turn that led to this one: the last typed turn that began before it. With inexact times, every turn that could be
+ * that.
+ */
 function possibleParents(
   { logged: { from, startedBy }, read }: TurnEvidence,
   typed: readonly TurnEvidence[],
@@ -116,7 +120,10 @@ function possibleParents(
   return begun.slice(Math.max(0, begun.findLastIndex(isSurelyEarlier)));
 }
 
-/** The notice that a subagent has ended quotes its answer, and can come turns later. A turn without a prompt, such as a compaction, quotes nothing. */
+/**
+ * The notice that a subagent has ended quotes its answer, and can come turns later. A turn without a prompt, such as a
+ * compaction, quotes nothing.
+ */
 function subagentQuotedBy({ logged, read }: TurnEvidence, turns: readonly TurnEvidence[]): TurnEvidence | undefined {
   if (logged.origin !== "system" || read?.turn.prompts.length === 0) return undefined;
   const ended = turns.filter((each) => each.logged.origin === "subagent" && each.logged.to <= logged.startedBy);

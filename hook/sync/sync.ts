@@ -1,8 +1,9 @@
-// The one sync. Given what a conversation's sources hold, it gives each turn the id that its hooks had, and asks whether
-// it may leave the laptop. Interrupts, compactions, subagents and turns whose hooks never ran need no code of their own:
-// they are all just turns of the history.
+// The one sync. Given what a conversation's sources hold, it gives each turn the id that its hooks had, and asks
+// whether it may leave the laptop. Interrupts, compactions, subagents and turns whose hooks never ran need no code of
+// their own: they are all just turns of the history.
 //
-// live.ts runs it from a saved cursor, soon after a hook's event. backfill.ts runs it on every conversation, from its start.
+// live.ts runs it from a saved cursor, soon after a hook's event. backfill.ts runs it on every conversation, from its
+// start.
 import type { Reading, Source } from "../agents/history.ts";
 import { ExcludedTurns } from "../spool/excluded-turns.ts";
 import type { Spool } from "../spool/layout.ts";
@@ -61,17 +62,17 @@ export function syncConversation(input: SyncInput): Synced {
   );
   const synced = turns.map((turn, index): SyncedTurn => {
     const { read, logged } = turn;
-    // A known copy must not claim a turn whose original has yet to be read.
+    // A turn that is marked as a copy does not claim, since its original may not have been read yet.
     const isClaimedElsewhere =
       read !== null && !read.turn.copied && read.turn.contentKeys.length > 0 && !originals.claim(read);
-    // What a hook has named ran in this conversation, whatever it looks like.
+    // A turn for which a hook ran is no copy, even if its content is the same as another's.
     const isCopy = read?.turn.copied === true || (isClaimedElsewhere && !logged.hooks);
     return { ...turn, isCopy, verdict: verdicts[index] ?? "excluded" };
   });
 
   const byEvent = new Map(events.map((event) => [event, judgeFolders(namedFolders([event]), null, privacy)]));
   for (const { events: own, verdict, isLagging } of synced) {
-    // Only its history may show that the turn began during a pause.
+    // Hold its events until the history has caught up, which may show that the turn began during a pause.
     const mayBePaused = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
     for (const event of own) byEvent.set(event, mayBePaused ? "undecided" : verdict);
   }
@@ -107,7 +108,7 @@ function evidenceOf(turn: Turn & { events: HookEvent[] }, { log, readings, quiet
     logged,
     read,
     isComplete: (isOver || isBeforeCursor) && !mayHideEdits,
-    // A history that cannot tell its one workspace is taken to be in that of the conversation's hooks.
+    // If the history does not know the turn's workspace, use that of the conversation's hooks.
     folders: named.length === 0 && read?.turn.cwd === null ? log.roots : named,
   };
 }

@@ -1,5 +1,5 @@
-// When the turns of one source ran. Some histories name a start only in some turns, to the minute, and never an end. Such
-// a turn lies between the times that are named around it, and within the life of its source.
+// When the turns of one source ran. Some histories name a start only in some turns, to the minute, and never an end.
+// Such a turn lies between the times that are named around it, and within the life of its source.
 import { MINUTE } from "../../schema/time.ts";
 import type { HistoryTurn, Source } from "../agents/history.ts";
 import { LONGEST_TURN_MS, type Span } from "./log.ts";
@@ -12,12 +12,14 @@ type Times = Pick<HistoryTurn, "started_at" | "ended_at">;
 export function timesOf(turns: readonly Times[], source: Pick<Source, "createdAt" | "modifiedAt">): TurnTime[] {
   const named = turns.map(({ started_at, ended_at }) => Date.parse(started_at ?? ended_at ?? "") || null);
   const [createdAt, modifiedAt] = [Math.floor(source.createdAt), Math.ceil(source.modifiedAt)];
+  // The latest that each turn can have ended: within a minute of the next known start, or at the last write.
   const overBy = named.map(() => modifiedAt);
   for (let index = named.length - 2; index >= 0; index--) {
     const next = named[index + 1];
     overBy[index] = next ? next + MINUTE : (overBy[index + 1] ?? modifiedAt);
   }
-  // A file that was copied or restored is younger than its turns.
+  // The file's creation is the earliest start, unless the file was copied or restored after its turns ran. Subtracting
+  // `first` leaves a millisecond for each turn before the first with a time.
   const first = named.findIndex((time) => time !== null);
   let from = Math.min(createdAt, (named[first] ?? Infinity) - first);
   let at = -Infinity;

@@ -27,7 +27,10 @@ export type Config = {
   tools: boolean;
   /** Whether transcripts are read. The first release's config has neither this nor the next. */
   transcripts?: boolean;
-  /** By agent, the ISO time since which these settings have held. Only a back-fill sends turns from before it. */
+  /**
+   * By agent, the ISO time at which the URL, the author, the exclusions or `transcripts` last changed, or it was first
+   * set up. Only a back-fill sends turns from before it.
+   */
   reading_since?: Record<string, string>;
   /** Proxy and certificate variables, since an editor that is started from the Dock has none. */
   network: Record<string, string>;

@@ -27,7 +27,10 @@ export function readLocalServer(home: Home): LocalServer | null {
   return typeof server?.url === "string" && typeof server.node === "string" ? server : null;
 }
 
-/** Returns once `url` is not this home's server, or that is ready. So no token goes to another program that has taken its port. */
+/**
+ * If `url` is the local server's, starts it if need be and waits until it is ready. So no token goes to another program
+ * that has taken its port.
+ */
 export async function wakeLocalServer(home: Home, url: string): Promise<void> {
   const server = url.startsWith("http:") ? readLocalServer(home) : null;
   if (server?.url !== url || (await readyPid(home)) !== null) return;
@@ -51,7 +54,10 @@ export async function stopLocalServer(home: Home): Promise<boolean> {
   return true;
 }
 
-/** The server writes its process id once it is ready. After a restart of the machine, that id may be another program's. */
+/**
+ * Once ready, the server writes its process id and a port on which it listens. After a reboot the id may be another
+ * program's, so the port is tried too.
+ */
 async function readyPid(home: Home): Promise<number | null> {
   const [pid = 0, beaconPort = 0] = String(readIfPossible(home.server.ready)).split(" ").map(Number);
   return isRunning(pid) && (await isListening(beaconPort)) ? pid : null;

@@ -1,5 +1,6 @@
-// While the file `paused` exists, hooks capture nothing. Agents go on writing their histories, so each pause is also kept
-// in the file `pauses`, by which the turns of that time stay on the laptop. It has a line for each, its start and its end:
+// While the file `paused` exists, hooks capture nothing. Agents go on writing their histories, so each pause is also
+// kept in the file `pauses`, by which the turns of that time stay on the laptop. It has a line for each, its start and
+// its end:
 //
 //   2026-03-02T10:00:00.000Z 2026-03-02T10:45:00.000Z
 //
@@ -62,7 +63,7 @@ export function noteUnrecorded(home: Home, until: number): void {
   if (readPauses(home).unrecordedUntil === null) addLine(home, `unrecorded ${isoTime(until)}`);
 }
 
-/** A record that has lost its content keeps a line that shows it. */
+/** An existing file that is empty has lost its pauses. The line "damaged" keeps that visible to `readPauses`. */
 function addLine(home: Home, line: string): void {
   const earlier = fs.existsSync(home.pauses) ? `${readRecord(home) || "damaged"}\n` : "";
   replaceFile(home.pauses, `${earlier}${line}\n`);

@@ -30,7 +30,9 @@ export const codex: AgentTable<"codex"> = {
   typedPrompt: typedCodexPrompt,
 };
 
-/** Context begins with a heading or a tag, of which each version adds some. */
+/**
+ * The context that Codex puts before a prompt starts with a heading or a tag. New versions add new ones, so any counts.
+ */
 const CONTEXT_START = /^(\s*(# |<\w)|\n)|\n## My request for Codex:/;
 const REQUEST_HEADING = /^## My request(?: for Codex)?:/m;
 const ACTIVE_FILE = /^## Active file: (.+)$/m;

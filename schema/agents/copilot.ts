@@ -1,6 +1,9 @@
 import type { AgentTable } from "./table.ts";
 
-/** Its hooks only mark: they have no turn id and no response. They are registered under the names that VS Code knows too. */
+/**
+ * Its hooks have no turn id and no response, so they only trigger a reading of its history. They are registered under
+ * the event names that VS Code knows too.
+ */
 export const copilot: AgentTable<"copilot"> = {
   name: "copilot",
   provider: "github.copilot",

@@ -50,7 +50,7 @@ const MOST_FILES = 200;
 export function typedGeminiPrompt(request: string): TypedPrompt {
   // Another hook's context can hold anything, so the blocks before the prompt go first.
   const body = request.trimStart().startsWith("<") ? withoutOuterBlocks(request, ADDED_TAGS) : request;
-  // Without an @ there is nothing to refer to, so such a line was pasted.
+  // Files are added only for an @mention. In a prompt without one, the person must have pasted this line.
   const start = request.includes("@") ? body.search(REFERENCES_START) : -1;
   const typed = withoutFolders(withoutOuterBlocks(start < 0 ? body : body.slice(0, start), ADDED_TAGS));
   const referenced = start < 0 ? [] : referencedFiles(typed.text, body.slice(start));

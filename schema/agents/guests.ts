@@ -1,4 +1,5 @@
-// Guests are agents that have no installer, and run the hooks in Claude Code's settings with payloads much like its own.
+// Guests are agents that have no installer, and run the hooks in Claude Code's settings with payloads much like its
+// own.
 import type { JsonObject } from "../decode.ts";
 import { claudeCode } from "./claude-code.ts";
 import type { AgentTable } from "./table.ts";

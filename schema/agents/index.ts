@@ -26,13 +26,16 @@ export function tableOf(name: string): AgentTable | undefined {
   return AGENTS.find((agent) => agent.name === name);
 }
 
-/** Whether all that is known of the agent's turns comes from its history. */
+/** Whether the agent's hooks send nothing to the server, so that its turns come from its history alone. */
 export function onlyMarks(name: string): boolean {
   const table = tableOf(name);
   return table !== undefined && Object.keys(table.events).length === 0;
 }
 
-/** The agents that run the hooks of `host`, and that only a hook's environment gives away. The first that shows counts. */
+/**
+ * Agents that run the hooks registered for `host`, each with the environment variable by which the hook recognizes it.
+ * If several are set, the first counts.
+ */
 export const CALLERS: { name: string; variable: string; host: string }[] = [...GUESTS, copilot].flatMap(
   ({ name, variable }) => (variable ? { name, variable, host: claudeCode.name } : []),
 );
@@ -56,7 +59,7 @@ export function hostOf(name: string): string {
   return GUESTS.some((guest) => guest.name === name) ? claudeCode.name : name;
 }
 
-/** The guest that a hook's environment shows to be running it, or else the agent that it was registered for. */
+/** Which agent is really running a hook that was registered for `registered`. */
 export function callerOf(registered: string, environment: Record<string, string | undefined>): string {
   return CALLERS.find(({ variable, host }) => host === registered && environment[variable])?.name ?? registered;
 }

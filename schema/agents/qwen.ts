@@ -2,8 +2,8 @@ import type { AgentTable } from "./table.ts";
 import { withoutOuterBlocks } from "./typed-prompt.ts";
 
 /**
- * Its hooks only mark. Their `prompt_id` counts a conversation's prompts, and a resumed conversation can use a number
- * again, so it cannot name a turn. Their `prompt` also holds the content of each `@file`.
+ * Its hooks only trigger a reading of its history. Their `prompt_id` counts a conversation's prompts, and a resumed
+ * conversation can use a number again, so it cannot name a turn. Their `prompt` also holds the content of each `@file`.
  */
 export const qwen: AgentTable<"qwen"> = {
   name: "qwen",

@@ -4,7 +4,7 @@ import type { TypedPrompt } from "./typed-prompt.ts";
 /** What an event tells. One event may tell several things, such as a response and that the turn is over. */
 export type Role = "prompt" | "response" | "stop" | "edit" | "tool" | "tool_failure" | "delegation" | "decision";
 
-/** What an event tells the laptop, which then reads the conversation's history. */
+/** A reason for the laptop to read the conversation's history: something has happened in it, or has ended. */
 export type Mark = "activity" | "turn_end" | "subagent_end" | "session_end";
 
 /** All that turnlog knows about one agent's payloads. */
@@ -16,24 +16,36 @@ export type AgentTable<Name extends string = string> = {
   resumeCommand?: string;
   /** Fields that show a payload to be this agent's, when the request names no agent. */
   signature: readonly string[];
-  /** Fields that show it even when the request names another. */
+  /** Fields that show a payload to be this agent's, even when the request names another agent. */
   proof?: readonly string[];
-  /** Each field's aliases, in order. */
+  /**
+   * For each thing that turnlog needs, the payload fields that may hold it. The first that is present counts, and a dot
+   * leads into an object. `generation` is the turn's id.
+   */
   aliases: Record<"event" | "generation" | "conversation" | "prompt" | "response" | "workspace", readonly string[]> &
     Partial<Record<"model" | "version" | "user", readonly string[]>>;
   /** Fields that only the laptop has a use for. They are not kept in `extra`. */
   laptopFields?: readonly string[];
   /** Fields that it is known to send, and that belong in `extra`. The status page reports only others. */
   knownExtras?: readonly string[];
-  /** With none, the agent's hooks only mark, and all that the server learns is from its history. */
+  /**
+   * The events that are sent to the server, by the agent's name for each. If it is empty, the hooks only tell the
+   * laptop when to read the history, and every turn comes from there.
+   */
   events: Record<string, readonly Role[]>;
-  /** One that is not also in `events` never leaves the laptop. */
+  /**
+   * The events after which the laptop reads the history, besides prompts and stops. One that is not also in `events` is
+   * never sent.
+   */
   marks?: Record<string, Mark>;
   /** For an agent that also runs Claude Code's hooks: a variable that it sets for them. */
   variable?: string;
   /** For an agent without turn ids: the fields that are joined to make one. */
   generationParts?: readonly string[];
-  /** For an agent whose transcripts lack the id that its hooks give a turn: what shows two to be the same turn. */
+  /**
+   * For an agent whose transcripts lack the id that its hooks give a turn: whether turns are paired by time or by text.
+   * See schema/match.ts.
+   */
   transcriptMatch?: "time" | "text";
   /**
    * For an agent that does not count follow-ups. With `same_turn` each is one more stop under the turn's id. With

@@ -81,7 +81,7 @@ function factsOf(turns: readonly Exchange[]): string {
     .join("\n");
 }
 
-/** From their workspace, which lay elsewhere on that laptop. The latest edited comes last. */
+/** The edited files, relative to their workspace, which may be on another laptop. The latest edited comes last. */
 function filesOf(exchanges: readonly Exchange[]): string[] {
   const paths = exchanges.flatMap(({ files_edited, workspace_roots }) =>
     files_edited.map((path) => {
@@ -98,7 +98,10 @@ function latestWithin(items: readonly string[], bytes: number, noun: string): st
   return leftOut > 0 ? [`Left out here: ${counted(leftOut, `earlier ${noun}`)}.`, ...kept] : kept;
 }
 
-/** Agents attach the file that `@path` names in a prompt, so a recorded text could otherwise have one of the reader's read. */
+/**
+ * Quotes recorded text. Each @ is escaped: agents attach the file that `@path` names, so the text could otherwise make
+ * the new agent read a local file.
+ */
 function quote(text: string, bytes: number): string {
   const quoted = printable(text.trim().replace(/\r\n?/g, "\n")).replace(/\\*@/g, "\\@").replace(/^/gm, "> ");
   return utf8Bytes(quoted) <= bytes ? quoted : `${headBytes(quoted, bytes - 10).replace(/\n>? ?$/, "")} […]`;

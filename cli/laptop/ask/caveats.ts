@@ -9,7 +9,7 @@ export const NO_MATCH_PROVES_NOTHING =
   "A line without a turn may still be an agent's: short edits, edits by a command such as sed, and turns that were " +
   "not captured leave no fingerprint.";
 
-/** `lacksSome` says that something went without an answer. */
+/** `lacksSome` says that some line had no matching turn, and `isPartial` that the server did not compare every turn. */
 export type Coverage = { turns: readonly { repo: string | null }[]; lacksSome: boolean; isPartial: boolean };
 
 /** What the answer may have missed, or taken in wrongly. */

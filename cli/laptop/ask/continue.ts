@@ -55,7 +55,10 @@ async function confirm(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-/** No shell is involved, and the brief begins with turnlog's own words, so nothing in it can pass for a command or a flag. */
+/**
+ * No shell is involved, and the brief begins with turnlog's own words, so nothing in it can pass for a command or a
+ * flag.
+ */
 async function start([program, ...flags]: NonNullable<Agent["start"]>, brief: string): Promise<number> {
   // The terminal sends Ctrl-C to the agent too, which decides what it means.
   process.on("SIGINT", () => {});

@@ -37,7 +37,7 @@ export function heading(exchange: Exchange | ExchangeSummary, zone: string): str
   return [bold(formatTime(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
 }
 
-/** An answer ends with its question, or with its choices. */
+/** The end of an answer is shown, since that is where its question or its choices are. */
 function endOfAnswer({ response }: Exchange): string[] {
   const line = oneLine(response ?? "", Infinity);
   const end = line.length > 2 * PREVIEW_CHARACTERS ? `…${line.slice(-2 * PREVIEW_CHARACTERS)}` : line;

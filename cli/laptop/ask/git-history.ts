@@ -120,8 +120,8 @@ export class GitHistory {
   }
 
   /**
-   * For each path, when it was last changed before this commit was written. A rebase puts a commit on top of others that
-   * were written later, and those do not count. For a merge, it is the last change before the branches parted.
+   * For each path, when it was last changed before this commit was written. A rebase puts a commit on top of others
+   * that were written later, and those do not count. For a merge, it is the last change before the branches parted.
    */
   async previousChanges(commit: Commit, paths: readonly string[]): Promise<Map<string, number>> {
     const times = new Map<string, number>();

@@ -9,10 +9,15 @@ const C_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n"
 const LARGEST_FILE_BYTES = 2 * 1024 * 1024;
 const FILES_AT_ONCE = 50;
 
-/** Lines `from` to `to`, counted from 1, came with one commit. `path` was their file then, and `at` is when it was made. */
+/**
+ * Lines `from` to `to`, counted from 1, came with one commit. `path` was their file then, and `at` is when it was made.
+ */
 export type Blamed = { from: number; to: number; commit: string | null; path: string; at: number };
 
-/** Of a tracked file's lines. `commit` is null for those not committed. With `movedIn`, it looks through moves and copies, for those lines alone. */
+/**
+ * Runs `git blame`. `commit` is null for lines that are not committed. With `movedIn`, it blames only those ranges, and
+ * follows moves and copies.
+ */
 export async function blameLines(root: string, path: string, movedIn?: readonly Blamed[]): Promise<Blamed[]> {
   const [tracked, listed] = await Promise.all([
     askGitWithDefaults(root, ["ls-files", "--", path]),

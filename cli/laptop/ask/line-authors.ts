@@ -1,6 +1,6 @@
-// Asks the server which turns wrote some lines. Only their fingerprints are sent, each with the time of its commit, since
-// a later turn cannot have written it. Lines are looked for in the file itself, under any name that it has had; what is
-// left, in the files that git says it was moved from; and last in any file that was edited shortly before.
+// Asks the server which turns wrote some lines. Only their fingerprints are sent, each with the time of its commit,
+// since a later turn cannot have written it. Lines are looked for in the file itself, under any name that it has had;
+// what is left, in the files that git says it was moved from; and last in any file that was edited shortly before.
 import { addedLines } from "../../../hook/system/added-lines.ts";
 import { ignoredAmong } from "../../../hook/system/git/ignored.ts";
 import type { AskedFile, Author, LinesAnswer } from "../../../schema/api/lines.ts";
@@ -24,7 +24,9 @@ const MOST_MOVED_RANGES = 200;
 /** `path` is the file in which the turn wrote the line. */
 export type Claim = { author: Author; path: string };
 
-/** `until` is the time by which the line had been written: null if it is not committed, and 0 if it is not asked about. */
+/**
+ * `until` is the time by which the line had been written: null if it is not committed, and 0 if it is not asked about.
+ */
 type Question = { paths: string[]; lines: readonly Line[]; until: (index: number) => number | null };
 type Claims = (Claim | undefined)[];
 
@@ -44,7 +46,7 @@ export class LineAuthors {
     this.#checkout = checkout;
   }
 
-  /** Of a working file. With `only`, no other line is looked for beyond the file itself. */
+  /** The authors of a working file's lines. With `only`, just that line is also looked for in other files. */
   async ofFile(path: string, text: string, only?: number): Promise<FileAuthors> {
     const { root, history, hasCommits } = this.#checkout;
     const [blamed, past, ignored] = await Promise.all([
@@ -81,7 +83,9 @@ export class LineAuthors {
     return { lines, blamed, claims, isIgnored: false };
   }
 
-  /** For those of these lines that their commits only moved or copied: where they came from, and who wrote them there. */
+  /**
+   * For those of these lines that their commits only moved or copied: where they came from, and who wrote them there.
+   */
   async beforeMoves(path: string, lines: Line[], within: Blamed[]): Promise<{ moves: Blamed[]; claims: Claims }> {
     const longest = within.toSorted((a, b) => b.to - b.from - (a.to - a.from)).slice(0, MOST_MOVED_RANGES);
     const commits = byLine(within);
@@ -189,7 +193,9 @@ function fill(claims: Claims, more: Claims): void {
   for (const [index, claim] of more.entries()) claims[index] ??= claim;
 }
 
-/** What has the most characters that no turn has claimed. With `mustFill`, they must be enough for a match. */
+/**
+ * The few keys with the most characters that no turn has claimed. With `mustFill`, only those with enough for a match.
+ */
 function mostUnclaimed<Key>(weights: Map<Key, number>, mustFill: boolean): Key[] {
   const enough = [...weights].filter(([, characters]) => !mustFill || characters >= SHORTEST_MOVED_CHARACTERS);
   return enough

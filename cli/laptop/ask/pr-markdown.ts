@@ -1,4 +1,5 @@
-// Captured text stands only in code blocks and code spans, where it can mention nobody, close no issue and load no image.
+// Captured text stands only in code blocks and code spans, where it can mention nobody, close no issue and load no
+// image.
 
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Author } from "../../../schema/api/lines.ts";

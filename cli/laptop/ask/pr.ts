@@ -1,4 +1,5 @@
-// The description of a pull request. It may be public, so other people's prompts are only linked unless they are asked for.
+// The description of a pull request. It may be public, so other people's prompts are only linked unless they are asked
+// for.
 
 import { spoolFor } from "../../../hook/spool/layout.ts";
 import { readConfigIfSound } from "../../../hook/system/config.ts";
@@ -61,7 +62,9 @@ export async function pr(reader: Reader, home: Home, range: string | undefined, 
   if (notes.length > 0) remark(notes.join("\n"));
 }
 
-/** As a pull request compares them: from where the two parted. Two dots and three mean the same, and one name is a base. */
+/**
+ * As a pull request compares them: from where the two parted. Two dots and three mean the same, and one name is a base.
+ */
 async function readRange(history: GitHistory, range: string | undefined): Promise<{ base: Commit; tip: Commit }> {
   const [from = "", to = "", excess] = (range ?? "").split(/\.{2,3}/);
   const named = async (revision: string): Promise<Commit> => {
@@ -97,7 +100,10 @@ async function defaultBranches(history: GitHistory): Promise<Commit[]> {
   );
 }
 
-/** A token that is nobody's stands for whoever this laptop records turns as. Null is a turn that names nobody. */
+/**
+ * The users whose prompts count as the caller's own. If the token has no user, it is whoever this laptop records turns
+ * as. Null matches turns that have no user.
+ */
 async function namesOfCaller(reader: Reader, home: Home, { root }: Checkout): Promise<(string | null)[]> {
   const { user } = await reader.identity();
   const config = readConfigIfSound(home);

@@ -7,7 +7,7 @@ import { formatTime, printTurns } from "./format.ts";
 import type { Query, Reader } from "./reader.ts";
 import { printJson, remark } from "./terminal.ts";
 
-/** Each such page has used up the server's budget of work, so only the user asks for more than this. */
+/** A page ends early when it has used up the server's budget of work. After this many, the user must ask for more. */
 const MOST_EARLY_ENDS = 5;
 
 export type SearchOptions = Filters & {

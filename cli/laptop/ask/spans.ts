@@ -15,7 +15,9 @@ const DEEPEN = '"git fetch --unshallow" gets the rest';
 
 export type Span = { paths: string[]; since?: number | undefined; until?: number | undefined };
 
-/** `subject` is what git says, and `title` adds what was looked for. `otherwise` is tried when the spans hold no turn. */
+/**
+ * `subject` is what git says, and `title` adds what was looked for. `otherwise` is tried when the spans hold no turn.
+ */
 export type Question = { subject: string; title: string; spans: Span[]; commit?: Commit; otherwise?: Question };
 
 export class Questions {

@@ -6,10 +6,15 @@ import type { Checkout } from "./checkout.ts";
 import type { Query, Reader } from "./reader.ts";
 import type { Question, Span } from "./spans.ts";
 
-/** An agent may commit several times in one turn, so a turn that began this long before a commit may still have made it. */
+/**
+ * An agent may commit several times in one turn, so a turn that began this long before a commit may still have made it.
+ */
 const LONGEST_TURN_MS = 12 * HOUR;
 
-/** Finds the turns of one repository. One that recorded no remote, as the first release's did, goes by its project's name. */
+/**
+ * Finds the turns of one repository. One that recorded no remote, as the first release's did, goes by its project's
+ * name.
+ */
 export class TurnFinder {
   readonly #reader: Reader;
   readonly #repos: readonly string[];

@@ -1,5 +1,6 @@
 // There are two kinds of evidence. By line, a turn's fingerprints match (line-authors.ts). By time, it edited the file
-// shortly before the commit (turn-finder.ts), which is the second answer, for short runs and for edits without fingerprints.
+// shortly before the commit (turn-finder.ts), which is the second answer, for short runs and for edits without
+// fingerprints.
 
 import fs from "node:fs";
 import { dirname, resolve } from "node:path";
@@ -151,7 +152,8 @@ async function aboutCommit({ checkout, questions, finder, authors }: Context, re
   const parent = commit.parents[0] ? await checkout.history.commit(commit.parents[0]) : null;
   const writers = authorsOf((await authors.ofChanges(parent, commit)).flatMap(({ claims }) => claims)).reverse();
   const isOnBranch = await branchTest(checkout, commit, writers);
-  // A turn whose lines are all missing served something else, unless its own conversation went on to replace them.
+  // Leave out a turn that has fingerprints and no matching line: its work is not in this commit. Keep it if a later
+  // turn of its conversation did write lines, since that may have replaced them.
   const others = await finder.find(question, (turn) => {
     if (writers.some(({ id }) => id === turn.id)) return false;
     const isAlongside = writers.some(
@@ -169,8 +171,9 @@ async function aboutCommit({ checkout, questions, finder, authors }: Context, re
 }
 
 /**
- * Whether a turn that ended on a branch can have served a commit. Work often begins before its branch is made, so only for
- * a merge is a branch ruled out: one that is still not merged, or one that is gone and is not what the merge's subject names.
+ * Whether a turn that ended on a branch can have served a commit. Work often begins before its branch is made, so only
+ * for a merge is a branch ruled out: one that is still not merged, or one that is gone and is not what the merge's
+ * subject names.
  */
 async function branchTest(
   { history }: Checkout,

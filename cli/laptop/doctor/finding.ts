@@ -1,4 +1,6 @@
-/** A `fault` is a broken link, and makes `doctor` exit 1. A `warn` is one that may be broken. A `note` is worth knowing. */
+/**
+ * A `fault` is a broken link, and makes `doctor` exit 1. A `warn` is one that may be broken. A `note` is worth knowing.
+ */
 export type Finding = { level: "ok" | "note" | "warn" | "fault"; text: string };
 
 export const ok = (text: string): Finding => ({ level: "ok", text });

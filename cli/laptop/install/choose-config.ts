@@ -37,7 +37,8 @@ export function chooseConfig(home: Home, options: InstallOptions, previous: Conf
   const { loginShell } = thisPlatform();
   const exclude = globs ?? previous?.exclude ?? recoverGlobs(home);
   const transcripts = options.transcripts ?? previous?.transcripts ?? true;
-  // What earlier settings kept on the laptop must not be sent as a later turn's neighbour.
+  // A change resets `reading_since`. Otherwise the next sync of a conversation would also send its earlier turns, which
+  // the old settings kept on the laptop.
   const isAsBefore = isDeepStrictEqual(
     [url, exclude, transcripts],
     [previous?.url, previous?.exclude, previous?.transcripts],

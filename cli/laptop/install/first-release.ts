@@ -11,9 +11,10 @@ const ONE_INSTALL_MS = 5 * SECOND;
 
 /** Puts that time into the record of pauses. Call it before the config is replaced or removed. */
 export function noteFirstRelease(home: Home, config: Config): void {
-  // Its config has no word on transcripts.
+  // Only the config of 0.1.0 lacks `transcripts`.
   if (config.transcripts === undefined) noteUnrecorded(home, Date.now());
-  // Version 0.2.0 left no sign of having replaced it, but for a folder that it added to the older spool.
+  // If 0.2.0 replaced 0.1.0, the only trace is that the spool's `conversations` folder is younger than its `queue`. A
+  // spool with an `author` file has been through this check already.
   for (const spool of allSpools(home).filter(({ author }) => !fs.existsSync(author))) {
     const [made = 0, upgraded = 0] = [spool.queue, spool.conversations].map(
       (folder) => fs.statSync(folder, { throwIfNoEntry: false })?.birthtimeMs,

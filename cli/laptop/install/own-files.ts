@@ -38,7 +38,9 @@ function eventsForRules(use: HookedEvent["forRules"]): string {
   return ` ${names.join(" ")} `;
 }
 
-/** Of two guests that both show, the first counts, so its line comes last. */
+/**
+ * The lines of hook.sh that recognize a guest agent. The last assignment wins there, and the first in `CALLERS` must.
+ */
 function guestLines(): string {
   const lines = CALLERS.map(
     ({ name, variable, host }) => `[ "$1" != ${host} ] || [ -z "\${${variable}-}" ] || agent=${name}`,

@@ -17,7 +17,10 @@ import { counted, oneLine } from "../../../hook/system/wording.ts";
 import { drain } from "../drain.ts";
 import { checkServer } from "./check-server.ts";
 
-/** Whose events are: a user, or nobody's in particular, as with a shared token. Undefined if that is not known. */
+/**
+ * Whom a spool's events belong to: a user, or null for nobody in particular, as with a shared token. Undefined if that
+ * is not known.
+ */
 export type Author = string | null | undefined;
 
 const NOBODY = "nobody";

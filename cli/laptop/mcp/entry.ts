@@ -1,4 +1,5 @@
-// turnlog's entry among an agent's MCP servers, in the text of a JSON or a TOML file. The rest of the text stays as it is.
+// turnlog's entry among an agent's MCP servers, in the text of a JSON or a TOML file. The rest of the text stays as it
+// is.
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { parse, stringify, TomlError } from "smol-toml";
@@ -43,7 +44,10 @@ const json = (listKey: string): EntryFormat => ({
 const TOML_TABLE =
   /(?:^\r?\n)?^[ \t]*\[ *mcp_servers *\. *(["']?)turnlog\1 *[\].].*(?:\s*?^(?:[ \t]*#.*\s*?^)*[ \t]*[^\s[#].*)*(?:\r?\n)?/gm;
 
-/** No library edits TOML in place. So the entry's tables are cut out as text, and parsing proves that nothing else changed. */
+/**
+ * No library edits TOML in place. So the entry's tables are cut out as text, and parsing proves that nothing else
+ * changed.
+ */
 const toml: EntryFormat = {
   listKey: TOML_LIST,
   blank: "",

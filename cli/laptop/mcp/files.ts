@@ -21,7 +21,10 @@ import {
 } from "../install/settings-file.ts";
 import { formatOf } from "./entry.ts";
 
-/** What an entry that was written by hand may have in place of an address and a header. */
+/**
+ * The keys, besides the URL and the headers, by which an entry can say how to connect. They are dropped when it is
+ * rewritten.
+ */
 const CONNECTION_KEYS = ["command", "args", "env", "type", "httpUrl", "bearer_token_env_var", "env_http_headers"];
 
 export type McpFile = { agent: Agent; path: string };

@@ -9,7 +9,10 @@ const OTHER_SIGNALS = ["SIGUSR1", "SIGUSR2"] as const;
 /** A terminal sends these to the command too, and an agent takes a second Ctrl-C for "quit". */
 const FROM_KEYBOARD: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 
-/** Runs a command on this process's input and output, and passes signals on. Resolves to the exit code that a shell would give. */
+/**
+ * Runs a command on this process's input and output, and passes signals on. Resolves to the exit code that a shell
+ * would give.
+ */
 export function runChild([program = "", ...args]: readonly string[]): Promise<number> {
   return new Promise((resolve) => {
     // These stay, so that a signal just after the command's end does not change its exit code.

@@ -65,7 +65,7 @@ async function run(home: Home, bundlePath: string, command: string[], options: R
   return code;
 }
 
-/** A script could start any of them. */
+/** The agent that the command is. Any other command, such as a script, could start any agent. */
 function agentsOf([program = ""]: readonly string[]): Agent[] {
   const named = AGENTS.filter(({ start }) => start?.[0] === basename(program));
   return named.length > 0 ? named : AGENTS.filter(({ history }) => history);

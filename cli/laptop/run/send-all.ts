@@ -40,7 +40,7 @@ export async function sendAll(home: Home, config: Config, run: Run): Promise<str
     setTimeout(resolve, run.waitMs, `within ${run.waitMs / SECOND} s`);
     for (const signal of ENDING_SIGNALS) process.on(signal, () => resolve(`before ${signal}`));
   });
-  // The spool is let go even then: in the next container, a lock's process id would seem to be alive.
+  // The lock is released even when time is up. In the next container, its process id would seem to be alive.
   const sending = withSpoolLocked(home, () => Promise.race([send(), cutOff]));
   const limit = await Promise.race([sending, cutOff.then((reason) => sleep(SECOND, reason))]);
 
@@ -67,7 +67,7 @@ function requestSyncOfChanged(home: Home, config: Config, spool: Spool, { agents
     sources.some(({ modifiedAt }) => modifiedAt > startedAt - FILE_TIME_RESOLUTION_MS),
   );
   for (const { agent, id, sources } of changed) {
-    // A conversation in another terminal may be in mid-turn, and yet touch an excluded folder.
+    // With exclusions, do not declare it over: it may be running in another terminal, and yet touch an excluded folder.
     requestSync(spool, {
       agent,
       conversationId: id,

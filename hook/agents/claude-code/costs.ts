@@ -6,13 +6,17 @@ import { asCount, asDollars, asObject } from "../kit/values.ts";
 /** By model, as of the last such record. */
 export type CostsSoFar = Record<string, { dollars: number; tokens: number }>;
 
-/** The server has prices for these, so their turns need not be sent again with a figure. A test holds it to the list. */
+/**
+ * The server has prices for these, so their turns need not be sent again with a figure. A test holds it to the list.
+ */
 export const LISTED_MODEL =
   /^claude-(?:3-.*|(?:opus-(?:4-[015678]|5|5-5)|sonnet-(?:4-[056]|5|5-5)|haiku-[45]-5|fable-5(?:-1)?)(?:-\d{8})?)$/;
 
 const TOKENS = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
 
-/** The new totals, and what they add to those before. A total that has not grown from there has begun again. */
+/**
+ * Returns the new totals, and what they add to those before. A total that has not grown was reset, and counts whole.
+ */
 export function readCosts(record: JsonObject, before: CostsSoFar, at: number): [CostsSoFar, AgentCost[]] {
   // For a model that it does not know, Claude Code counts another one's price.
   if (record.hasUnknownModelCost === true) return [before, []];
@@ -33,7 +37,9 @@ export function readCosts(record: JsonObject, before: CostsSoFar, at: number): [
   return [Object.fromEntries(totals), added];
 }
 
-/** The totals name a model as it was asked for, such as `us.anthropic.claude-x-v1:0[1m]`, and a message as the API does. */
+/**
+ * The totals name a model as it was asked for, such as `us.anthropic.claude-x-v1:0[1m]`, and a message as the API does.
+ */
 function plainModelName(name: string): string {
   return name.replace(/^.*\banthropic\.|(?:-v\d+(?::\d+)?)?(?:\[\w+\])?$/g, "").replace("@", "-");
 }

@@ -1,5 +1,5 @@
-// What is typed while the agent works goes into a queue. It leaves by `dequeue`, to open the next turn as a user record,
-// or by `remove`, to join the running turn. Newer versions also write one that joins as an attachment.
+// What is typed while the agent works goes into a queue. It leaves by `dequeue`, to open the next turn as a user
+// record, or by `remove`, to join the running turn. Newer versions also write one that joins as an attachment.
 import type { JsonObject } from "../../../schema/decode.ts";
 import { asParts } from "../kit/values.ts";
 import { isFromAgent, typedText } from "./typed.ts";
@@ -7,7 +7,10 @@ import { isFromAgent, typedText } from "./typed.ts";
 /** Each method returns the text that joins the running turn, or an empty one. */
 export class PromptQueue {
   #waiting: string[] = [];
-  /** Texts that have joined by one of the two ways, and may yet come by the other. */
+  /**
+   * A text can be recorded both as an operation and as an attachment. These have been seen in one form, and are skipped
+   * in the other.
+   */
   readonly #joined = { operation: [] as string[], attachment: [] as string[] };
 
   takeOperation(record: JsonObject): string {

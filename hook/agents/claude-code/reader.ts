@@ -1,5 +1,5 @@
-// Claude Code writes one record for each block of a message. This sorts a file's records into threads, of which there is
-// one, except in version 1: that wrote its subagents into the parent's file, mixed together.
+// Claude Code writes one record for each block of a message. This sorts a file's records into threads, of which there
+// is one, except in version 1: that wrote its subagents into the parent's file, mixed together.
 
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";

@@ -20,7 +20,10 @@ const FIRST_VERSION_WITH_HOOK_IDS = "2.1.196";
 
 export type Memory = {
   seen: string;
-  /** What is older was copied in by a fork. It is the time of the file's first queued prompt, or of a compaction that opens it. */
+  /**
+   * When this file began: the time of its first queued prompt, or of a compaction that opens it. Older records were
+   * copied in by a fork.
+   */
   createdAt: number | null;
   hasTurn: boolean;
   costs: CostsSoFar;
@@ -63,7 +66,8 @@ export class Thread {
     const turn = this.#turn;
     this.#turn = null;
     if (!turn) return;
-    // A fork overwrites promptId, and may copy only a turn's end. Under any other id than its own, the turn would be doubled.
+    // A fork overwrites promptId, and may copy only a turn's end. Such a copy no longer has the original's id and would
+    // be stored twice, so it is dropped.
     const hasLostId = this.#opener.type === "assistant" || (turn.facts.hooks_know_id && !this.#opener.turnPromptId);
     if (!(turn.facts.copied && hasLostId)) this.#finish(turn, isOver);
   }
@@ -141,7 +145,8 @@ export class Thread {
       hooks_know_id: hookId !== null,
       conversation_id: asLabel(original.sessionId) ?? asLabel(record.sessionId) ?? source.conversationId,
       copied: Boolean(record.forkedFrom) || isRewritten || isOlderThanFile,
-      // A fork of a fork names only the uuid in between.
+      // A fork of a fork names only its direct source's uuid, so the original is also recognized by time, folder and
+      // text.
       contentKeys: mayBeRenamed ? [shortDigest(`${record.timestamp} ${asText(record.cwd)} ${text}`)] : [],
       // Some versions warm the cache with a subagent of their own.
       origin: isSubagent && origin === "user" ? (text === "Warmup" ? "system" : "subagent") : origin,

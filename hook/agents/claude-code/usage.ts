@@ -3,7 +3,10 @@ import type { TranscriptUsage } from "../../../schema/transcript-turn.ts";
 import type { TurnBuilder } from "../kit/turn-builder.ts";
 import { asCount, asLabel, asList, asObject } from "../kit/values.ts";
 
-/** A message can be several calls, its `iterations`. An advisor's name their own model, and lie outside its counts. */
+/**
+ * One message can cover several model calls, listed in `iterations`. Calls to an advisor model are not part of the
+ * message's own counts, and are added apart.
+ */
 export function spend(turn: TurnBuilder, id: string | null, usage: JsonObject): void {
   const iterations = asList(usage.iterations).map(asObject);
   const own = iterations.filter(({ type }) => type === "message");

@@ -27,9 +27,11 @@ export type Memory = {
   replayedFrom: string | null;
   cwd: string;
   model: string | null;
-  /** It holds until it is changed. */
+  /** The service tier. It holds until a record changes it. */
   tier: string | null;
-  /** For ids, where there are no others: when the last turn began, and how many before it began then too. */
+  /**
+   * For making up ids where Codex has none: when the last turn began, and how many earlier ones began at the same time.
+   */
   sameTime: { time: number; count: number };
   /** The running total in the last `token_count`, which is often written again unchanged. */
   lastTotal: string | null;
@@ -46,7 +48,10 @@ export class RolloutReader implements Reader {
   readonly #scan: Scan<Memory>;
   readonly #memory: Memory;
   #turn: TurnBuilder | null = null;
-  /** Prompts, messages and usage can each be recorded in two ways. A turn follows the way that it meets first. */
+  /**
+   * Prompts, messages and usage can each appear in two types of record. A turn takes only the type that it meets first,
+   * so that nothing counts twice.
+   */
   #recordTypes: { prompt?: string; message?: string; usage?: string } = {};
 
   constructor(scan: Scan<Memory>) {
@@ -69,7 +74,10 @@ export class RolloutReader implements Reader {
     else if (!record.record_type && type !== "compacted" && type !== "world_state") this.#scan.unusedRecords++;
   }
 
-  /** A turn with an id needs no guess: the next turn has two records that each open it. */
+  /**
+   * A torn record may have been the next prompt, so the turn is closed. A running turn with an id can stay open: the
+   * next one's id is in two records, and the other will open it.
+   */
   takeFragment(text: string): void {
     const mayBePrompt = !/"type":"(response_item|token_count|agent_\w+)"/.test(text);
     if (this.#turn && (this.#turn.status !== null || (mayBePrompt && !this.#turn.facts.hooks_know_id)))
@@ -93,6 +101,7 @@ export class RolloutReader implements Reader {
       this.#scan.turns.push(...this.#asStored(built, lacksPrompt, turn.durationMs));
   }
 
+  /** Adjusts a turn that a fork replayed, or that one of Codex's helpers ran. Empty if it should be dropped. */
   #asStored(built: HistoryTurn, lacksPrompt: boolean, durationMs: number): HistoryTurn[] {
     const { header, replayedFrom } = this.#memory;
     const [madeAt, threadAt] = [timeInId(built.generation_id), timeInId(header?.thread ?? "")];
@@ -261,7 +270,8 @@ export class RolloutReader implements Reader {
     const keyOf = (usage: unknown): string =>
       `${asCount(asObject(usage).input_tokens)} ${asCount(asObject(usage).output_tokens)}`;
     const [before, total] = [this.#memory.lastTotal, keyOf(info.total_token_usage)];
-    // With nothing to compare, a count from before the model did anything repeats an earlier turn's.
+    // Without an earlier total to compare with, a count that comes before any work is taken to repeat the previous
+    // turn's.
     const isNew = before === null ? this.#turn?.hasWork || total === keyOf(info.last_token_usage) : total !== before;
     if (isNew) this.#spend("count", time, null, info.last_token_usage);
     this.#memory.lastTotal = total;

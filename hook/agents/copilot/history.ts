@@ -14,7 +14,7 @@ const sessions: History = fileHistory<Memory>({
 
 export const history: History = {
   ...sessions,
-  // Only a stop names the file.
+  // Only a stop's payload has the file's path, so the path is made from the conversation's id.
   locate: (places, conversationId) =>
     sessions.locate(
       places,

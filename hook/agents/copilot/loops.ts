@@ -29,7 +29,10 @@ function readRecord({ type, data, agentId }: JsonObject): RecordMeaning | null {
   return type === "abort" ? "interrupted" : type === "session.error" ? "failed" : null;
 }
 
-/** Records are written late but in order, and this very hook's start is one, with the time that its payload names. */
+/**
+ * The answer that this stop follows. Records are written late but in order, and the start of this very hook is one of
+ * them, with the payload's timestamp. Once that is in the file, so is the answer.
+ */
 function findAnswer(records: JsonObject[], stop: Fields): string | null {
   const own = records.filter(({ agentId }) => !agentId);
   const isStop = ({ type, data }: JsonObject): boolean =>

@@ -1,5 +1,6 @@
-// A session's file has its subagents' records among its own, so several turns can be open at once. A turn is named by its
-// prompt's record, whose id a fork's copy keeps. The copy also keeps its time, which is before the fork's own start.
+// A session's file has its subagents' records among its own, so several turns can be open at once. A turn is named by
+// its prompt's record, whose id a fork's copy keeps. The copy also keeps its time, which is before the fork's own
+// start.
 import type { JsonObject } from "../../../schema/decode.ts";
 import type { Origin } from "../../../schema/transcript-turn.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
@@ -13,7 +14,7 @@ export type Memory = Record<"version" | "cwd" | "branch" | "model", string | nul
   hasUsageRecords: boolean;
 };
 
-/** `subagent` is null for the conversation's own. */
+/** A record. `subagent` is null unless it is a subagent's. */
 type Event = { id: string | null; time: number | null; data: JsonObject; subagent: string | null };
 
 /** What shows a torn record to have been something else than a prompt. */
@@ -179,7 +180,8 @@ export class SessionReader implements Reader {
     if (previous?.status === null && previous.hasWork) previous.stop("aborted");
     this.#open.delete(subagent);
     const turn = this.#add(event, subagent === null ? origin : "subagent");
-    // Reading from here would give only the end of what is still under way.
+    // A turn gets no cursor while a subagent is open or tokens are uncounted: a reading from there would miss their
+    // start.
     if (subagent === null && this.#open.size === 0 && this.#uncounted.isEmpty)
       turn.facts.cursor = this.#scan.cursorHere();
     this.#open.set(subagent, turn);

@@ -14,7 +14,10 @@ export function usageOf(counts: JsonObject): TranscriptUsage {
   };
 }
 
-/** Version 1.0.60 counts each call's output, and its input only in a sum when the process ends. That is shared out evenly. */
+/**
+ * Version 1.0.60 counts each call's output, and its input only in a sum when the process ends. That is shared out
+ * evenly.
+ */
 export class UncountedCalls {
   #calls: { turn: TurnBuilder; model: string | null }[] = [];
 

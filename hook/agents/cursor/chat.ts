@@ -1,5 +1,5 @@
-// The turns of one of Cursor's chats, from its transcript or its database. Neither names a turn as hooks do, so an id is
-// made of the chat's, the prompt, the last time that a prompt named, and how often that pair has come before.
+// The turns of one of Cursor's chats, from its transcript or its database. Neither has turn ids, so one is made up as
+// CHAT@KEY-N. KEY is a digest of the prompt and of the last known time, and N counts the turns with that key.
 import { isOwnPrompt } from "../../../schema/agents/cursor.ts";
 import { sketchAnswer } from "../../../schema/match.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
@@ -64,8 +64,9 @@ export class Chat {
   }
 
   /**
-   * A duplicated chat is a copy under a new id, and nothing marks it. It shows by all that was asked and answered up to
-   * a turn. A chat that is both in the database and in a transcript shows by its id and its prompts.
+   * Gives the turn two content keys: see hook/sync/originals.ts. A duplicated chat is an unmarked copy under a new id,
+   * which is recognized by all that was asked and answered so far. A chat that is both in the database and in a
+   * transcript is recognized by its id and its prompts.
    */
   close(isOver: boolean): void {
     if (!this.turn) return;

@@ -1,5 +1,5 @@
-// Cursor's older chats are only in its editor's database. Just the table `cursorDiskKV` is read, since another holds login
-// tokens. There `composerData:CHAT` has a chat's order, and `bubbleId:CHAT:BUBBLE` each of its messages.
+// Cursor's older chats are only in its editor's database. Just the table `cursorDiskKV` is read, since another holds
+// login tokens. There `composerData:CHAT` has a chat's order, and `bubbleId:CHAT:BUBBLE` each of its messages.
 
 import fs from "node:fs";
 import { join } from "node:path";

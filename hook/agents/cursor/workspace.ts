@@ -7,8 +7,8 @@ import { isFolder, listFolder } from "../../system/disk/files.ts";
 const MOST_LISTINGS = 200;
 
 /**
- * The name is the path with dashes for its punctuation, which cannot be reversed. So this walks the disk for the folders
- * that it fits. There are none if the workspace is gone, and several for `a-b` beside `a/b`.
+ * The name is the path with dashes for its punctuation, which cannot be reversed. So this walks the disk for the
+ * folders that it fits. There are none if the workspace is gone, and several for `a-b` beside `a/b`.
  */
 export function workspacesOf(transcriptPath: string): string[] {
   const slug = slugOf(basename(transcriptPath.slice(0, transcriptPath.lastIndexOf(`${sep}agent-transcripts${sep}`))));

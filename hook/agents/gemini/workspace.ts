@@ -6,7 +6,10 @@ import { listFolder } from "../../system/disk/files.ts";
 import { readHead } from "../kit/open-file.ts";
 import { asObject, parseJson } from "../kit/values.ts";
 
-/** Old versions wrote no `.project_root`, and named the folder by the path's SHA-256. Paths known to Gemini CLI are tried. */
+/**
+ * Old versions wrote no `.project_root`, and named the folder by the path's SHA-256. Paths known to Gemini CLI are
+ * tried.
+ */
 export function workspaceOf(transcriptPath: string): string | null {
   const projectFolder = transcriptPath.slice(0, transcriptPath.lastIndexOf(`${sep}chats${sep}`));
   const rootIn = (folder: string): string => readHead(join(folder, ".project_root")).trim();

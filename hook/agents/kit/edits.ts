@@ -1,5 +1,5 @@
-// How a reader tells what a tool call wrote. Each function gives edits for `TurnBuilder`'s `startTool`, `endTool` or `edit`,
-// and takes the agent's values as they are, of any type.
+// How a reader tells what a tool call wrote. Each function gives edits for `TurnBuilder`'s `startTool`, `endTool` or
+// `edit`, and takes the agent's values as they are, of any type.
 //
 // Where the agent records a diff of what it really did, prefer `diffed`: a replacement's text can begin or end in
 // mid-line, and a write does not tell which of its lines were there before.

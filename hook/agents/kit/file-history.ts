@@ -1,5 +1,6 @@
-// The history of an agent that keeps each conversation in a file of JSON Lines, or in one JSON document. The agent gives
-// a reader, which is told each record in order and builds turns. This finds the files, feeds the reader, and keeps cursors.
+// The history of an agent that keeps each conversation in a file of JSON Lines, or in one JSON document. The agent
+// gives a reader, which is told each record in order and builds turns. This finds the files, feeds the reader, and
+// keeps cursors.
 //
 // A cursor is the place of the record that opened a turn, with what the reader remembered of earlier records just then,
 // such as the model. A new reader that is given that memory, and the records from that place on, builds the same turns.
@@ -23,9 +24,15 @@ import { checkPath, rootsOf, type TranscriptFile, type TranscriptFiles, walk } f
 /** What a reader is given, and what it fills in. */
 export type Scan<Memory> = {
   source: FileSource;
-  /** Flat JSON, without any text of the conversation. */
+  /**
+   * What the reader must remember from turn to turn. It is saved and copied shallowly, so it is JSON that is replaced
+   * field by field, with no text of the conversation.
+   */
   memory: Memory;
-  /** The cursor of a turn that the present record opens. Call it before that record changes the memory for good. */
+  /**
+   * The cursor for a turn that the current record opens. It copies `memory`, so call it before adding that record's
+   * effects.
+   */
   cursorHere(): FileCursor<Memory>;
   turns: HistoryTurn[];
   agentVersion: string | null;
@@ -37,7 +44,10 @@ export type Scan<Memory> = {
 
 export type Reader = {
   take(record: JsonObject): void;
-  /** A record is torn, and this is what is left of it. */
+  /**
+   * Is given what is left of a damaged record. If that may have been a prompt, close the turn, or it would get the next
+   * one's answer.
+   */
   takeFragment(text: string): void;
   /** `isOver` says that the agent has stopped writing, so the last turn is over even if no record says so. */
   end(isOver: boolean): void;

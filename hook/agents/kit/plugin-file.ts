@@ -1,5 +1,6 @@
 // Capture for an agent that loads plugins. A plugin that does not parse can keep its agent from starting, so the file
-// that the agent loads is a few fixed lines. They load the rest from turnlog's own folder, and do nothing if that fails.
+// that the agent loads is a few fixed lines. They load the rest from turnlog's own folder, and do nothing if that
+// fails.
 import fs from "node:fs";
 import type { AgentName } from "../../../schema/agents/index.ts";
 import {

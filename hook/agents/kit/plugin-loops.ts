@@ -8,7 +8,8 @@ export const pluginLoops: LoopAdapter = {
     if (fields.all(["takes_follow_up"]).includes(false)) return null;
     const signal = readStopHook(recognized, place, () => fields.texts(["modified_files"]));
     if (signal?.kind !== "answer") return signal;
-    // `learn` asks whether the conversation has grown, which at a stop it has. There may be no file to show that.
+    // The rule `learn` asks whether the transcript has grown. There may be no file, and at a stop it always has, so the
+    // time stands in for its size.
     const transcript = { path: place.conversation, size: Date.now(), changedAt: Date.now() };
     return { ...signal, transcript, tokens: fields.count(["tokens_since_stop"]) ?? 0 };
   },

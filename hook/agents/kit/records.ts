@@ -12,7 +12,9 @@ const NEWLINE = 0x0a;
 /** Places in a damaged line at which a whole record is looked for. */
 const MOST_RECORD_STARTS = 200;
 
-/** Saves parsing a line: null if it cannot matter, a smaller record that reads the same, or undefined to have it parsed. */
+/**
+ * Saves parsing a line: null if it cannot matter, a smaller record that reads the same, or undefined to have it parsed.
+ */
 export type Skim = (line: Buffer) => JsonObject | null | undefined;
 
 /** `offset` is where its line begins. `isLast` marks a fragment that the file ends in. */

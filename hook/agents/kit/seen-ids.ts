@@ -21,7 +21,10 @@ export class SeenIds {
     return false;
   }
 
-  /** For a cursor: the ids just before the last, which is that of the cursor's own record. Agents repeat recent ones. */
+  /**
+   * To save in a cursor: the recent ids, which are those that agents repeat. The last is left out, since it is that of
+   * the cursor's own record, which will be read again.
+   */
   get latest(): string {
     this.#latest = this.#latest.slice(-LATEST_IDS);
     return this.#latest.slice(0, -1).join(" ");

@@ -11,7 +11,9 @@ export type TranscriptFiles = {
   roots: (places: Places) => string[];
   /** Matches the folders below a root that are worth entering. */
   subfolders: RegExp;
-  /** Matches a transcript's path below a root. The group `id` is the file's own id, and `parent` a subagent's parent's. */
+  /**
+   * Matches a transcript's path below a root. The group `id` is the file's own id, and `parent` a subagent's parent's.
+   */
   paths: RegExp;
 };
 

@@ -106,7 +106,7 @@ export class TurnBuilder {
     return (this.#now ?? 0) - (this.startedAt ?? 0);
   }
 
-  /** Sets the time of what is told next. */
+  /** Sets the time of the calls that follow. It never goes back. */
   at(time: number | null): this {
     if (time !== null && (this.#now === null || time > this.#now)) this.#now = time;
     return this;
@@ -145,7 +145,10 @@ export class TurnBuilder {
     this.#current.answer = null;
   }
 
-  /** Counts a model call. Of several records with one id, the highest counts and the last facts count. */
+  /**
+   * Counts a model call. If it is recorded several times under one id, the highest of each count and the last facts are
+   * kept.
+   */
   spend(callId: string | null, usage: TranscriptUsage, facts: CallFacts = {}): void {
     this.#current.hasWork = true;
     // No call is free, so counts that could not be read stay unknown.

@@ -41,7 +41,10 @@ export class TurnSequence {
     return turn.at(time);
   }
 
-  /** The agent's own calls between two prompts, such as a compaction, are one more turn, named by the first. */
+  /**
+   * Counts a model call that belongs to no prompt, such as a compaction. All those between two prompts form one system
+   * turn, which takes the first one's `facts`.
+   */
   spendOutsideTurn(facts: TurnFacts, time: number | null, usage: TranscriptUsage, call: CallFacts): void {
     if (!usage.input_tokens && !usage.output_tokens) return;
     this.#housekeeping ??= new TurnBuilder({ ...facts, origin: "system", cursor: null }, time);

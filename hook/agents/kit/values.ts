@@ -1,4 +1,5 @@
-// No transcript format is documented, so any field may hold anything. These give a value of the wanted type, or an empty one.
+// No transcript format is documented, so any field may hold anything. These give a value of the wanted type, or an
+// empty one.
 import { isJsonObject, type JsonObject } from "../../../schema/decode.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 

@@ -36,8 +36,8 @@ export class WrittenCode {
 }
 
 /**
- * A run that is too short to be evidence is not kept. That also protects a password that an edit replaced all by itself,
- * where no name beside it tells the rules that it is one.
+ * A run that is too short to be evidence is not kept. That also protects a password that an edit replaced all by
+ * itself, where no name beside it tells the rules that it is one.
  */
 function runsOf({ before, after }: Change, rules: readonly Rule[]): string[] {
   const added = addedLines(before, after);

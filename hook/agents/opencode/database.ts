@@ -7,7 +7,10 @@ import type { Messages, Session } from "./reader.ts";
 
 export type DatabaseSession = Session & { database: string };
 
-/** The sessions without a parent, or the one that is named, and all below each. A message is updated when its last part is done. */
+/**
+ * The sessions without a parent, or the one that is named, and all below each. A message is updated when its last part
+ * is done.
+ */
 const sessionsSql = (roots: string): string => `
   WITH RECURSIVE family (id, root) AS (
     SELECT id, id FROM session WHERE ${roots}

@@ -28,7 +28,9 @@ export function textOf({ content }: JsonObject): string {
     .join("\n");
 }
 
-/** `@file` puts a file's content before the prompt, and `/skill:NAME` a skill's. Either can hold its own closing tag. */
+/**
+ * `@file` puts a file's content before the prompt, and `/skill:NAME` a skill's. Either can hold its own closing tag.
+ */
 export function typedIn(prompt: JsonObject): TypedPrompt {
   const text = textOf(prompt);
   const [, skill] = SKILL_START.exec(text) ?? [];

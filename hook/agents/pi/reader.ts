@@ -1,5 +1,5 @@
-// Records form a tree, but each is appended when it happens, so they are read in order: a branch that was left did happen.
-// A follow-up of turnlog's is a custom message, which is not read.
+// Records form a tree, but each is appended when it happens, so they are read in order: a branch that was left did
+// happen. A follow-up of turnlog's is a custom message, which is not read.
 import type { JsonObject } from "../../../schema/decode.ts";
 import { shortDigest } from "../../../schema/short-digest.ts";
 import { diffed } from "../kit/edits.ts";

@@ -42,7 +42,7 @@ function findObstacle({ value }: Settings): string | null {
   return variable ? `${variable} is set, which turns all hooks off. Unset it.` : null;
 }
 
-/** The stop that reaches the cap is itself overruled. */
+/** Unlike Claude Code's, its cap counts the first turn too. */
 function findLoopLimit({ path, value }: Settings, turns: number): string | null {
   const cap = Number(process.env[CAP_VARIABLE] ?? value.stopHookBlockingCap) || USUAL_CAP;
   if (turns <= cap) return null;

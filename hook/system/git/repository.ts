@@ -51,7 +51,7 @@ export async function readRepository(folder: string, timeoutMs: number = TIMEOUT
   };
 }
 
-/** Spares the processes, and on a Mac without git the offer to install it. */
+/** Checked first to avoid starting git for nothing. On a Mac without git, that would open a dialog to install it. */
 function mayBeInRepository(folder: string): boolean {
   return withParents(normalizePath(folder)).some((path) =>
     [".git", "HEAD"].some((name) => existsSync(join(path, name))),
