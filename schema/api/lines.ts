@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { FINGERPRINT_LENGTH } from "../lines/runs.ts";
-import { count, exchangeId, exchangeSummarySchema } from "./exchange.ts";
+import { attachmentSchema, count, exchangeId, exchangeSummarySchema } from "./exchange.ts";
 
 const MOST = LIMITS.askedLines;
 const name = z.string().trim().min(1).max(4096);
@@ -46,6 +46,7 @@ export type LineMatch = z.infer<typeof lineMatchSchema>;
 
 const authorSchema = exchangeSummarySchema.extend({
   prompt: z.string().nullable().describe(`Its first ${LIMITS.linePromptCharacters} characters`),
+  attachments: z.array(attachmentSchema),
 });
 /** A turn that wrote some lines. */
 export type Author = z.infer<typeof authorSchema>;

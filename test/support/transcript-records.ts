@@ -45,7 +45,9 @@ export function claudeCodeRecords(turn, { conversation, cwd = CWD, isOld = false
   const user = (content, after = {}) =>
     add({ ...(!isOld && { promptId: turn.id }), type: "user", message: { role: "user", content } }, after);
   const selection = { type: "text", text: `<ide_selection>${PRIVATE}</ide_selection>` };
-  user([selection, { type: "text", text: turn.prompt }], isOld || isSidechain ? {} : { turnPromptId: turn.id });
+  const typed =
+    turn.prompt === null ? { type: "image", source: { data: PRIVATE } } : { type: "text", text: turn.prompt };
+  user([selection, typed], isOld || isSidechain ? {} : { turnPromptId: turn.id });
   add({ attachment: { type: "instructions", content: PRIVATE }, type: "attachment" });
   user(`<system-reminder>${PRIVATE}</system-reminder>`, { isMeta: true });
   for (const [index, step] of turn.steps.entries()) {

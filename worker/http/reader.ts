@@ -149,7 +149,7 @@ export class Reader {
     for await (const page of pages) {
       for (const exchange of page.map(({ turn }) => this.#configuration.prices.exchangeOf(turn))) {
         const prompt = exchange.prompt && headCharacters(exchange.prompt, LIMITS.linePromptCharacters);
-        exchanges.push({ ...summarize(exchange), prompt });
+        exchanges.push({ ...summarize(exchange), prompt, attachments: exchange.attachments });
       }
     }
     await this.#audit("lines", exchanges);

@@ -5,7 +5,7 @@ import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Author } from "../../../schema/api/lines.ts";
 import { caveatsOf, IGNORED_FILE, NO_MATCH_PROVES_NOTHING } from "./caveats.ts";
 import { checkoutAt, pathIn, readCode } from "./checkout.ts";
-import { formatCount, formatTime, heading } from "./format.ts";
+import { formatCount, formatTime, heading, promptText } from "./format.ts";
 import { authorsOf, LineAuthors } from "./line-authors.ts";
 import type { Reader } from "./reader.ts";
 import { printable, printJson, remark } from "./terminal.ts";
@@ -56,7 +56,7 @@ export async function blame(reader: Reader, typed: string, { tz, json }: BlameOp
   const legend = exchanges.map((author) =>
     [
       `\n${author.id.slice(0, ID_CHARACTERS)}  ${heading(author, tz)}`,
-      `> ${promptOf(author, 240)}`,
+      `> ${oneLine(promptText(author), 240)}`,
       reader.link("exchanges", author.id),
     ].join("\n  "),
   );
@@ -67,7 +67,7 @@ export async function blame(reader: Reader, typed: string, { tz, json }: BlameOp
 /** By the turn's id, what stands before each of its lines. All are equally wide. */
 function labelsOf(authors: readonly Author[], zone: string): Map<string, string> {
   const names = authors.map(({ user, agent }) => oneLine(user?.split("@")[0] || agent, NAME_CHARACTERS));
-  const prompts = authors.map((author) => promptOf(author, PROMPT_CHARACTERS));
+  const prompts = authors.map((author) => oneLine(promptText(author), PROMPT_CHARACTERS));
   const [nameWidth, promptWidth] = [names, prompts].map((texts) => Math.max(...texts.map(({ length }) => length)));
   return new Map(
     authors.map(({ id, started_at }, index) => {
@@ -79,8 +79,4 @@ function labelsOf(authors: readonly Author[], zone: string): Map<string, string>
       return [id, `${id.slice(0, ID_CHARACTERS)} (${columns.join(" ")}`];
     }),
   );
-}
-
-function promptOf({ prompt }: Author, characters: number): string {
-  return oneLine(prompt ?? "(no prompt was captured)", characters);
 }

@@ -3,6 +3,7 @@
 import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { headBytes, headItems, utf8Bytes } from "../../../schema/measure.ts";
+import { promptText } from "./format.ts";
 import { printable } from "./terminal.ts";
 
 /** No brief is longer. The sizes below, with the brief's own words, come to less. */
@@ -26,8 +27,8 @@ const CLOSING =
 export function briefOf(exchanges: readonly Exchange[]): string {
   const own = exchanges.filter(({ origin }) => origin !== "subagent");
   const turns = own.length > 0 ? own : exchanges;
-  const isTyped = ({ origin, prompt, loop_count }: Exchange): boolean =>
-    (origin === "user" || origin === "plan") && prompt !== null && !loop_count;
+  const isTyped = ({ origin, prompt, attachments, loop_count }: Exchange): boolean =>
+    (origin === "user" || origin === "plan") && (prompt !== null || attachments.length > 0) && !loop_count;
   const task = turns.find(isTyped);
   const last = turns.filter((turn) => isTyped(turn) || turn.response !== null).slice(-LAST.turns);
   const earlier = turns.filter((turn) => isTyped(turn) && !last.includes(turn));
@@ -36,7 +37,7 @@ export function briefOf(exchanges: readonly Exchange[]): string {
       turn === task
         ? "Asked: the task."
         : isTyped(turn)
-          ? `Asked:\n${quote(turn.prompt ?? "", sizes.prompt)}`
+          ? `Asked:\n${quote(promptText(turn), sizes.prompt)}`
           : "The agent went on.";
     const answered =
       turn.response === null ? "No answer was recorded." : `Answered:\n${quote(turn.response, sizes.response)}`;
@@ -49,7 +50,7 @@ export function briefOf(exchanges: readonly Exchange[]): string {
   );
   const sections = {
     "Where it ran": factsOf(turns),
-    "The task": task && quote(task.prompt ?? "", TASK_BYTES),
+    "The task": task && quote(promptText(task), TASK_BYTES),
     "What was decided and corrected": told.join("\n\n"),
     "The files that it edited": latestWithin(
       filesOf(exchanges).map((path) => quote(oneLine(path), FACT_BYTES)),

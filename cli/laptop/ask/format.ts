@@ -2,6 +2,7 @@
 
 import { oneLine } from "../../../hook/system/wording.ts";
 import type { Exchange, ExchangeSummary } from "../../../schema/api/exchange.ts";
+import { attachedWithoutText } from "../../../schema/attached.ts";
 import type { Reader } from "./reader.ts";
 import { bold } from "./terminal.ts";
 
@@ -37,6 +38,12 @@ export function heading(exchange: Exchange | ExchangeSummary, zone: string): str
   return [bold(formatTime(started_at, zone)), ...parts.flatMap((part) => (part ? oneLine(part) : []))].join("  ");
 }
 
+/** The prompt's text, or what stands in for it. */
+export function promptText(exchange: Pick<Exchange, "prompt" | "attachments">): string {
+  const attached = attachedWithoutText(exchange);
+  return exchange.prompt ?? (attached ? `(${attached} attached, no text)` : "(no prompt was captured)");
+}
+
 /** The end of an answer is shown, since that is where its question or its choices are. */
 function endOfAnswer({ response }: Exchange): string[] {
   const line = oneLine(response ?? "", Infinity);
@@ -54,7 +61,7 @@ export function printTurns(reader: Reader, exchanges: readonly Found[], zone: st
     const lines = [
       ...asked_before.map((earlier) => `Asked before: ${oneLine(earlier.prompt ?? "", PREVIEW_CHARACTERS)}`),
       ...(exchange.origin === "user" ? asked_before.slice(-1).flatMap(endOfAnswer) : []),
-      `> ${isInPrompt ? match : oneLine(prompt ?? "(no prompt was captured)", PREVIEW_CHARACTERS)}`,
+      `> ${isInPrompt ? match : oneLine(promptText(exchange), PREVIEW_CHARACTERS)}`,
       (!isInPrompt && match) || oneLine(response ?? "(no response was captured)", PREVIEW_CHARACTERS),
       reader.link("exchanges", id),
     ];

@@ -18,7 +18,14 @@ const ASKERS = { user: "", subagent: "a subagent of ", system: "the agent, for "
 export type PullRequestTurn = Pick<
   Author,
   "id" | "started_at" | "user" | "agent" | "model" | "origin" | "repo" | "cost_usd" | "prompt"
-> & { url: string; files: string[]; lines: number; is_quoted: boolean; asked_before: string[] };
+> & {
+  url: string;
+  files: string[];
+  lines: number;
+  is_quoted: boolean;
+  attached: string | undefined;
+  asked_before: string[];
+};
 
 export function describePullRequest(turns: readonly PullRequestTurn[], addedLines: number, zone: string): string {
   const entriesWith = (quoted: number): string[] =>
@@ -49,7 +56,7 @@ function summarize(turns: readonly PullRequestTurn[], addedLines: number): strin
 }
 
 function describeTurn(turn: PullRequestTurn, number: number, quoted: number, zone: string): string {
-  const { url, user, agent, model, origin, cost_usd, files, prompt, asked_before } = turn;
+  const { url, user, agent, model, origin, cost_usd, files, prompt, attached, asked_before } = turn;
   const facts = [
     `**[Turn ${number}](${url})**`,
     formatTime(turn.started_at, zone),
@@ -60,7 +67,8 @@ function describeTurn(turn: PullRequestTurn, number: number, quoted: number, zon
   const more = files.length > NAMED_FILES ? ` and ${counted(files.length - NAMED_FILES, "other file")}` : "";
   const quote = (text: string): string => codeBlock(text.length < quoted ? text : `${headCharacters(text, quoted)}…`);
   const earlier = asked_before.length > 0 ? ["Asked before:", ...asked_before.map(quote), "And then:"] : [];
-  const missing = turn.is_quoted ? "No prompt was captured." : "The prompt is behind the link.";
+  const noText = attached ? `Attached, with no text: ${codeSpan(attached)}` : "No prompt was captured.";
+  const missing = turn.is_quoted ? noText : "The prompt is behind the link.";
   return [
     facts.join(" · "),
     `${counted(turn.lines, "line")} in ${files.slice(0, NAMED_FILES).map(codeSpan).join(", ")}${more}`,

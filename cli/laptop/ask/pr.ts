@@ -6,6 +6,7 @@ import { readConfigIfSound } from "../../../hook/system/config.ts";
 import { runGit } from "../../../hook/system/git/run-git.ts";
 import type { Home } from "../../../hook/system/home.ts";
 import { oneLine } from "../../../hook/system/wording.ts";
+import { attachedWithoutText } from "../../../schema/attached.ts";
 import { readAuthor } from "../install/waiting-events.ts";
 import { withAskedBefore } from "./asked-before.ts";
 import { caveatsOf } from "./caveats.ts";
@@ -46,6 +47,7 @@ export async function pr(reader: Reader, home: Home, range: string | undefined, 
       lines: claims.filter(isOwn).length,
       is_quoted: mayQuote(turn),
       prompt: mayQuote(turn) ? turn.prompt : null,
+      attached: mayQuote(turn) ? attachedWithoutText(turn) : undefined,
       asked_before: mayQuote(turn) ? asked_before.filter(mayQuote).map(({ prompt }) => prompt ?? "") : [],
     };
   });

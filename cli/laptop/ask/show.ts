@@ -2,7 +2,7 @@ import { counted, oneLine } from "../../../hook/system/wording.ts";
 import type { Exchange } from "../../../schema/api/exchange.ts";
 import { type Cost, describeSource, UNKNOWN_COST } from "../../../schema/cost.ts";
 import { find } from "./find.ts";
-import { formatCount, formatDollars, heading } from "./format.ts";
+import { formatCount, formatDollars, heading, promptText } from "./format.ts";
 import type { Reader } from "./reader.ts";
 import { bold, printable, printJson } from "./terminal.ts";
 
@@ -37,8 +37,8 @@ function printExchange(reader: Reader, exchange: Exchange, zone: string): void {
     Warnings: warnings.join(", "),
   };
   const texts = {
-    Prompt: exchange.prompt ?? "(none was captured)",
-    Attached: exchange.attachments.flatMap(({ file_path }) => file_path ?? []).join("\n"),
+    Prompt: promptText(exchange),
+    Attached: exchange.attachments.map(({ file_path, type }) => file_path ?? type ?? "file").join("\n"),
     Commentary: exchange.commentary,
     Response: exchange.response ?? "(none was captured)",
     Edited: exchange.files_edited.join("\n"),

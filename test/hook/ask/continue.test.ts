@@ -12,6 +12,7 @@ const exchange = (more) => ({
   origin: "user",
   prompt: "Go",
   response: "Done.",
+  attachments: [],
   files_edited: [],
   workspace_roots: ["/w"],
   ...more,

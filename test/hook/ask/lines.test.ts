@@ -241,6 +241,35 @@ test.concurrent("a merge has its own branch's turns, and a short prompt what was
   );
 });
 
+test.concurrent("a prompt that was only a pasted image is shown as that, and not as lost", async (context) => {
+  const shop = await Shop.open(context);
+  shop.git("switch", "-c", "totals");
+  shop.write(CART, code("net")).commit(may(3));
+  await shop.record([[null, may(2), writes("net")]]).desk.must("backfill");
+  const [{ id, conversation_id }] = (await shop.json("blame", CART)).exchanges;
+  for (const command of [
+    ["why", `${CART}:1`],
+    ["blame", CART],
+    ["show", id],
+    ["continue", id, "--print"],
+  ]) {
+    expect((await shop.desk.must(...command)).stdout).toContain("(image attached, no text)");
+  }
+  expect((await shop.desk.must("pr")).stdout).toContain("Attached, with no text: `image`");
+
+  const tools = {
+    get_exchange: { id },
+    get_conversation: { id: conversation_id },
+    why_lines: { path: CART, repo: shop.repo, text: code("net") },
+  };
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  for (const [name, input] of Object.entries(tools)) {
+    const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
+    const { text } = await server.call("POST", "/mcp", call, headers);
+    expect(JSON.parse(/\{.*\}/.exec(text)[0]).result.content[0].text).toContain('"attached":"image"');
+  }
+});
+
 test.concurrent("pr keeps captured text as text, and quotes only the caller's own unless asked", async (context) => {
   const shop = await Shop.open(context);
   const hostile =

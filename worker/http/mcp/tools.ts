@@ -1,6 +1,7 @@
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Exchange } from "../../../schema/api/exchange.ts";
+import { attachedWithoutText } from "../../../schema/attached.ts";
 import { headCharacters, sliceCharacters } from "../../../schema/measure.ts";
 import { Problem } from "../../../schema/problem.ts";
 import { isSentence } from "../../../schema/search/sentence.ts";
@@ -209,11 +210,12 @@ async function readExchange(reader: Reader, { id, offset }: z.infer<typeof excha
 async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof conversationInput>): Promise<object> {
   const { exchanges, delegations, loops, next_cursor } = await reader.conversation(id, { limit: MOST_LISTED, cursor });
   return {
-    exchanges: exchanges.map(({ id, started_at, origin, prompt, commentary, response }) => ({
+    exchanges: exchanges.map(({ id, started_at, origin, prompt, attachments, commentary, response }) => ({
       id,
       started_at,
       origin,
       prompt: shorten(prompt, CONVERSATION_HALF),
+      attached: attachedWithoutText({ prompt, attachments }),
       commentary: shorten(commentary, PREVIEW_CHARACTERS),
       response: shorten(response, CONVERSATION_HALF),
     })),
@@ -233,7 +235,8 @@ async function readConversation(reader: Reader, { id, cursor }: z.infer<typeof c
 
 function identifyingFields(exchange: Exchange): object {
   const { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin } = exchange;
-  return { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin };
+  const attached = attachedWithoutText(exchange);
+  return { id, conversation_id, started_at, user, agent, model, project, repo, branch, origin, attached };
 }
 
 function shorten(text: string | null, length: number): string | null {

@@ -1,7 +1,9 @@
 // The tool `why_lines`. An agent cannot run `turnlog blame`, so it sends the lines' text. That is fingerprinted here,
 // and not kept.
+
 import * as z from "zod";
 import type { AskedLine, Author } from "../../../schema/api/lines.ts";
+import { attachedWithoutText } from "../../../schema/attached.ts";
 import { LIMITS } from "../../../schema/limits.ts";
 import { askedBefore, LOOKED_BACK, needsContext } from "../../../schema/lines/asked-before.ts";
 import { fingerprintLines, secretRules } from "../../../schema/lines/fingerprint.ts";
@@ -62,6 +64,7 @@ export async function whyLines(reader: Reader, input: z.infer<typeof whyLinesInp
       origin,
       asked_before: needsContext(author) ? await contextOf(reader, author) : undefined,
       prompt: quote(author.prompt),
+      attached: attachedWithoutText(author),
     };
   });
   const notes = [
