@@ -193,6 +193,7 @@ function suite(rig) {
     await button(owner, "Approve").click();
     await owner.getByRole("link", { name: "My laptops" }).click();
     const { hook } = await anyone.must("POST", "/auth/device/token", { device_code: code.device_code });
+    onTestFinished(() => rig.server.must("DELETE", `/v1/laptops/${hook.laptop}`));
     const send = () =>
       anyone
         .as(hook.token)
@@ -201,6 +202,7 @@ function suite(rig) {
     await owner.reload();
     await textsOf(owner, lastEvent).toEqual(["None yet"]);
 
+    const shownTime = () => eventually(() => owner.locator(`${lastEvent} time`).getAttribute("datetime"));
     const listed = async () => (await rig.server.get("/v1/status")).senders.find(({ id }) => id === "returner");
     await send();
     await eventually(listed).toBeDefined();
@@ -210,15 +212,14 @@ function suite(rig) {
     await confirm(status, "Retire");
     await eventually(listed).toBeUndefined();
     await owner.reload();
-    await textsOf(owner, lastEvent).toEqual(["just now"]);
+    await shownTime().toBe(first.last_event_at);
 
     await send();
     await eventually(listed).toBeDefined();
     const { last_event_at } = await listed();
     expect(last_event_at > first.last_event_at).toBe(true);
     await owner.reload();
-    await textsOf(owner, lastEvent).toEqual(["just now"]);
-    expect(await owner.locator(`${lastEvent} time`).getAttribute("datetime")).toBe(last_event_at);
+    await shownTime().toBe(last_event_at);
   });
 
   test("erasing asks first, and is offered only for one's own", async () => {

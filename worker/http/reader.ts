@@ -60,10 +60,7 @@ export class Reader {
   readonly #recordedAs: Omit<AuditedAction, "users"> | undefined;
   #wholeView: Promise<View> | undefined;
 
-  /**
-   * An export gives `recordedAs`. The audit then has that action in place of `read`, and also names the caller's own
-   * text.
-   */
+  /** An export gives `recordedAs`, which replaces the audit's `read` and also records the caller's own text. */
   constructor(env: Env, identity: Identity, recordedAs?: Omit<AuditedAction, "users">) {
     this.#env = env;
     this.#configuration = configurationOf(env);
@@ -209,10 +206,7 @@ export class Reader {
     return (await openStore(this.#env)).readChoices(view ?? viewOf(null));
   }
 
-  /**
-   * Which turns the caller may read, or undefined for all. `isShared` narrows that to what others have shared with
-   * them.
-   */
+  /** The turns that the caller may read, or undefined for all. With `isShared`, only those shared with them. */
   async #view(isShared = false): Promise<View | undefined> {
     const only = this.#onlyUser;
     if (only === undefined && !isShared) return undefined;
@@ -243,10 +237,7 @@ export class Reader {
     return { ...this.#asStored(filters), view: await this.#view(filters.shared) };
   }
 
-  /**
-   * For totals and notes, where shares do not count: the filters, limited to the user `only`. Null if they name another
-   * user.
-   */
+  /** Limits filters to the user `only`, for totals and notes, where no share counts. Null if they name another. */
   #limitToUser<Filters extends Named>(filters: Filters, only: string | undefined): Resolved<Filters> | null {
     const resolved = this.#asStored(filters);
     if (only === undefined) return resolved;
