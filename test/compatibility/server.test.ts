@@ -34,6 +34,13 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
     expect(await server.sendAll([turn({ generation_id: "erased" }).prompt()])).toEqual(["erased"]);
   });
 
+  it("a search comes to find a turn by its delegation", async () => {
+    await vi.waitFor(
+      async () => expect(await server.list({ q: '"map the module"' })).toMatchObject([{ id: exchange.id }]),
+      30_000,
+    );
+  });
+
   it("a stored and a pending turn stay their owner's", async () => {
     const before = await server.list({ status: "all" });
     expect(new Set(before.map(({ user }) => user))).toEqual(
