@@ -76,7 +76,7 @@ test("an interrupt ends the turn as aborted", async () => {
 
 test("the managed hooks in the docs need no trust", async () => {
   const desk = await openDesk(ONE_TURN);
-  const [, documented] = /```toml\n([^`]*)```/.exec(readFileSync(join(ROOT, "docs/hook.md"), "utf8"));
+  const [, documented] = /```toml\n([^`]*)```/.exec(readFileSync(join(ROOT, "docs/fleet.md"), "utf8"));
   desk.write("etc/codex/requirements.toml", `allow_managed_hooks_only = true\n${documented}`);
   // In a mount namespace of its own, the scratch folder stands in for /etc.
   const managed = (...command) =>

@@ -33,7 +33,7 @@ test("the manual's managed hooks capture where users' hooks are blocked", async 
   Object.assign(desk.env, { ANTHROPIC_BASE_URL: desk.model.url, ANTHROPIC_API_KEY: "made-up" });
   desk.env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC = "1";
   await desk.install("claude-code");
-  const [, managed] = /```json\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/ci.md"), "utf8"));
+  const [, managed] = /```json\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/fleet.md"), "utf8"));
   // Only this command sees the scratch folder in the place of /etc.
   const withEtc = ["unshare", "--mount", "sh", "-c", 'mount --bind ~/etc /etc && exec "$@"', "sh"];
   for (const [settings, turns] of [
