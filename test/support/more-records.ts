@@ -1,5 +1,5 @@
 // More agents' records, from the turns that transcript-records.ts describes.
-import { CALL, CWD, clockFrom, outputOf, PRIVATE } from "./transcript-records.ts";
+import { CALL, CWD, clockFrom, INLINE_IMAGE, outputOf, PRIVATE } from "./transcript-records.ts";
 
 const pathOf = (step, cwd) => (step.read ?? step.edit) && `${cwd}/${step.read ?? step.edit}`;
 
@@ -16,7 +16,8 @@ export function qwenRecords(turn, { conversation, cwd = CWD }) {
     add("system", { subtype: "ui_telemetry", systemPayload: { uiEvent } });
   };
   const added = ["\n--- Content from referenced files ---", PRIVATE];
-  add("user", { message: { role: "user", parts: [turn.prompt, ...added].map((text) => ({ text })) } });
+  const parts = turn.prompt === null ? [INLINE_IMAGE] : [turn.prompt, ...added].map((text) => ({ text }));
+  add("user", { message: { role: "user", parts } });
   for (const [index, step] of turn.steps.entries()) {
     const [id, file_path] = [`call_${index}`, pathOf(step, cwd)];
     const functionCall = { id, name: step.edit ? "write_file" : "read_file", args: { file_path, content: PRIVATE } };
@@ -99,7 +100,10 @@ export function piRecords(turn, { isOld = false }) {
   const reply = { role: "assistant", provider: "anthropic", model: "claude-opus-4-5" };
   add({
     role: "user",
-    content: [{ type: "text", text: `<file name="${CWD}/a.csv">\n</file>\n${PRIVATE}\n</file>\n${turn.prompt}` }],
+    content:
+      turn.prompt === null
+        ? [{ type: "image", data: PRIVATE }]
+        : [{ type: "text", text: `<file name="${CWD}/a.csv">\n</file>\n${PRIVATE}\n</file>\n${turn.prompt}` }],
   });
   for (const [index, step] of turn.steps.entries()) {
     const [id, path, change] = [`call_${index}`, step.read ?? step.edit, { oldText: PRIVATE, newText: PRIVATE }];

@@ -5,6 +5,8 @@
 
 /** Planted wherever a transcript holds what must never leave it. */
 export const PRIVATE = "PRIVATE-MARKER";
+/** A turn whose `prompt` is null is a pasted image, for the agents that have such a record here. */
+export const INLINE_IMAGE = { inlineData: { mimeType: "image/png", data: PRIVATE } };
 export const CWD = "/home/dev/shop";
 /** What each model call costs, as turnlog counts it. */
 export const CALL = { input_tokens: 1130, output_tokens: 50, cache_read_tokens: 1000 };
@@ -182,8 +184,9 @@ export function geminiRecords(turn, { isOld = false }) {
     "\n--- End of content ---",
   ];
   const parts = [turn.prompt, ...added, `<hook_context>${PRIVATE}</hook_context>`];
+  const typed = isOld ? parts.join("") : parts.map((text) => ({ text }));
   const records = [
-    { id: turn.id, timestamp: tick(), type: "user", content: isOld ? parts.join("") : parts.map((text) => ({ text })) },
+    { id: turn.id, timestamp: tick(), type: "user", content: turn.prompt === null ? [INLINE_IMAGE] : typed },
   ];
   for (const [index, step] of turn.steps.entries()) {
     const id = `${turn.id}-${index}`;

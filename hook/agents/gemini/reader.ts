@@ -6,6 +6,7 @@ import type { TypedPrompt } from "../../../schema/agents/typed-prompt.ts";
 import type { JsonObject } from "../../../schema/decode.ts";
 import { diffed, type Edit, replaced } from "../kit/edits.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
+import { attachInlineData } from "../kit/inline-data.ts";
 import { SeenIds } from "../kit/seen-ids.ts";
 import { TurnBuilder } from "../kit/turn-builder.ts";
 import { asLabel, asList, asObject, asParts, asText, asTime, insideTag, parseJson } from "../kit/values.ts";
@@ -83,6 +84,7 @@ export class ChatReader implements Reader {
     // The content of a custom command is its expansion, and that of a follow-up is the stop hook's message.
     turn.ask(typedPart(asParts(record.displayContent)).text || prompt);
     for (const path of files) turn.attach("file", path);
+    if (files.length === 0) attachInlineData(turn, parts);
   }
 
   #prepareNext(generation_id: string, time: number | null): TurnBuilder {

@@ -62,6 +62,9 @@ export class SessionReader implements Reader {
       this.#turns.open(facts, time).ask(text);
     }
     for (const path of files) this.#turns.current?.attach("file", path);
+    // An image that the prompt mentions is among `files` already.
+    const pasted = files.length === 0 ? asParts(message.content).filter(({ type }) => type === "image") : [];
+    for (const _ of pasted) this.#turns.current?.attach("image", null);
   }
 
   #takeReply(message: JsonObject, time: number | null): void {

@@ -1,5 +1,6 @@
 // A turn is named by its prompt's record, whose id a fork's copy keeps. An interrupt leaves no record, and neither does
 // a stop hook's follow-up.
+
 import fs from "node:fs";
 import { join, sep } from "node:path";
 import { typedQwenPrompt } from "../../../schema/agents/qwen.ts";
@@ -7,6 +8,7 @@ import type { JsonObject } from "../../../schema/decode.ts";
 import type { Cursor } from "../history.ts";
 import { diffed, type Edit, replaced, written } from "../kit/edits.ts";
 import type { Reader, Scan } from "../kit/file-history.ts";
+import { attachInlineData } from "../kit/inline-data.ts";
 import { readHead } from "../kit/open-file.ts";
 import type { TurnBuilder, TurnFacts } from "../kit/turn-builder.ts";
 import { TurnSequence } from "../kit/turn-sequence.ts";
@@ -70,6 +72,7 @@ export class ChatReader implements Reader {
     const turn = this.#turns.open(isOwn && facts.origin === "user" ? { ...facts, origin: "system" } : facts, time);
     if (!isOwn) turn.ask(preamble?.command || typedIn(record));
     for (const path of preamble?.files ?? []) turn.attach("file", path);
+    if (!isOwn && !preamble?.files.length) attachInlineData(turn, asParts(asObject(record.message).parts));
   }
 
   #takeReply(record: JsonObject, time: number | null): void {

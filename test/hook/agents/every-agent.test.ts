@@ -206,3 +206,12 @@ it.each(FORMATS.filter(({ agent }) => agent !== "gemini" && agent !== "cursor"))
     expect(JSON.stringify(turn)).not.toContain(PRIVATE);
   },
 );
+
+it.each(["claude-code", "gemini", "pi", "qwen"])("%s notes a pasted image, and keeps none of it", (agent) => {
+  const home = homeOf(agent);
+  home.write([turnNumber(1, { prompt: null })]);
+  expect(home.turns()).toMatchObject([
+    { origin: "user", prompts: [], attachments: [{ type: "image", file_path: null }] },
+  ]);
+  expect(JSON.stringify(home.readings())).not.toContain(PRIVATE);
+});
