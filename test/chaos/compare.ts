@@ -3,6 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 /** A file's time comes from a coarser clock, and the sender spreads equal times by a millisecond each. */
 const CLOCK_SLACK_MS = 100;
 
+/** A turn with a transcript is a conversation of its own. Its id can depend on whether a hook or a back-fill came first. */
+const keyOf = ({ conversation_id, generation_id }) =>
+  conversation_id?.startsWith("chat-of-") ? conversation_id : generation_id;
+
 const occurrences = (text, part) => (text ?? "").split(part).length - 1;
 
 /**
@@ -14,7 +18,7 @@ export function compare(turns, lines, mayLackEdit, erasedUser = null) {
   const faults = { lost: [], doubled: [], mispaired: [], moved: [], "brought back": [], wrong: [] };
   const exchanges = Map.groupBy(
     lines.filter(({ type }) => !type),
-    ({ generation_id }) => generation_id,
+    keyOf,
   );
   const tasks = Map.groupBy(
     lines.filter(({ type }) => type),
@@ -40,11 +44,7 @@ export function compare(turns, lines, mayLackEdit, erasedUser = null) {
       if (task) takeOnce(tasks, task, isErased(user, fired[0], lastFiredAt));
     if (!expected) continue;
     const [from, to] = [0, 1].map((end) => Math.min(...events.flatMap(({ half, fired }) => (half ? fired[end] : []))));
-    const stored = takeOnce(
-      exchanges,
-      expected.generation_id,
-      Boolean(erasedBy) || isErased(user, begunAt ?? from, to),
-    );
+    const stored = takeOnce(exchanges, keyOf(expected), Boolean(erasedBy) || isErased(user, begunAt ?? from, to));
     if (stored) compareTurn(stored, events, expected, { faults, mayLackEdit });
   }
   for (const key of [...exchanges.keys(), ...tasks.keys()]) faults.wrong.push(`${key} is stored but was never fired`);
@@ -52,7 +52,7 @@ export function compare(turns, lines, mayLackEdit, erasedUser = null) {
 }
 
 function compareTurn(stored, events, expected, { faults, mayLackEdit }) {
-  const id = expected.generation_id;
+  const id = keyOf(expected);
   const firedAs = (half) => events.filter((event) => event.half === half).sort((a, b) => a.fired[0] - b.fired[0]);
   const [prompts, responses] = [firedAs("prompt"), firedAs("response")];
   const texts = [...prompts.map(() => ["prompt", expected.prompt]), ...responses.map(({ text }) => ["response", text])];
@@ -76,7 +76,7 @@ function compareTurn(stored, events, expected, { faults, mayLackEdit }) {
       faults.wrong.push(`${id} has ${name} ${JSON.stringify(stored[name])?.slice(0, 80)}`);
   }
   // These take their times from the transcript.
-  if (expected.agent === "codex" || expected.agent === "gemini") return;
+  if (id.startsWith("chat-of-") && expected.agent !== "claude-code") return;
   for (const [name, event] of Object.entries({ prompted_at: prompts[0], responded_at: responses.at(-1) })) {
     const time = Date.parse(stored[name]);
     const isRight = event

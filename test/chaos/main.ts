@@ -1,7 +1,7 @@
 // Usage: npm run chaos [-- --seed N --turns N --laptops N]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
-import { buildFirstRelease } from "../support/first-release.ts";
+import { buildLastRelease } from "./last-release.ts";
 import { runChaos } from "./run.ts";
 
 const defaults = { seed: randomInt(1, 1e9), turns: 2000, laptops: 4 };
@@ -21,7 +21,7 @@ const { mishaps, events, stored, volumes, editsDropped, faults } = await runChao
   seed,
   turnCount,
   laptopCount,
-  firstRelease: buildFirstRelease(),
+  lastRelease: buildLastRelease(),
   onProgress: console.log,
 });
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TURN_DETAILS_EVENT } from "../../schema/turn-details.ts";
 import { Client } from "../support/client.ts";
-import { eventually, Laptop } from "../support/laptop.ts";
+import { BUNDLE, eventually, Laptop } from "../support/laptop.ts";
 import { readObjects } from "../support/object-files.ts";
 import { startProvider } from "../support/provider.ts";
 import { seededRandom } from "../support/random.ts";
@@ -11,7 +11,7 @@ import { ROOT, Server } from "../support/server.ts";
 import { compare } from "./compare.ts";
 import { backfillCopies, eraseTurns, eraseUser } from "./erase.ts";
 import { Relay } from "./relay.ts";
-import { writeScript } from "./script.ts";
+import { NEW_AGENTS, writeScript } from "./script.ts";
 
 const TTL_MS = 3000;
 /** Firing pauses while a laptop has this many unsent, so that faults meet live traffic and not one late backlog. */
@@ -31,16 +31,19 @@ const PARTS = ["all", "directory", "volumes"];
 /** A volume is 160 KB while empty, so one holds from a dozen turns in a small run to 200 in a run of 20,000. */
 const volumeMegabytes = (turnCount) => String(0.18 + turnCount / 100_000);
 const COPIER = "copier@example.com";
+const OLD_AGENTS = ["cursor", "claude-code", "gemini"];
+const KILLS_IN_UPGRADE = 5;
 const TODAY = [process.execPath, join(ROOT, "test/chaos/serve.ts")];
 
 /**
  * Fires seeded turns through real hooks, a bad network and a failing server. Every list in `faults` should be empty.
- * With `firstRelease`, the folder of that release's code, it serves the first third of the events and is then upgraded.
+ * `lastRelease` is the folder of that release's code. It then runs on both ends for the first third of the events, after
+ * which the server is upgraded, and the laptops one by one.
  */
-export async function runChaos({ seed, turnCount, laptopCount, firstRelease = null, onProgress = () => {} }) {
+export async function runChaos({ seed, turnCount, laptopCount, lastRelease = null, onProgress = () => {} }) {
   const users = Array.from({ length: laptopCount }, (_, index) => `laptop-${index}@example.com`);
   const script = writeScript(seededRandom(seed), turnCount, users);
-  const command = firstRelease ? [process.execPath, join(firstRelease, "test/chaos/serve.ts")] : TODAY;
+  const command = lastRelease ? [process.execPath, join(lastRelease, "test/chaos/serve.ts")] : TODAY;
   const settings = { TURNLOG_TTL_SECONDS: String(TTL_MS / 1000), TURNLOG_VOLUME_MB: volumeMegabytes(turnCount) };
   const provider = await startProvider();
   const server = await Server.start({ ...provider.settings, ...settings }, { command });
@@ -50,7 +53,9 @@ export async function runChaos({ seed, turnCount, laptopCount, firstRelease = nu
   try {
     for (const [index, laptop] of [...laptops, copier].entries()) {
       const { token } = await server.mint("ingest", users[index] ?? COPIER);
-      await laptop.install({ url: relay.url, token }, "--agent", "cursor,claude-code,gemini");
+      // OpenCode's database cannot be read on Node 20.
+      Object.assign(laptop, { node: process.execPath, server: { url: relay.url, token } });
+      await install(laptop, lastRelease && laptop !== copier ? join(lastRelease, "dist/turnlog.mjs") : BUNDLE);
     }
     const world = { server, relay, provider, laptops, copier, script, random: seededRandom(seed + 2), onProgress };
     const { mishaps, erasedUser } = await storm(world);
@@ -65,6 +70,12 @@ export async function runChaos({ seed, turnCount, laptopCount, firstRelease = nu
   }
 }
 
+function install(laptop, bundle) {
+  const agents = bundle === BUNDLE ? [...OLD_AGENTS, ...NEW_AGENTS] : OLD_AGENTS;
+  Object.assign(laptop, { bundle, agents });
+  return eventually(() => laptop.install(laptop.server, "--agent", agents.join()));
+}
+
 async function storm({ server, relay, provider, laptops, copier, script, random, onProgress }) {
   const total = script.firings.flat().length;
   const mishaps = {};
@@ -74,7 +85,12 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
   const doomed = script.turns.filter(({ erasedBy }) => erasedBy);
 
   async function type(laptop, events) {
+    const upgradeAt = total * (0.4 + laptops.indexOf(laptop) / laptops.length / 4);
     for (const event of events) {
+      if (laptop.bundle !== BUNDLE && fired >= upgradeAt) {
+        while (server.command !== TODAY) await sleep(200);
+        await install(laptop, BUNDLE);
+      }
       // Bounded, since only a new event wakes a laptop whose sender was killed.
       for (let waits = 0; waits < 20 && laptop.waiting().length > MOST_WAITING; waits++) await sleep(50);
       await fire(laptop, event, copier);
@@ -84,10 +100,10 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
 
   async function meddle() {
     // Each kind happens at least once, however short the run.
-    for (let round = 0; isFiring || round === 0 || server.command !== TODAY; round++) {
+    for (let round = 0; isFiring || round === 0; round++) {
       for (const mishap of random.shuffle(MISHAPS)) {
         await sleep(300 + random.below(2000));
-        if (server.command !== TODAY && fired >= total / 3) mishaps["kill upgrade"] = await upgrade(server, random);
+        if (server.command !== TODAY && fired >= total / 3) await upgrade(server, random);
         if (mishap === "kill sender" && !(await random.pick(laptops).killSender())) continue;
         if (mishap === "back-fill" && !startBackfill(random.pick(laptops))) continue;
         mishaps[mishap] = (mishaps[mishap] ?? 0) + 1;
@@ -141,7 +157,7 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
     laptops.map((laptop, index) =>
       fire(
         laptop,
-        script.firings[index].find(({ payload }) => payload),
+        script.firings[index].find(({ payload, turn }) => payload && !turn.begin),
       ),
     ),
   );
@@ -160,7 +176,7 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
   return { mishaps: { ...mishaps, ...counts }, erasedUser };
 }
 
-/** A member's browser. The first release has no sign-in, so this waits for the upgrade. */
+/** A member's browser. Members erase and copy only after the upgrade, since the last release let that harm others. */
 async function signIn(server, provider, user) {
   while (server.command !== TODAY) await sleep(200);
   return eventually(async () => {
@@ -171,21 +187,21 @@ async function signIn(server, provider, user) {
   }, 600);
 }
 
-/** Starts today's server on the first release's files, and kills it while it moves them. Returns how often. */
+/** Starts today's server on the last release's files, and kills it while its objects migrate. */
 async function upgrade(server, random) {
   server.command = TODAY;
-  const health = () => server.call("GET", "/health").catch(() => null);
-  for (let kills = 0; ; kills++) {
+  for (let kills = 0; kills <= KILLS_IN_UPGRADE; kills++) {
     await server.kill();
-    await server.up(health);
+    await server.up();
+    server.get("/v1/stats").catch(() => {});
     await sleep(random.below(150) * (kills + 1));
-    if ((await health()).status === 200) return kills;
   }
 }
 
 async function fire(laptop, event, copier = null) {
   const { turn } = event;
-  turn.begunAt ??= turn.begin?.(laptop.home, ...(turn.copy ? [copier.home] : []));
+  const homes = [laptop.home, ...(turn.copy ? [copier.home] : [])];
+  turn.begunAt ??= turn.begin?.(homes, { hasHooks: laptop.agents.includes(turn.agent) });
   const from = Date.now();
   const {
     code = 0,
@@ -230,8 +246,11 @@ async function aftermath({ server, relay, laptops, copier, script, onProgress },
     .filter(Boolean)
     .map((line) => JSON.parse(line));
   const byTurn = Map.groupBy(relay.acknowledged, ({ payload }) => payload.generation_id);
-  const hasDetails = (id) =>
-    byTurn.get(id)?.some(({ payload }) => payload.hook_event_name === TURN_DETAILS_EVENT && payload.transcript);
+  const withDetails = new Set(
+    relay.acknowledged.flatMap(({ payload }) =>
+      payload.hook_event_name === TURN_DETAILS_EVENT && payload.transcript ? payload.conversation_id : [],
+    ),
+  );
   let editsDropped = 0;
   const mayLackEdit = (id, path) => {
     const timesOf = (isWanted, name) =>
@@ -245,7 +264,7 @@ async function aftermath({ server, relay, laptops, copier, script, onProgress },
   const faults = {
     ...compare(script.turns, lines, mayLackEdit, erasedUser),
     "details never sent": script.turns.flatMap(({ begin, events, expected }) =>
-      begin && events[0].payload && !hasDetails(expected.generation_id) ? expected.generation_id : [],
+      begin && events[0].payload && !withDetails.has(expected.conversation_id) ? expected.conversation_id : [],
     ),
     "spool files left": spoolFilesLeft,
     "objects left": objectsLeft,

@@ -5,6 +5,7 @@ import { turn, usage } from "../support/turn.ts";
 
 const FLAVOURS = ["plain", "naïve 🙂\r\n\tindented ", "数据库连接", "'; DROP TABLE exchanges; --", "$(touch x) `y` \\"];
 const SECRET = `ghp_${"c4".repeat(18)}`;
+export const NEW_AGENTS = ["copilot", "opencode", "pi", "qwen"];
 const KINDS = [
   ...Array(6).fill("whole"),
   "two responses",
@@ -13,11 +14,20 @@ const KINDS = [
   "follow-up",
   "stop only",
   "claude-code",
-  "with details",
-  "gemini",
-  "only in a transcript",
+  ...["claude-code", "codex", "cursor", "gemini", ...NEW_AGENTS].map((agent) => `transcript of ${agent}`),
 ];
-const MODELS = { "claude-code": "claude-opus-4-5", codex: "gpt-5.5", gemini: "gemini-2.5-pro" };
+const MODELS = {
+  "claude-code": "claude-opus-4-5",
+  codex: "gpt-5.5",
+  cursor: "gpt-5.5",
+  gemini: "gemini-2.5-pro",
+  copilot: "claude-sonnet-4.5",
+  opencode: "claude-sonnet-4-5",
+  pi: "claude-opus-4-5",
+  qwen: "qwen3-coder-plus",
+};
+/** Their turns' ids are known here whoever stores them first, so they can be erased by id. */
+const WITH_KNOWN_IDS = ["claude-code", "codex", "gemini"];
 const CWD = "/srv/shop";
 
 /** How far an event may stray from its place, counted in events. */
@@ -44,16 +54,21 @@ function scriptTurn(random, { index, laptop, user, isLeaver }) {
   };
   const shown = { prompt: prompt.replace(SECRET, "[REDACTED:key]"), redactions: Number(hasSecret) };
 
-  const agent = { "with details": "claude-code", gemini: "gemini", "only in a transcript": "codex" }[kind];
+  const [, agent] = kind.split("transcript of ");
   if (agent) {
     const texts = { prompt: prompt.trim(), response: answer(1).trim() };
     const scripted = transcribedTurn(agent, texts, { ...expected, ...shown, prompt: shown.prompt.trim() });
     // A member erases by id only what is there. Erasing a user, or what was only back-filled, leaves others their copies.
-    const ways = ["id", "conversation", "own conversation", ...(isLeaver || agent === "codex" ? [] : ["own id"])];
+    const isAlwaysLive = agent === "claude-code" || agent === "gemini";
+    const ways = [
+      ...["conversation", "own conversation"],
+      ...(WITH_KNOWN_IDS.includes(agent) ? ["id"] : []),
+      ...(isAlwaysLive && !isLeaver ? ["own id"] : []),
+    ];
     const erasedBy = random.chance(0.25) ? random.pick(ways) : null;
     const isCopied = !isLeaver && [null, "conversation", "own id"].includes(erasedBy) && random.chance(0.6);
     // Between two back-fills nothing tells the author, so such a copy has to be erased.
-    const copy = isCopied ? (agent === "codex" || random.chance(0.5) ? "erased" : "kept") : null;
+    const copy = isCopied ? (!isAlwaysLive || random.chance(0.5) ? "erased" : "kept") : null;
     return { ...scripted, erasedBy, copy };
   }
 
@@ -106,7 +121,7 @@ function scriptTurn(random, { index, laptop, user, isLeaver }) {
 
 /**
  * A turn that is also in a transcript, as a conversation of its own. `begin` writes that file, and any copy, before the first
- * event is fired. Codex's events have no payload, so only a back-fill can bring those turns.
+ * event is fired. An agent without hooks, as Codex is here, has no payloads, so only a back-fill can bring those turns.
  */
 function transcribedTurn(agent, { prompt, response }, shared) {
   const id = shared.generation_id;
@@ -116,31 +131,56 @@ function transcribedTurn(agent, { prompt, response }, shared) {
   const events = [
     { half: "prompt" },
     { half: "response", text: agent === "gemini" ? `${commentary}\n${response}` : response },
+    ...(agent === "cursor" ? [{}] : []),
   ];
+  const tokens = {
+    ...Object.fromEntries(Object.entries(CALL).map(([name, count]) => [name, steps.length * count])),
+    cache_write_tokens: ["claude-code", "opencode", "pi"].includes(agent) ? 200 : 0,
+  };
   const expected = {
     ...{ ...shared, agent, conversation_id: conversation, model: MODELS[agent], stop_status: "completed" },
     commentary: agent === "gemini" ? null : commentary,
     files_edited: [`${CWD}/${id}.ts`],
-    usage: {
-      ...Object.fromEntries(Object.entries(CALL).map(([name, tokens]) => [name, steps.length * tokens])),
-      cache_write_tokens: agent === "claude-code" ? 200 : 0,
-    },
+    usage: tokens,
+    ...{
+      cursor: { usage: null, loop_count: 0, attachments: [{ type: "file", file_path: `${CWD}/notes.txt` }] },
+      pi: { attachments: [{ type: "file", file_path: "/home/dev/shop/a.csv" }] },
+    }[agent],
   };
-  function begin(...homes) {
+  if (!WITH_KNOWN_IDS.includes(agent)) delete expected.generation_id;
+  function begin(homes, { hasHooks }) {
     const at = Date.now() - 1000;
     const [{ path }] = homes.map((home) =>
       writeTranscript(home, agent, [{ id, at, prompt, steps }], { conversation, cwd: CWD }),
     );
     const fields = { session_id: conversation, cwd: CWD, transcript_path: path };
-    if (agent === "claude-code") {
-      events[0].payload = { ...fields, prompt_id: id, hook_event_name: "UserPromptSubmit", prompt };
-      events[1].payload = { ...fields, prompt_id: id, hook_event_name: "Stop", last_assistant_message: response };
-    } else if (agent === "gemini") {
+    if (!hasHooks) return at;
+    if (agent === "cursor") {
+      const t = turn({
+        generation_id: id,
+        conversation_id: conversation,
+        workspace_roots: [CWD],
+        transcript_path: path,
+      });
+      [events[0].payload, events[1].payload] = [t.prompt(prompt), t.response(response)];
+      events[2].payload = t.stop();
+      // Its transcript tells only the minute.
+      return at - (at % 60_000);
+    }
+    if (agent === "gemini") {
       const timestamp = new Date().toISOString();
       const payload = { ...fields, timestamp, hook_event_name: "AfterAgent", prompt, prompt_response: events[1].text };
       for (const event of events) event.payload = payload;
       expected.generation_id = `${conversation}@${timestamp}`;
+      return at;
     }
+    const ids = {
+      "claude-code": { prompt_id: id },
+      opencode: { turn_id: id },
+      pi: { turn_id: `${conversation}@${at}` },
+    };
+    events[0].payload = { ...fields, ...ids[agent], hook_event_name: "UserPromptSubmit", prompt };
+    events[1].payload = { ...fields, ...ids[agent], hook_event_name: "Stop", last_assistant_message: response };
     return at;
   }
   return { agent, events, expected, begin };

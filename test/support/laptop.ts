@@ -54,6 +54,7 @@ export class Laptop {
   constructor({ homeName = "home" } = {}) {
     this.scratch = realpathSync(scratchDir());
     this.node = LAPTOP_NODE;
+    this.bundle = BUNDLE;
     this.home = isAbsolute(homeName) ? homeName : join(this.scratch, homeName);
     this.workspace = join(this.home, "shop");
     this.files = homeAt(this.home);
@@ -74,7 +75,7 @@ export class Laptop {
 
   turnlogWith({ env = {}, ...options }, ...args) {
     const variables = { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, ...this.env, ...env };
-    return run(this.node, [BUNDLE, ...args], { cwd: this.workspace, env: variables, ...options });
+    return run(this.node, [this.bundle, ...args], { cwd: this.workspace, env: variables, ...options });
   }
 
   /** The same, for a command that must succeed. */
@@ -119,7 +120,10 @@ export class Laptop {
 
   /** turnlog's registered command for an event. */
   command(event, agent = "cursor") {
-    const entries = parse(this.read(this.settingsPath(agent)).replace(/^\uFEFF/, "")).hooks[event] ?? [];
+    const settings = this.read(this.settingsPath(agent)).replace(/^\uFEFF/, "");
+    const [, inPlugin] = /^const installed = (.*);$/m.exec(settings) ?? [];
+    if (inPlugin) return JSON.parse(inPlugin).commands[event];
+    const entries = parse(settings).hooks[event] ?? [];
     const commands = entries.flatMap((entry) => entry.hooks ?? [entry]).map(({ command }) => command);
     const command = commands.find((text) => text.includes(".turnlog"));
     if (!command) throw new Error(`no hook is registered for ${agent}'s ${event}`);

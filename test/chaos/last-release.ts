@@ -1,13 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "./server.ts";
+import { ROOT } from "../support/server.ts";
 
-const COMMIT = "1e9a70e";
+/** Version 0.2.0. */
+const COMMIT = "be7a6bc";
 
-/** Builds the first release from this clone's history, with today's packages, and returns its folder. */
-export function buildFirstRelease() {
-  const folder = join(ROOT, ".toolchain/first-release");
+/** Builds the last release from this clone's history, with today's packages, and returns its folder. */
+export function buildLastRelease() {
+  const folder = join(ROOT, `.toolchain/release-${COMMIT}`);
   if (existsSync(join(folder, "dist/worker.js"))) return folder;
   mkdirSync(folder, { recursive: true });
   const archive = execFileSync("git", ["archive", COMMIT], { cwd: ROOT, maxBuffer: 1e8 });
