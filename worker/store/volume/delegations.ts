@@ -24,8 +24,8 @@ export function readDelegatedText(db: Database, row: TurnRow): string | null {
   if (!mayHaveDelegations(row) || row.origin === "subagent") return null;
   const next = findNeighbour(db, row, row.seq, "after");
   const beforeNext = (next?.started_at ?? Number.MAX_SAFE_INTEGER) - 1;
-  // A delegation after the turn's end may be the next turn's. It must not be found through a share of another repository.
-  const takesLateOnes = row.repo === null || row.repo === next?.repo;
+  // A delegation after the turn's end may be that of a turn in another repository, which a share of this one must not reveal.
+  const takesLateOnes = row.repo === null;
   const keys = findDelegations(
     db,
     row,
