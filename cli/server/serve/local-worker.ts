@@ -1,57 +1,39 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Miniflare, V4MiniflareOptions } from "miniflare";
 import { problemSchema } from "../../../schema/api/outcomes.ts";
 import { Progress } from "../../common/progress.ts";
-import { importWrangler } from "../quiet-wrangler.ts";
 import { ObjectFiles } from "./object-files.ts";
 import { assertPortFree, LOOPBACK } from "./port.ts";
+import { readWorkerOptions } from "./worker-options.ts";
 
 const HEALTH_PAUSE_MS = 100;
 
 export type RunOptions = {
+  /** A wrangler.toml. */
+  configPath: string;
   port: number;
   stateDir: string;
   settings: Record<string, string | undefined>;
   onRequest?: () => void;
 };
 
-/** What wrangler makes of a configuration. It is plain JSON. */
-export type WorkerOptions = { name: string; main: string; options: object };
-
 export type LocalWorker = { url: string; stop(): Promise<void> };
-
-export async function readWorkerOptions(configPath: string): Promise<WorkerOptions> {
-  const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await importWrangler();
-  const config = unstable_readConfig({ config: configPath });
-  const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(config);
-  return { name: config.name ?? "", main, options: { ...workerOptions, modulesRules: undefined } };
-}
-
-export async function startLocalWorker(options: RunOptions & { configPath: string }): Promise<LocalWorker> {
-  return startWorker(await readWorkerOptions(options.configPath), options);
-}
 
 /**
  * Runs the Worker in workerd, and returns once its store is ready.
  * This is the runtime under `wrangler dev`, without that command's explorer, which shows the data to anyone.
  */
-export async function startWorker({ name, main, options }: WorkerOptions, run: RunOptions): Promise<LocalWorker> {
+export async function startLocalWorker(run: RunOptions): Promise<LocalWorker> {
   // A static import would make every command load miniflare, on Node 20 too.
   const { convertV4MiniflareOptions, Log, LogLevel, Miniflare } = await import("miniflare");
-  const { port, stateDir, settings, onRequest } = run;
-  const worker = {
-    ...options,
-    name,
-    modulesRoot: dirname(main),
-    modules: [{ type: "ESModule", path: main }],
-    bindings: settings,
-  };
+  const { configPath, port, stateDir, settings, onRequest } = run;
+  const worker = { ...readWorkerOptions(configPath), bindings: settings };
   // Miniflare has no hook for requests, but it logs each one. So a log that writes nothing calls `onRequest`.
   const log = onRequest && Object.assign(new Log(LogLevel.INFO), { logWithLevel: onRequest });
   const dataDir = join(stateDir, "data");
-  const files = new ObjectFiles(dataDir, name);
+  const files = new ObjectFiles(dataDir, worker.name);
   files.prepareForStart();
   // Without `cf`, miniflare would fetch where the caller is, or make up a place.
   const shared = { host: LOOPBACK, port, cf: {}, resourcePersistencePath: dataDir, ...(log && { log }) };

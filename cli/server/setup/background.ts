@@ -8,10 +8,9 @@ import { type Home, homeAt } from "../../../hook/system/home.ts";
 import { readLocalServer } from "../../../hook/system/local-server.ts";
 import { SECOND } from "../../../schema/time.ts";
 import { packagePath } from "../../package-root.ts";
-import { startWorker } from "../serve/local-worker.ts";
+import { startLocalWorker } from "../serve/local-worker.ts";
 import { listenError } from "../serve/port.ts";
 import { claimStateDir, keptAdminToken } from "../serve/state-dir.ts";
-import { WORKER_OPTIONS_FILE } from "./program-copy.ts";
 
 /** A server that is stopping keeps its folder and its port for a moment. */
 const TRIES = 30;
@@ -30,7 +29,8 @@ export async function serveInBackground(userHome: string): Promise<void> {
   const beaconPort = await claimStateDir(stateDir, port);
 
   let idle: NodeJS.Timeout | undefined;
-  const { stop } = await startWorker(JSON.parse(readFileSync(packagePath(WORKER_OPTIONS_FILE), "utf8")), {
+  const { stop } = await startLocalWorker({
+    configPath: packagePath("wrangler.toml"),
     port,
     stateDir,
     onRequest: () => idle?.refresh(),

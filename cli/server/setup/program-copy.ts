@@ -1,21 +1,15 @@
 // The local server runs from a copy of all that it needs, so that a clone can be moved or deleted, or built again.
-import { constants, cpSync, existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { constants, cpSync, existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { withParents } from "../../../hook/system/disk/parents.ts";
 import { normalizePath } from "../../../schema/workspace.ts";
 import { nodeFolder, packagePath } from "../../package-root.ts";
-import { readWorkerOptions } from "../serve/local-worker.ts";
-
-/** wrangler.toml as options for miniflare. They are saved because loading wrangler would double the time of a start. */
-export const WORKER_OPTIONS_FILE = "worker-options.json";
 
 /** Fills `draft`, which the caller then renames to `folder`. Returns the Node to run it with. */
-export async function copyProgram(draft: string, folder: string): Promise<string> {
-  for (const file of ["dist/cli.mjs", "dist/mcp-bridge.mjs", "dist/worker.js"])
+export function copyProgram(draft: string, folder: string): string {
+  for (const file of ["dist/cli.mjs", "dist/mcp-bridge.mjs", "dist/worker.js", "wrangler.toml"])
     copy(packagePath(file), join(draft, file));
   copyPackage("miniflare", packagePath(), draft);
-  const options = { ...(await readWorkerOptions(packagePath("wrangler.toml"))), main: join(folder, "dist/worker.js") };
-  writeFileSync(join(draft, WORKER_OPTIONS_FILE), JSON.stringify(options));
 
   // A Node that turnlog fetched goes when its folder does, so it is copied too. The system's own is used in place.
   const fetched = join(nodeFolder(), "node24");

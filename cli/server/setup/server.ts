@@ -28,7 +28,7 @@ export async function placeServer(home: Home): Promise<LocalServer> {
   const draft = `${program}.new`;
   makePrivateDir(home.server.root);
   rmSync(draft, { recursive: true, force: true });
-  const node = await copyProgram(draft, program);
+  const node = copyProgram(draft, program);
 
   const lock = await Lock.wait(startLock);
   try {
