@@ -8,6 +8,9 @@ import { unstable_splitSqlQuery } from "wrangler";
 // The tests start wrangler and turnlog some thousand times.
 process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
 
+/** The real browser, and the small chaos run. */
+const SLOW = ["test/viewer/*.test.ts", "test/chaos/*.test.ts"];
+
 const withProcesses = { testTimeout: 240_000, hookTimeout: 120_000 };
 
 const miniflare = {
@@ -35,6 +38,8 @@ export default defineConfig({
         test: {
           name: "workerd",
           include: ["test/worker/**/*.test.ts"],
+          setupFiles: ["test/worker/setup.ts"],
+          isolate: false,
           testTimeout: 120_000,
         },
       },
@@ -42,10 +47,13 @@ export default defineConfig({
         test: {
           name: "node",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/worker/**", "test/agents/**", "test/packaging/**"],
+          exclude: ["test/worker/**", "test/agents/**", "test/packaging/**", ...SLOW],
+          isolate: false,
+          unstubEnvs: true,
           ...withProcesses,
         },
       },
+      { test: { name: "slow", include: SLOW, ...withProcesses } },
       { test: { name: "packaging", include: ["test/packaging/*.test.ts"], ...withProcesses } },
     ],
   },

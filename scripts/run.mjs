@@ -17,6 +17,7 @@ const TASKS = {
   start: [["dist/cli.mjs", "serve"]],
   deploy: [["dist/cli.mjs", "deploy"]],
   test: [[VITEST, "run", "--project=workerd", "--project=node"]],
+  "test:slow": [[VITEST, "run", "--project=slow"]],
   "test:packaging": [[VITEST, "run", "--project=packaging"]],
   "test:agents": [["test/agents/main.ts"]],
   check: [

@@ -1,8 +1,6 @@
-// Importing this gives a test file an empty store before each test, a clock that it moves, and ways to break the store.
+// A clock that a test moves, and ways to look into the store and to break it. setup.ts empties the store before each test.
 import { createExecutionContext, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { afterEach, beforeEach, vi } from "vitest";
-import { SETTING_NAMES } from "../../schema/settings.ts";
 import { exchangeIdOf } from "../../worker/core/text/digest.ts";
 import worker from "../../worker/index.ts";
 import { inflate } from "../../worker/store/volume/compression.ts";
@@ -16,9 +14,8 @@ export const DAY = 24 * HOUR;
 const { DIRECTORY, VOLUMES, HOUSEKEEPER, DB } = env;
 // The test helpers look at the bindings once, and must find the real ones.
 await runInDurableObject(env.REGISTRY.getByName("registry"), () => {});
-const ADMIN_TOKEN = env.TURNLOG_ADMIN_TOKEN;
 
-export const admin = new Client("https://turnlog.test", ADMIN_TOKEN, (request) =>
+export const admin = new Client("https://turnlog.test", env.TURNLOG_ADMIN_TOKEN, (request) =>
   worker.fetch(request, env, createExecutionContext()),
 );
 
@@ -157,19 +154,5 @@ export function importLines(lines, client = admin) {
   return client.must("POST", "/v1/import", lines.map((line) => JSON.stringify(line)).join("\n"));
 }
 
+/** What the Worker has logged in this test. */
 export const logged = [];
-
-beforeEach(() => {
-  logged.length = 0;
-  vi.stubGlobal("console", { error: (...parts) => logged.push(parts.join(" ")) });
-  emptyStore();
-  delete env.DB;
-});
-
-afterEach(() => {
-  mendStore();
-  for (const name of SETTING_NAMES) delete env[name];
-  configure({ TURNLOG_ADMIN_TOKEN: ADMIN_TOKEN });
-  vi.restoreAllMocks();
-  vi.unstubAllGlobals();
-});

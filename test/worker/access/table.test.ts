@@ -1,12 +1,14 @@
 // Every kind of caller, on every route and MCP tool.
-import { expect, it } from "vitest";
+import { beforeEach, expect, it } from "vitest";
 import { ROLES } from "../../../schema/api/token.ts";
 import { fingerprintLines } from "../../../schema/lines/fingerprint.ts";
 import { app } from "../../../worker/http/app.ts";
 import { turn } from "../../support/turn.ts";
 import { told } from "../details/support.ts";
 import { admin, idOf } from "../harness.ts";
-import { enrol, signIn, someone } from "../people/sessions.ts";
+import { configureSignIn, enrol, signIn, someone } from "../people/sessions.ts";
+
+beforeEach(configureSignIn);
 
 const SESSIONS = ROLES.map((role) => `${role} session`);
 const LOGINS = ROLES.map((role) => `${role} login`);

@@ -1,8 +1,10 @@
-import { expect, it } from "vitest";
+import { beforeEach, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { turn } from "../../support/turn.ts";
 import { admin } from "../harness.ts";
-import { signIn } from "../people/sessions.ts";
+import { configureSignIn, signIn } from "../people/sessions.ts";
+
+beforeEach(configureSignIn);
 
 const fields = (count) => `{${Array.from({ length: count }, (_, index) => `"${index}":1`)}}`;
 const refusal = (limit) => ({ status: 413, code: "too_large", detail: expect.stringContaining(`${limit} fields`) });

@@ -1,9 +1,12 @@
 // What an erasure reaches, and whom it bars.
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { turn } from "../../support/turn.ts";
 import { pairs } from "../details/support.ts";
 import { admin, advance, ago, emptyStore, HOUR } from "../harness.ts";
+import { configureSignIn } from "../people/sessions.ts";
 import { erase, member, pairsOf, scripted } from "./support.ts";
+
+beforeEach(configureSignIn);
 
 const PAIR = ["Why?", "Because."];
 const eraseFirst = async (person, { browser } = person) =>

@@ -1,11 +1,14 @@
 // Whose a turn is: see worker/core/owners.ts.
 import { env } from "cloudflare:workers";
 import * as fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { turn } from "../../support/turn.ts";
 import { at } from "../details/support.ts";
 import { admin, breakStore, configure, emptyStore, mendStore, runNextAlarm } from "../harness.ts";
+import { configureSignIn } from "../people/sessions.ts";
 import { erase, member, pairsOf, scripted } from "./support.ts";
+
+beforeEach(configureSignIn);
 
 const AGENTS = ["claude-code", "cursor", "gemini"];
 

@@ -1,10 +1,12 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { turn } from "../../support/turn.ts";
 import { watchObjects } from "../../support/watch-objects.ts";
 import { admin, advance, configure, DAY, idOf, importLines, runNextAlarm, SECOND, stateOf } from "../harness.ts";
-import { enrol, signIn, someone } from "./sessions.ts";
+import { configureSignIn, enrol, signIn, someone } from "./sessions.ts";
+
+beforeEach(configureSignIn);
 
 const entries = async (query, client = admin) => (await client.get(`/v1/audit?${query}`)).entries;
 /** The oldest first. */

@@ -1,12 +1,14 @@
 // Users as admins type them, and what is left of someone who has gone.
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { newToken } from "../../../worker/auth/tokens.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, advance, breakStore, HOUR, mendStore, SECOND } from "../harness.ts";
-import { enrol, signIn, someone } from "./sessions.ts";
+import { configureSignIn, enrol, signIn, someone } from "./sessions.ts";
+
+beforeEach(configureSignIn);
 
 const pathOf = (user) => `/v1/people/${encodeURIComponent(user)}`;
 const listed = async (user) => (await admin.get("/v1/people")).people.find((person) => person.user === user);

@@ -1,10 +1,12 @@
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, advance, ago, configure, DAY, HOUR, idOf, SECOND, settle, stateOf } from "../harness.ts";
-import { askForCode, collect, enrol, signIn, someone } from "./sessions.ts";
+import { askForCode, collect, configureSignIn, enrol, signIn, someone } from "./sessions.ts";
+
+beforeEach(configureSignIn);
 
 const ELSEWHERE = { actor: "another isolate", token: null };
 const statusOf = async (client, method = "GET", path = "/v1/whoami", body = undefined) =>

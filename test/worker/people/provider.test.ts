@@ -3,7 +3,9 @@ import { generateKeyPairSync, sign } from "node:crypto";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { turn } from "../../support/turn.ts";
 import { admin, advance, configure, logged, SECOND } from "../harness.ts";
-import { someone } from "./sessions.ts";
+import { configureSignIn, someone } from "./sessions.ts";
+
+beforeEach(configureSignIn);
 
 const [KEYS, OTHER_KEYS] = [1, 2].map(() => generateKeyPairSync("rsa", { modulusLength: 2048 }));
 const browser = admin.as(null);

@@ -1,6 +1,5 @@
 // Browsers that have signed in, without a provider: test/e2e/sign-in.test.ts goes through a real one.
 import { env } from "cloudflare:workers";
-import { beforeEach } from "vitest";
 import { newSecret } from "../../../schema/secret.ts";
 import { registryOf } from "../../../worker/auth/registry.ts";
 import { refreshTokens } from "../../../worker/auth/token-cache.ts";
@@ -8,14 +7,14 @@ import { hashSecret } from "../../../worker/core/text/digest.ts";
 import { Client } from "../../support/client.ts";
 import { admin, configure } from "../harness.ts";
 
-beforeEach(() =>
+/** A file that uses these helpers runs this before each test. */
+export const configureSignIn = () =>
   configure({
     TURNLOG_OIDC_ISSUER: "https://provider.test",
     TURNLOG_OIDC_CLIENT_ID: "turnlog",
     TURNLOG_OIDC_CLIENT_SECRET: "made-up",
     TURNLOG_OIDC_DOMAINS: "example.com",
-  }),
-);
+  });
 
 export const someone = () => `${crypto.randomUUID()}@example.com`;
 

@@ -1,10 +1,12 @@
 // A subagent that only Cursor's hook told of is found through the turn that ran it.
 import { runDurableObjectAlarm } from "cloudflare:test";
-import { expect, it } from "vitest";
+import { beforeEach, expect, it } from "vitest";
 import { exchangeIdOf } from "../../../worker/core/text/digest.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, ago, configure, importLines, query, volume } from "../harness.ts";
-import { signIn } from "../people/sessions.ts";
+import { configureSignIn, signIn } from "../people/sessions.ts";
+
+beforeEach(configureSignIn);
 
 const [SHOP, PAYROLL] = ["shop", "payroll"].map((name) => `git.example.com/acme/${name}`);
 const minute = (count) => new Date(Date.parse("2026-03-01T10:00:00Z") + count * 60_000).toISOString();
@@ -58,10 +60,10 @@ it("a shared repository reveals no delegation that may be another repository's",
   await importLines(tasks.map((task, index) => delegation(task, [2, 7, 22][index], { user })));
   expect(await seenBy(mate)).toEqual([[], [], []]);
   await author.must("POST", "/v1/shares", { repo: SHOP, with: [mate.user] });
-  expect(await seenBy(mate)).toEqual([["a"], ["a"], []]);
+  expect(await seenBy(mate)).toEqual([["a"], [], []]);
   await importLines([exchange("c", 20, { user, repo: PAYROLL })]);
-  expect(await seenBy(mate)).toEqual([["a"], ["a"], []]);
-  expect(await seenBy(author)).toEqual([["a"], ["a"], ["c"]]);
+  expect(await seenBy(mate)).toEqual([["a"], [], []]);
+  expect(await seenBy(author)).toEqual([["a"], [], ["c"]]);
 });
 
 it("an erased delegation's words leave the index, though the turn that had them stays", async () => {

@@ -1,10 +1,12 @@
 import * as fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { exchangeIdOf } from "../../../worker/core/text/digest.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, advance, ago, configure, emptyStore, HOUR, importLines } from "../harness.ts";
-import { enrol, signIn, someone } from "../people/sessions.ts";
+import { configureSignIn, enrol, signIn, someone } from "../people/sessions.ts";
+
+beforeEach(configureSignIn);
 
 const [SHOP, PAYROLL] = ["shop", "payroll"].map((name) => `git.example.com/acme/${name}`);
 const minute = (count) => new Date(Date.parse("2026-03-01T10:00:00Z") + count * 60_000).toISOString();
