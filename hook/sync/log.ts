@@ -148,7 +148,9 @@ function noteContext(log: Log, event: HookEvent): void {
 /** Until its prompt or its history says more, it began some time after the turn before it. */
 function addTurn(log: Log, id: string, { at, origin }: HookEvent): LoggedTurn {
   const before = log.turns.findLast((turn) => turn.origin !== "subagent" && turn.from <= at);
-  const from = Math.min(at, Math.max(before?.to ?? 0, at - LONGEST_TURN_MS));
+  // Without hooks, `to` may be only the latest that a turn can have ended. That turn may even be this one.
+  const earliest = before?.hooks ? before.to : (before?.from ?? 0);
+  const from = Math.min(at, Math.max(earliest, at - LONGEST_TURN_MS));
   const turn = { id, historyId: null, origin, from, startedBy: at, to: at, hooks: null, sent: null };
   log.turns.push(turn);
   return turn;

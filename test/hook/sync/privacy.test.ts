@@ -56,6 +56,20 @@ describe.concurrent("details never hold", () => {
     await expectOnly(laptop, server, ["Before", "After"]);
   });
 
+  test("a turn typed during a pause, whose transcript is read before its first hook", async ({ laptop, server }) => {
+    const chat = new Chat(laptop, "cursor");
+    await chat.play("Before");
+    await outlast(chat.turns[0]);
+    await laptop.must("pause");
+    const turn = chat.next("Secret, typed during the pause", { steps: SECRET_STEPS });
+    await laptop.must("resume");
+    chat.record(turn);
+    await chat.fire("sessionEnd");
+    await laptop.must("flush");
+    await chat.stop(turn);
+    await expectOnly(laptop, server, ["Before"]);
+  });
+
   test("a headless run during which capture was paused", async ({ laptop, server }) => {
     const chat = new Chat(laptop, "cursor");
     const turn = chat.next("Secret");
