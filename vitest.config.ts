@@ -26,6 +26,7 @@ export default defineConfig({
   test: {
     // Most tests wait for processes, so there are more of them than cores.
     maxWorkers: 2 * availableParallelism(),
+    provide: { isThorough: Boolean(process.env.TURNLOG_TEST_THOROUGH) },
     projects: [
       {
         plugins: [

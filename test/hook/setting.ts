@@ -24,7 +24,7 @@ export function findProgram(name) {
   const path = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, name))
     .find(existsSync);
-  if (!path && process.env.TURNLOG_TEST_ALL_TOOLS) throw new Error(`${name} is not on the PATH`);
+  if (!path && process.env.TURNLOG_TEST_THOROUGH) throw new Error(`${name} is not on the PATH`);
   return path ?? null;
 }
 

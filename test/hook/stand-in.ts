@@ -2,6 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { VERSION, VERSION_HEADER } from "../../schema/version.ts";
+import { freePort } from "../support/server.ts";
 
 export const json = (status, value, headers = {}) =>
   Object.assign(
@@ -44,15 +45,14 @@ export class StandIn {
   /** The same for a whole batch, which is given as a list of requests. */
   answerBatch = (_requests) => undefined;
 
-  static start(tls = undefined) {
-    return Object.assign(new StandIn(), { tls, port: 0 }).up();
+  static async start(tls = undefined) {
+    return Object.assign(new StandIn(), { tls, port: await freePort() }).up();
   }
 
   async up() {
     const serve = (incoming, response) => this.#serve(incoming, response).catch(() => {});
     this.server = this.tls ? https.createServer(this.tls, serve) : http.createServer(serve);
     await once(this.server.listen(this.port, "127.0.0.1"), "listening");
-    this.port = this.server.address().port;
     this.url = `${this.tls ? "https" : "http"}://127.0.0.1:${this.port}`;
     return this;
   }

@@ -117,7 +117,7 @@ describe("installed from npm pack", { timeout: INSTALL_TIMEOUT_MS }, () => {
   });
 
   test("turnlog serve runs the main job when Node 20 starts it", async ({ skip }) => {
-    skip(!CONDA && !process.env.TURNLOG_TEST_ALL_TOOLS, "needs micromamba, mamba or conda");
+    skip(!CONDA && !process.env.TURNLOG_TEST_THOROUGH, "needs micromamba, mamba or conda");
     expect(CONDA, "micromamba, mamba or conda on PATH").toBeDefined();
     const node = NODE_20 ?? (await fetchNode20());
     const server = await expectMainJob(node, program, { XDG_CACHE_HOME: join(folder, "a cache") });

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -20,12 +20,10 @@ export function removeDir(path) {
   rmSync(path, { recursive: true, force: true, maxRetries: 10 });
 }
 
+/** It is below the ports that the system gives to connections, one of which could take it while a server restarts. */
 export async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
+  const port = randomInt(10_000, 20_000);
+  return (await isListening(port)) ? freePort() : port;
 }
 
 /** A real `turnlog serve` in a process group of its own. Call `stop` when done. */

@@ -26,7 +26,7 @@ export function textsOf(page, selector) {
 
 /** A suite with a real server and a real browser of its own. `define` gets an object that has both once it runs. */
 export function inBrowser(title, define, { settings = {}, ...serverOptions } = {}) {
-  describe.skipIf(!BROWSER && !process.env.TURNLOG_TEST_ALL_TOOLS)(title, () => {
+  describe.skipIf(!BROWSER && !process.env.TURNLOG_TEST_THOROUGH)(title, () => {
     const rig = { open: (hash, options) => open(rig, hash, options) };
     beforeAll(async () => {
       if (!BROWSER) throw new Error(`${PROGRAMS[0]} is not on PATH`);

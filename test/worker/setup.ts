@@ -3,11 +3,13 @@ import { reset } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeAll, beforeEach, vi } from "vitest";
 import { SETTING_NAMES } from "../../schema/settings.ts";
+import { flushReports } from "../../worker/health/reports.ts";
 import { admin, advance, configure, DAY, emptyStore, logged, mendStore } from "./harness.ts";
 
 beforeAll(async () => {
   // Each file starts at noon, so much later that the Worker's caches have forgotten the last one.
   advance(2.5 * DAY - (Date.now() % DAY));
+  await flushReports(env);
   await reset();
 });
 

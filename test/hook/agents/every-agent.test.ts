@@ -2,6 +2,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { runs } from "../../support/runs.ts";
 import { CALL, CWD, jsonLines, PRIVATE } from "../../support/transcript-records.ts";
 import { turnWriter } from "../../support/transcripts.ts";
 import { answersOf, homeOf, turnNumber } from "./home.ts";
@@ -162,7 +163,7 @@ describe.each(FORMATS)("$agent, old format: $isOld", ({ agent, isOld }) => {
         expect(turn.messages.every(({ iteration }) => iteration < turn.iterations.length)).toBe(true);
       }
     });
-    await fc.assert(property, { seed: 13, numRuns: 150 });
+    await fc.assert(property, { seed: 13, numRuns: runs(150) });
   });
 
   it("survives any bytes in the file", async () => {
@@ -177,7 +178,7 @@ describe.each(FORMATS)("$agent, old format: $isOld", ({ agent, isOld }) => {
       writeFileSync(transcript.name, Buffer.concat([whole.subarray(0, at), bytes, whole.subarray(at + lost)]));
       expect([null, "not_understood"]).toContain(home.read(transcript).problem);
     });
-    await fc.assert(property, { seed: 13, numRuns: 60 });
+    await fc.assert(property, { seed: 13, numRuns: runs(60) });
   });
 });
 

@@ -12,11 +12,11 @@ import { Backfill, findHistory } from "../../../hook/sync/backfill.ts";
 import { LiveSync } from "../../../hook/sync/live.ts";
 import { homeAt } from "../../../hook/system/home.ts";
 import { DAY, HOUR } from "../../../schema/time.ts";
+import { runs } from "../../support/runs.ts";
 import { removeDir, Server, scratchDir } from "../../support/server.ts";
 import { CALL } from "../../support/transcript-records.ts";
 import { Chat } from "./chat.ts";
 
-const RUNS = Number(process.env.TURNLOG_TEST_RUNS ?? 12);
 const scratch = fs.realpathSync(scratchDir());
 let server = null;
 
@@ -162,7 +162,7 @@ it.each(AGENTS.filter(({ history }) => history).map(({ name }) => name))(
       const inOrder = (turns) => (isUnordered ? turns.map((turn) => JSON.stringify(turn)).sort() : turns);
       expect(inOrder(found)).toEqual(inOrder(expected));
     });
-    await fc.assert(property, { seed: 20_260_302, numRuns: RUNS });
+    await fc.assert(property, { seed: 20_260_302, numRuns: runs(12) });
   },
   600_000,
 );

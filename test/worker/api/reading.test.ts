@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { conversationPageSchema, conversationSchema } from "../../../schema/api/conversation.ts";
 import { exchangePageSchema } from "../../../schema/api/exchange.ts";
 import { GROUPINGS } from "../../../schema/api/totals.ts";
+import { runs } from "../../support/runs.ts";
 import { turn, usage } from "../../support/turn.ts";
 import { admin, ago, configure, DAY, emptyStore, HOUR, idOf, importLines } from "../harness.ts";
 
@@ -212,7 +213,7 @@ describe("totals", () => {
           ]);
         },
       ),
-      { seed: 7, numRuns: 10 },
+      { seed: 7, numRuns: runs(10) },
     );
   });
 });

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 import {
   admin,
@@ -112,7 +113,7 @@ describe("details", () => {
           },
         });
       }),
-      { seed: 13, numRuns: 12 },
+      { seed: 13, numRuns: runs(12) },
     );
   });
 

@@ -2,6 +2,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { exchangeIdOf } from "../../../worker/core/text/digest.ts";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 import {
   admin,
@@ -84,7 +85,7 @@ describe.each(["gemini", "cursor"])("of %s", (agent) => {
           ]),
         );
       }),
-      { seed: 20, numRuns: 12 },
+      { seed: 20, numRuns: runs(12) },
     );
   });
 

@@ -9,6 +9,7 @@ import { fromLedger, toLedger } from "../../../worker/core/merge/ledger.ts";
 import { isNews, mergeTurns } from "../../../worker/core/merge/merge.ts";
 import { Redactor } from "../../../worker/core/redact/redactor.ts";
 import { sanitizeTurn } from "../../../worker/core/sanitize.ts";
+import { runs } from "../../support/runs.ts";
 import { turn, usage } from "../../support/turn.ts";
 
 const redactor = new Redactor(readSettings({ TURNLOG_ADMIN_TOKEN: "a".repeat(24) }));
@@ -84,7 +85,7 @@ describe("whatever the order", () => {
         // Compared as text, since a row's revision is a digest of it.
         expect(JSON.stringify(merged) === JSON.stringify(expected)).toBe(true);
       }),
-      { seed: 2, numRuns: 250 },
+      { seed: 2, numRuns: runs(250) },
     );
   });
 
@@ -94,7 +95,7 @@ describe("whatever the order", () => {
         const merged = all.reduce(mergeTurns);
         for (const repeat of all) expect(isNews(merged, mergeTurns(merged, repeat))).toBe(false);
       }),
-      { seed: 3, numRuns: 60 },
+      { seed: 3, numRuns: runs(60) },
     );
   });
 

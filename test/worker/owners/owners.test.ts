@@ -2,6 +2,7 @@
 import { env } from "cloudflare:workers";
 import * as fc from "fast-check";
 import { beforeEach, describe, expect, it } from "vitest";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 import { at } from "../details/support.ts";
 import { admin, breakStore, configure, emptyStore, mendStore, runNextAlarm } from "../harness.ts";
@@ -82,7 +83,7 @@ it.each(AGENTS)(
       if (!before && !meddling.flat().includes("backfill copy"))
         expect(JSON.stringify(await pairsOf(other))).not.toContain("narwhal");
     });
-    await fc.assert(property, { seed: 21, numRuns: 70, endOnFailure: true });
+    await fc.assert(property, { seed: 21, numRuns: runs(70), endOnFailure: true });
   },
   400_000,
 );

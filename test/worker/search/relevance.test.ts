@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { isSentence } from "../../../schema/search/sentence.ts";
+import { runs } from "../../support/runs.ts";
 import { admin, configure, importLines } from "../harness.ts";
 
 const line = (generation_id, prompt, more) => ({
@@ -133,7 +134,7 @@ it("takes any string as a question", async () => {
     fc.asyncProperty(fc.array(piece, { maxLength: 30 }), async (pieces) => {
       await ranked(pieces.join(" "));
     }),
-    { seed: 5, numRuns: 60 },
+    { seed: 5, numRuns: runs(60) },
   );
   expect(await ranked(`${Array.from({ length: 15 }, (_, index) => `absent${index}`).join(" ")} words`)).toEqual(["1"]);
 });

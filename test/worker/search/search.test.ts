@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { afterEach, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, ago, configure, HOUR, importLines } from "../harness.ts";
 
@@ -82,7 +83,7 @@ describe.each([
           200,
         );
       }),
-      { seed: 6, numRuns: 200 },
+      { seed: 6, numRuns: runs(200) },
     );
   });
 

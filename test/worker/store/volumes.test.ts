@@ -2,6 +2,7 @@ import { runInDurableObject } from "cloudflare:test";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { seededRandom } from "../../support/random.ts";
+import { runs } from "../../support/runs.ts";
 import { turn, usage } from "../../support/turn.ts";
 import {
   admin,
@@ -107,7 +108,7 @@ it("answers from a volume for each write as it does from one, ties and late halv
       expect(await play(changes, "0.01")).toEqual(expected);
       expect((await store()).volumes).toBeGreaterThan(4);
     }),
-    { seed: 11, numRuns: 5, endOnFailure: true },
+    { seed: 11, numRuns: runs(5), endOnFailure: true },
   );
 });
 

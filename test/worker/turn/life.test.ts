@@ -2,6 +2,7 @@ import { evictDurableObject, runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import * as fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
+import { runs } from "../../support/runs.ts";
 import { turn, usage } from "../../support/turn.ts";
 import {
   admin,
@@ -104,7 +105,7 @@ describe("pairing", () => {
       fc.asyncProperty(steps, async (order) => {
         expect(await play(order)).toEqual(expected);
       }),
-      { seed: 1, numRuns: 15 },
+      { seed: 1, numRuns: runs(15) },
     );
   });
 });

@@ -8,6 +8,7 @@ import { restore, step } from "../../../worker/core/life/step.ts";
 import { turnOfEvent } from "../../../worker/core/merge/event-turn.ts";
 import { isNews, mergeTurns } from "../../../worker/core/merge/merge.ts";
 import { emptyTurn, hasText, idOfTurn, isPaired } from "../../../worker/core/merge/turn.ts";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 
 const START = Date.parse("2026-01-01");
@@ -238,7 +239,7 @@ it.each([
       if (digestOfComplete(owed) && targets.length > 0)
         expect(world.taken, "a complete exchange is forwarded").not.toEqual([]);
     }),
-    { seed: 11, numRuns: 1500 },
+    { seed: 11, numRuns: runs(1500) },
   );
   expect(phases).toEqual(new Set(["empty", "asleep", "opening", "storing", "waiting", "forwarding"]));
 });
