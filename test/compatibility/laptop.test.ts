@@ -48,10 +48,10 @@ describe.each(RELEASES)("from $name", ({ name, laptop: fixture }) => {
     const registered = old.read(".cursor/hooks.json");
     await old.must("install");
     old.write(".cursor/hooks.json", registered);
-    const [open, secret] = [turn().stop(), turn({ workspace_roots: [join(old.home, "secret")] }).stop()];
-    await old.fireAll([open, secret]);
+    const [open, secret] = [turn(), turn({ workspace_roots: [join(old.home, "secret")] }).stop()];
+    await old.fireAll([open.prompt(), open.stop(), secret]);
     await old.must("flush");
-    expect(server.payloads).toContainEqual(open);
+    expect(server.payloads).toContainEqual(open.stop());
     expect(server.payloads).not.toContainEqual(secret);
     expect((await old.turnlog("doctor")).stdout).toMatch(/2 events not sent, from excluded/);
   });

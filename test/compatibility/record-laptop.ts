@@ -35,7 +35,7 @@ const event = (hook_event_name, fields) => ({
 await laptop.fire(
   event("beforeSubmitPrompt", {
     conversation_id: "secret",
-    generation_id: "secret",
+    generation_id: "hush",
     prompt: "Hush",
     workspace_roots: [join(laptop.home, "secret")],
   }),

@@ -2,14 +2,21 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { fingerprintLines } from "../../schema/lines/fingerprint.ts";
+import { writeRun } from "../../schema/lines/runs.ts";
 import { startProvider } from "../support/provider.ts";
 import { ROOT, removeDir, Server } from "../support/server.ts";
 import { turn, usage } from "../support/turn.ts";
 
+const REPO = "git.example.com/acme/shop";
+const CODE = "export function total(prices) {\n  return prices.reduce((sum, price) => sum + price, 0);\n}";
+const run = writeRun(fingerprintLines(CODE, []).map((line) => ({ ...line, isAdded: true })));
+
 const PAST_TURN = {
   hook_event_name: "turnlogTurnDetails",
   ...{ agent: "claude-code", generation_id: "past", conversation_id: "past-chat", workspace_roots: ["/trees/fix"] },
-  checkout: { root: "/trees/fix", project: "shop", repo: "git.example.com/acme/shop", branch: "fix/cart" },
+  checkout: { root: "/trees/fix", project: "shop", repo: REPO, branch: "fix/cart" },
+  fingerprints: { source: "transcript", masks: "", files: [["cart.ts", run]] },
   transcript: {
     ...{ generation_id: "past", origin: "user", prompts: ["Why is the discount off?"], model: "claude-sonnet-4-5" },
     messages: ["Looking at the rounding.", "Done."].map((text, index) => ({
@@ -28,6 +35,7 @@ const QUESTIONS = [
   "/v1/exchanges?file=cart.ts&repo=git.example.com/acme/shop",
   "/v1/stats?until=2025-12-31&tz=Asia/Tokyo",
   "/v1/people",
+  "/v1/shares",
   "/v1/tokens?user=ann@example.com",
   "/v1/laptops?user=boss@example.com",
   "/v1/audit?action=sign_in",
@@ -72,12 +80,13 @@ const code = await server.as(null).must("POST", "/auth/device", { machine: "desk
 await server.as(null).call("POST", `/v1/enrolments/${code.user_code}`, { approve: true }, headers);
 await server.as(null).must("POST", "/auth/device/token", { device_code: code.device_code });
 await server.must("PUT", "/v1/people/ann@example.com", { role: "analyst" });
+await server.must("POST", "/v1/shares", { repo: REPO, of: "everyone", with: ["ann@example.com"] });
 await server.must("DELETE", "/v1/people/left@example.com");
 await provider.stop();
 
 const answers = {};
 for (const path of QUESTIONS) answers[path] = await server.get(path);
-const expected = { token: laptop.token, events, exchange: await server.stored(stored.id), answers };
+const expected = { token: laptop.token, events, exchange: await server.stored(stored.id), answers, code: CODE };
 const files = {
   "expected.json": `${JSON.stringify(expected, null, 2)}\n`,
   "export.ndjson": (await server.exportPages("?user=dev@example.com")).join(""),

@@ -4,18 +4,21 @@ import { cpSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { readIfPossible } from "../../hook/system/disk/files.ts";
+import { fingerprintLines } from "../../schema/lines/fingerprint.ts";
 import { Server, scratchDir } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { RELEASES } from "./releases.ts";
 
 const SETTINGS = { TURNLOG_AUDIT_DAYS: "36500", TURNLOG_ADMINS: "boss@example.com" };
 
-/** Prices change, and a person's tokens expire. */
+/** Prices change, a person's tokens expire, and without a provider nobody reads by a role. */
 const lasting = (key, value) =>
-  ["cost_usd", "last_used_at"].includes(key) || (key === "tokens" && typeof value === "number") ? undefined : value;
+  ["cost_usd", "last_used_at", "read_all"].includes(key) || (key === "tokens" && typeof value === "number")
+    ? undefined
+    : value;
 
-describe.each(RELEASES)("from $name", ({ path, read }) => {
-  const { token, events, exchange, answers } = JSON.parse(read("expected.json"), lasting);
+describe.each(RELEASES)("from $name", ({ name, path, read }) => {
+  const { token, events, exchange, answers, code } = JSON.parse(read("expected.json"), lasting);
   let server = null;
   beforeAll(async () => {
     const stateDir = scratchDir();
@@ -56,13 +59,22 @@ describe.each(RELEASES)("from $name", ({ path, read }) => {
 
   it("no export has the digest that was taken of a text before it was masked", async () => {
     const unmasked = hash("sha256", events[0].prompt).slice(0, 32);
-    expect(read("export.ndjson")).toContain(unmasked);
+    expect(read("export.ndjson").includes(unmasked)).toBe(["v1", "v2"].includes(name));
     expect((await server.exportPages("?full=true")).join("")).not.toContain(unmasked);
   });
 
   it.runIf(answers)("transcripts' details, people, laptops and the audit are all there", async () => {
     for (const [question, answer] of Object.entries(answers))
       expect(await server.get(question), question).toMatchObject(answer);
+  });
+
+  it.runIf(code)("fingerprints lead from the same code to its turn", async () => {
+    const lines = fingerprintLines(code, []).map(({ fingerprint, characters }) => [fingerprint, characters, null]);
+    const question = { repos: ["git.example.com/acme/shop"], files: [{ paths: ["cart.ts"], lines }] };
+    expect(await server.must("POST", "/v1/lines", question)).toMatchObject({
+      matches: [{ from: 1, to: 3 }],
+      exchanges: [{ prompt: "Why is the discount off?" }],
+    });
   });
 
   it("the totals add up to the exchanges, and come to know their branches", async () => {
