@@ -8,8 +8,13 @@ import { unstable_splitSqlQuery } from "wrangler";
 // The tests start wrangler and turnlog some thousand times.
 process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
 
-/** The real browser, and the small chaos run. */
-const SLOW = ["test/viewer/*.test.ts", "test/chaos/*.test.ts"];
+/** What needs a real browser, the small chaos run, and the tests that start and kill local servers. */
+const SLOW = [
+  "test/viewer/*.test.ts",
+  "test/e2e/sign-in.test.ts",
+  "test/chaos/*.test.ts",
+  "test/cli/{setup,serve,object-files,lost-files}.test.ts",
+];
 
 const withProcesses = { testTimeout: 240_000, hookTimeout: 120_000 };
 
@@ -26,6 +31,7 @@ export default defineConfig({
   test: {
     // Most tests wait for processes, so there are more of them than cores.
     maxWorkers: 2 * availableParallelism(),
+    fsModuleCache: true,
     provide: { isThorough: Boolean(process.env.TURNLOG_TEST_THOROUGH) },
     projects: [
       {

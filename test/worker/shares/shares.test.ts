@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { beforeEach, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../schema/limits.ts";
 import { exchangeIdOf } from "../../../worker/core/text/digest.ts";
+import { runs } from "../../support/runs.ts";
 import { turn } from "../../support/turn.ts";
 import { admin, advance, ago, configure, emptyStore, HOUR, importLines } from "../harness.ts";
 import { configureSignIn, enrol, signIn, someone } from "../people/sessions.ts";
@@ -165,7 +166,7 @@ it("over random shares, each route shows exactly the turns that a plain model of
         })),
     );
   });
-  await fc.assert(property, { seed: 25, numRuns: 25, endOnFailure: true });
+  await fc.assert(property, { seed: 25, numRuns: runs(25), endOnFailure: true });
   expect(sharedSeen).toBeGreaterThan(20);
 }, 240_000);
 
