@@ -167,7 +167,7 @@ it("over random shares, each route shows exactly the turns that a plain model of
     );
   });
   await fc.assert(property, { seed: 25, numRuns: runs(25), endOnFailure: true });
-  expect(sharedSeen).toBeGreaterThan(20);
+  expect(sharedSeen).toBeGreaterThan(runs(20));
 }, 240_000);
 
 it("finds shared turns on both sides of many that are not, in either order", async () => {
