@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/laptop.ts";
 
 /** Erases each of these turns soon after it has begun, as its `erasedBy` says. `browserOf` signs a member in. */
-export async function eraseTurns(server, turns, { isFiring, browserOf, isCaptured }) {
+export async function eraseTurns(server, turns, { isFiring, browserOf, isCaptured, upgraded }) {
   const waiting = new Set(turns);
   const erasing = [];
   while (waiting.size > 0) {
-    const begun = [...waiting].filter(({ events }) => events.some(({ fired }) => fired));
+    const begun = [...waiting].filter(({ events }) => events.some(({ half, fired }) => half && fired));
     if (begun.length === 0 && !isFiring()) throw new Error("a turn that was to be erased was never fired");
     for (const turn of begun) {
       waiting.delete(turn);
@@ -23,6 +23,8 @@ export async function eraseTurns(server, turns, { isFiring, browserOf, isCapture
   async function eraseTurn(turn) {
     const { agent, generation_id, conversation_id } = turn.expected;
     const id = hash("sha256", `${agent}\n${generation_id}`).slice(0, 32);
+    // The last release kept too little of an erased Gemini turn to know it again in a transcript.
+    if (agent === "gemini" && turn.erasedBy === "id") await upgraded();
     const client = turn.erasedBy.startsWith("own") ? await browserOf(turn.user) : server;
     if (turn.erasedBy !== "own id")
       return erase(client, turn.erasedBy === "id" ? `/${id}` : `?conversation_id=${conversation_id}`);

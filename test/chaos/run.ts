@@ -88,8 +88,10 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
     const upgradeAt = total * (0.4 + laptops.indexOf(laptop) / laptops.length / 4);
     for (const event of events) {
       if (laptop.bundle !== BUNDLE && fired >= upgradeAt) {
-        while (server.command !== TODAY) await sleep(200);
+        await upgraded(server);
         await install(laptop, BUNDLE);
+        // A turn is dated a second before its first event, and only turns after the install are read live.
+        await sleep(1000);
       }
       // Bounded, since only a new event wakes a laptop whose sender was killed.
       for (let waits = 0; waits < 20 && laptop.waiting().length > MOST_WAITING; waits++) await sleep(50);
@@ -141,7 +143,12 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
   const typing = Promise.all(laptops.map((laptop, index) => type(laptop, script.firings[index]))).finally(() => {
     isFiring = false;
   });
-  const erasing = eraseTurns(server, doomed, { isFiring: () => isFiring, browserOf, isCaptured });
+  const erasing = eraseTurns(server, doomed, {
+    isFiring: () => isFiring,
+    browserOf,
+    isCaptured,
+    upgraded: () => upgraded(server),
+  });
   // It is awaited last, since it may need an event that a laptop sends only when it is next woken.
   erasing.catch(() => {});
   const [erasedUser] = await Promise.all([
@@ -176,9 +183,13 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
   return { mishaps: { ...mishaps, ...counts }, erasedUser };
 }
 
+async function upgraded(server) {
+  while (server.command !== TODAY) await sleep(200);
+}
+
 /** A member's browser. Members erase and copy only after the upgrade, since the last release let that harm others. */
 async function signIn(server, provider, user) {
-  while (server.command !== TODAY) await sleep(200);
+  await upgraded(server);
   return eventually(async () => {
     const { headers } = await provider.signIn(server.url, user);
     const browser = new Client(server.url, null, (request) => fetch(request, { headers }));
@@ -201,6 +212,7 @@ async function upgrade(server, random) {
 async function fire(laptop, event, copier = null) {
   const { turn } = event;
   const homes = [laptop.home, ...(turn.copy ? [copier.home] : [])];
+  turn.isOnTodaysLaptop ??= laptop.bundle === BUNDLE;
   turn.begunAt ??= turn.begin?.(homes, { hasHooks: laptop.agents.includes(turn.agent) });
   const from = Date.now();
   const {
@@ -263,8 +275,10 @@ async function aftermath({ server, relay, laptops, copier, script, onProgress },
   };
   const faults = {
     ...compare(script.turns, lines, mayLackEdit, erasedUser),
-    "details never sent": script.turns.flatMap(({ begin, events, expected }) =>
-      begin && events[0].payload && !withDetails.has(expected.conversation_id) ? expected.conversation_id : [],
+    "details never sent": script.turns.flatMap(({ begin, events, expected, isOnTodaysLaptop }) =>
+      begin && isOnTodaysLaptop && events[0].payload && !withDetails.has(expected.conversation_id)
+        ? expected.conversation_id
+        : [],
     ),
     "spool files left": spoolFilesLeft,
     "objects left": objectsLeft,
