@@ -28,6 +28,8 @@ export type TurnDetails = {
   fingerprints?: Fingerprints;
   /** In a back-fill: the turn may have run during a pause, so it only adds to an exchange that hooks made of it. */
   fills_only?: true;
+  /** For an agent whose hooks send no text: one of them ran during this turn, so the sender is its author. */
+  hook_ran?: true;
   /** Why a transcript that should have had the turn did not give it. */
   problem: { cause: (typeof TRANSCRIPT_PROBLEMS)[number]; agent_version: string | null } | null;
 };

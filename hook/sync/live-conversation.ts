@@ -7,6 +7,7 @@
 //   save each cursor at the first turn that is still open
 
 import { type AgentName, CALLERS, hostOf, onlyMarks, tableOf } from "../../schema/agents/index.ts";
+import { HOOK_DELAY_MS } from "../../schema/match.ts";
 import { shortDigest } from "../../schema/short-digest.ts";
 import type { TurnDetails } from "../../schema/turn-details.ts";
 import { agentNamed } from "../agents/index.ts";
@@ -141,7 +142,10 @@ export class LiveConversation {
       ? await fingerprintsOf(writtenBy(turn), checkout, context.checkouts, context.masks)
       : null;
     const about = { conversation: this.#conversation, log, fingerprints, tools: context.config.tools };
-    context.queue({ ...buildDetails(turn, isAllowed ? checkout : null, about), problem }, git?.at ?? context.now);
+    const details = buildDetails(turn, isAllowed ? checkout : null, about);
+    // A hook that ran long after the turn may be that of someone who resumed a copy of the conversation.
+    const hookRan = onlyMarks(agent) && turn.events.some(({ at }) => at <= logged.to + HOOK_DELAY_MS.usual);
+    context.queue({ ...details, ...(hookRan && { hook_ran: true }), problem }, git?.at ?? context.now);
     logged.sent = sent;
     if (problem) recordProblem(context.spool, { ...problem, agent, path: log.transcriptPaths.at(-1) ?? "" });
   }

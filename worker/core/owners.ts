@@ -5,7 +5,7 @@ import { withoutSpacing } from "../../schema/match.ts";
 import { isNamedByAgent } from "./merge/event-turn.ts";
 import { joinTexts } from "./merge/half.ts";
 import { mergeTurns } from "./merge/merge.ts";
-import { type Half, hasHookText, hasText, type Turn, userOf } from "./merge/turn.ts";
+import { type Half, hasHookText, hasText, isCapturedLive, type Turn, userOf } from "./merge/turn.ts";
 import { digest } from "./text/digest.ts";
 
 /**
@@ -46,7 +46,7 @@ export function judge(held: Turn, write: Turn, source: Source, cameFirst = false
   if (!hasText(held)) return hasText(write) ? "replace" : "refuse";
   // People copy transcripts, so a turn that only a transcript told of is replaced by a hook's that has the same words.
   const isProven = cameFirst || sharesText(write, held, "prompts") || sharesText(write, held, "responses");
-  return !hasHookText(held) && hasHookText(write) && isProven ? "replace" : "refuse";
+  return !isCapturedLive(held) && isCapturedLive(write) && isProven ? "replace" : "refuse";
 }
 
 /** The turn after a write that was not refused. */

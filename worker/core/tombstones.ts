@@ -1,7 +1,7 @@
 // Tombstones: the entries that are added to the record of erasures when a turn is erased, so that a replay, a back-fill or an
 // import cannot bring it back under any of its ids. Some hold for every sender, and some only for the turn's owner.
 import { type Erasures, erasedForever, historyIdOf, ownSubject, subjectOf } from "./erasures.ts";
-import { hasHookText, idOfTurn, type Turn, userOf } from "./merge/turn.ts";
+import { hasHookText, idOfTurn, isCapturedLive, type Turn, userOf } from "./merge/turn.ts";
 import { copySubjects, copyTombstonesOf, erasedSketchOf } from "./twins/erased.ts";
 
 export type Reach = "everyone" | "owner";
@@ -11,7 +11,7 @@ export type Reach = "everyone" | "owner";
  * Any other may have been read from a copy of a colleague's transcript, and that colleague must still be able to send theirs.
  */
 export function reachOf(turn: Turn, isByAdmin: boolean): Reach {
-  return isByAdmin || hasHookText(turn) ? "everyone" : "owner";
+  return isByAdmin || isCapturedLive(turn) ? "everyone" : "owner";
 }
 
 export function tombstonesOf(turn: Turn, reach: Reach, now: number): Erasures {

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { readConfig, writeConfig } from "../../../hook/system/config.ts";
 import { eventually } from "../../support/laptop.ts";
 import { jsonLines, PRIVATE } from "../../support/transcript-records.ts";
 import { writeTranscript } from "../../support/transcripts.ts";
@@ -12,14 +13,15 @@ import { allSentTo, commit, detailsAt, flushed, promptsOf, STEPS } from "./chat.
 /** `play` writes one more turn and fires an event. */
 function chatOf(laptop, agent, cwd = laptop.workspace) {
   const [session_id, turns] = [randomUUID(), []];
-  const write = () => writeTranscript(laptop.home, agent, turns, { conversation: session_id, cwd }).path;
+  const write = (all = turns) => writeTranscript(laptop.home, agent, all, { conversation: session_id, cwd }).path;
   const transcript_path = write();
   const fire = (hook_event_name, fields = {}, options = {}) =>
     laptop.fire(
       { hook_event_name, session_id, cwd, transcript_path, prompt: PRIVATE, ...fields },
       { agent, ...options },
     );
-  const record = (prompt, steps = STEPS) => write(turns.push({ id: randomUUID(), at: Date.now() - 1, prompt, steps }));
+  const record = (prompt, steps = STEPS) =>
+    turns.push({ id: randomUUID(), at: Date.now() - 1, prompt, steps }) && write();
   return { turns, write, fire, record, transcript_path };
 }
 
@@ -37,10 +39,23 @@ describe.concurrent.each(["copilot", "qwen"])("%s", (agent) => {
     chat.turns[0].steps = STEPS;
     chat.write();
     expect((await flushed(bare, server)).at(-1)).toMatchObject({
-      ...{ agent, generation_id: chat.turns[0].id, checkout: { head } },
+      ...{ agent, generation_id: chat.turns[0].id, checkout: { head }, hook_ran: true },
       transcript: { stop_status: "completed", files_edited: [join(bare.workspace, "b.ts")] },
     });
     expect(allSentTo(server)).not.toContain(PRIVATE);
+  });
+
+  test("does not vouch for a turn that had long ended when a hook ran, as in a resumed copy", async ({
+    bare,
+    server,
+  }) => {
+    await bare.install(server, "--agent", agent);
+    writeConfig(bare.files, { ...readConfig(bare.files), reading_since: { [agent]: "2020-01-01T00:00:00Z" } });
+    const chat = chatOf(bare, agent);
+    chat.write([{ id: randomUUID(), at: Date.now() - 600_000, prompt: "A teammate's", steps: STEPS }]);
+    await chat.fire("Stop");
+    const details = await flushed(bare, server);
+    expect([promptsOf(details), details.filter(({ hook_ran }) => hook_ran)]).toEqual([["A teammate's"], []]);
   });
 
   test("keeps back a turn that edits an excluded folder, and one from a pause", async ({ bare, server }) => {

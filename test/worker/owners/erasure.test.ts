@@ -1,7 +1,7 @@
 // What an erasure reaches, and whom it bars.
 import { beforeEach, describe, expect, it } from "vitest";
 import { turn } from "../../support/turn.ts";
-import { pairs } from "../details/support.ts";
+import { at, backfill, pairs, said, told } from "../details/support.ts";
 import { admin, advance, ago, emptyStore, HOUR } from "../harness.ts";
 import { configureSignIn } from "../people/sessions.ts";
 import { erase, member, pairsOf, scripted } from "./support.ts";
@@ -11,6 +11,23 @@ beforeEach(configureSignIn);
 const PAIR = ["Why?", "Because."];
 const eraseFirst = async (person, { browser } = person) =>
   erase({ browser }, `/${(await person.browser.list({ status: "all", order: "asc", origin: "user" }))[0].id}`);
+
+it.each(["copilot", "qwen"])(
+  "a live turn of %s displaces a copy, and once erased is barred for everyone",
+  async (agent) => {
+    const [author, teammate] = [await member(), await member()];
+    const transcript = { prompts: [PAIR[0]], messages: said(PAIR[1]), started_at: at(0), ended_at: at(5) };
+    const details = told(agent, crypto.randomUUID(), transcript);
+    await backfill([details], teammate.laptop);
+    expect((await author.laptop.send(details)).status).toBe(409);
+    await author.laptop.sendAll([{ ...details, hook_ran: true }]);
+    expect([await pairsOf(author), await pairsOf(teammate)]).toEqual([[PAIR], []]);
+    const backup = (await admin.exportPages("?full=true")).join("");
+    await admin.must("POST", "/v1/import", emptyStore() && backup);
+    await eraseFirst(author);
+    expect(await backfill([details], teammate.laptop)).toMatchObject({ erased: 1 });
+  },
+);
 
 describe.each(["claude-code", "cursor", "gemini"])("of a turn of %s", (agent) => {
   it("bars it for everyone if hooks captured it, also in a restored backup", async () => {

@@ -93,6 +93,7 @@ const detailsSchema = z.object({
     z.object({ source: z.enum(["hooks", "transcript"]), masks: z.string(), files: listOf(fileRunsSchema) }),
   ),
   fills_only: z.boolean().catch(false),
+  hook_ran: z.boolean().catch(false),
   problem: orNull(z.object({ cause: z.enum(TRANSCRIPT_PROBLEMS), agent_version: orNull(text) })),
 });
 

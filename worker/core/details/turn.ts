@@ -50,6 +50,7 @@ export function turnOfDetails(details: Details, { at, tokenUser, headerUser, clo
       user: fact(user_email) ?? fact(headerUser, HEADER_RANK),
       workspace_roots: workspace_roots.length > 0 ? fact([...new Set(workspace_roots.map(normalizePath))]) : null,
     },
+    ...(details.hook_ran && { hook_ran: true }),
     ...(transcript && partsOf(transcript, { startedAt, seenAt: at }, timeOf)),
     ...(Object.values(place).some(Boolean) && { checkout: { ...checkoutFact, value: place, redactions: 0 } }),
   };

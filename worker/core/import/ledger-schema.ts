@@ -56,6 +56,7 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   generation_id: z.string(),
   owner: z.string().nullable(),
   header_user: z.string().optional(),
+  hook_ran: z.literal(true).optional(),
   started_at: pastTime,
   prompts: texts,
   responses: texts,

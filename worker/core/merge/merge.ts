@@ -62,6 +62,7 @@ export function mergeTurns(one: Turn, other: Turn): Turn {
     ...(origin !== "user" && { origin }),
     ...(planned_in && { planned_in }),
     ...(header_user && { header_user }),
+    ...((one.hook_ran || other.hook_ran) && { hook_ran: true as const }),
     ...(checkout && { checkout }),
     ...(reading && { reading }),
     ...(imported_usage && { imported_usage }),

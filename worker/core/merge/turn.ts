@@ -114,6 +114,8 @@ export type Turn = {
   owner: string | null;
   /** Whom the header named, through a shared token. */
   header_user?: string | undefined;
+  /** A hook ran during it, though its agent's hooks send no text. */
+  hook_ran?: true | undefined;
   started_at: number | null;
   prompts: Text[];
   responses: Text[];
@@ -167,6 +169,11 @@ export function isFromHook(text: Text): boolean {
 
 export function hasHookText({ prompts, responses }: Turn): boolean {
   return prompts.some(isFromHook) || responses.some(isFromHook);
+}
+
+/** Only its author's laptop can have captured a turn live. Any other may have been read from a copied transcript. */
+export function isCapturedLive(turn: Turn): boolean {
+  return hasHookText(turn) || turn.hook_ran === true;
 }
 
 /** Whether it has both halves. An empty response does not count: it is a follow-up's that only repeated earlier answers. */
