@@ -14,14 +14,17 @@ const MOST_DELEGATIONS = 200;
 type Part = Pick<Row, "agent" | "conversation_id" | "user">;
 export type TurnRow = Part & Pick<Row, "seq" | "id" | "started_at" | "ended_at" | "repo" | "origin">;
 
-export function mayHaveDelegations({ agent, conversation_id }: Part): boolean {
+/** False for most conversations: those of an agent that reports no delegations, and those without any note. */
+export function mayHaveDelegations(db: Database, { agent, conversation_id }: Part): boolean {
   const roles = Object.values(tableOf(agent)?.events ?? {}).flat();
-  return conversation_id !== null && roles.includes("delegation");
+  if (conversation_id === null || !roles.includes("delegation")) return false;
+  const sql = "SELECT 1 FROM notes INDEXED BY notes_by_conversation WHERE conversation_subject = ? LIMIT 1";
+  return db.first(sql, subjectOf("conversation_id", conversation_id)) !== undefined;
 }
 
 /** The descriptions, tasks and summaries that are searched with this turn. */
 export function readDelegatedText(db: Database, row: TurnRow): string | null {
-  if (!mayHaveDelegations(row) || row.origin === "subagent") return null;
+  if (!mayHaveDelegations(db, row) || row.origin === "subagent") return null;
   const next = findNeighbour(db, row, row.seq, "after");
   const beforeNext = (next?.started_at ?? Number.MAX_SAFE_INTEGER) - 1;
   // A delegation after the turn's end may be that of a turn in another repository, which a share of this one must not reveal.

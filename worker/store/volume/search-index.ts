@@ -43,7 +43,7 @@ export function reindexTurnOf(db: Database, note: Note): void {
 
 /** For a row that is written or removed: the turn before it may thereby lose or gain the delegations around it. */
 export function reindexPrevious(db: Database, row: TurnRow): void {
-  const previous = mayHaveDelegations(row) && findNeighbour(db, row, row.seq, "before");
+  const previous = mayHaveDelegations(db, row) && findNeighbour(db, row, row.seq, "before");
   if (!previous) return;
   const from = Math.min(previous.ended_at + 1, row.started_at);
   const to = findNeighbour(db, row, row.seq, "after")?.started_at ?? Number.MAX_SAFE_INTEGER;

@@ -20,6 +20,7 @@ import type { Database } from "../sqlite.ts";
 import { deflate } from "./compression.ts";
 import { countInConversation } from "./conversations.ts";
 import { chargesColumnOf, countInTotals } from "./counting.ts";
+import { mayHaveDelegations } from "./delegations.ts";
 import { type StoredTurn, TEXTS } from "./rows.ts";
 import { reindexPrevious, removeFromIndex, writeIndex } from "./search-index.ts";
 import type { Row } from "./tables.ts";
@@ -67,8 +68,9 @@ export function writeTurn(
   const hasNewPaths = earlier && pathsOf(earlier).join() !== pathsOf(exchange).join();
   const hasNewModels = earlier && modelsOf(earlier).join() !== modelsOf(exchange).join();
   const hasNewFacets = row.seq !== old?.seq || FACETS.some(isChanged);
-  const hasNewEnd = row.ended_at !== old?.ended_at;
-  if (hasNewFacets || hasNewEnd || hasNewModels || hasNewPaths || TEXTS.some(isChanged)) {
+  // Which delegations are searched with a turn can depend on its end.
+  const hasNewDelegations = old && row.ended_at !== old.ended_at && mayHaveDelegations(db, row);
+  if (hasNewFacets || hasNewDelegations || hasNewModels || hasNewPaths || TEXTS.some(isChanged)) {
     if (old) removeFromIndex(db, old.seq);
     writeIndex(db, row, exchange);
   }
