@@ -41,7 +41,7 @@ async function deploy(options: DeployOptions): Promise<void> {
     console.error(`${name} is in the environment, and is not deployed without --set ${name}.`);
   }
   const wrangler = new Wrangler();
-  const config = await stageWorker(wrangler.folder, options.name);
+  const config = stageWorker(wrangler.folder, options.name);
   wrangler.configure(config);
 
   console.error("Reading the Cloudflare account");

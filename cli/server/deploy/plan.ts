@@ -1,7 +1,7 @@
 import { SETTING_NAMES, type SettingName } from "../../../schema/settings.ts";
+import type { WorkerConfig } from "../wrangler-config.ts";
 import type { Binding, Database } from "./account.ts";
 import { assertSettingsAgree, type SettingChanges } from "./setting-changes.ts";
-import type { WorkerConfig } from "./worker-config.ts";
 
 export type Plan = {
   /** The first release's database, whose data the Worker moves into its store. Null if there is none. */

@@ -1,26 +1,15 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
 import { packagePath } from "../../package-root.ts";
-import { importWrangler } from "../quiet-wrangler.ts";
+import { readWorkerConfig, type WorkerConfig } from "../wrangler-config.ts";
 import type { Binding, Database } from "./account.ts";
-
-const configSchema = z.looseObject({
-  name: z.string(),
-  main: z.string(),
-  workers_dev: z.boolean().default(true),
-  d1_databases: z.tuple([z.looseObject({ binding: z.string() })]),
-  durable_objects: z.object({ bindings: z.array(z.looseObject({ name: z.string() })) }),
-});
-export type WorkerConfig = z.infer<typeof configSchema>;
 
 /** An upload keeps these kinds by itself. */
 const KEPT_TYPES = ["plain_text", "json", "secret_text", "secret_key"];
 
 /** turnlog's wrangler.toml, made to work from `folder`, into which the Worker is copied. */
-export async function stageWorker(folder: string, name: string | undefined): Promise<WorkerConfig> {
-  const { experimental_readRawConfig } = await importWrangler();
-  const config = configSchema.parse(experimental_readRawConfig({ config: packagePath("wrangler.toml") }).rawConfig);
+export function stageWorker(folder: string, name: string | undefined): WorkerConfig {
+  const config = readWorkerConfig(packagePath("wrangler.toml"));
   copyFileSync(packagePath(config.main), join(folder, "worker.js"));
   return {
     ...config,

@@ -7,7 +7,17 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import { onExit } from "../on-exit.ts";
-import { QUIET_WRANGLER } from "../quiet-wrangler.ts";
+
+/** No banner with its update check, no telemetry, no offer to install things, and no log file in the user's home. */
+const QUIET_WRANGLER = {
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
+  WRANGLER_WRITE_LOGS: "false",
+  // At any other level, the JSON that it prints is missing or mixed with other lines.
+  WRANGLER_LOG: "log",
+};
 
 /** turnlog's secrets are not wrangler's to see, and the other two would choose another Worker. */
 const WITHHELD_VARIABLES = /^(TURNLOG_.*|CLOUDFLARE_ENV|WRANGLER_CI_OVERRIDE_NAME)$/;
