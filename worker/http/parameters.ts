@@ -69,7 +69,7 @@ export const exchangePosition = z.tuple([z.int().min(0), z.int().min(0)]);
 export const dimensionFilters = {
   user: nameParameter.optional().describe("Whatever its case"),
   agent: nameParameter.toLowerCase().optional().describe("Whatever its case"),
-  project: nameParameter.optional().describe("Whatever the case of its letters A to Z"),
+  project: nameParameter.optional().describe("Whatever its case"),
   model: nameParameter.optional().describe("The exchange's own, or that of any of its calls"),
   branch: nameParameter.optional(),
   repo: nameParameter.optional().describe("A remote, however it is spelled"),

@@ -24,7 +24,7 @@ export function mayHaveDelegations(db: Database, { agent, conversation_id }: Par
 
 /** The descriptions, tasks and summaries that are searched with this turn. */
 export function readDelegatedText(db: Database, row: TurnRow): string | null {
-  if (!mayHaveDelegations(db, row) || row.origin === "subagent") return null;
+  if (row.origin === "subagent" || !mayHaveDelegations(db, row)) return null;
   const next = findNeighbour(db, row, row.seq, "after");
   const beforeNext = (next?.started_at ?? Number.MAX_SAFE_INTEGER) - 1;
   // A delegation after the turn's end may be that of a turn in another repository, which a share of this one must not reveal.
