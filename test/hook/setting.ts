@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test as base } from "vitest";
 import { Laptop } from "../support/laptop.ts";
-import { installByCopy } from "./installed-home.ts";
 import { StandIn } from "./stand-in.ts";
 
 /** A test that can ask for a stand-in `server`, a `bare` laptop, or that `laptop` with turnlog installed. */
@@ -17,7 +16,7 @@ export const test = base.extend({
     await use(laptop);
     await laptop.remove();
   },
-  laptop: async ({ bare, server }, use) => use(await installByCopy(bare, server)),
+  laptop: async ({ bare, server }, use) => use(await bare.install(server)),
 });
 
 /** A program's path, or null so that its tests are skipped. */

@@ -15,13 +15,12 @@ import { LIMITS } from "../../../schema/limits.ts";
 import { eventually } from "../../support/laptop.ts";
 import { CALL, cursorRecords, jsonLines, PRIVATE } from "../../support/transcript-records.ts";
 import { writeInto } from "../../support/transcripts.ts";
-import { installByCopy } from "../installed-home.ts";
 import { test as base } from "../setting.ts";
 import { allSentTo, Chat, commit, detailsAt, flushed, git, outlast, promptsOf, STEPS } from "./chat.ts";
 
 const AGENTS = ["claude-code", "codex", "gemini", "cursor"];
 const test = base.extend({
-  laptop: async ({ bare, server }, use) => use(await installByCopy(bare, server, "--agent", AGENTS.join())),
+  laptop: async ({ bare, server }, use) => use(await bare.install(server, "--agent", AGENTS.join())),
 });
 
 describe.concurrent("a turn's details", () => {

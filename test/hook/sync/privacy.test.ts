@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { claudeCodeRecords, cursorRecords, jsonLines } from "../../support/transcript-records.ts";
 import { writeInto } from "../../support/transcripts.ts";
-import { installByCopy } from "../installed-home.ts";
 import { test as base } from "../setting.ts";
 import { allSentTo, Chat, commit, flushed, outlast, promptsOf } from "./chat.ts";
 
@@ -12,7 +11,7 @@ const AGENTS = ["claude-code", "codex", "gemini", "cursor"];
 const SECRET_STEPS = [{ text: "Secret commentary.", read: "a.ts" }, { text: "Done." }];
 const test = base.extend({
   laptop: async ({ bare, server }, use) =>
-    use(await installByCopy(bare, server, "--agent", AGENTS.join(), "--exclude", "~/clients")),
+    use(await bare.install(server, "--agent", AGENTS.join(), "--exclude", "~/clients")),
 });
 
 async function expectOnly(laptop, server, prompts) {
