@@ -36,6 +36,8 @@ export async function wakeLocalServer(home: Home, url: string): Promise<void> {
   if (server?.url !== url || (await readyPid(home)) !== null) return;
   const lock = await Lock.wait(home.server.startLock);
   try {
+    // `setup` holds this lock while it moves the server, and another program may have the old port.
+    if (readLocalServer(home)?.url !== url) throw new Error("The local server has moved. Try again.");
     if ((await readyPid(home)) === null) await start(home, server);
   } finally {
     lock.release();
