@@ -11,7 +11,7 @@ import { ROOT, Server } from "../support/server.ts";
 import { compare } from "./compare.ts";
 import { backfillCopies, eraseTurns, eraseUser } from "./erase.ts";
 import { Relay } from "./relay.ts";
-import { NEW_AGENTS, writeScript } from "./script.ts";
+import { BEGUN_AGO_MS, NEW_AGENTS, writeScript } from "./script.ts";
 
 const TTL_MS = 3000;
 /** Firing pauses while a laptop has this many unsent, so that faults meet live traffic and not one late backlog. */
@@ -70,10 +70,12 @@ export async function runChaos({ seed, turnCount, laptopCount, lastRelease = nul
   }
 }
 
-function install(laptop, bundle) {
+async function install(laptop, bundle) {
   const agents = bundle === BUNDLE ? [...OLD_AGENTS, ...NEW_AGENTS] : OLD_AGENTS;
   Object.assign(laptop, { bundle, agents });
-  return eventually(() => laptop.install(laptop.server, "--agent", agents.join()));
+  await eventually(() => laptop.install(laptop.server, "--agent", agents.join()));
+  // Only turns that begin after an install are read live.
+  await sleep(BEGUN_AGO_MS);
 }
 
 async function storm({ server, relay, provider, laptops, copier, script, random, onProgress }) {
@@ -90,8 +92,6 @@ async function storm({ server, relay, provider, laptops, copier, script, random,
       if (laptop.bundle !== BUNDLE && fired >= upgradeAt) {
         await upgraded(server);
         await install(laptop, BUNDLE);
-        // A turn is dated a second before its first event, and only turns after the install are read live.
-        await sleep(1000);
       }
       // Bounded, since only a new event wakes a laptop whose sender was killed.
       for (let waits = 0; waits < 20 && laptop.waiting().length > MOST_WAITING; waits++) await sleep(50);

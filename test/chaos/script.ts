@@ -29,6 +29,8 @@ const MODELS = {
 /** Their turns' ids are known here whoever stores them first, so they can be erased by id. */
 const WITH_KNOWN_IDS = ["claude-code", "codex", "gemini"];
 const CWD = "/srv/shop";
+/** A turn in a transcript is dated this long before its first event. */
+export const BEGUN_AGO_MS = 1000;
 
 /** How far an event may stray from its place, counted in events. */
 const SHUFFLE_REACH = 25;
@@ -149,7 +151,7 @@ function transcribedTurn(agent, { prompt, response }, shared) {
   };
   if (!WITH_KNOWN_IDS.includes(agent)) delete expected.generation_id;
   function begin(homes, { hasHooks }) {
-    const at = Date.now() - 1000;
+    const at = Date.now() - BEGUN_AGO_MS;
     const [{ path }] = homes.map((home) =>
       writeTranscript(home, agent, [{ id, at, prompt, steps }], { conversation, cwd: CWD }),
     );
