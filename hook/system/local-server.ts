@@ -15,11 +15,14 @@ export type LocalServer = {
   node: string;
   settings: Record<string, string | undefined>;
   idle_seconds: number;
+  /** Its earlier URL, from when `setup` gives it another port until the hooks have the new one. */
+  moved_from?: string | undefined;
 };
 
 export const BACKGROUND_COMMAND = "serve-in-background";
 const POLL_MS = 15;
 const STOP_WAIT_MS = 10_000;
+const MOVED = 'The local server has moved to another port. If this lasts, run "turnlog setup" again.';
 
 /** Null without one. A damaged record counts as none, since `setup` replaces it. */
 export function readLocalServer(home: Home): LocalServer | null {
@@ -32,16 +35,23 @@ export function readLocalServer(home: Home): LocalServer | null {
  * that has taken its port.
  */
 export async function wakeLocalServer(home: Home, url: string): Promise<void> {
-  const server = url.startsWith("http:") ? readLocalServer(home) : null;
-  if (server?.url !== url || (await readyPid(home)) !== null) return;
+  if (!localServerAt(home, url) || (await readyPid(home)) !== null) return;
   const lock = await Lock.wait(home.server.startLock);
   try {
-    // `setup` holds this lock while it moves the server, and another program may have the old port.
-    if (readLocalServer(home)?.url !== url) throw new Error("The local server has moved. Try again.");
+    // `setup` may have moved the server while it held this lock.
+    const server = localServerAt(home, url);
+    if (!server) throw new Error(MOVED);
     if ((await readyPid(home)) === null) await start(home, server);
   } finally {
     lock.release();
   }
+}
+
+/** Throws for the URL that it has left, since another program has that port. */
+function localServerAt(home: Home, url: string): LocalServer | null {
+  const server = url.startsWith("http:") ? readLocalServer(home) : null;
+  if (server?.moved_from === url) throw new Error(MOVED);
+  return server?.url === url ? server : null;
 }
 
 /** Returns whether it was running. */

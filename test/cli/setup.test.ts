@@ -1,7 +1,7 @@
 // One home goes through the life of a local server, so these tests run in order.
 
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { Client as McpClient } from "@modelcontextprotocol/client";
@@ -101,8 +101,15 @@ test("a program that took its port gets no token, and setup moves away with what
     code: 1,
     stderr: expect.stringContaining("Another program has port"),
   });
+  // This setup ends after it has moved the server, and before it has told the hooks.
+  const env = laptop.env;
+  const broken = await run(process.execPath, [CLI, "setup", "--exclude", ""], { env, cwd: laptop.home });
+  expect([broken.code, readLocalServer(laptop.files).url === saved("config").url]).toEqual([1, false]);
+  await laptop.fireAll(turn().pair("And the bilby?"));
+  expect((await laptop.turnlog("flush")).stderr).toContain("has moved");
   await cli(["setup", "--yes"]);
-  expect([connections, (await found("quokka")).length, (await found("wombat")).length]).toEqual([0, 1, 1]);
+  const counts = await Promise.all(["quokka", "bilby", "wombat"].map(async (word) => (await found(word)).length));
+  expect([connections, counts, readdirSync(laptop.files.spools).length]).toEqual([0, [1, 1, 1], 1]);
 });
 
 test("uninstall stops and removes it, and the next setup finds its data", async () => {
@@ -124,5 +131,5 @@ test("its history moves to a team's server, where a back-fill doubles nothing", 
   await cli(["import", "mine.ndjson"], { TURNLOG_URL: team.url, TURNLOG_TOKEN: team.token });
   await laptop.install(await team.mint("ingest", "dev@example.com"));
   expect((await laptop.must("backfill")).stdout).toMatch(/0 new/);
-  expect(await team.list({ user: "dev@example.com" })).toHaveLength(3);
+  expect(await team.list({ user: "dev@example.com" })).toHaveLength(4);
 });

@@ -18,7 +18,7 @@ import { readLogin, writeLogin } from "../../laptop/login/saved.ts";
 import { addMcpEntries } from "../../laptop/mcp/commands.ts";
 import { continueOnModernNode, packagePath } from "../../package-root.ts";
 import { serveInBackground } from "./background.ts";
-import { placeServer, tokenFor } from "./server.ts";
+import { finishMove, placeServer, tokenFor } from "./server.ts";
 
 type SetupOptions = Omit<InstallOptions, "url" | "token"> & { yes?: boolean };
 
@@ -59,6 +59,7 @@ async function setup({ yes, ...options }: SetupOptions): Promise<void> {
   const reading = await tokenFor(server, "read", login && login.url === earlierUrl ? login.token : undefined);
   const bundle = readFileSync(packagePath("dist/turnlog.mjs"));
   await install(home, bundle, { ...options, url, token, user, isPartOfSetup: true });
+  finishMove(home, server);
   replaceFile(home.nodePath, `${server.node}\n`);
   writeLogin(home, { url, token: reading, user: user || "you", expires_at: "" });
   // The steps below must use the new server, even if the environment names another.

@@ -1,9 +1,9 @@
 // Puts the local server in place, or upgrades it, and gives the laptop its two tokens.
 import { randomInt } from "node:crypto";
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { spoolFor } from "../../../hook/spool/layout.ts";
-import { asJsonFile, makePrivateDir, replaceFile } from "../../../hook/system/disk/files.ts";
+import { asJsonFile, makePrivateDir, removeFile, replaceFile } from "../../../hook/system/disk/files.ts";
 import { Lock } from "../../../hook/system/disk/lock.mjs";
 import type { Home } from "../../../hook/system/home.ts";
 import { type LocalServer, readLocalServer, stopLocalServer } from "../../../hook/system/local-server.ts";
@@ -39,8 +39,10 @@ export async function placeServer(home: Home): Promise<LocalServer> {
     renameSync(draft, program);
     const lastPort = Number(earlier && new URL(earlier.url).port) || readClaim(state_dir)?.port;
     const url = `http://${LOOPBACK}:${await choosePort(lastPort)}`;
-    if (lastPort) moveSpool(home, `http://${LOOPBACK}:${lastPort}`, url);
-    const server = { url, state_dir, node, settings, idle_seconds: earlier?.idle_seconds ?? IDLE_SECONDS };
+    const lastUrl = `http://${LOOPBACK}:${lastPort}`;
+    const hasMoved = lastPort !== undefined && moveSpool(home, lastUrl, url);
+    const moved_from = earlier?.moved_from ?? (hasMoved ? lastUrl : undefined);
+    const server = { url, state_dir, node, settings, idle_seconds: earlier?.idle_seconds ?? IDLE_SECONDS, moved_from };
     replaceFile(record, asJsonFile(server));
     return server;
   } finally {
@@ -58,10 +60,21 @@ async function choosePort(last = 0): Promise<number> {
 
 /**
  * A spool's folder is named after its server's URL. When only the port changes, its events and exclusions must follow.
+ * Hooks write to the old folder until they are installed again, so a link takes its place. Returns whether it moved.
  */
-function moveSpool(home: Home, fromUrl: string, toUrl: string): void {
+function moveSpool(home: Home, fromUrl: string, toUrl: string): boolean {
   const [from, to] = [spoolFor(home, fromUrl).root, spoolFor(home, toUrl).root];
-  if (existsSync(from) && !existsSync(to)) renameSync(from, to);
+  if (!existsSync(from) || existsSync(to)) return false;
+  renameSync(from, to);
+  symlinkSync(to, from, "junction");
+  return true;
+}
+
+/** Call it once the hooks have the server's URL. */
+export function finishMove(home: Home, { moved_from, ...server }: LocalServer): void {
+  if (!moved_from) return;
+  removeFile(spoolFor(home, moved_from).root);
+  replaceFile(home.server.record, asJsonFile(server));
 }
 
 /**
