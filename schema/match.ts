@@ -50,10 +50,15 @@ export function sketchPrompt(prompt: string): string {
 export function sketchAnswer(messages: readonly string[]): string[] {
   const last = messages.at(-1)?.trimEnd();
   if (!last) return [];
-  const ending = (text: string): string => withoutSpacing(text).slice(-ENDING_CHARACTERS);
-  const lastLine = `\n${ending(last.slice(last.lastIndexOf("\n") + 1))}`;
-  const all = messages.slice(-ENDING_CHARACTERS).map(ending).join("");
-  return [...new Set([ending(last), ending(all), lastLine])].map(shortDigest);
+  const lastLine = `\n${endingOf(last.slice(last.lastIndexOf("\n") + 1))}`;
+  const all = messages.slice(-ENDING_CHARACTERS).map((text) => endingOf(text)).join("");
+  return [...new Set([endingOf(last), endingOf(all), lastLine])].map(shortDigest);
+}
+
+/** The last characters that are not spacing. It reads no more of a long text than it needs. */
+function endingOf(text: string, reach = 2 * ENDING_CHARACTERS): string {
+  const ending = withoutSpacing(text.slice(-reach)).slice(-ENDING_CHARACTERS);
+  return ending.length === ENDING_CHARACTERS || reach >= text.length ? ending : endingOf(text, 4 * reach);
 }
 
 export function sharedEndings(a: readonly string[], b: readonly string[]): number {

@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { UNWRITTEN_PREFIX } from "../../schema/store-files.ts";
 import { DAY, HOUR } from "../../schema/time.ts";
 import type { Erasures } from "../core/erasures.ts";
-import { digest } from "../core/text/digest.ts";
+import { nameDigest } from "../core/text/digest.ts";
 import { ERASURES_TABLE, listErasures, readErasures, readErasuresUnder, recordErasures } from "./erasure-table.ts";
 import { Database, RESERVE_TABLE } from "./sqlite.ts";
 
@@ -71,7 +71,7 @@ export class Directory extends DurableObject {
   volumes(conversationId?: string): VolumeEntry[] {
     if (conversationId === undefined) return this.#db.all("SELECT * FROM volumes ORDER BY number");
     const sql = "SELECT volumes.* FROM conversations JOIN volumes ON number = volume WHERE key = ? ORDER BY number";
-    return this.#db.all(sql, keyOf(digest(conversationId)));
+    return this.#db.all(sql, keyOf(nameDigest(conversationId)));
   }
 
   volumesOfConversations(ids: string[]): number[][] {
@@ -141,7 +141,7 @@ export class Directory extends DurableObject {
           db.run(
             `INSERT INTO conversations VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
              SET day = max(day, ?3), has_history_ids = max(has_history_ids, ?4) WHERE ?3 > day OR ?4 > has_history_ids`,
-            ...[keyOf(digest(conversationId)), volume, day, Number(hasHistoryId)],
+            ...[keyOf(nameDigest(conversationId)), volume, day, Number(hasHistoryId)],
           );
         }
         return volume;
@@ -234,7 +234,7 @@ export class Directory extends DurableObject {
 
   #mayHaveTwins(conversationId: string | null): boolean {
     const sql = "SELECT max(has_history_ids) OR count(*) > 1 FROM conversations WHERE key = ?";
-    return conversationId !== null && this.#db.column<number>(sql, keyOf(digest(conversationId)))[0] === 1;
+    return conversationId !== null && this.#db.column<number>(sql, keyOf(nameDigest(conversationId)))[0] === 1;
   }
 
   #placeOf(id: string): number | null {
@@ -244,7 +244,7 @@ export class Directory extends DurableObject {
 
   #volumeOfDay(conversationId: string | null, day: number): number | null {
     const sql = "SELECT min(volume) FROM conversations JOIN volumes ON number = volume WHERE key = ? AND day >= ?";
-    return this.#db.column<number | null>(sql, keyOf(digest(conversationId ?? "")), day)[0] ?? null;
+    return this.#db.column<number | null>(sql, keyOf(nameDigest(conversationId ?? "")), day)[0] ?? null;
   }
 
   #openVolume(): number {

@@ -16,18 +16,18 @@ export function recordErasures(db: Database, erasures: Erasures): number {
 
 /** For a stretch, this is the latest end of the erased stretches of that conversation that begin at or before it. */
 export function readErasures(db: Database, subjects: Iterable<string>): Erasures {
-  const sql = "SELECT max(through) AS through FROM erasures WHERE subject BETWEEN ? AND ?";
-  const erasures: Erasures = {};
-  for (const subject of new Set(subjects)) {
-    const from = parseSubject(subject).from === null ? subject : atTime(subject, 0);
-    const through = db.first<{ through: number | null }>(sql, from, subject)?.through ?? null;
-    if (through !== null) erasures[subject] = through;
-  }
-  return erasures;
+  const sql = `SELECT key AS subject, max(through) AS through FROM json_each(?)
+    CROSS JOIN erasures ON erasures.subject BETWEEN value AND key GROUP BY key`;
+  const firstOf = (subject: string): string => (parseSubject(subject).from === null ? subject : atTime(subject, 0));
+  const ranges = Object.fromEntries(Array.from(subjects, (subject) => [subject, firstOf(subject)]));
+  return toErasures(db.all(sql, JSON.stringify(ranges)));
 }
 
 export function readErasuresUnder(db: Database, prefix: string): Erasures {
-  const rows = db.all<Row>("SELECT * FROM erasures WHERE subject BETWEEN ?1 AND ?1 || '~'", prefix);
+  return toErasures(db.all("SELECT * FROM erasures WHERE subject BETWEEN ?1 AND ?1 || '~'", prefix));
+}
+
+function toErasures(rows: Row[]): Erasures {
   return Object.fromEntries(rows.map(({ subject, through }) => [subject, through]));
 }
 
