@@ -51,7 +51,10 @@ export function sketchAnswer(messages: readonly string[]): string[] {
   const last = messages.at(-1)?.trimEnd();
   if (!last) return [];
   const lastLine = `\n${endingOf(last.slice(last.lastIndexOf("\n") + 1))}`;
-  const all = messages.slice(-ENDING_CHARACTERS).map((text) => endingOf(text)).join("");
+  const all = messages
+    .slice(-ENDING_CHARACTERS)
+    .map((text) => endingOf(text))
+    .join("");
   return [...new Set([endingOf(last), endingOf(all), lastLine])].map(shortDigest);
 }
 

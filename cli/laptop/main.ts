@@ -16,7 +16,10 @@ if (task === "send") {
   const { captureInNode } = await import("../../hook/capture/in-node.ts");
   const reply = await captureInNode(homeAt(), agent, event);
   if (reply) process.stdout.on("error", () => {}).write(`${reply}\n`);
-} else {
+} else await runCommand();
+
+/** Tests call it again, to run many commands in one process. */
+export async function runCommand(): Promise<void> {
   const { Command } = await import("commander");
   const { VERSION } = await import("../../schema/version.ts");
   const { addLaptopCommands } = await import("./commands.ts");

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "../../schema/limits.ts";
-import { removeDir, Server, scratchDir } from "../support/server.ts";
+import { removeDir, scratchDir, startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { relay, serveHttp } from "./support/http-server.ts";
 import { startTurnlog } from "./support/run.ts";
@@ -43,7 +43,7 @@ async function behind(server, fault) {
 }
 
 beforeAll(async () => {
-  [source, target] = await Promise.all([Server.start(), Server.start()]);
+  [source, target] = await Promise.all([startWorker(), startWorker()]);
   const t = turn({ user_email: "owner@example.com", conversation_id: "a & b" });
   await source.sendAll([...t.pair("Line one\r\n\u2028two", "Done."), t.edit("/a.ts"), t.stop(), t.delegation()]);
   // JSON spells each of these bytes as six, so the exported line is larger than a usual request may be.

@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from "vitest";
 import { SETTING_NAMES } from "../../schema/settings.ts";
-import { Server } from "../support/server.ts";
+import { startWorker } from "../support/server.ts";
 import { RELEASES } from "./releases.ts";
 
 const PROSE = ["description", "summary"];
@@ -29,7 +29,7 @@ function breaks(released, current) {
 
 let current = null;
 beforeAll(async () => {
-  const server = await Server.start();
+  const server = await startWorker();
   current = await server.get("/openapi.json").finally(() => server.stop());
 });
 

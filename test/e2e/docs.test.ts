@@ -8,7 +8,7 @@ import { cursor } from "../../schema/agents/cursor.ts";
 import { PROBLEM_STATUS } from "../../schema/problem.ts";
 import { SETTING_NAMES } from "../../schema/settings.ts";
 import { eventually, run } from "../support/laptop.ts";
-import { freePort, ROOT, Server } from "../support/server.ts";
+import { freePort, ROOT, startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -17,7 +17,7 @@ const blocks = (path, language) =>
 
 let server = null;
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
 });
 afterAll(() => server?.stop());
 

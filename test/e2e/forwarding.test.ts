@@ -5,7 +5,7 @@ import protocol from "@opentelemetry/otlp-transformer/build/src/generated/root.j
 import * as conventions from "@opentelemetry/semantic-conventions/incubating";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { Server } from "../support/server.ts";
+import { startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
 const SECRET = `whsec_${Buffer.from("a signing key for this test").toString("base64")}`;
@@ -25,7 +25,7 @@ let exchange = null;
 beforeAll(async () => {
   await once(receiver.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${receiver.address().port}`;
-  server = await Server.start({
+  server = await startWorker({
     TURNLOG_TTL_SECONDS: "2",
     TURNLOG_WEBHOOK_URL: `${url}/webhook`,
     TURNLOG_WEBHOOK_SECRET: SECRET,

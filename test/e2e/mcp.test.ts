@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { Server } from "../support/server.ts";
+import { startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
 // Wherever a part ends, it is within a pair of surrogates.
@@ -9,7 +9,7 @@ const turns = Array.from({ length: 12 }, () => turn({ conversation_id: "chat" })
 let server = null;
 
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
   for (const [index, t] of turns.entries()) await server.sendAll(t.pair(`Question ${index} on retryBudget`, LONG));
   await server.sendAll([turns[3].edit("/home/dev/shop/src/cart.ts"), turns[3].stop()]);
 });

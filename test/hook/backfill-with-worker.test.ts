@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 // A back-fill against the real server, after hooks have captured a part of the same history.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Laptop } from "../support/laptop.ts";
-import { Server } from "../support/server.ts";
+import { startWorker } from "../support/server.ts";
 import { CALL, PRIVATE } from "../support/transcript-records.ts";
 import { writeTranscript } from "../support/transcripts.ts";
 import { turn } from "../support/turn.ts";
@@ -35,7 +35,7 @@ const HOOK_EVENTS = {
 
 let server = null;
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
 });
 afterAll(() => server.stop());
 

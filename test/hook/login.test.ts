@@ -5,13 +5,13 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { serveHttp } from "../cli/support/http-server.ts";
 import { eventually, Laptop } from "../support/laptop.ts";
 import { startProvider } from "../support/provider.ts";
-import { freePort, Server } from "../support/server.ts";
+import { freePort, startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
 let [provider, server] = [null, null];
 beforeAll(async () => {
   provider = await startProvider();
-  server = await Server.start(provider.settings);
+  server = await startWorker(provider.settings);
 });
 afterAll(() => Promise.all([server.stop(), provider.stop()]));
 

@@ -1,14 +1,14 @@
 // The other tests use a stand-in, so these show that the real Worker and the laptop understand each other.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { eventually, Laptop } from "../support/laptop.ts";
-import { Server } from "../support/server.ts";
+import { startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 
 const laptop = new Laptop();
 let server = null;
 
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
   await laptop.install(await server.mint("ingest"), "--user", "zoë@example.com");
 });
 

@@ -8,10 +8,13 @@ import { spoolFor } from "../../hook/spool/layout.ts";
 import { isRunning } from "../../hook/system/disk/lock.mjs";
 import { homeAt } from "../../hook/system/home.ts";
 import { ROOT, removeDir, scratchDir } from "./server.ts";
+import { runWarm } from "./warm-commands.ts";
 
 export const BUNDLE = join(ROOT, "dist/turnlog.mjs");
 /** The Node that ran npm, as a laptop would have it. The tests' own may be conda-forge's, which is slow to start. */
 const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
+/** `.ci/run`, chaos and the benchmarks start a process for each command. */
+const REUSES_PROCESSES = Boolean(process.env.VITEST) && !process.env.TURNLOG_TEST_THOROUGH;
 
 /** Runs a program to its end. With `keepsInputOpen`, stdin is written and never closed. */
 export function run(program, args, { input = "", keepsInputOpen = false, onStart = undefined, ...options } = {}) {
@@ -70,9 +73,11 @@ export class Laptop {
 
   /** Runs one of the laptop's commands in the workspace. */
   turnlog(...args) {
-    return this.turnlogWith({}, ...args);
+    if (!REUSES_PROCESSES || this.node !== LAPTOP_NODE || this.bundle !== BUNDLE) return this.turnlogWith({}, ...args);
+    return runWarm(this.node, this.bundle, args, { cwd: this.workspace, env: this.env });
   }
 
+  /** The same, always in a process of its own. `options` are those of `run`. */
   turnlogWith({ env = {}, ...options }, ...args) {
     const variables = { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, ...this.env, ...env };
     return run(this.node, [this.bundle, ...args], { cwd: this.workspace, env: variables, ...options });

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { startLocalWorker } from "../../cli/server/serve/local-worker.ts";
 import { Client } from "./client.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -24,6 +25,19 @@ export function removeDir(path) {
 export async function freePort() {
   const port = randomInt(10_000, 20_000);
   return (await isListening(port)) ? freePort() : port;
+}
+
+/** The Worker in workerd, started from this process, for tests that are not about `turnlog serve`. Call `stop` when done. */
+export async function startWorker(settings = {}, configPath = join(ROOT, "wrangler.toml"), stateDir = scratchDir()) {
+  const [port, token] = [await freePort(), "admin-token-of-a-started-worker"];
+  const worker = await startLocalWorker({
+    configPath,
+    port,
+    stateDir,
+    settings: { TURNLOG_ADMIN_TOKEN: token, ...settings },
+  });
+  const stop = () => worker.stop().then(() => removeDir(stateDir));
+  return Object.assign(new Client(worker.url, token), { port, stateDir, stop, stopWorker: worker.stop });
 }
 
 /** A real `turnlog serve` in a process group of its own. Call `stop` when done. */

@@ -1,29 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { startLocalWorker } from "../../../cli/server/serve/local-worker.ts";
-import { Client } from "../../support/client.ts";
-import { freePort, removeDir, scratchDir } from "../../support/server.ts";
+import { scratchDir, startWorker as start } from "../../support/server.ts";
 import { wrapWorker } from "../../support/wrap-worker.ts";
 
-const ADMIN_TOKEN = "admin-token-of-the-benchmarks";
-
-/** Starts a Worker as `turnlog serve` does. */
+/** Starts a Worker as `turnlog serve` does, and finds the process id of its workerd. */
 export async function startWorker(configPath, settings = {}, stateDir = scratchDir()) {
   const others = childPids();
-  const { url, stop: stopWorker } = await startLocalWorker({
-    configPath,
-    port: await freePort(),
-    stateDir,
-    settings: { TURNLOG_ADMIN_TOKEN: ADMIN_TOKEN, ...settings },
-  });
-  const stop = async () => {
-    await stopWorker();
-    removeDir(stateDir);
-  };
-  return Object.assign(new Client(url, ADMIN_TOKEN), {
-    stop,
-    stopWorker,
-    pid: childPids().find((pid) => !others.includes(pid)),
-  });
+  const worker = await start(settings, configPath, stateDir);
+  return Object.assign(worker, { pid: childPids().find((pid) => !others.includes(pid)) });
 }
 
 /** turnlog inside the wrapper of metered-worker.js. */

@@ -3,7 +3,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { BRIEF_BYTES, briefOf } from "../../../cli/laptop/ask/brief.ts";
-import { Server } from "../../support/server.ts";
+import { startWorker } from "../../support/server.ts";
 import { Checkout, deskFor, may, store } from "./desk.ts";
 
 const exchange = (more) => ({
@@ -55,7 +55,7 @@ describe.concurrent("the commands", () => {
   let reading = null;
   const PROMPT = "--yolo $(touch hacked) `touch hacked`; 'quoted'";
   beforeAll(async () => {
-    server = await Server.start();
+    server = await startWorker();
     reading = await server.mint("read", "me@example.com");
     const repo = "git.example.com/acme/shop";
     await store(

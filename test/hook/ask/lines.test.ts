@@ -5,7 +5,7 @@ import { join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { fingerprintLines } from "../../../schema/lines/fingerprint.ts";
-import { Server } from "../../support/server.ts";
+import { startWorker } from "../../support/server.ts";
 import { writeTranscript } from "../../support/transcripts.ts";
 import { turn } from "../../support/turn.ts";
 import { Checkout, deskFor, may } from "./desk.ts";
@@ -22,7 +22,7 @@ const CART = "src/cart.ts";
 
 let server = null;
 beforeAll(async () => {
-  server = await Server.start({ TURNLOG_TTL_SECONDS: "1", TURNLOG_REDACT_PATTERNS: '["(?i)project bluebird"]' });
+  server = await startWorker({ TURNLOG_TTL_SECONDS: "1", TURNLOG_REDACT_PATTERNS: '["(?i)project bluebird"]' });
 });
 afterAll(() => server.stop());
 

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Server } from "../../support/server.ts";
+import { startWorker } from "../../support/server.ts";
 import { usage } from "../../support/turn.ts";
 import { deskFor, found, store } from "./desk.ts";
 
 let server = null;
 beforeAll(async () => {
-  server = await Server.start({ TURNLOG_PRICES: JSON.stringify({ "acme-1": { input: 2, output: 10 } }) });
+  server = await startWorker({ TURNLOG_PRICES: JSON.stringify({ "acme-1": { input: 2, output: 10 } }) });
 });
 afterAll(() => server.stop());
 

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Server } from "../../support/server.ts";
+import { startWorker } from "../../support/server.ts";
 import { Checkout, deskFor, may } from "./desk.ts";
 
 const [ONE, TWO, THREE] = ["one", "two", "three"].map((name) => `export const ${name} = priceOfTheCart("${name}");`);
@@ -10,7 +10,7 @@ const CART = "src/cart.ts";
 
 let server = null;
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
 });
 afterAll(() => server.stop());
 

@@ -5,6 +5,7 @@ import { advance, emptyRuleSet } from "../../../hook/loops/engine.ts";
 import { startLearn } from "../../../hook/loops/learn.ts";
 import { startReview } from "../../../hook/loops/review.ts";
 import { startUntil } from "../../../hook/loops/until.ts";
+import { runs } from "../../support/runs.ts";
 
 const MINUTE = 60_000;
 const often = (usual, ...rare) => fc.oneof({ weight: 8, arbitrary: fc.constant(usual) }, fc.constantFrom(...rare));
@@ -90,20 +91,20 @@ function play(sequence, { max, turns, minutes }) {
 }
 
 /** `check` returns how many follow-ups it examined, so that a run which meets none cannot pass. */
-async function holds(check) {
+async function holds(check, numRuns = runs(400)) {
   let examined = 0;
   const property = fc.property(steps, settings, (sequence, chosen) => {
     examined += check(play(sequence, chosen), chosen, sequence);
   });
-  await fc.assert(property, { seed: 6, numRuns: 400, endOnFailure: true });
-  expect(examined).toBeGreaterThan(100);
+  await fc.assert(property, { seed: 6, numRuns, endOnFailure: true });
+  expect(examined).toBeGreaterThan(runs(100));
 }
 
 const askedBy = (played, rule) => played.flatMap((step, index) => (step.asking.includes(rule) ? index : []));
 
 test("the sequences reach every decision, and edits that are repeats or a subagent's", async () => {
   const played = [];
-  await holds((some) => played.push(...some));
+  await holds((some) => played.push(...some), 400);
   expect([...new Set(played.flatMap(({ reasons }) => reasons))].sort().join(" ")).toBe(
     "already_asked edits_unreviewed failed interrupted limit_reached no_review_reported no_transcript other_loop " +
       "other_rule promise_made promise_not_made prompt_typed question_asked stalled too_soon transcript_unchanged update_due",

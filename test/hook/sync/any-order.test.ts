@@ -13,7 +13,7 @@ import { LiveSync } from "../../../hook/sync/live.ts";
 import { homeAt } from "../../../hook/system/home.ts";
 import { DAY, HOUR } from "../../../schema/time.ts";
 import { runs } from "../../support/runs.ts";
-import { removeDir, Server, scratchDir } from "../../support/server.ts";
+import { removeDir, scratchDir, startWorker } from "../../support/server.ts";
 import { CALL } from "../../support/transcript-records.ts";
 import { Chat } from "./chat.ts";
 
@@ -21,7 +21,7 @@ const scratch = fs.realpathSync(scratchDir());
 let server = null;
 
 beforeAll(async () => {
-  server = await Server.start();
+  server = await startWorker();
   vi.useFakeTimers({ toFake: ["Date"] });
 });
 afterAll(async () => {

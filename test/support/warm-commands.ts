@@ -1,0 +1,49 @@
+// Starting Node and loading the bundle costs several times what a laptop's command does, so processes are used again.
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+
+const END_MARK = /\0exit (\d+)\0$/;
+const idle = new Set();
+
+/** Like `run`, without input. Every call must name the same `node` and `bundle`. */
+export async function runWarm(node, bundle, args, { cwd, env }) {
+  const [child = start(node, bundle)] = idle;
+  idle.delete(child);
+  keepAlive(child, "ref");
+  child.send({ args, cwd, env });
+  const [stdout, stderr] = await Promise.all([child.stdout, child.stderr].map(readToEnd));
+  const [, code] = END_MARK.exec(stdout) ?? [];
+  if (code !== undefined) {
+    keepAlive(child, "unref");
+    idle.add(child);
+  }
+  return {
+    stdout: stdout.replace(END_MARK, ""),
+    stderr: stderr.replace(END_MARK, ""),
+    code: code === undefined ? await child.exited : Number(code),
+  };
+}
+
+function start(node, bundle) {
+  const options = { env: {}, stdio: ["ignore", "pipe", "pipe", "ipc"] };
+  const child = spawn(node, [join(import.meta.dirname, "warm-runner.mjs"), bundle], options);
+  const exited = new Promise((resolve) => child.on("exit", resolve)).finally(() => idle.delete(child));
+  return Object.assign(child, { exited });
+}
+
+function keepAlive(child, method) {
+  for (const handle of [child, child.channel, child.stdout, child.stderr]) handle?.[method]();
+}
+
+/** Up to the mark, or to the stream's end if the command ended the process. */
+function readToEnd(stream) {
+  return new Promise((resolve) => {
+    let text = "";
+    const finish = () => resolve(stream.off("data", read).off("end", finish) && text);
+    const read = (chunk) => {
+      text += chunk;
+      if (END_MARK.test(text.slice(-20))) finish();
+    };
+    stream.setEncoding("utf8").on("data", read).on("end", finish);
+  });
+}
