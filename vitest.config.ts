@@ -8,11 +8,12 @@ import { unstable_splitSqlQuery } from "wrangler";
 // The tests start wrangler and turnlog some thousand times.
 process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
 
-/** What needs a real browser, the small chaos run, and the tests that start and kill local servers. */
+/** What needs a real browser, the small chaos run, a backlog of 300 MB, and the tests that start and kill local servers. */
 const SLOW = [
   "test/viewer/*.test.ts",
   "test/e2e/sign-in.test.ts",
   "test/chaos/*.test.ts",
+  "test/hook/backlog-memory.test.ts",
   "test/cli/{setup,serve,object-files,lost-files}.test.ts",
 ];
 

@@ -11,8 +11,8 @@ const PLAIN_LINES = 230;
 /** With a pair, an outsize pair, a delegation and the plain lines: more than one page, and more than one batch. */
 const ALL_LINES = PLAIN_LINES + 3;
 
-let source: Server;
-let target: Server;
+let source = null;
+let target = null;
 let folder: string;
 
 function line(generation_id, more = {}) {

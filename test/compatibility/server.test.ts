@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { readIfPossible } from "../../hook/system/disk/files.ts";
 import { fingerprintLines } from "../../schema/lines/fingerprint.ts";
-import { Server, scratchDir } from "../support/server.ts";
+import { Server, scratchDir, startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { RELEASES } from "./releases.ts";
 
@@ -102,7 +102,7 @@ describe.each(RELEASES)("from $name", ({ name, path, read }) => {
   });
 
   it.runIf(answers)("a backup restores them, with the tokens and the erasures", async () => {
-    const empty = await Server.start(SETTINGS);
+    const empty = await startWorker(SETTINGS);
     onTestFinished(() => empty.stop());
     await empty.must("POST", "/v1/import", read("backup.ndjson"));
     for (const [question, answer] of Object.entries(answers))
@@ -142,7 +142,7 @@ describe.each(RELEASES)("from $name", ({ name, path, read }) => {
   });
 
   it("an export imports with its merging data", async () => {
-    const empty = await Server.start();
+    const empty = await startWorker();
     onTestFinished(() => empty.stop());
     expect(await empty.must("POST", "/v1/import", read("export.ndjson"))).toMatchObject({ imported: 3 });
     const owner = await empty.mint("ingest", exchange.user);

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test as base } from "vitest";
 import { Laptop } from "../support/laptop.ts";
@@ -18,6 +18,15 @@ export const test = base.extend({
   },
   laptop: async ({ bare, server }, use) => use(await bare.install(server)),
 });
+
+/** Puts events straight into the queue, in order, and returns their paths. */
+export function plant(laptop, bodies) {
+  return bodies.map((body, time) => {
+    const path = join(laptop.spool.queue, `${time}-1-0.cursor.afterAgentResponse.0`);
+    writeFileSync(path, typeof body === "number" ? String(body) : body);
+    return path;
+  });
+}
 
 /** A program's path, or null so that its tests are skipped. */
 export function findProgram(name) {
