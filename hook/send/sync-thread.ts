@@ -1,5 +1,6 @@
 // The sender syncs in a thread of its own. Reading is synchronous, and one turn can weigh hundreds of
 // megabytes, for which no event may wait.
+import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
 import type { Queue } from "../spool/queue.ts";
 import type { Round } from "../sync/live.ts";
@@ -9,6 +10,8 @@ import type { Home } from "../system/home.ts";
 /** The first round waits this long, so that it does not compete for the CPU with the sending of the event. */
 const FIRST_ROUND_MS = 100;
 const ROUND_GAP_MS = 150;
+/** A round that is cut off may have queued details without logging that, so that they are sent twice. */
+const LAST_ROUND_MS = 1500;
 
 /** The sender's side. */
 export class SyncThread {
@@ -35,8 +38,10 @@ export class SyncThread {
   }
 
   async close(): Promise<void> {
+    const reading = this.#state === "reading" && this.#worker;
     this.#state = "closed";
     clearTimeout(this.#timer);
+    if (reading) await once(reading, "message", { signal: AbortSignal.timeout(LAST_ROUND_MS) }).catch(() => {});
     await this.#worker?.terminate();
   }
 
