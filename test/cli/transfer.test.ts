@@ -5,7 +5,7 @@ import { LIMITS } from "../../schema/limits.ts";
 import { removeDir, scratchDir, startWorker } from "../support/server.ts";
 import { turn } from "../support/turn.ts";
 import { relay, serveHttp } from "./support/http-server.ts";
-import { startTurnlog } from "./support/run.ts";
+import { startTurnlog, turnlog } from "./support/run.ts";
 
 const PLAIN_LINES = 230;
 /** With a pair, an outsize pair, a delegation and the plain lines: more than one page, and more than one batch. */
@@ -28,9 +28,8 @@ function line(generation_id, more = {}) {
 }
 
 const lines = (prefix, count) => Array.from({ length: count }, (_, index) => line(`${prefix}-${index}`));
-const begin = ({ url, token }, args, input = "") =>
-  startTurnlog(args, { env: { TURNLOG_URL: url, TURNLOG_TOKEN: token }, cwd: folder, input });
-const run = (...args) => begin(...args).ended;
+const against = ({ url, token }) => ({ env: { TURNLOG_URL: url, TURNLOG_TOKEN: token }, cwd: folder });
+const run = (server, args, input = "") => turnlog(args, { ...against(server), input });
 
 /** The server behind a relay, which gives `fault` each request's number, a function that passes it on, and the request. */
 async function behind(server, fault) {
@@ -131,7 +130,7 @@ test.for([
 ])("an export cut short by %s cannot pass for a whole one", async ([, code, cutShort]) => {
   const exportWith = async (...args) => {
     const server = await behind(source, (count, pass) => (count === 2 ? cutShort(running) : pass()));
-    const running = begin(server, ["export", "--until", "2026-12-02", ...args]);
+    const running = startTurnlog(["export", "--until", "2026-12-02", ...args], against(server));
     return running.ended;
   };
   writeFileSync(join(folder, "backup"), "last night's");

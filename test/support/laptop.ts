@@ -8,13 +8,11 @@ import { spoolFor } from "../../hook/spool/layout.ts";
 import { isRunning } from "../../hook/system/disk/lock.mjs";
 import { homeAt } from "../../hook/system/home.ts";
 import { ROOT, removeDir, scratchDir } from "./server.ts";
-import { runWarm } from "./warm-commands.ts";
+import { REUSES_PROCESSES, runWarm } from "./warm-commands.ts";
 
 export const BUNDLE = join(ROOT, "dist/turnlog.mjs");
 /** The Node that ran npm, as a laptop would have it. The tests' own may be conda-forge's, which is slow to start. */
 const LAPTOP_NODE = process.env.npm_node_execpath ?? process.execPath;
-/** `.ci/run`, chaos and the benchmarks start a process for each command. */
-const REUSES_PROCESSES = Boolean(process.env.VITEST) && !process.env.TURNLOG_TEST_THOROUGH;
 
 /** Runs a program to its end. With `keepsInputOpen`, stdin is written and never closed. */
 export function run(program, args, { input = "", keepsInputOpen = false, onStart = undefined, ...options } = {}) {

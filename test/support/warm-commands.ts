@@ -3,10 +3,15 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 
 const END_MARK = /\0exit (\d+)\0$/;
-const idle = new Set();
+const idleByProgram = {};
 
-/** Like `run`, without input. Every call must name the same `node` and `bundle`. */
-export async function runWarm(node, bundle, args, { cwd, env }) {
+/** `.ci/run`, chaos and the benchmarks start a process for each command. */
+export const REUSES_PROCESSES = Boolean(process.env.VITEST) && !process.env.TURNLOG_TEST_THOROUGH;
+
+/** Runs a command of `bundle` to its end, without input. */
+export async function runWarm(node, bundle, args, { cwd = process.cwd(), env }) {
+  idleByProgram[`${node} ${bundle}`] ??= new Set();
+  const idle = idleByProgram[`${node} ${bundle}`];
   const [child = start(node, bundle)] = idle;
   idle.delete(child);
   keepAlive(child, "ref");
@@ -27,7 +32,7 @@ export async function runWarm(node, bundle, args, { cwd, env }) {
 function start(node, bundle) {
   const options = { env: {}, stdio: ["ignore", "pipe", "pipe", "ipc"] };
   const child = spawn(node, [join(import.meta.dirname, "warm-runner.mjs"), bundle], options);
-  const exited = new Promise((resolve) => child.on("exit", resolve)).finally(() => idle.delete(child));
+  const exited = new Promise((resolve) => child.on("exit", resolve));
   return Object.assign(child, { exited });
 }
 

@@ -1,8 +1,9 @@
-// Runs the laptop's commands one after another, each as if it had this process to itself. See warm-commands.ts.
+// Runs a bundle's commands one after another, each as if it had this process to itself. See warm-commands.ts.
 import { pathToFileURL } from "node:url";
 
 const [node, , bundle] = process.argv;
 let program = null;
+process.stdout.setMaxListeners(0);
 
 process.on("message", async ({ args, cwd, env }) => {
   for (const name of Object.keys(process.env)) delete process.env[name];

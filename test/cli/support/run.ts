@@ -4,6 +4,7 @@ import { accessSync, constants, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CLI } from "../../support/server.ts";
+import { REUSES_PROCESSES, runWarm } from "../../support/warm-commands.ts";
 
 const { PATH, NODE_COMPILE_CACHE } = process.env;
 
@@ -37,6 +38,8 @@ export function startTurnlog(args, options = {}) {
 }
 
 export function turnlog(args, options = {}) {
+  if (REUSES_PROCESSES && ["token", "export", "import"].includes(args[0]) && !options.input)
+    return runWarm(process.execPath, CLI, args, { ...options, env: { PATH, ...options.env } });
   return startTurnlog(args, options).ended;
 }
 
