@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, statfsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
@@ -7,6 +7,13 @@ import { unstable_splitSqlQuery } from "wrangler";
 
 // The tests start wrangler and turnlog some thousand times.
 process.env.NODE_COMPILE_CACHE = resolve(".toolchain/compile-cache");
+
+const isThorough = Boolean(process.env.TURNLOG_TEST_THOROUGH);
+
+// Scratch homes and stores sync their files all the time, which costs less in memory. A container's /dev/shm is of no use.
+const mounts = existsSync("/proc/mounts") ? readFileSync("/proc/mounts", "utf8") : "";
+if (!isThorough && / \/dev\/shm tmpfs (?!\S*noexec)/.test(mounts) && statfsSync("/dev/shm").bavail * 4096 > 2e9)
+  process.env.TMPDIR ??= "/dev/shm";
 
 /** What needs a real browser, the small chaos run, a backlog of 300 MB, and the tests that start and kill local servers. */
 const SLOW = [
@@ -33,7 +40,7 @@ export default defineConfig({
     // Most tests wait for processes, so there are more of them than cores.
     maxWorkers: 2 * availableParallelism(),
     fsModuleCache: true,
-    provide: { isThorough: Boolean(process.env.TURNLOG_TEST_THOROUGH) },
+    provide: { isThorough },
     projects: [
       {
         plugins: [
