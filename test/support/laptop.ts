@@ -169,8 +169,11 @@ export class Laptop {
   /** Ends the sender without warning, as a crash would. Returns whether there was one. */
   async killSender() {
     const pid = this.senderPid();
-    if (pid !== null) await kill(pid);
-    return pid !== null;
+    // A killed sender's lock stays until the next event. In a long run, its id may by then be another program's.
+    if (pid === null || pid === this.killedPid) return false;
+    this.killedPid = pid;
+    await kill(pid);
+    return true;
   }
 
   /** Waits until nothing is waiting and the sender has exited. */
