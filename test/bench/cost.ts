@@ -14,7 +14,7 @@ const TURNS_EACH = 6;
 /** Past the 30 quiet seconds after which the last turn settles. */
 const SETTLING_MS = 33_000;
 /** Tokens are fetched, and reports checked for erased users and handed over, by the clock and not for each turn. */
-const BY_THE_CLOCK = /^(Registry|Directory.readErasures|Volume.upgradeRows)/;
+const BY_THE_CLOCK = /^(Registry|Directory.readErasures)/;
 const KINDS = [
   { name: "a Claude Code turn", agent: "claude-code", edits: 0, requests: 8, rows: 22 },
   { name: "a Cursor turn with ten edits", agent: "cursor", edits: 10, requests: 20, rows: 30 },
@@ -66,8 +66,13 @@ async function measureKind({ name, agent, edits, requests, rows }) {
       for (let count = 0; count < TURNS_EACH; count++) await playTurn(server, chat, edits);
     }
     await sleep(SETTLING_MS);
-    const meter = await server.get("/meter/count");
-    if (!meter.rowsWritten["Volume.totals"]) throw new Error("the turns were not counted in the totals");
+    const meter = await server.get("/meter");
+    // The upgrade that brings the counting forward also indexes some rows again, which no live turn pays for.
+    const { rowsWritten: counting } = await server.get("/meter/count");
+    for (const part of ["Volume.totals", "Volume.totals_mark"]) {
+      if (!counting[part]) throw new Error("the turns were not counted in the totals");
+      meter.rowsWritten[part] = (meter.rowsWritten[part] ?? 0) + counting[part];
+    }
     const turns = CONVERSATIONS * TURNS_EACH;
     const { length } = await server.list();
     if (length !== turns + 1) throw new Error(`${length} exchanges are stored for ${turns + 1} turns`);
