@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decode } from "../../schema/decode.ts";
 import { readConversationId } from "../../schema/ids.ts";
 import { readWorkspaceRoots, recognize } from "../../schema/normalize.ts";
-import type { LoopAdapter } from "../agents/loop-adapter.ts";
+import { type LoopAdapter, lookAtTranscript } from "../agents/loop-adapter.ts";
 import type { Home } from "../system/home.ts";
 import { endUntilRules } from "./endings.ts";
 import { followUpOf, isLive, type RuleSet } from "./engine.ts";
@@ -46,6 +46,8 @@ export async function applyRules(
   const findAnswer = adapter.records?.findAnswer;
   if (event.kind === "answer" && findAnswer && findSets().length > 0) {
     const text = await awaitText(() => {
+      // At a conversation's first stop, even the file may be still to come.
+      event.transcript ??= lookAtTranscript(fields);
       const records = event.transcript && transcripts?.lastRecords(event.transcript.path);
       return records ? findAnswer(records, fields) : null;
     });

@@ -1,6 +1,6 @@
 // Agents whose hooks only say when to read the history, through real hooks and senders.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { readConfig, writeConfig } from "../../../hook/system/config.ts";
@@ -117,10 +117,14 @@ describe.concurrent("Copilot's hooks and others'", () => {
     expect(server.payloads).toEqual([payload]);
   });
 
-  test("until waits for the answer, which its stop does not carry", async ({ bare, server }) => {
+  test("until waits for the answer, which its stop does not carry, and at first for the file", async ({
+    bare,
+    server,
+  }) => {
     await bare.install(server, "--agent", "copilot");
     await bare.must("loop", "until", "--promise", "OK", "--max", "5");
     const chat = chatOf(bare, "copilot");
+    rmSync(chat.transcript_path);
     await chat.fire("UserPromptSubmit");
     const stop = async (content, timestamp) => {
       const reply = chat.fire("Stop", { timestamp: new Date(timestamp) });
