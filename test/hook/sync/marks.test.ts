@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { readConfig, writeConfig } from "../../../hook/system/config.ts";
 import { eventually } from "../../support/laptop.ts";
@@ -70,6 +71,8 @@ describe.concurrent.each(["copilot", "qwen"])("%s", (agent) => {
     await bare.must("pause");
     chat.record("Paused");
     await bare.must("resume");
+    // A turn is dated a millisecond ago, which must be after the pause's last.
+    await sleep(5);
     chat.record("Allowed");
     await chat.fire("Stop");
     await bare.idle();
