@@ -72,6 +72,8 @@ export type Reading = {
   omissions: string[];
   /** For an agent that records its cost for the conversation, and not for each call. The oldest is first. */
   costs?: AgentCost[];
+  /** A file's last write as it was read, which can be long after it was listed. */
+  modifiedAt?: number;
 };
 
 /**

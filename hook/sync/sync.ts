@@ -41,8 +41,8 @@ export type Synced = { turns: SyncedTurn[]; verdicts: Map<HookEvent, Verdict>; i
 export function syncConversation(input: SyncInput): Synced {
   const { conversation, log, readings, events, quietMs, originals, privacy } = input;
   const costs = (readings === "missing" ? [] : readings).flatMap((reading) => reading.costs ?? []);
-  const history = (readings === "missing" ? [] : readings).flatMap(({ turns, source, version }) => {
-    const times = timesOf(turns, source);
+  const history = (readings === "missing" ? [] : readings).flatMap(({ turns, source, version, modifiedAt }) => {
+    const times = timesOf(turns, { ...source, modifiedAt: modifiedAt ?? source.modifiedAt });
     return turns.flatMap((turn, index): ReadTurn[] =>
       times[index] ? [{ turn: withAgentCosts(turn, costs), source, version, time: times[index] }] : [],
     );
@@ -73,7 +73,8 @@ export function syncConversation(input: SyncInput): Synced {
   const byEvent = new Map(events.map((event) => [event, judgeFolders(namedFolders([event]), null, privacy)]));
   for (const { events: own, verdict, isLagging } of synced) {
     // Hold its events until the history has caught up, which may show that the turn began during a pause.
-    const mayBePaused = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
+    const mayBePaused =
+      verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.currentPauses().length > 0;
     for (const event of own) byEvent.set(event, mayBePaused ? "undecided" : verdict);
   }
   const isLagging = synced.some((turn) => turn.isLagging && (turn.events.length > 0 || !turn.logged.hooks));
@@ -88,11 +89,13 @@ export function privacyOf(
   spool: Spool,
   globs: readonly string[],
 ): Privacy & { excludedTurns: ExcludedTurns } {
-  const { known, damagedAt } = readPauses(home);
   return {
     exclusions: exclusionsOf(globs),
     excludedTurns: new ExcludedTurns(home, spool),
-    pauses: damagedAt === null ? known : [...known, { from: -Infinity, to: damagedAt }],
+    currentPauses() {
+      const { known, damagedAt } = readPauses(home);
+      return damagedAt === null ? known : [...known, { from: -Infinity, to: damagedAt }];
+    },
   };
 }
 

@@ -158,7 +158,7 @@ function scanFile<Memory extends object>(
     cursorHere: () => ({ offset, memory: { ...scan.memory } }),
   };
   const reader = format.reader(scan);
-  const isOver = now - source.modifiedAt > IDLE_MS;
+  const isOver = now - file.modifiedAt > IDLE_MS;
   const isDocument = source.name.endsWith(".json");
   for (const found of isDocument ? documentRecords(file) : lineRecords(file, offset, format.skim)) {
     offset = found.offset;
@@ -177,7 +177,7 @@ function scanFile<Memory extends object>(
   }
   const { turns, agentVersion, unusedRecords, omissions, costs } = scan;
   const problem = turns.length === 0 && unusedRecords > 0 ? "not_understood" : null;
-  return { turns, problem, agentVersion, omissions: problem ? [] : [...omissions], costs };
+  return { turns, problem, agentVersion, omissions: problem ? [] : [...omissions], costs, modifiedAt: file.modifiedAt };
 }
 
 function digestBefore(file: OpenFile, offset: number): string {
