@@ -14,8 +14,7 @@ export type Privacy = {
   /** Null when none is set. */
   exclusions: Exclusions | null;
   excludedTurns: Pick<ExcludedTurns, "has">;
-  /** Is asked after the history is read, since a pause can begin while a long sync runs. */
-  currentPauses: () => readonly Pause[];
+  pauses: readonly Pause[];
 };
 
 /** The strongest first. */
@@ -43,8 +42,8 @@ export type TurnEvidence = Pick<Turn, "logged" | "read"> & {
 /** `turns` are in the order in which they began. Returns the verdict on each. */
 export function judgeTurns(conversation: Conversation, turns: readonly TurnEvidence[], privacy: Privacy): Verdict[] {
   const own = new Map(turns.map((each) => [each, judgeByExclusions(conversation, each, privacy)]));
-  const pauses = privacy.currentPauses();
-  if (pauses.length === 0 && [...own.values()].every((verdict) => verdict === "allowed")) return [...own.values()];
+  if (privacy.pauses.length === 0 && [...own.values()].every((verdict) => verdict === "allowed"))
+    return [...own.values()];
 
   const typed = turns.filter(({ logged }) => logged.origin === "user" || logged.origin === "plan");
   const isTyped = new Set(typed);
@@ -60,7 +59,7 @@ export function judgeTurns(conversation: Conversation, turns: readonly TurnEvide
     const quoted = subagentQuotedBy(each, turns);
     const verdict = strongest([
       own.get(each) ?? "excluded",
-      judgeByPauses(each.logged, itsParents, pauses),
+      judgeByPauses(each.logged, itsParents, privacy.pauses),
       ...[...itsParents, ...(quoted ? [quoted] : [])].map(verdictOf),
     ]);
     verdicts.set(each, verdict);

@@ -21,6 +21,9 @@ import { timesOf } from "./times.ts";
 /** "missing" is a history that was named and is not there. With none at all, hooks are all that is known. */
 export type Readings = readonly (Reading & { source: Source; version: number })[] | "missing";
 
+/** A pause can begin while a long sync runs, so the pauses are asked for after each conversation is read. */
+type PrivacySource = Omit<Privacy, "pauses"> & { currentPauses: () => Privacy["pauses"] };
+
 export type SyncInput = {
   conversation: Conversation;
   /** The sync adds to it what the history tells. */
@@ -30,7 +33,7 @@ export type SyncInput = {
   events: readonly HookEvent[];
   quietMs: number;
   originals: Pick<Originals, "claim">;
-  privacy: Privacy;
+  privacy: PrivacySource;
 };
 
 /** `isCopy` marks a turn that a fork or a duplicate took from another source. */
@@ -39,7 +42,8 @@ export type SyncedTurn = Turn & { verdict: Verdict; isCopy: boolean; events: Hoo
 export type Synced = { turns: SyncedTurn[]; verdicts: Map<HookEvent, Verdict>; isLagging: boolean };
 
 export function syncConversation(input: SyncInput): Synced {
-  const { conversation, log, readings, events, quietMs, originals, privacy } = input;
+  const { conversation, log, readings, events, quietMs, originals } = input;
+  const privacy: Privacy = { ...input.privacy, pauses: input.privacy.currentPauses() };
   const costs = (readings === "missing" ? [] : readings).flatMap((reading) => reading.costs ?? []);
   const history = (readings === "missing" ? [] : readings).flatMap(({ turns, source, version, modifiedAt }) => {
     const times = timesOf(turns, { ...source, modifiedAt: modifiedAt ?? source.modifiedAt });
@@ -73,8 +77,7 @@ export function syncConversation(input: SyncInput): Synced {
   const byEvent = new Map(events.map((event) => [event, judgeFolders(namedFolders([event]), null, privacy)]));
   for (const { events: own, verdict, isLagging } of synced) {
     // Hold its events until the history has caught up, which may show that the turn began during a pause.
-    const mayBePaused =
-      verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.currentPauses().length > 0;
+    const mayBePaused = verdict === "allowed" && isLagging && quietMs < SETTLED_MS && privacy.pauses.length > 0;
     for (const event of own) byEvent.set(event, mayBePaused ? "undecided" : verdict);
   }
   const isLagging = synced.some((turn) => turn.isLagging && (turn.events.length > 0 || !turn.logged.hooks));
@@ -88,7 +91,7 @@ export function privacyOf(
   home: Home,
   spool: Spool,
   globs: readonly string[],
-): Privacy & { excludedTurns: ExcludedTurns } {
+): PrivacySource & { excludedTurns: ExcludedTurns } {
   return {
     exclusions: exclusionsOf(globs),
     excludedTurns: new ExcludedTurns(home, spool),

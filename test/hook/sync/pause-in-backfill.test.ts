@@ -2,14 +2,14 @@
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { agentNamed } from "../../../hook/agents/index.ts";
+import { AGENTS, agentNamed } from "../../../hook/agents/index.ts";
 import { Backfill, findHistory } from "../../../hook/sync/backfill.ts";
 import { homeAt } from "../../../hook/system/home.ts";
 import { homeOf, turnNumber } from "../agents/home.ts";
 
-const AGENTS = ["claude-code", "codex", "copilot", "cursor", "gemini", "opencode", "pi", "qwen"];
+const WITH_HISTORY = AGENTS.filter(({ history }) => history).map(({ name }) => name);
 
-test.each(AGENTS)("a pause that begins while a back-fill runs keeps back a turn of %s", async (agent) => {
+test.each(WITH_HISTORY)("a pause that begins while a back-fill runs keeps back a turn of %s", async (agent) => {
   const { path, write } = homeOf(agent);
   const [home, config] = [homeAt(path), { url: "http://127.0.0.1:1", exclude: [], agents: {} }];
   write([turnNumber(1)], { conversation: "old" });

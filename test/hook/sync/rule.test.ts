@@ -27,7 +27,7 @@ function verdictsOn(cases, { globs = [join(scratch, "clients/**")], pauses = [],
   return judgeTurns({ agent: "codex", id: "chat" }, cases, {
     exclusions: exclusionsOf(globs),
     excludedTurns: { has: (_agent, id) => excludedIds.includes(id) },
-    currentPauses: () => pauses.map(([from, to]) => ({ from: from * 1000, to: to * 1000 })),
+    pauses: pauses.map(([from, to]) => ({ from: from * 1000, to: to * 1000 })),
   });
 }
 
